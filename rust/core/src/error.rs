@@ -34,6 +34,16 @@ impl Error {
         Self { kind, message }
     }
 
+    /// Reports that `len` items of type `T` could not be allocated.
+    #[cold]
+    pub fn out_of_memory<T>(len: usize) -> Self {
+        let bytes = len.saturating_mul(size_of::<T>());
+        Self::new(
+            ErrorKind::OutOfMemory,
+            format!("could not allocate {bytes} bytes of native memory"),
+        )
+    }
+
     /// The class of the error.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -90,12 +90,13 @@ macro_rules! specialized {
     };
 }
 
-/// As [`specialized`], for loops that only ordered kernels call, so that no others are compiled.
+/// As [`specialized`], on narrow vectors, for the transposing loops that only ordered kernels call.
+/// No others are compiled.
 macro_rules! specialized_ordered {
     ($kernel:expr, $T:ident, $O:ident, $isa:ident => $body:expr) => {
         $crate::op::with_operator!($kernel.op, $O => {
             if const { $T::TYPE.is_float() && <$O as $crate::op::Operator>::ROUNDS } {
-                $crate::simd::vectorized!($kernel.target, $isa => $body)
+                $crate::simd::vectorized!(narrow $kernel.target, $isa => $body)
             } else {
                 unreachable!("the kernel is not ordered")
             }

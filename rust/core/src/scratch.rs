@@ -2,23 +2,18 @@
 
 use std::panic::resume_unwind;
 
-use crate::{Element, Error, ErrorKind, Result};
+use crate::{Element, Error, Result};
 
 /// Allocates room for `len` items, where `len` grows with the input.
 pub(crate) fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
-    items.try_reserve_exact(len).map_err(|_| out_of_memory::<T>(len))?;
+    items.try_reserve_exact(len).map_err(|_| Error::out_of_memory::<T>(len))?;
     Ok(items)
 }
 
 /// Makes room for `more` items, where their number grows with the input.
 pub(crate) fn try_grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
-    items.try_reserve(more).map_err(|_| out_of_memory::<T>(items.len() + more))
-}
-
-fn out_of_memory<T>(len: usize) -> Error {
-    let bytes = len.saturating_mul(size_of::<T>());
-    Error::new(ErrorKind::OutOfMemory, format!("could not allocate {bytes} bytes of native memory"))
+    items.try_reserve(more).map_err(|_| Error::out_of_memory::<T>(items.len() + more))
 }
 
 /// Allocates `len` copies of `item`, where `len` grows with the input.

@@ -30,7 +30,7 @@ const BYTES_TO_WAKE: usize = 2 << 20;
 const BURST_GAP: Duration = Duration::from_micros(50);
 
 /// Bounds on one task. Smaller ones fight over the queue, and larger ones leave threads idle.
-const TASK_BYTES: Range<usize> = 32 << 10..1 << 20;
+const TASK_BYTES: Range<usize> = 64 << 10..1 << 20;
 
 /// Worker threads that one caller at a time may use.
 pub(crate) struct Pool {
@@ -114,7 +114,7 @@ impl Crew<'_> {
         if self.is_alone() {
             return 1;
         }
-        let share = self.bytes / (16 * self.threads);
+        let share = self.bytes / (8 * self.threads);
         self.bytes / share.clamp(TASK_BYTES.start, TASK_BYTES.end)
     }
 

@@ -16,9 +16,6 @@ use crate::{Element, Engine, Result, View};
 /// The bytes of totals that one pass across outputs keeps in the first cache.
 const STRIP_BYTES: usize = 8 << 10;
 
-/// Rows of up to this many tiles are too short to fill the lanes alone, and go side by side.
-const FEW_TILES: usize = 16;
-
 /// The elements of output `i` lie at `outputs.offset(i)` plus each offset of `members`.
 #[derive(Clone, Copy)]
 pub(super) struct Groups<'a, T> {
@@ -46,9 +43,8 @@ impl<T: Element> Groups<'_, T> {
     /// Whether vectors should go across outputs.
     pub fn goes_across(&self) -> bool {
         let (outputs, members) = (self.outputs.inner(), self.members.inner());
-        let distance = |axis: Axis| axis.stride.unsigned_abs().wrapping_sub(1);
         let has_short_runs = members.len < 16 && members.len < self.members.len();
-        self.outputs.len() > 1 && (distance(outputs) < distance(members) || has_short_runs)
+        self.outputs.len() > 1 && (outputs.spread() < members.spread() || has_short_runs)
     }
 
     /// The number of outputs that are best reduced together.
@@ -217,8 +213,7 @@ impl<T: Element> Groups<'_, T> {
             for (index, offset, outputs) in self.outputs.runs() {
                 let values = self.source.tail(offset + start).expect("the source is plain");
                 let rows = Rows { values, len, pitch: outputs.stride as usize };
-                fold_long_rows(
-                    self.kernel,
+                self.kernel.fold_long_rows(
                     rows,
                     &mut buffers.totals,
                     &mut results[index..][..outputs.len],
@@ -229,45 +224,13 @@ impl<T: Element> Groups<'_, T> {
                 let region =
                     Region { rows: self.outputs.slice(batch.clone()), columns: self.members };
                 let rows = Rows::dense(self.source.read(region, &mut buffers.stage), len);
-                fold_long_rows(self.kernel, rows, &mut buffers.totals, &mut results[batch]);
+                self.kernel.fold_long_rows(rows, &mut buffers.totals, &mut results[batch]);
             }
         } else {
             for (index, result) in results.iter_mut().enumerate() {
                 let group = self.members.shifted(self.outputs.offset(index));
                 *result = self.kernel.fold_span(&self.source, group, &mut buffers.stage);
             }
-        }
-    }
-}
-
-/// Stores the tile-order result of each row, of any length above one.
-fn fold_long_rows<T: Element>(
-    kernel: Kernel<T>,
-    rows: Rows<'_, T>,
-    scratch: &mut Scratch<T>,
-    results: &mut [T],
-) {
-    let (tile, count) = (kernel.tile(), results.len());
-    let tiles = rows.len.div_ceil(tile);
-    if tiles == 1 || !kernel.is_ordered() {
-        kernel.fold_rows(rows, 8192 / size_of::<T>(), results);
-    } else if tiles <= tile && rows.len == tiles * tile && rows.pitch == rows.len {
-        let totals = scratch.take(count * tiles);
-        kernel.fold_tiles(T::ZERO, rows.values, totals);
-        kernel.fold_rows(Rows::dense(totals, tiles), 0, results);
-    } else if tiles <= FEW_TILES.min(tile) && count >= tiles {
-        results.fill(kernel.identity());
-        let totals = scratch.take(count);
-        for columns in pieces(0..rows.len, tile) {
-            let values = &rows.values[columns.start..];
-            // Each pass fetches its share of the next batch, in the order of memory.
-            let ahead = count * rows.pitch + (count - 1) * columns.start;
-            kernel.fold_rows(Rows { values, len: columns.len(), ..rows }, ahead, totals);
-            kernel.combine(results, totals);
-        }
-    } else {
-        for (index, result) in results.iter_mut().enumerate() {
-            *result = kernel.fold(rows.row(index));
         }
     }
 }

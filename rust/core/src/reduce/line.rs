@@ -1,7 +1,8 @@
 //! Reducing one sequence of values, from a slice, from any layout, and on many threads.
 
+use super::Rows;
 use super::wide::wide_sum;
-use crate::exec::Crew;
+use crate::exec::{Crew, pieces};
 use crate::kernel::{Kernel, TILE};
 use crate::scratch::{Scratch, try_filled};
 use crate::tally::Tally;
@@ -10,6 +11,12 @@ use crate::{Element, Engine, Op, Result};
 
 /// Threads share a sequence in blocks of one entry of this level, so the cuts show in no result.
 pub(crate) const BLOCK_LEVEL: usize = 2;
+
+/// The blocks that are read together from memory, so that each lane gets a long stream.
+const STREAMED_BLOCKS: usize = 16;
+
+/// Rows of up to this many tiles are too short to fill the lanes alone, and go side by side.
+const FEW_TILES: usize = 16;
 
 impl<T: Element> Kernel<T> {
     /// The tile-order result of `values`.
@@ -40,6 +47,38 @@ impl<T: Element> Kernel<T> {
         tally.result()
     }
 
+    /// Stores the tile-order result of each row, of any length above one.
+    pub(super) fn fold_long_rows(
+        self,
+        rows: Rows<'_, T>,
+        scratch: &mut Scratch<T>,
+        results: &mut [T],
+    ) {
+        let (tile, count) = (self.tile(), results.len());
+        let tiles = rows.len.div_ceil(tile);
+        if tiles == 1 || !self.is_ordered() {
+            self.fold_rows(rows, 8192 / size_of::<T>(), results);
+        } else if tiles <= tile && rows.len == tiles * tile && rows.pitch == rows.len {
+            let totals = scratch.take(count * tiles);
+            self.total_tiles(rows.values, totals);
+            self.fold_rows(Rows::dense(totals, tiles), 0, results);
+        } else if tiles <= FEW_TILES.min(tile) && count >= tiles {
+            results.fill(self.identity());
+            let totals = scratch.take(count);
+            for columns in pieces(0..rows.len, tile) {
+                let values = &rows.values[columns.start..];
+                // Each pass fetches its share of the next batch, in the order of memory.
+                let ahead = count * rows.pitch + (count - 1) * columns.start;
+                self.fold_rows(Rows { values, len: columns.len(), ..rows }, ahead, totals);
+                self.combine(results, totals);
+            }
+        } else {
+            for (index, result) in results.iter_mut().enumerate() {
+                *result = self.fold(rows.row(index));
+            }
+        }
+    }
+
     /// The tile-order result of `span`, on this thread.
     pub fn fold_span(self, source: &Source<'_, T>, span: Span<'_>, stage: &mut Scratch<T>) -> T {
         if let Some(values) = source.borrow(span) {
@@ -61,9 +100,19 @@ impl<T: Element> Kernel<T> {
         let mut totals = try_filled(span.len().div_ceil(block), T::ZERO)?;
         crew.split_mut(&mut totals, |first, totals| {
             let mut stage = Scratch::default();
-            for (index, total) in (first..).zip(totals) {
-                let values = index * block..span.len().min((index + 1) * block);
-                *total = self.fold_span(source, span.slice(values), &mut stage);
+            let part = span.slice(first * block..span.len().min((first + totals.len()) * block));
+            let mut done = 0;
+            if self.is_streaming
+                && let Some(values) = source.borrow(part)
+            {
+                done = values.len() / block;
+                for batch in pieces(0..done, STREAMED_BLOCKS) {
+                    let rows = Rows::dense(values, block).skip(batch.start);
+                    self.fold_long_rows(rows, &mut stage, &mut totals[batch]);
+                }
+            }
+            for (values, total) in pieces(0..part.len(), block).zip(totals).skip(done) {
+                *total = self.fold_span(source, part.slice(values), &mut stage);
             }
         });
         Ok(totals)
@@ -115,7 +164,7 @@ impl<T: Element> Tally<T> {
         let mut stage = Scratch::default();
         let crew = engine.crew(source.cost(span));
         self.kernel = self.kernel.for_len(engine, span.len());
-        if crew.is_alone() {
+        if crew.is_alone() && !self.kernel.is_streaming {
             self.extend_from(source, span, &mut stage);
             return Ok(());
         }

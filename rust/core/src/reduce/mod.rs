@@ -17,5 +17,5 @@ mod wide;
 
 pub(crate) use line::BLOCK_LEVEL;
 pub use partials::partials_shape;
-pub(crate) use rows::Rows;
+pub(crate) use rows::{MIN_GROUP, Rows};
 pub(crate) use wide::count_nonzero;

@@ -7,8 +7,8 @@ use fearless_simd::prelude::*;
 
 use crate::Element;
 use crate::kernel::{Kernel, TILE, specialized, specialized_ordered};
-use crate::op::Operator;
-use crate::simd::{Isa, Square, WIDEST, block_len, lanes, prefetch_run};
+use crate::op::{Operator, with_operator};
+use crate::simd::{Isa, LINE, Square, block_len, lanes, prefetch, prefetch_run, vectorized};
 
 /// The vectors of totals in flight. The `sum` benchmark shows the effect of other numbers.
 const CHAINS: usize = 2;
@@ -17,10 +17,20 @@ const CHAINS: usize = 2;
 const PREFETCH_BYTES: usize = 1024;
 
 /// The most rows that are reduced together.
-const MAX_GROUP: usize = CHAINS * WIDEST / 4;
+const MAX_GROUP: usize = 16;
 
 /// Fewer rows than this are quicker one at a time.
-const MIN_GROUP: usize = 3;
+pub(crate) const MIN_GROUP: usize = 3;
+
+/// Memory delivers more to a few long streams than to many tiles that lie side by side. The `sum`
+/// benchmark at 2^26 shows the effect of this number and the next two.
+const STREAMS: usize = 8;
+
+/// A stream of fewer tiles than this gains nothing.
+const MIN_STREAM_TILES: usize = 15;
+
+/// How far ahead each stream is prefetched.
+const STREAM_PREFETCH_BYTES: usize = 384;
 
 /// Rows of this many bytes are long enough for an unordered reduction to take them one at a time.
 const LONG_ROW_BYTES: usize = 192;
@@ -44,6 +54,12 @@ impl<'a, T> Rows<'a, T> {
         &self.values[index * self.pitch..][..self.len]
     }
 
+    /// The same rows without the first `count`.
+    #[inline(always)]
+    pub fn skip(&self, count: usize) -> Self {
+        Self { values: &self.values[count * self.pitch..], ..*self }
+    }
+
     /// How many of the first `count` rows can be read `reach` elements far.
     #[inline(always)]
     pub fn readable(&self, count: usize, reach: usize) -> usize {
@@ -52,6 +68,22 @@ impl<'a, T> Rows<'a, T> {
             Some(slack) => slack / self.pitch + 1,
             None => 0,
         }
+    }
+
+    /// How many of the first `count` rows can be read to the end of their last 128-bit block.
+    #[inline(always)]
+    pub fn readable_in_blocks(&self, count: usize) -> usize {
+        self.readable(count, self.len.next_multiple_of(block_len::<T>()))
+    }
+
+    /// Where each lane's row starts. The lanes past the first `count` repeat the last of those.
+    #[inline(always)]
+    pub fn lane_starts<const LANES: usize>(&self, count: usize) -> [usize; LANES] {
+        let mut starts = [0; LANES];
+        for (lane, start) in starts.iter_mut().enumerate() {
+            *start = lane.min(count - 1) * self.pitch;
+        }
+        starts
     }
 }
 
@@ -63,14 +95,22 @@ impl<T: Element> Kernel<T> {
             self.fold_rows(Rows::dense(values, self.tile()), 0, totals);
             return self.serial(seed, totals);
         }
-        specialized_ordered!(self, T, O, isa => {
-            // Memory is the limit then, and it delivers more when fewer tiles are read at once.
-            if size_of::<T>() == 4 && self.is_streaming {
-                fold_tiles::<_, T, O, 1>(isa, seed, values, totals)
-            } else {
-                fold_tiles::<_, T, O, CHAINS>(isa, seed, values, totals)
-            }
-        })
+        specialized_ordered!(self, T, O, isa => fold_tiles::<_, T, O>(isa, seed, values, totals))
+    }
+
+    /// Stores the total of each whole tile of `values`, in the order that suits where they are. The
+    /// kernel must be ordered.
+    pub fn total_tiles(self, values: &[T], totals: &mut [T]) {
+        // Streams that are an even number of tiles apart would compete for the same cache sets.
+        let per_stream = (totals.len() / STREAMS).saturating_sub(1) | 1;
+        let is_streamed =
+            self.is_streaming && self.tile() == TILE && per_stream >= MIN_STREAM_TILES;
+        let (streamed, rest) =
+            totals.split_at_mut(if is_streamed { STREAMS * per_stream } else { 0 });
+        if is_streamed {
+            specialized_ordered!(self, T, O, isa => fold_streams::<_, T, O>(isa, values, streamed));
+        }
+        self.fold_tiles(T::ZERO, &values[streamed.len() * TILE..], rest);
     }
 
     /// Stores the left-to-right total of each row. Memory is prefetched from element `ahead` on, as
@@ -81,7 +121,9 @@ impl<T: Element> Kernel<T> {
                 *total = self.fold_unordered(self.identity(), rows.row(index));
             }
         } else {
-            specialized!(self, O, isa => fold_rows::<_, T, O>(isa, rows, ahead, totals));
+            with_operator!(self.op, O => {
+                vectorized!(narrow self.target, isa => fold_rows::<_, T, O>(isa, rows, ahead, totals))
+            });
         }
     }
 
@@ -92,7 +134,7 @@ impl<T: Element> Kernel<T> {
 }
 
 #[inline(always)]
-fn fold_tiles<I: Isa, T: Element, O: Operator, const CHAINS: usize>(
+fn fold_tiles<I: Isa, T: Element, O: Operator>(
     isa: I,
     seed: T,
     values: &[T],
@@ -103,16 +145,10 @@ fn fold_tiles<I: Isa, T: Element, O: Operator, const CHAINS: usize>(
     let mut groups = totals.chunks_exact_mut(group);
     for totals in &mut groups {
         let (tiles, later) = rest.split_at(group * TILE);
-        let ahead = later.as_ptr().wrapping_byte_add(PREFETCH_BYTES);
+        let row = |lane| tiles.as_ptr().wrapping_add(lane * TILE);
+        let fetch = fetch_run(later.as_ptr().wrapping_byte_add(PREFETCH_BYTES), group);
         // SAFETY: `tiles` holds a whole tile for each lane.
-        let found = unsafe {
-            fold_group::<I, T, O, CHAINS>(
-                isa,
-                |lane| tiles.as_ptr().wrapping_add(lane * TILE),
-                TILE,
-                ahead,
-            )
-        };
+        let found = unsafe { fold_group::<I, T, O>(isa, group, row, TILE, fetch) };
         totals.copy_from_slice(&found[..group]);
         // These additions run in the shadow of the next group's.
         total = O::serial(total, &found[..group]);
@@ -121,6 +157,28 @@ fn fold_tiles<I: Isa, T: Element, O: Operator, const CHAINS: usize>(
     let totals = groups.into_remainder();
     fold_rows::<I, T, O>(isa, Rows::dense(rest, TILE), 0, totals);
     O::serial(total, totals)
+}
+
+/// Cuts the tiles into [`STREAMS`] equal runs, and gives each a lane.
+#[inline(always)]
+fn fold_streams<I: Isa, T: Element, O: Operator>(isa: I, values: &[T], totals: &mut [T]) {
+    let (values, per_stream) = (&values[..totals.len() * TILE], totals.len() / STREAMS);
+    for tile in 0..per_stream {
+        let row = |lane| values.as_ptr().wrapping_add((lane * per_stream + tile) * TILE);
+        // A step uses up the equal of a few cache lines, so the lanes take turns to fetch one.
+        let fetch = |column: usize| {
+            let lines = STREAMS * block_len::<T>() * size_of::<T>() / LINE;
+            for turn in 0..lines {
+                let lane = (column / block_len::<T>() * lines + turn) % STREAMS;
+                prefetch(row(lane).wrapping_add(column).wrapping_byte_add(STREAM_PREFETCH_BYTES));
+            }
+        };
+        // SAFETY: `values` holds `per_stream` whole tiles for each lane.
+        let found = unsafe { fold_group::<I, T, O>(isa, STREAMS, row, TILE, fetch) };
+        for (lane, &total) in found[..STREAMS].iter().enumerate() {
+            totals[lane * per_stream + tile] = total;
+        }
+    }
 }
 
 #[inline(always)]
@@ -132,28 +190,19 @@ fn fold_rows<I: Isa, T: Element, O: Operator>(
 ) {
     let mut done = 0;
     if const { size_of::<T>() >= 4 } {
-        let group = CHAINS * lanes::<I, T>();
-        let readable = rows.readable(totals.len(), rows.len.next_multiple_of(block_len::<T>()));
+        let (group, readable) = (CHAINS * lanes::<I, T>(), rows.readable_in_blocks(totals.len()));
         let mut starts = [0; MAX_GROUP];
         while readable - done >= MIN_GROUP {
             let count = group.min(readable - done);
             if done == 0 || count < group {
-                // The lanes that have no row of their own repeat the last one.
-                for (lane, start) in starts[..group].iter_mut().enumerate() {
-                    *start = lane.min(count - 1) * rows.pitch;
-                }
+                starts = rows.lane_starts(count);
             }
-            let first = rows.values[done * rows.pitch..].as_ptr();
-            let ahead = rows.values.as_ptr().wrapping_add(ahead + done * rows.len);
+            let first = rows.skip(done).values.as_ptr();
+            let row = |lane: usize| first.wrapping_add(starts[lane]);
+            let fetch =
+                fetch_run(rows.values.as_ptr().wrapping_add(ahead + done * rows.len), group);
             // SAFETY: each lane's row is among the readable ones.
-            let found = unsafe {
-                fold_group::<I, T, O, CHAINS>(
-                    isa,
-                    |lane| first.wrapping_add(starts[lane]),
-                    rows.len,
-                    ahead,
-                )
-            };
+            let found = unsafe { fold_group::<I, T, O>(isa, group, row, rows.len, fetch) };
             if count == group {
                 totals[done..][..group].copy_from_slice(&found[..group]);
             } else {
@@ -167,24 +216,32 @@ fn fold_rows<I: Isa, T: Element, O: Operator>(
     }
 }
 
-/// Returns the totals of the `CHAINS * lanes` rows that start where `row` says.
+/// Prefetches the memory from `start` on, at the pace at which a `group` of rows is read.
+#[inline(always)]
+fn fetch_run<T>(start: *const T, group: usize) -> impl Fn(usize) {
+    move |column| prefetch_run(start.wrapping_add(column * group), block_len::<T>() * group)
+}
+
+/// Returns the totals of the `group` of rows that start where `row` says. It calls `fetch` with the
+/// column of each 128-bit block.
 ///
 /// # Safety
 ///
-/// Each row must be readable for `len` elements, rounded up to whole 128-bit blocks.
+/// Each row must be readable for `len` elements, rounded up to whole blocks.
 #[inline(always)]
-unsafe fn fold_group<I: Isa, T: Element, O: Operator, const CHAINS: usize>(
+unsafe fn fold_group<I: Isa, T: Element, O: Operator>(
     isa: I,
+    group: usize,
     row: impl Fn(usize) -> *const T,
     len: usize,
-    ahead: *const T,
+    fetch: impl Fn(usize),
 ) -> [T; MAX_GROUP] {
     let (lanes, side) = (lanes::<I, T>(), block_len::<T>());
-    let mut totals = [isa.splat(O::identity::<T>()); CHAINS];
+    let totals = &mut [isa.splat(O::identity::<T>()); STREAMS / 2][..group / lanes];
     let whole = len - len % side;
     let mut column = 0;
     while column < whole {
-        prefetch_run(ahead.wrapping_add(column * CHAINS * lanes), side * CHAINS * lanes);
+        fetch(column);
         for (chain, total) in totals.iter_mut().enumerate() {
             // SAFETY: the block is within `len`.
             let square = unsafe {
@@ -197,7 +254,7 @@ unsafe fn fold_group<I: Isa, T: Element, O: Operator, const CHAINS: usize>(
         column += side;
     }
     if whole < len {
-        prefetch_run(ahead.wrapping_add(whole * CHAINS * lanes), (side - 1) * CHAINS * lanes);
+        fetch(whole);
         for (chain, total) in totals.iter_mut().enumerate() {
             // SAFETY: the caller vouches for the rest of the last block, whose values are ignored.
             let square = unsafe {

@@ -1,9 +1,9 @@
 //! Scanning one sequence of values, from a slice, from any layout, and on many threads.
 
-use super::ordered::{GROUP, Prefixes};
+use super::ordered::Carries;
 use super::{Buffers, Scanner};
 use crate::exec::pieces;
-use crate::reduce::{BLOCK_LEVEL, Rows};
+use crate::reduce::{BLOCK_LEVEL, MIN_GROUP, Rows};
 use crate::scratch::{Scratch, try_with_capacity};
 use crate::tally::Tally;
 use crate::view::Span;
@@ -52,32 +52,21 @@ impl<T: Element> Tally<T> {
         let (kernel, tile) = (self.kernel, self.kernel.tile());
         let mut done = 0;
         while done < values.len() {
-            let rest = &values[done..];
-            let len = rest.len().min(self.room(0));
-            let count =
-                if len == tile { (rest.len() / tile).min(GROUP).min(self.room(1)) } else { 1 };
-            let open: [T; 5] = std::array::from_fn(|level| self.open()[level]);
-            let prefixes = Prefixes::new(kernel, open[0], Rows::dense(rest, len), count, scratch);
-            let (mut carries, mut carry) = ([open[1]; GROUP], open[1]);
-            for (slot, &total) in carries.iter_mut().zip(prefixes.totals()) {
-                *slot = carry;
-                carry = kernel.apply(carry, total);
-            }
-            prefixes.emit(
-                &carries,
-                [open[2], open[3], open[4]],
-                is_exclusive,
-                &mut out[done..],
-                len,
-            );
-            if len == tile {
-                self.open()[1] = carry;
-                self.advance(1, count);
+            let (rest, out) = (&values[done..], &mut out[done..]);
+            let tiles = (rest.len() >> tile.trailing_zeros()).min(self.room(1));
+            if self.room(0) == tile && tiles >= MIN_GROUP {
+                let (nearest, above) = self.open()[1..].split_at_mut(1);
+                let carries = Carries { nearest, above: [above[0], above[1], above[2]] };
+                let (rows, out) = (Rows::dense(rest, tile), &mut out[..tiles * tile]);
+                kernel.scan_rows(is_exclusive, rows, carries, out, scratch);
+                self.advance(1, tiles);
+                done += tiles * tile;
             } else {
-                self.open()[0] = prefixes.totals()[0];
+                let len = rest.len().min(self.room(0));
+                kernel.scan_within_tile(is_exclusive, self.open(), &rest[..len], out);
                 self.advance(0, len);
+                done += len;
             }
-            done += count * len;
         }
     }
 }

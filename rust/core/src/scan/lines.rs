@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::ordered::{GROUP, Prefixes};
+use super::ordered::{Carries, GROUP};
 use super::{Buffers, Scanner};
 use crate::exec::pieces;
 use crate::reduce::Rows;
@@ -54,8 +54,8 @@ impl<T: Element> Scanner<'_, T> {
         if count == 0 || len == 0 {
             return Ok(());
         }
-        let distance = |span: Span<'_>| span.inner().stride.unsigned_abs().wrapping_sub(1);
-        let is_side_by_side = count > 1 && distance(from.starts) < distance(from.steps);
+        let is_side_by_side =
+            count > 1 && from.starts.inner().spread() < from.steps.inner().spread();
         if !is_side_by_side && len > 4 * self.kernel.tile() && count < 4 * engine.threads() {
             return (0..count).try_for_each(|index| {
                 // SAFETY: the caller has `to` alone.
@@ -120,19 +120,14 @@ impl<T: Element> Scanner<'_, T> {
                 kernel.scan_unordered(identity, self.is_exclusive, values, out);
             }
         } else {
-            for (values, out) in values.chunks(GROUP * len).zip(out.chunks_mut(GROUP * len)) {
-                let (mut carries, count) = ([identity; GROUP], values.len() / len);
+            let batch = 4 * GROUP * len;
+            for (values, out) in values.chunks(batch).zip(out.chunks_mut(batch)) {
+                let (mut totals, last_row) = ([identity; 4 * GROUP], values.len() - len);
                 for tile in pieces(0..len, kernel.tile()) {
                     let rows = Rows { values: &values[tile.start..], len: tile.len(), pitch: len };
-                    let prefixes = Prefixes::new(kernel, identity, rows, count, scratch);
-                    prefixes.emit(
-                        &carries,
-                        [identity; 3],
-                        self.is_exclusive,
-                        &mut out[tile.start..],
-                        len,
-                    );
-                    kernel.combine(&mut carries[..count], prefixes.totals());
+                    let carries = Carries { nearest: &mut totals, above: [identity; 3] };
+                    let out = &mut out[tile.start..last_row + tile.end];
+                    kernel.scan_rows(self.is_exclusive, rows, carries, out, scratch);
                 }
             }
         }

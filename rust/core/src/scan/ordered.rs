@@ -2,107 +2,110 @@
 //!
 //! Element `i` is `c4 + (c3 + (c2 + (c1 + p)))`, where `p` is the running total inside its tile and
 //! the `c`s are the open tiles of the higher levels. One step finds `p` for a group of tiles, with a
-//! lane for each, and leaves it transposed in a buffer. That gives the tiles' totals, and so the
-//! carries. A second step adds those, and transposes back into the output.
+//! lane for each, and leaves it in a buffer. That gives the tiles' totals, and so the carries. A
+//! second step adds those on the way from the buffer to the output.
 
 use crate::Element;
 use crate::kernel::{Kernel, TILE, specialized_ordered};
-use crate::op::Operator;
-use crate::reduce::Rows;
+use crate::op::{Operator, with_operator};
+use crate::reduce::{MIN_GROUP, Rows};
 use crate::scratch::Scratch;
 use crate::simd::{Isa, Square, block_len, lanes, prefetch_run};
 
 /// The most rows that are scanned together.
-pub(super) const GROUP: usize = 16;
+pub(super) const GROUP: usize = 8;
 
-/// Fewer rows than this are quicker one at a time.
-const MIN_GROUP: usize = 3;
+/// Where the running totals start in a [`Prefixes`]. It keeps them aligned for any vector.
+const START: usize = 8;
 
-/// A value for each row of a group.
-pub(super) type Column<T> = [T; GROUP];
+/// The running totals inside one row, after the identity, with which an exclusive scan begins.
+type Prefixes<T> = [T; START + TILE];
 
-/// The running totals inside up to [`GROUP`] rows, each at most a tile long.
-pub(super) struct Prefixes<'a, T> {
-    kernel: Kernel<T>,
-    /// Column `i` has the totals of the first `i` values.
-    columns: &'a [Column<T>],
-    count: usize,
-    len: usize,
+/// What lies before some rows, at the levels above their own.
+pub(super) struct Carries<'a, T> {
+    /// One for each row, or one that passes from row to row. Each takes in its row's total.
+    pub nearest: &'a mut [T],
+    pub above: [T; 3],
 }
 
-impl<'a, T: Element> Prefixes<'a, T> {
-    /// Scans `count` rows, each from `seed`.
-    pub fn new(
-        kernel: Kernel<T>,
-        seed: T,
-        rows: Rows<'_, T>,
-        count: usize,
-        scratch: &'a mut Scratch<T>,
-    ) -> Self {
-        assert!(count <= GROUP);
-        let reach = rows.len.next_multiple_of(block_len::<T>());
-        let columns = scratch.take((1 + reach) * GROUP).as_chunks_mut().0;
-        columns[0] = [seed; GROUP];
-        specialized_ordered!(kernel, T, O, isa => scan_rows::<_, T, O>(isa, seed, rows, count, &mut columns[1..]));
-        Self { kernel, columns, count, len: rows.len }
-    }
-
-    pub fn totals(&self) -> &[T] {
-        &self.columns[self.len][..self.count]
-    }
-
-    /// Writes row `r` to `out[r * pitch..]`, combined with `carries[r]` and then each of `above`.
-    pub fn emit(
-        &self,
-        carries: &Column<T>,
-        above: [T; 3],
+impl<T: Element> Kernel<T> {
+    /// Scans rows of at most a tile each, into the same places of `out`, which ends with the last.
+    pub(super) fn scan_rows(
+        self,
         is_exclusive: bool,
+        rows: Rows<'_, T>,
+        carries: Carries<'_, T>,
         out: &mut [T],
-        pitch: usize,
+        scratch: &mut Scratch<T>,
     ) {
-        let columns = &self.columns[usize::from(!is_exclusive)..][..self.len];
-        let out = &mut out[..(self.count - 1) * pitch + self.len];
-        specialized_ordered!(self.kernel, T, O, isa => {
+        let buffer = scratch.take(GROUP * (START + TILE)).as_chunks_mut().0;
+        let buffer: &mut [Prefixes<T>; GROUP] = buffer.try_into().expect("it has that length");
+        let (Carries { nearest, above }, last) = (carries, out.len() - rows.len);
+        let (count, start) = (last / rows.pitch + 1, START - usize::from(is_exclusive));
+        specialized_ordered!(self, T, O, isa => {
+            buffer.iter_mut().for_each(|prefixes| prefixes[START - 1] = O::identity());
             // The two highest levels are empty for the first two million values.
-            if above[1..] == [O::identity(); 2] {
-                emit::<_, T, O, 1>(isa, columns, self.count, carries, [above[0]], out, pitch);
-            } else {
-                emit::<_, T, O, 3>(isa, columns, self.count, carries, above, out, pitch);
+            let is_low = above[1..] == [O::identity(); 2];
+            for first in (0..count).step_by(GROUP) {
+                let (group, len) = (rows.skip(first), GROUP.min(count - first));
+                find_prefixes::<_, T, O>(isa, group, len, out[first * rows.pitch..].as_ptr(), buffer);
+                for (row, prefixes) in (first..).zip(&buffer[..len]) {
+                    let carry = &mut nearest[row.min(nearest.len() - 1)];
+                    let (from, to) = (&prefixes[start..], &mut out[row * rows.pitch..][..rows.len]);
+                    if is_low {
+                        emit::<_, T, O, 2>(isa, from, [*carry, above[0]], to);
+                    } else {
+                        emit::<_, T, O, 4>(isa, from, [*carry, above[0], above[1], above[2]], to);
+                    }
+                    *carry = O::apply(*carry, prefixes[START + rows.len - 1]);
+                }
             }
         });
     }
+
+    /// Scans `values` one at a time, where the lowest of the `open` tiles has room for them all.
+    pub(super) fn scan_within_tile(
+        self,
+        is_exclusive: bool,
+        open: &mut [T],
+        values: &[T],
+        out: &mut [T],
+    ) {
+        let (mut total, above) = (open[0], [open[1], open[2], open[3], open[4]]);
+        with_operator!(self.op, O => for (&value, out) in values.iter().zip(out) {
+            let next = O::apply(total, value);
+            *out = O::serial(if is_exclusive { total } else { next }, &above);
+            total = next;
+        });
+        open[0] = total;
+    }
 }
 
+/// Fills `buffer` for the first `count` rows, and prefetches the memory that they will go `to`.
 #[inline(always)]
-fn scan_rows<I: Isa, T: Element, O: Operator>(
+fn find_prefixes<I: Isa, T: Element, O: Operator>(
     isa: I,
-    seed: T,
     rows: Rows<'_, T>,
     count: usize,
-    columns: &mut [Column<T>],
+    to: *const T,
+    buffer: &mut [Prefixes<T>; GROUP],
 ) {
-    let mut done = rows.readable(count, columns.len());
-    let first = rows.values.as_ptr();
-    if done == GROUP && rows.pitch == TILE {
+    let (first, mut done) = (rows.values.as_ptr(), rows.readable_in_blocks(count));
+    if done == GROUP && rows.pitch == TILE && rows.len == TILE {
         // SAFETY: every row is readable.
-        unsafe {
-            scan_group::<I, T, O>(isa, seed, |lane| first.wrapping_add(lane * TILE), columns)
-        };
+        unsafe { scan_group::<I, T, O>(isa, |lane| first.add(lane * TILE), TILE, to, buffer) };
     } else if done >= MIN_GROUP {
-        // The lanes that have no row of their own repeat the last one.
-        let starts: Column<usize> = std::array::from_fn(|lane| lane.min(done - 1) * rows.pitch);
+        let starts = rows.lane_starts::<GROUP>(done);
         // SAFETY: each lane's row is among the readable ones.
-        unsafe {
-            scan_group::<I, T, O>(isa, seed, |lane| first.wrapping_add(starts[lane]), columns)
-        };
+        unsafe { scan_group::<I, T, O>(isa, |lane| first.add(starts[lane]), rows.len, to, buffer) };
     } else {
         done = 0;
     }
-    for index in done..count.min(GROUP) {
-        let mut total = seed;
-        for (column, &value) in columns.iter_mut().zip(rows.row(index)) {
+    for (index, prefixes) in buffer[..count].iter_mut().enumerate().skip(done) {
+        let mut total = O::identity();
+        for (prefix, &value) in prefixes[START..].iter_mut().zip(rows.row(index)) {
             total = O::apply(total, value);
-            column[index] = total;
+            *prefix = total;
         }
     }
 }
@@ -111,78 +114,75 @@ fn scan_rows<I: Isa, T: Element, O: Operator>(
 ///
 /// # Safety
 ///
-/// Each row must be readable for as many elements as there are `columns`.
+/// Each row must be readable for `len` elements, rounded up to whole 128-bit blocks.
 #[inline(always)]
 unsafe fn scan_group<I: Isa, T: Element, O: Operator>(
     isa: I,
-    seed: T,
     row: impl Fn(usize) -> *const T,
-    columns: &mut [Column<T>],
+    len: usize,
+    to: *const T,
+    buffer: &mut [Prefixes<T>; GROUP],
 ) {
     let (lanes, side) = (lanes::<I, T>(), block_len::<T>());
-    let ahead = row(GROUP - 1).wrapping_add(columns.len());
-    let mut totals = [isa.splat(seed); GROUP / 2];
-    for (step, columns) in columns.chunks_exact_mut(side).enumerate() {
-        prefetch_run(ahead.wrapping_add(step * side * GROUP), side * GROUP);
+    let (ahead, buffer) = (row(GROUP - 1).wrapping_add(len), buffer.as_mut_ptr());
+    let mut totals = [isa.splat(O::identity::<T>()); GROUP / 2];
+    for column in (0..len.min(TILE).div_ceil(side)).map(|step| step * side) {
+        prefetch_run(ahead.wrapping_add(column * GROUP), side * GROUP);
+        prefetch_run(to.wrapping_add(column * GROUP), side * GROUP);
         for (chain, total) in totals[..GROUP / lanes].iter_mut().enumerate() {
-            // SAFETY: the block is within the columns.
-            let square = unsafe {
-                Square::<I, T>::load(isa, |lane| {
-                    row(chain * lanes + lane).wrapping_add(step * side)
-                })
-            };
-            for (&values, column) in square.columns[..side].iter().zip(&mut *columns) {
-                *total = O::lanewise::<I, T>(*total, values);
-                isa.store(*total, &mut column[chain * lanes..]);
+            // SAFETY: the caller vouches for the block.
+            let mut square =
+                unsafe { Square::<I, T>::load(isa, |lane| row(chain * lanes + lane).add(column)) };
+            for values in &mut square.columns[..side] {
+                *total = O::lanewise::<I, T>(*total, *values);
+                *values = *total;
+            }
+            // SAFETY: the buffer has a row for each lane, and the block is within a tile.
+            unsafe {
+                square.store(isa, |lane| {
+                    buffer.add(chain * lanes + lane).cast::<T>().add(START + column)
+                });
             }
         }
     }
 }
 
-/// `out` has room for `count` rows of as many elements as there are `columns`.
+/// Fills `out` with `prefixes`, combined with each of `carries` in turn.
 #[inline(always)]
-fn emit<I: Isa, T: Element, O: Operator, const ABOVE: usize>(
+fn emit<I: Isa, T: Element, O: Operator, const LEVELS: usize>(
     isa: I,
-    columns: &[Column<T>],
-    count: usize,
-    carries: &Column<T>,
-    above: [T; ABOVE],
+    prefixes: &[T],
+    carries: [T; LEVELS],
     out: &mut [T],
-    pitch: usize,
 ) {
-    let (lanes, side) = (lanes::<I, T>(), block_len::<T>());
-    assert!(count <= GROUP && out.len() >= (count - 1) * pitch + columns.len());
-    let whole = if count < MIN_GROUP { 0 } else { columns.len() - columns.len() % side };
-    let start = out.as_mut_ptr();
-    for first in (0..count).step_by(lanes) {
-        let carry = isa.load(&carries[first..]);
-        let ahead = start.wrapping_add((first + GROUP) * pitch);
-        // The lanes that have no row of their own store to a spare one.
-        let mut spare = std::mem::MaybeUninit::<[T; TILE]>::uninit();
-        let mut rows = [spare.as_mut_ptr().cast::<T>(); GROUP];
-        for (lane, row) in rows[..lanes].iter_mut().enumerate() {
-            if first + lane < count {
-                *row = start.wrapping_add((first + lane) * pitch);
-            }
+    let (lanes, len) = (lanes::<I, T>(), out.len());
+    if len == TILE {
+        for start in (0..TILE / lanes).map(|step| step * lanes) {
+            emit_vector::<I, T, O, LEVELS>(isa, &prefixes[..TILE], carries, start, out);
         }
-        for (step, columns) in columns[..whole.min(TILE)].chunks_exact(side).enumerate() {
-            prefetch_run(ahead.wrapping_add(step * side * lanes), side * lanes);
-            let mut square = Square::<I, T> { columns: [carry; 4] };
-            for (values, column) in square.columns.iter_mut().zip(columns) {
-                *values = O::lanewise::<I, T>(carry, isa.load(&column[first..]));
-                for level in above {
-                    *values = O::lanewise::<I, T>(isa.splat(level), *values);
-                }
-            }
-            // SAFETY: the block is within a tile and the columns, so inside `out` or the spare row.
-            unsafe { square.store(isa, |lane| rows[lane].add(step * side)) };
+    } else if len >= lanes {
+        // The last vector may overlap the one before it.
+        for start in (0..len.div_ceil(lanes)).map(|step| (step * lanes).min(len - lanes)) {
+            emit_vector::<I, T, O, LEVELS>(isa, prefixes, carries, start, out);
+        }
+    } else {
+        for (out, &prefix) in out.iter_mut().zip(prefixes) {
+            *out = O::serial(prefix, &carries);
         }
     }
-    if whole < columns.len() {
-        for (index, &carry) in carries[..count].iter().enumerate() {
-            for (column, out) in columns[whole..].iter().zip(&mut out[index * pitch + whole..]) {
-                *out = O::serial(O::apply(carry, column[index]), &above);
-            }
-        }
+}
+
+#[inline(always)]
+fn emit_vector<I: Isa, T: Element, O: Operator, const LEVELS: usize>(
+    isa: I,
+    prefixes: &[T],
+    carries: [T; LEVELS],
+    start: usize,
+    out: &mut [T],
+) {
+    let mut values = isa.load(&prefixes[start..]);
+    for carry in carries {
+        values = O::lanewise::<I, T>(isa.splat(carry), values);
     }
+    isa.store(values, &mut out[start..]);
 }

@@ -47,6 +47,16 @@ impl Target {
         }
     }
 
+    /// The same level, but AVX2 in place of AVX-512.
+    #[inline]
+    pub fn narrow_level(self) -> Level {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = self.level.as_avx2() {
+            return Level::Avx2(avx2);
+        }
+        self.level
+    }
+
     pub fn instruction_set(self) -> InstructionSet {
         match self.level {
             #[cfg(target_arch = "x86_64")]
@@ -126,15 +136,15 @@ impl<S: Simd> Isa for Wide<S> {
 
 /// Evaluates `$body` with `$isa` as the [`Isa`] of a [`Target`], and its instructions enabled.
 /// They are enabled only in code that is inlined here, so inner loops are `#[inline(always)]`.
+///
+/// After the word `narrow`, vectors have 256 bits at most, as a [`Square`] needs.
 macro_rules! vectorized {
-    ($target:expr, $isa:ident => $body:expr) => {
-        match $target.level {
-            #[cfg(all(test, target_arch = "x86_64"))]
-            fearless_simd::Level::Avx2(simd) if $target.wide => {
-                $crate::simd::vectorized!(@on simd as Wide, $isa => $body)
-            }
-            #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Avx512(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
+    (@on $simd:ident as $shape:ident, $isa:ident => $body:expr) => {{
+        let $isa = $crate::simd::$shape($simd);
+        fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+    }};
+    (narrow $target:expr, $isa:ident => $body:expr) => {
+        match $target.narrow_level() {
             #[cfg(target_arch = "x86_64")]
             fearless_simd::Level::Avx2(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
             #[cfg(target_arch = "x86_64")]
@@ -147,10 +157,17 @@ macro_rules! vectorized {
             _ => unreachable!("`Target::detect` picks no other level"),
         }
     };
-    (@on $simd:ident as $shape:ident, $isa:ident => $body:expr) => {{
-        let $isa = $crate::simd::$shape($simd);
-        fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
-    }};
+    ($target:expr, $isa:ident => $body:expr) => {
+        match $target.level {
+            #[cfg(all(test, target_arch = "x86_64"))]
+            fearless_simd::Level::Avx2(simd) if $target.wide => {
+                $crate::simd::vectorized!(@on simd as Wide, $isa => $body)
+            }
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx512(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
+            _ => $crate::simd::vectorized!(narrow $target, $isa => $body),
+        }
+    };
 }
 
 pub(crate) use vectorized;

@@ -3,6 +3,9 @@
 //! A tile must be added left to right, so vectors work across tiles: lane `i` follows row `i`.
 //! Shuffles that cross the 128-bit blocks of a vector are slow, so each block is loaded straight
 //! from its own row, and only the small squares inside the blocks are transposed.
+//!
+//! Squares have 256 bits at most. Wider ones need as many loads for each element, and spread them
+//! over twice the rows, which was a fifth slower on Zen 4.
 
 use fearless_simd::prelude::*;
 
@@ -79,26 +82,11 @@ fn transpose_blocks<I: Isa, T: Element>(isa: I, rows: [I::Vector<T>; 4]) -> [I::
 /// Interleaves the low halves, and the high halves, of each 128-bit block of `a` and `b`.
 #[inline(always)]
 fn zip_blocks<I: Isa, T: Element>(isa: I, a: I::Vector<T>, b: I::Vector<T>) -> [I::Vector<T>; 2] {
-    if const { I::Bytes::LEN == 16 } {
-        return a.interleave(b).into();
-    }
     #[cfg(target_arch = "x86_64")]
     if let Some(zipped) = super::x86::zip_blocks(isa, a, b) {
         return zipped;
     }
-    zip_blocks_by_lane(isa, a, b)
-}
-
-/// For vectors that are wider than the hardware's.
-fn zip_blocks_by_lane<I: Isa, T: Element>(
-    isa: I,
-    a: I::Vector<T>,
-    b: I::Vector<T>,
-) -> [I::Vector<T>; 2] {
-    let side = block_len::<T>();
-    [0, side / 2].map(|half| {
-        SimdBase::from_fn(isa.simd(), |lane| {
-            [a, b][lane % 2][lane / side * side + half + lane % side / 2]
-        })
-    })
+    let _ = isa;
+    assert!(I::Bytes::LEN == 16, "a square needs narrow vectors");
+    a.interleave(b).into()
 }

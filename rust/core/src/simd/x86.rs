@@ -20,26 +20,19 @@ pub(super) fn best_level(ceiling: InstructionSet) -> Level {
         .expect("every x86-64 processor has SSE2")
 }
 
-/// Interleaves the 4-byte or 8-byte lanes of `a` and `b` inside each 128-bit block, where the
-/// instruction set has wider vectors than that.
+/// Interleaves the 4-byte or 8-byte lanes of `a` and `b` inside each 128-bit block, on AVX2.
 #[inline(always)]
 pub(super) fn zip_blocks<I: Isa, T: Element>(
     isa: I,
     a: I::Vector<T>,
     b: I::Vector<T>,
 ) -> Option<[I::Vector<T>; 2]> {
-    let doubles = size_of::<T>() == 8;
-    match (isa.simd().level(), I::Bytes::LEN) {
-        (Level::Avx2(avx2), 32) => {
-            let zipped = zip_256(avx2, register(a.as_slice()), register(b.as_slice()), doubles);
-            Some(vectors(isa, &zipped))
-        }
-        (Level::Avx512(avx512), 64) => {
-            let zipped = zip_512(avx512, register(a.as_slice()), register(b.as_slice()), doubles);
-            Some(vectors(isa, &zipped))
-        }
-        _ => None,
-    }
+    let (Level::Avx2(avx2), 32) = (isa.simd().level(), I::Bytes::LEN) else {
+        return None;
+    };
+    let [low, high] =
+        zip_256(avx2, register(a.as_slice()), register(b.as_slice()), size_of::<T>() == 8);
+    Some([isa.load(cast_slice(&[low])), isa.load(cast_slice(&[high]))])
 }
 
 /// Compresses 4-byte or 8-byte lanes on AVX2. The portable form turns the bits into a vector and
@@ -91,12 +84,6 @@ fn register<R: Pod, T: Pod>(lanes: &[T]) -> R {
     pod_read_unaligned(cast_slice(lanes))
 }
 
-#[inline(always)]
-fn vectors<I: Isa, T: Element, R: Pod>(isa: I, registers: &[R; 2]) -> [I::Vector<T>; 2] {
-    let (low, high) = registers.split_at(1);
-    [isa.load(cast_slice(low)), isa.load(cast_slice(high))]
-}
-
 kernel!(
     #[inline(always)]
     fn zip_256(avx2: Avx2, a: __m256, b: __m256, doubles: bool) -> [__m256; 2] {
@@ -105,18 +92,6 @@ kernel!(
             cast([_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)])
         } else {
             [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)]
-        }
-    }
-);
-
-kernel!(
-    #[inline(always)]
-    fn zip_512(avx512: Avx512, a: __m512, b: __m512, doubles: bool) -> [__m512; 2] {
-        if doubles {
-            let (a, b) = (cast(a), cast(b));
-            cast([_mm512_unpacklo_pd(a, b), _mm512_unpackhi_pd(a, b)])
-        } else {
-            [_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b)]
         }
     }
 );

@@ -45,6 +45,33 @@ fn a_sum_reaches_the_fourth_level_of_real_tiles() {
     }
 }
 
+/// The engines that scale their work take these sizes to be past the last cache.
+fn streams_in_tile_order<T: Number>() {
+    const BLOCK: usize = 128 * 128;
+    let values = Dice::new(2).values::<T>(Op::Sum, 19 * BLOCK + 300);
+    for engine in engines().iter().filter(|engine| tile_of(engine) == 128) {
+        for len in [9 * BLOCK, 17 * BLOCK + 1, values.len() - 3] {
+            let values = &values[3..][..len];
+            assert_same(&[engine.sum(values)], &[oracle::reduce(Op::Sum, 128, values)], engine);
+        }
+        for width in [256, 2048, BLOCK] {
+            let rows = values.chunks_exact(width);
+            let expected: Vec<T> = rows.map(|row| oracle::reduce(Op::Sum, 128, row)).collect();
+            let input = View::new(&values[..expected.len() * width]);
+            let input = input.reshape(&[expected.len(), width]).unwrap();
+            let mut found = vec![T::ZERO; expected.len()];
+            engine.along(Op::Sum, &input, &[1], &mut ViewMut::new(&mut found)).unwrap();
+            assert_same(&found, &expected, &(width, engine));
+        }
+    }
+}
+
+#[test]
+fn sums_from_memory_have_tile_order() {
+    streams_in_tile_order::<f32>();
+    streams_in_tile_order::<f64>();
+}
+
 #[test]
 fn only_a_lone_negative_zero_keeps_its_sign() {
     for engine in engines() {

@@ -51,6 +51,12 @@ impl Axis {
         index as isize * self.stride
     }
 
+    /// Ranks axes for the innermost loop: the shorter its steps, the lower. A broadcast axis comes
+    /// last, so that inner loops move.
+    pub fn spread(self) -> usize {
+        self.stride.unsigned_abs().wrapping_sub(1)
+    }
+
     /// Turns the axis around, and returns the offset at which it now starts.
     pub fn flip(&mut self) -> isize {
         let end = self.at(self.len.saturating_sub(1));
@@ -107,8 +113,7 @@ impl Walk {
             leader_start += lead.flip();
             follower_start += follow.flip();
         }
-        // A broadcast axis goes outermost, so that the inner loops move.
-        pairs.sort_by_key(|(lead, _)| Reverse(lead.stride.cast_unsigned().wrapping_sub(1)));
+        pairs.sort_by_key(|(lead, _)| Reverse(lead.spread()));
         let (leader, follower): (Axes, Axes) = pairs.into_iter().unzip();
         (Self::new(leader_start, &leader), Self::new(follower_start, &follower))
     }
