@@ -8,6 +8,7 @@ mod access;
 mod entry;
 mod env;
 mod error;
+mod heap;
 mod load;
 mod native;
 mod operand;

@@ -5,7 +5,8 @@ use std::ops::Range;
 use tilefold::{ByteOrder, Error, ErrorKind, Layout, Result};
 
 use crate::env::{Env, LongArrays, Longs, Memories, Memory};
-use crate::error::{invalid, out_of_memory};
+use crate::error::invalid;
+use crate::heap;
 use crate::tag::{self, Primitive};
 
 /// Where an operand's bytes are.
@@ -67,10 +68,7 @@ impl Operand {
     /// Any number of views.
     pub fn views(env: Env, memories: Memories, layouts: LongArrays) -> Result<Vec<Self>> {
         let pairs = env.pairs(memories, layouts);
-        let mut operands = Vec::new();
-        operands
-            .try_reserve_exact(pairs.len())
-            .map_err(|_| out_of_memory(pairs.len() * size_of::<Self>()))?;
+        let mut operands = heap::with_capacity(pairs.len())?;
         for (memory, layout) in pairs {
             operands.push(Self::view(env, memory, layout)?);
         }

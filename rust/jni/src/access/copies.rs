@@ -3,11 +3,12 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use tilefold::{Element, Layout, Result, changed_runs};
 
 use super::permit::SHORT_BYTES;
 use crate::env::{Env, Memory};
-use crate::error::out_of_memory;
+use crate::heap;
 use crate::operand::{Operand, Storage};
 use crate::tag::Primitive;
 
@@ -28,12 +29,12 @@ pub const EMPTY_STACK: Stack = [MaybeUninit::uninit(); STACK_WORDS];
 /// Hands out aligned memory that lives as long as it does: from the stack while that lasts.
 pub struct Copies<'a> {
     stack: &'a mut [MaybeUninit<u64>],
-    heap: Vec<Vec<u64>>,
+    heap: SmallVec<[Vec<u64>; 4]>,
 }
 
 impl<'a> Copies<'a> {
     pub fn new(stack: &'a mut Stack) -> Self {
-        Self { stack, heap: Vec::new() }
+        Self { stack, heap: SmallVec::new() }
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<*mut u8> {
@@ -41,9 +42,8 @@ impl<'a> Copies<'a> {
         if let Some(room) = self.stack.split_off_mut(..words) {
             return Ok(room.as_mut_ptr().cast());
         }
-        let mut room: Vec<u64> = Vec::new();
-        (room.try_reserve_exact(words).and(self.heap.try_reserve(1)))
-            .map_err(|_| out_of_memory(bytes))?;
+        let mut room = heap::with_capacity::<u64>(words)?;
+        heap::reserve(&mut self.heap, 1)?;
         let address = room.as_mut_ptr().cast();
         self.heap.push(room);
         Ok(address)

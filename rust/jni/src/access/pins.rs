@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use tilefold::{Error, ErrorKind, Result};
 
 use crate::env::{Env, Memory};
-use crate::error::out_of_memory;
+use crate::heap;
 use crate::operand::{Operand, Storage};
 
 /// The arrays that a call has pinned. Dropping this releases them, even during a panic.
@@ -22,7 +22,7 @@ impl Pins {
 
     #[inline]
     pub fn pin(&mut self, array: Memory, is_written: bool) -> Result<*mut u8> {
-        self.held.try_reserve(1).map_err(|_| out_of_memory(size_of_val(&*self.held)))?;
+        heap::reserve(&mut self.held, 1)?;
         // SAFETY: the owner makes no other JNI call until it has dropped `self`.
         let elements = unsafe { self.env.pin(array) };
         if elements.is_null() {

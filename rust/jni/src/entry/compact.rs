@@ -1,10 +1,10 @@
 //! The natives of `Compact`.
 
-use tilefold::{Input, Result};
+use tilefold::{Engine, Input, Result};
 
-use crate::access::{self, Use};
+use crate::access::{self, Access, Call, Use, windows_of};
 use crate::env::{Booleans, Env, Ints, LongArrays, Longs, Memories, Memory};
-use crate::error::out_of_memory;
+use crate::heap;
 use crate::native::{Body, NativeMethod};
 use crate::operand::Operand;
 use crate::tag::{self, Primitive};
@@ -42,9 +42,42 @@ fn filter(
 }
 
 fn filter_rows(env: Env, inputs: &[Operand; 2], out: &Operand) -> Result<i64> {
-    access::write(env, inputs, out, Use::OverwriteInPlace, |engine, call| {
-        let rows = engine.filter(call.first, &call.inputs[1], &mut call.out)?;
-        Ok(call.wrote_rows(rows))
+    let access = Access::new(env, inputs.iter().chain([out]))?;
+    let keep = |engine: &Engine, call: &mut Call<'_>| {
+        engine.filter(call.first, &call.inputs[1], &mut call.out)
+    };
+    let rows = if access.writes_in_windows(inputs, out) {
+        keep_in_windows(&access, inputs, out, keep)?
+    } else {
+        keep_rows(&access, inputs, out, keep)?
+    };
+    Ok(rows as i64)
+}
+
+/// Runs `keep`, which returns how many rows it wrote.
+fn keep_rows(
+    access: &Access,
+    inputs: &[Operand],
+    out: &Operand,
+    keep: impl Fn(&Engine, &mut Call<'_>) -> Result<usize>,
+) -> Result<usize> {
+    access.write(inputs, out, Use::OverwriteInPlace, |call| {
+        let rows = keep(access.engine, call)?;
+        Ok(call.wrote_rows(rows) as usize)
+    })
+}
+
+/// As [`keep_rows`], where each window's rows follow those of the one before.
+fn keep_in_windows<const N: usize>(
+    access: &Access,
+    inputs: &[Operand; N],
+    out: &Operand,
+    keep: impl Fn(&Engine, &mut Call<'_>) -> Result<usize>,
+) -> Result<usize> {
+    windows_of(out, 0..inputs[0].layout.size()).try_fold(0, |kept, window| {
+        let room = out.window(kept..kept + window.len());
+        let parts = inputs.each_ref().map(|input| input.window(window.clone()));
+        Ok(kept + keep_rows(access, &parts, &room, &keep)?)
     })
 }
 
@@ -81,19 +114,30 @@ fn drop_infinite(
 }
 
 fn drop_infinite_rows(env: Env, streams: &[Operand], out: &Operand) -> Result<i64> {
-    let usage = if streams.len() == 1 { Use::OverwriteInPlace } else { Use::Overwrite };
-    let rows = access::write(env, streams, out, usage, |engine, call| match call.inputs {
-        [_] => engine.drop_infinite(&[call.first], &mut call.out),
-        views => {
-            let mut streams = Vec::new();
-            streams
-                .try_reserve_exact(views.len())
-                .map_err(|_| out_of_memory(views.len() * size_of::<Input<'_>>()))?;
-            streams.extend(views.iter().map(Input::Apart));
-            engine.drop_infinite(&streams, &mut call.out)
+    let access = Access::new(env, streams.iter().chain([out]))?;
+    let keep =
+        |engine: &Engine, call: &mut Call<'_>| engine.drop_infinite(&[call.first], &mut call.out);
+    let rows = match streams.as_array::<1>() {
+        Some(stream) if access.writes_in_windows(stream, out) => {
+            let kept = keep_in_windows(&access, stream, out, keep)?;
+            // With no stream, a call only pads its output.
+            for rest in windows_of(out, kept..out.layout.size()) {
+                access.write(&[], &out.window(rest), Use::Overwrite, |call| {
+                    access.engine.drop_infinite(&[], &mut call.out)
+                })?;
+            }
+            kept
         }
-    });
-    Ok(rows? as i64)
+        Some(stream) => {
+            access.write(stream, out, Use::OverwriteInPlace, |call| keep(access.engine, call))?
+        }
+        None => access.write(streams, out, Use::Overwrite, |call| {
+            let mut streams = heap::with_capacity(call.inputs.len())?;
+            streams.extend(call.inputs.iter().map(Input::Apart));
+            access.engine.drop_infinite(&streams, &mut call.out)
+        })?,
+    };
+    Ok(rows as i64)
 }
 
 fn repeat(

@@ -10,7 +10,8 @@ use tilefold_opencl::{Array, Gpu, Plan};
 use super::reduce::bits;
 use crate::access::{self, Use};
 use crate::env::{Env, JavaType, Longs, Memory};
-use crate::error::{invalid, out_of_memory};
+use crate::error::invalid;
+use crate::heap;
 
 use crate::native::{Body, NativeMethod};
 use crate::operand::Operand;
@@ -105,10 +106,7 @@ impl Staging {
     /// Room for the elements of `view`, in the type that `array` stores.
     fn new(array: &Array, view: &Operand) -> Result<Self> {
         let layout = Layout::flat(array.stored_type(), view.layout.size())?;
-        let (mut words, bytes) = (Vec::new(), layout.bytes().len());
-        words.try_reserve_exact(bytes.div_ceil(8)).map_err(|_| out_of_memory(bytes))?;
-        words.resize(bytes.div_ceil(8), 0);
-        Ok(Self { words, layout })
+        Ok(Self { words: heap::zeroed_words(layout.bytes().len())?, layout })
     }
 
     fn bytes(&mut self) -> &mut [u8] {

@@ -1,9 +1,11 @@
 //! The natives of `Scan`.
 
+use std::slice;
+
 use tilefold::{Op, Result, Running, Scalar, ScanMode};
 
 use super::reduce::bits;
-use crate::access::{self, Access, Overlap, Use};
+use crate::access::{self, Access, Use, windows_of};
 use crate::env::{Env, Longs, Memory};
 use crate::error::invalid;
 use crate::native::{Body, NativeMethod};
@@ -37,14 +39,12 @@ fn scan_forward(env: Env, op: Op, mode: ScanMode, input: Operand, out: &Operand)
             running.scan(mode, call.first, &mut call.out)
         })
     };
-    // An early window must not overwrite the input of a later one.
-    match access
-        .windows([&input, out])
-        .filter(|_| Overlap::of(env, &input, out) != Overlap::Partial)
-    {
-        Some(mut windows) => windows
-            .try_for_each(|window| scan(input.window(window.clone()), &out.window(window)))?,
-        None => scan(input, out)?,
+    if access.writes_in_windows(slice::from_ref(&input), out) {
+        for window in windows_of(out, 0..out.layout.size()) {
+            scan(input.window(window.clone()), &out.window(window))?;
+        }
+    } else {
+        scan(input, out)?;
     }
     Ok(running.result())
 }

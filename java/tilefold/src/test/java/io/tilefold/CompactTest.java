@@ -9,6 +9,7 @@ import static io.tilefold.Fixtures.spread;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -30,6 +31,46 @@ class CompactTest {
           float[] a = spread(-INF, INF, 5, -INF, Float.NaN);
           assertEquals(2, Compact.dropInfinite(a, a));
           assertArrayEquals(expected, a);
+        });
+  }
+
+  /** Copied arrays this long pass through windows, unless the output is shorter than the input. */
+  @ParameterizedTest
+  @ValueSource(ints = {LONG + 20_000, LONG, LONG - LONG / 3})
+  void longArraysFillAnyOutputThatHasRoom(int room) {
+    float[] values = new float[LONG];
+    boolean[] keep = new boolean[LONG];
+    float[] filtered = filled(room, -1f);
+    float[] padded = filled(room, INF);
+    int count = 0;
+    for (int i = 0; i < LONG; i++) {
+      keep[i] = i % 3 != 2;
+      values[i] = keep[i] ? i : -INF;
+      if (keep[i]) {
+        filtered[count] = i;
+        padded[count++] = i;
+      }
+    }
+    int kept = count;
+    Configurations.inEachAccessMode(
+        () -> {
+          float[] out = filled(room, -1f);
+          assertEquals(kept, Compact.filter(values, keep, out));
+          assertArrayEquals(filtered, out);
+          assertEquals(kept, Compact.dropInfinite(values, out));
+          assertArrayEquals(padded, out);
+
+          float[] tooShort = new float[kept - 1];
+          assertThrows(
+              IndexOutOfBoundsException.class, () -> Compact.filter(values, keep, tooShort));
+          assertThrows(
+              IndexOutOfBoundsException.class, () -> Compact.dropInfinite(values, tooShort));
+          assertArrayEquals(new float[kept - 1], tooShort);
+
+          float[] inPlace = values.clone();
+          assertEquals(kept, Compact.filter(inPlace, keep, inPlace));
+          assertArrayEquals(Arrays.copyOf(filtered, kept), Arrays.copyOf(inPlace, kept));
+          assertTrue(Arrays.equals(values, kept, LONG, inPlace, kept, LONG));
         });
   }
 

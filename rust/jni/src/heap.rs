@@ -1,0 +1,23 @@
+//! Allocations that grow with the input, and so may fail.
+
+use smallvec::{Array, SmallVec};
+use tilefold::{Error, Result};
+
+pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).map_err(|_| Error::out_of_memory::<T>(len))?;
+    Ok(items)
+}
+
+/// Makes room for `more` items.
+#[inline]
+pub fn reserve<A: Array>(items: &mut SmallVec<A>, more: usize) -> Result<()> {
+    items.try_reserve(more).map_err(|_| Error::out_of_memory::<A::Item>(items.len() + more))
+}
+
+/// At least `bytes` of zeros, aligned for any element.
+pub fn zeroed_words(bytes: usize) -> Result<Vec<u64>> {
+    let mut words = with_capacity(bytes.div_ceil(8))?;
+    words.resize(bytes.div_ceil(8), 0);
+    Ok(words)
+}
