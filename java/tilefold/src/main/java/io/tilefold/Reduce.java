@@ -19,62 +19,74 @@ public final class Reduce {
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
   public static byte sum(byte[] a) {
-    return (byte) reduce(Op.SUM, Types.BYTE, Types.BYTE, nonNull(a), a.length);
+    return sum(a, 0, nonNull(a).length);
   }
 
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static byte sum(byte[] a, int from, int to) {
-    return (byte) sumRange(Types.BYTE, nonNull(a), a.length, from, to);
+    return isOneTile(nonNull(a).length, from, to)
+        ? OneTile.sum(a, from, to)
+        : (byte) sumRange(Types.BYTE, a, from, to);
   }
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
   public static short sum(short[] a) {
-    return (short) reduce(Op.SUM, Types.SHORT, Types.SHORT, nonNull(a), a.length);
+    return sum(a, 0, nonNull(a).length);
   }
 
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static short sum(short[] a, int from, int to) {
-    return (short) sumRange(Types.SHORT, nonNull(a), a.length, from, to);
+    return isOneTile(nonNull(a).length, from, to)
+        ? OneTile.sum(a, from, to)
+        : (short) sumRange(Types.SHORT, a, from, to);
   }
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
   public static int sum(int[] a) {
-    return (int) reduce(Op.SUM, Types.INT, Types.INT, nonNull(a), a.length);
+    return sum(a, 0, nonNull(a).length);
   }
 
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static int sum(int[] a, int from, int to) {
-    return (int) sumRange(Types.INT, nonNull(a), a.length, from, to);
+    return isOneTile(nonNull(a).length, from, to)
+        ? OneTile.sum(a, from, to)
+        : (int) sumRange(Types.INT, a, from, to);
   }
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
   public static long sum(long[] a) {
-    return reduce(Op.SUM, Types.LONG, Types.LONG, nonNull(a), a.length);
+    return sum(a, 0, nonNull(a).length);
   }
 
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static long sum(long[] a, int from, int to) {
-    return sumRange(Types.LONG, nonNull(a), a.length, from, to);
+    return isOneTile(nonNull(a).length, from, to)
+        ? OneTile.sum(a, from, to)
+        : sumRange(Types.LONG, a, from, to);
   }
 
   /** Returns the sum of {@code a}, in tile order. */
   public static float sum(float[] a) {
-    return Types.toFloat(reduce(Op.SUM, Types.FLOAT, Types.FLOAT, nonNull(a), a.length));
+    return sum(a, 0, nonNull(a).length);
   }
 
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, as if they were the whole array. */
   public static float sum(float[] a, int from, int to) {
-    return Types.toFloat(sumRange(Types.FLOAT, nonNull(a), a.length, from, to));
+    return isOneTile(nonNull(a).length, from, to)
+        ? OneTile.sum(a, from, to)
+        : Types.toFloat(sumRange(Types.FLOAT, a, from, to));
   }
 
   /** Returns the sum of {@code a}, in tile order. */
   public static double sum(double[] a) {
-    return Types.toDouble(reduce(Op.SUM, Types.DOUBLE, Types.DOUBLE, nonNull(a), a.length));
+    return sum(a, 0, nonNull(a).length);
   }
 
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, as if they were the whole array. */
   public static double sum(double[] a, int from, int to) {
-    return Types.toDouble(sumRange(Types.DOUBLE, nonNull(a), a.length, from, to));
+    return isOneTile(nonNull(a).length, from, to)
+        ? OneTile.sum(a, from, to)
+        : Types.toDouble(sumRange(Types.DOUBLE, a, from, to));
   }
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
@@ -459,9 +471,14 @@ public final class Reduce {
     return ExactNative.sumArray(type, a);
   }
 
-  private static long sumRange(int type, Object a, int length, int from, int to) {
+  /** Checks a range of an array, and returns whether it is too short for a native call to pay. */
+  private static boolean isOneTile(int length, int from, int to) {
     Library.require();
     Checks.range(from, to, length);
+    return to - from <= OneTile.LENGTH;
+  }
+
+  private static long sumRange(int type, Object a, int from, int to) {
     return Native.reduceArray(Op.tag(Op.SUM), type, type, a, from, to);
   }
 
@@ -470,7 +487,7 @@ public final class Reduce {
     return Native.argArray(Op.tag(op), type, nonNull(a));
   }
 
-  private static Object nonNull(Object a) {
+  private static <A> A nonNull(A a) {
     return requireNonNull(a, "a is null");
   }
 }

@@ -51,7 +51,9 @@ public final class Fingerprint implements Supplier<String> {
     results.addAll(List.of(Reduce.wideSum(floats), Reduce.wideSum(bytes), Reduce.sum(keep)));
     results.addAll(List.of(Reduce.min(floats), Reduce.max(doubles), Reduce.argMax(floats)));
     results.addAll(List.of(Reduce.exactSum(floats), Reduce.exactSum(doubles)));
-    results.add(Reduce.sum(new float[] {Float.MIN_VALUE, Float.MIN_VALUE}));
+    float[] subnormals = new float[1000];
+    Arrays.fill(subnormals, Float.MIN_VALUE);
+    results.add(Reduce.sum(subnormals));
 
     float[] columns = new float[COLUMNS];
     Reduce.along(Op.SUM, View.of(floats).reshape(ROWS, COLUMNS), new int[] {0}, View.of(columns));

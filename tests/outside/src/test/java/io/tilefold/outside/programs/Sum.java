@@ -19,7 +19,7 @@ public final class Sum {
 
   private static String attempt() {
     try {
-      return Reduce.sum(new int[] {1, 2, 3}) + " " + Tilefold.describe();
+      return Reduce.wideSum(new int[] {1, 2, 3}) + " " + Tilefold.describe();
     } catch (UnsatisfiedLinkError e) {
       return e.toString();
     }
