@@ -7,7 +7,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a call was refused. The message names the argument, its value and what is allowed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
+pub struct Error(Box<Details>);
+
+/// Boxed, since moving a `Result` that holds this inline takes a tenth of a short scan.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
     kind: ErrorKind,
     message: String,
 }
@@ -31,7 +35,7 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { kind, message }
+        Self(Box::new(Details { kind, message }))
     }
 
     /// Reports that `len` items of type `T` could not be allocated.
@@ -46,7 +50,7 @@ impl Error {
 
     /// The class of the error.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
     /// Reports that `name[position]` holds `value`, which is not below `limit`.
@@ -61,7 +65,7 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&self.0.message)
     }
 }
 
