@@ -15,6 +15,9 @@ pub(super) const CACHED_BYTES: usize = 512 << 10;
 /// How many edges ahead a slot is prefetched.
 const LOOKAHEAD: usize = 32;
 
+/// The edges in one turn of the cached loop, which the compiler won't unroll past its exits.
+const UNROLL: usize = 8;
+
 /// What some edges carry.
 #[derive(Clone, Copy)]
 pub(super) enum Load<'a, T> {
@@ -50,18 +53,19 @@ impl<T: Element> Kernel<T> {
         targets: &[i32],
         out: &mut Slots<'_, T>,
     ) -> bool {
+        let footprint = size_of_val(out.values);
         with_operator!(self.op, O => match load {
             Load::Each(values) => {
-                let values = &values[..targets.len()];
-                combine::<T, O>(targets, out, size_of_val(out.values), |edge| Some(values[edge]), |_| ())
+                combine::<T, O, _>(targets, values, out, footprint, |&value| Some(value), |_| ())
             }
             Load::Picked { table, picks } => {
-                let picks = &picks[..targets.len()];
-                let touch = |edge: usize| prefetch(table.as_ptr().wrapping_add(load_once(&picks[edge])));
-                let footprint = size_of_val(out.values) + size_of_val(table);
-                combine::<T, O>(targets, out, footprint, |edge| table.get(load_once(&picks[edge])).copied(), touch)
+                let value = |pick: &i32| table.get(load_once(pick)).copied();
+                let touch = |pick: &i32| prefetch(table.as_ptr().wrapping_add(load_once(pick)));
+                combine::<T, O, _>(targets, picks, out, footprint + size_of_val(table), value, touch)
             }
-            Load::Constant(value) => combine::<T, O>(targets, out, size_of_val(out.values), |_| Some(value), |_| ()),
+            Load::Constant(value) => {
+                combine::<T, O, _>(targets, targets, out, footprint, |_| Some(value), |_| ())
+            }
         })
     }
 
@@ -77,39 +81,41 @@ impl<T: Element> Kernel<T> {
     }
 }
 
+/// Each edge has a target and a key, from which `value` finds what it carries. `touch` prefetches that.
 #[inline(always)]
-fn combine<T: Element, O: Operator>(
+fn combine<T: Element, O: Operator, K>(
     targets: &[i32],
+    keys: &[K],
     out: &mut Slots<'_, T>,
     footprint: usize,
-    value: impl Fn(usize) -> Option<T>,
-    touch: impl Fn(usize),
+    value: impl Fn(&K) -> Option<T>,
+    touch: impl Fn(&K),
 ) -> bool {
-    let (first, slots) = (out.first, &mut *out.values);
+    let (first, slots, keys) = (out.first, &mut *out.values, &keys[..targets.len()]);
     let origin = slots.as_ptr().wrapping_sub(first);
-    let mut step = |edge: usize, first: usize| {
-        let slot = slots.get_mut(load_once(&targets[edge]).wrapping_sub(first))?;
-        *slot = O::apply(*slot, value(edge)?);
+    let mut step = |(target, key): (&i32, &K), first: usize| {
+        let slot = slots.get_mut(load_once(target).wrapping_sub(first))?;
+        *slot = O::apply(*slot, value(key)?);
         Some(())
     };
+    let edges_from = |edge: usize| targets[edge..].iter().zip(&keys[edge..]);
     let mut all = || {
-        let mut edge = 0;
-        if footprint > CACHED_BYTES {
-            while edge < targets.len().saturating_sub(LOOKAHEAD) {
-                prefetch(origin.wrapping_add(load_once(&targets[edge + LOOKAHEAD])));
-                touch(edge + LOOKAHEAD);
+        let mut done = 0;
+        if footprint > CACHED_BYTES && targets.len() > LOOKAHEAD {
+            for (edge, (target, key)) in edges_from(0).zip(edges_from(LOOKAHEAD)) {
+                prefetch(origin.wrapping_add(load_once(target)));
+                touch(key);
                 step(edge, first)?;
-                edge += 1;
             }
+            done = targets.len() - LOOKAHEAD;
         } else if first == 0 {
-            for four in 0..targets.len() / 4 {
-                for edge in [0, 1, 2, 3].map(|index| 4 * four + index) {
-                    step(edge, 0)?;
-                }
+            let groups = targets.as_chunks::<UNROLL>().0.iter().zip(keys.as_chunks::<UNROLL>().0);
+            for (targets, keys) in groups {
+                targets.iter().zip(keys).try_for_each(|edge| step(edge, 0))?;
             }
-            edge = targets.len() / 4 * 4;
+            done = targets.len() / UNROLL * UNROLL;
         }
-        (edge..targets.len()).try_for_each(|edge| step(edge, first))
+        edges_from(done).try_for_each(|edge| step(edge, first))
     };
     all().is_some()
 }
