@@ -61,7 +61,7 @@ final class NativeLibrary {
     String platform = Platform.name();
     InputStream in;
     try {
-      in = resource("native/" + platform + "/" + FILE_NAME);
+      in = Resources.open("native/" + platform + "/" + FILE_NAME);
     } catch (IOException e) {
       throw failure("the jar can't be read (" + reason(e) + ")", "Fetch the jar again", e);
     }
@@ -82,15 +82,6 @@ final class NativeLibrary {
     } catch (IOException e) {
       throw failure(LIBRARY + " is " + named + ": " + reason(e), "Keep that file readable", e);
     }
-  }
-
-  /** The name is relative to this class, so it follows a package that shading has moved. */
-  private static @Nullable InputStream resource(String name) throws IOException {
-    // A class asks its loader's parents first, which search every module of the JDK. A module looks
-    // in its own loader alone, but some loaders answer only the usual question.
-    String path = NativeLibrary.class.getPackageName().replace('.', '/') + "/" + name;
-    InputStream in = NativeLibrary.class.getModule().getResourceAsStream(path);
-    return in != null ? in : NativeLibrary.class.getResourceAsStream(name);
   }
 
   private static String loadNamed(String named) {

@@ -1,0 +1,53 @@
+package io.tilefold;
+
+import java.io.File;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URISyntaxException;
+import java.net.URL;
+import java.security.CodeSource;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.jspecify.annotations.Nullable;
+
+/** Opens the files that are packed beside these classes. */
+final class Resources {
+  private Resources() {}
+
+  /** The name is relative to this class, so it follows a package that shading has moved. */
+  static @Nullable InputStream open(String name) throws IOException {
+    // A class loader goes through a jar: URL, whose first use takes a third of the load time.
+    File file = ownJar();
+    if (file != null) {
+      ZipFile jar = new ZipFile(file);
+      ZipEntry entry =
+          jar.getEntry(Resources.class.getPackageName().replace('.', '/') + "/" + name);
+      if (entry != null) {
+        return new FilterInputStream(jar.getInputStream(entry)) {
+          @Override
+          public void close() throws IOException {
+            jar.close();
+          }
+        };
+      }
+      jar.close();
+    }
+    return Resources.class.getResourceAsStream(name);
+  }
+
+  /** Returns null where the classes come from a folder, a nested jar or a runtime image. */
+  private static @Nullable File ownJar() {
+    CodeSource source = Resources.class.getProtectionDomain().getCodeSource();
+    URL location = source == null ? null : source.getLocation();
+    if (location == null) {
+      return null;
+    }
+    try {
+      File file = new File(location.toURI());
+      return file.getName().endsWith(".jar") && file.isFile() ? file : null;
+    } catch (URISyntaxException | IllegalArgumentException notAFile) {
+      return null;
+    }
+  }
+}
