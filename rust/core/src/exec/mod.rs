@@ -17,14 +17,15 @@ use workers::Workers;
 const MAX_THREADS: usize = 256;
 
 /// The work that pays for one more thread that is awake. To measure it again, set it to 1, run
-/// `cargo bench -p tilefold -- threads`, and see where all threads overtake one, back to back.
+/// `cargo bench -p tilefold -- ^threads`, and see where all threads overtake one, back to back.
 const BYTES_PER_THREAD: usize = 128 << 10;
 
 /// Slices up to this long are too short for threads, so calls take them straight to the loops.
 pub(crate) const SHORT_BYTES: usize = BYTES_PER_THREAD;
 
-/// The work that pays for waking a worker. Set it to 0, and read the paused rows of that benchmark.
-const BYTES_TO_WAKE: usize = 2 << 20;
+/// The work that pays for waking a worker. Set it to 0, and read the paused rows of that benchmark:
+/// two threads lose at 2 MiB and win at 4.
+const BYTES_TO_WAKE: usize = 3 << 20;
 
 /// Jobs that follow each other this closely keep the workers awake.
 const BURST_GAP: Duration = Duration::from_micros(50);

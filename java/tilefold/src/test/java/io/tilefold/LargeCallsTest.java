@@ -36,7 +36,7 @@ class LargeCallsTest {
           List.of(-1, 33, 40));
 
   /** A smaller call uses threads only if they happen to be awake. */
-  private static final int BYTES = 2_150_000;
+  private static final int BYTES = 3_200_000;
 
   private static final Set<Operation> WITH_AXIS = Set.of(ALONG, ARG_ALONG, SCAN_ALONG);
   private static final Set<Operation> WITH_ROWS =
