@@ -35,6 +35,8 @@ impl Access {
     pub fn writes_in_windows(&self, inputs: &[Operand], out: &Operand) -> bool {
         let (all, len) = (|| inputs.iter().chain([out]), inputs[0].layout.size());
         all().any(|operand| self.is_long_copy(operand))
+            // With no window, nothing would check the types.
+            && len > 0
             && all().all(|operand| operand.layout.rank() == 1 && operand.layout.is_contiguous())
             && inputs.iter().all(|input| input.layout.size() == len)
             // An output that is too short must be refused before any of it is written.

@@ -36,17 +36,20 @@ final class Resources {
     return Resources.class.getResourceAsStream(name);
   }
 
-  /** Returns null where the classes come from a folder, a nested jar or a runtime image. */
+  /**
+   * Returns null where the classes come from a folder or a nested jar, and for a named module,
+   * which reads from the jar that it has open already.
+   */
   private static @Nullable File ownJar() {
-    CodeSource source = Resources.class.getProtectionDomain().getCodeSource();
-    URL location = source == null ? null : source.getLocation();
-    if (location == null) {
-      return null;
-    }
     try {
+      CodeSource source = Resources.class.getProtectionDomain().getCodeSource();
+      URL location = source == null ? null : source.getLocation();
+      if (location == null || Resources.class.getModule().isNamed()) {
+        return null;
+      }
       File file = new File(location.toURI());
       return file.getName().endsWith(".jar") && file.isFile() ? file : null;
-    } catch (URISyntaxException | IllegalArgumentException notAFile) {
+    } catch (URISyntaxException | IllegalArgumentException | SecurityException unknown) {
       return null;
     }
   }

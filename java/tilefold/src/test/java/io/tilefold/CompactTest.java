@@ -75,6 +75,23 @@ class CompactTest {
   }
 
   @Test
+  void emptyInputsOfTheWrongTypeAreRefusedBesideLongOutputs() {
+    View ints = View.of(new int[0]);
+    View floats = View.of(new float[0]);
+    View noFlags = View.of(new boolean[0]);
+    Configurations.inEachAccessMode(
+        () -> {
+          float[] out = new float[LONG];
+          View to = View.of(out);
+          assertThrows(IllegalArgumentException.class, () -> Compact.filter(ints, noFlags, to));
+          assertThrows(IllegalArgumentException.class, () -> Compact.filter(floats, ints, to));
+          assertThrows(
+              IllegalArgumentException.class, () -> Compact.dropInfinite(new View[] {ints}, to));
+          assertArrayEquals(new float[LONG], out);
+        });
+  }
+
+  @Test
   void dropInfiniteTakesOneStreamAfterAnother() {
     float[] out = new float[4];
     View[] streams = {View.of(floats(INF, 1)), View.of(floats(2, 3))};

@@ -21,7 +21,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.condition.EnabledOnJre;
 import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -173,6 +175,42 @@ class LoadingTest {
     String flag = "--enable-native-access=io.tilefold";
     assertLoaded(sumAsModuleOnJdk25(flag));
     assertRefused(sumAsModuleOnJdk25("--illegal-native-access=deny"), flag);
+  }
+
+  @Test
+  @EnabledOnOs(LINUX)
+  @EnabledOnJre(JRE.JAVA_17)
+  void securityManagerNeedsOnlyTheDocumentedPermissions() throws Exception {
+    String policy =
+        """
+        grant {
+          permission java.util.PropertyPermission "*", "read,write";
+          permission java.io.FilePermission "<<ALL FILES>>", "read,write,delete,readlink";
+          permission java.lang.RuntimePermission "accessUserInformation";
+          permission java.lang.RuntimePermission "loadLibrary.*";
+        };
+        """;
+    Path file = Files.writeString(folder.resolve("policy"), policy);
+    String output = sum("-Djava.security.manager", "-Djava.security.policy=" + file);
+    assertLoaded(output.replaceAll("WARNING: .*\n", ""));
+  }
+
+  @Test
+  @DisabledOnOs(WINDOWS)
+  void moduleLoadsThoughItsJarWasReplaced() throws Exception {
+    String jar = Files.copy(Published.JAR, folder.resolve("tilefold.jar")).toString();
+    assertLoaded(
+        Subprocess.run(
+            List.of(
+                JAVA,
+                "--enable-native-access=io.tilefold",
+                "-p",
+                jar,
+                "--add-modules=io.tilefold",
+                "-cp",
+                Published.PROGRAMS.toString(),
+                Published.className("ReplacedJar"),
+                jar)));
   }
 
   private static String sumAsModuleOnJdk25(String flag) throws Exception {
