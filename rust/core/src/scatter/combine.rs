@@ -8,8 +8,8 @@ use crate::kernel::{Kernel, specialized};
 use crate::op::{Operator, with_operator};
 use crate::simd::{Isa, lanes, prefetch, prefetch_run};
 
-/// An array larger than this is prefetched, and worth sharing out among threads. It is about the
-/// second-level cache. The `scatter` benchmark shows the step as the output grows.
+/// An array that reaches this size is prefetched, and worth sharing out among threads. It is about
+/// the second-level cache. The `scatter` benchmark shows the step as the output grows.
 pub(super) const CACHED_BYTES: usize = 512 << 10;
 
 /// How many edges ahead a slot is prefetched.
@@ -101,7 +101,7 @@ fn combine<T: Element, O: Operator, K>(
     let edges_from = |edge: usize| targets[edge..].iter().zip(&keys[edge..]);
     let mut all = || {
         let mut done = 0;
-        if footprint > CACHED_BYTES && targets.len() > LOOKAHEAD {
+        if footprint >= CACHED_BYTES && targets.len() > LOOKAHEAD {
             for (edge, (target, key)) in edges_from(0).zip(edges_from(LOOKAHEAD)) {
                 prefetch(origin.wrapping_add(load_once(target)));
                 touch(key);
