@@ -15,9 +15,6 @@ pub(crate) const BLOCK_LEVEL: usize = 2;
 /// The blocks that are read together from memory, so that each lane gets a long stream.
 const STREAMED_BLOCKS: usize = 16;
 
-/// Rows of up to this many tiles are too short to fill the lanes alone, and go side by side.
-const FEW_TILES: usize = 16;
-
 impl<T: Element> Kernel<T> {
     /// The tile-order result of `values`.
     #[inline]
@@ -58,18 +55,16 @@ impl<T: Element> Kernel<T> {
         let tiles = rows.len.div_ceil(tile);
         if tiles == 1 || !self.is_ordered() {
             self.fold_rows(rows, 8192 / size_of::<T>(), results);
-        } else if tiles <= tile && rows.len == tiles * tile && rows.pitch == rows.len {
-            let totals = scratch.take(count * tiles);
-            self.total_tiles(rows.values, totals);
-            self.fold_rows(Rows::dense(totals, tiles), 0, results);
-        } else if tiles <= FEW_TILES.min(tile) && count >= tiles {
-            results.fill(self.identity());
-            let totals = scratch.take(count);
-            for columns in pieces(0..rows.len, tile) {
-                let values = &rows.values[columns.start..];
-                // Each pass fetches its share of the next batch, in the order of memory.
-                let ahead = count * rows.pitch + (count - 1) * columns.start;
-                self.fold_rows(Rows { values, len: columns.len(), ..rows }, ahead, totals);
+        } else if tiles <= tile {
+            let whole = rows.len / tile;
+            let totals = scratch.take(count * whole);
+            self.total_tiles_of_rows(rows, totals);
+            self.fold_rows(Rows::dense(totals, whole), 0, results);
+            if whole < tiles {
+                let values = &rows.values[whole * tile..];
+                let (ends, totals) =
+                    (Rows { values, len: rows.len % tile, ..rows }, &mut totals[..count]);
+                self.fold_rows(ends, 0, totals);
                 self.combine(results, totals);
             }
         } else {

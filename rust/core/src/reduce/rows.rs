@@ -113,6 +113,19 @@ impl<T: Element> Kernel<T> {
         self.fold_tiles(T::ZERO, &values[streamed.len() * TILE..], rest);
     }
 
+    /// Stores the total of each whole tile of each row, row after row. The kernel must be ordered.
+    pub fn total_tiles_of_rows(self, rows: Rows<'_, T>, totals: &mut [T]) {
+        if rows.pitch == rows.len && rows.len.is_multiple_of(self.tile()) {
+            self.total_tiles(rows.values, totals);
+        } else if self.tile() == TILE {
+            specialized_ordered!(self, T, O, isa => fold_row_tiles::<_, T, O>(isa, rows, totals));
+        } else {
+            for (index, totals) in totals.chunks_mut(rows.len / self.tile()).enumerate() {
+                self.total_tiles(rows.row(index), totals);
+            }
+        }
+    }
+
     /// Stores the left-to-right total of each row. Memory is prefetched from element `ahead` on, as
     /// far as the call reads.
     pub fn fold_rows(self, rows: Rows<'_, T>, ahead: usize, totals: &mut [T]) {
@@ -157,6 +170,30 @@ fn fold_tiles<I: Isa, T: Element, O: Operator>(
     let totals = groups.into_remainder();
     fold_rows::<I, T, O>(isa, Rows::dense(rest, TILE), 0, totals);
     O::serial(total, totals)
+}
+
+/// Gives the lanes the tiles in the order of memory, across the ends of rows. With a row for each
+/// lane, a pitch near a power of two would put all lanes in the same cache sets.
+#[inline(always)]
+fn fold_row_tiles<I: Isa, T: Element, O: Operator>(isa: I, rows: Rows<'_, T>, totals: &mut [T]) {
+    let group = CHAINS * lanes::<I, T>();
+    let (mut row, mut column) = (0, 0);
+    // The spare lanes of the last group read a tile that is done already.
+    let mut tiles = [rows.values[..TILE].as_ptr(); MAX_GROUP];
+    for totals in totals.chunks_mut(group) {
+        for tile in &mut tiles[..totals.len()] {
+            *tile = rows.values[row * rows.pitch + column..][..TILE].as_ptr();
+            column += TILE;
+            if column + TILE > rows.len {
+                (row, column) = (row + 1, 0);
+            }
+        }
+        let next = rows.values.as_ptr().wrapping_add(row * rows.pitch + column);
+        let fetch = fetch_run(next.wrapping_byte_add(PREFETCH_BYTES), group);
+        // SAFETY: each of `tiles` starts a whole tile.
+        let found = unsafe { fold_group::<I, T, O>(isa, group, |lane| tiles[lane], TILE, fetch) };
+        totals.copy_from_slice(&found[..totals.len()]);
+    }
 }
 
 /// Cuts the tiles into [`STREAMS`] equal runs, and gives each a lane.

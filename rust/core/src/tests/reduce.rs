@@ -72,6 +72,31 @@ fn sums_from_memory_have_tile_order() {
     streams_in_tile_order::<f64>();
 }
 
+fn ragged_rows_in_tile_order<T: Number>() {
+    for width in [129, 255, 256, 257, 1000, 1025, 2177, 128 * 127 + 1, 128 * 128 - 1] {
+        for (count, gap) in [(2, 0), (7, 3), (37, 0)] {
+            let pitch = width + gap;
+            let values = Dice::new(3).values::<T>(Op::Sum, count * pitch - gap);
+            let input =
+                View::new(&values).strided(0, &[count, width], &[pitch as isize, 1]).unwrap();
+            let rows = values.chunks(pitch);
+            let expected: Vec<T> =
+                rows.map(|row| oracle::reduce(Op::Sum, 128, &row[..width])).collect();
+            for engine in engines().iter().filter(|engine| tile_of(engine) == 128) {
+                let mut found = vec![T::ZERO; count];
+                engine.along(Op::Sum, &input, &[1], &mut ViewMut::new(&mut found)).unwrap();
+                assert_same(&found, &expected, &(count, width, engine));
+            }
+        }
+    }
+}
+
+#[test]
+fn rows_that_end_inside_a_tile_have_tile_order() {
+    ragged_rows_in_tile_order::<f32>();
+    ragged_rows_in_tile_order::<f64>();
+}
+
 #[test]
 fn only_a_lone_negative_zero_keeps_its_sign() {
     for engine in engines() {
