@@ -8,12 +8,16 @@ use crate::kernel::{Kernel, specialized};
 use crate::op::{Operator, with_operator};
 use crate::simd::{Isa, lanes, prefetch, prefetch_run};
 
-/// An array that reaches this size is prefetched, and worth sharing out among threads. It is about
-/// the second-level cache. The `scatter` benchmark shows the step as the output grows.
+/// An array larger than this is prefetched, and worth sharing out among threads. It is about the
+/// second-level cache. The `scatter` benchmark shows the step as the output grows.
 pub(super) const CACHED_BYTES: usize = 512 << 10;
 
 /// How many edges ahead a slot is prefetched.
 const LOOKAHEAD: usize = 32;
+
+/// How many edges ahead the cached loop prefetches the edges themselves, which the hardware does too
+/// late. `GatherScatterBenchmark` with 2^16 outputs shows the effect.
+const EDGE_LOOKAHEAD: usize = 256;
 
 /// The edges in one turn of the cached loop, which the compiler won't unroll past its exits.
 const UNROLL: usize = 8;
@@ -101,7 +105,7 @@ fn combine<T: Element, O: Operator, K>(
     let edges_from = |edge: usize| targets[edge..].iter().zip(&keys[edge..]);
     let mut all = || {
         let mut done = 0;
-        if footprint >= CACHED_BYTES && targets.len() > LOOKAHEAD {
+        if footprint > CACHED_BYTES && targets.len() > LOOKAHEAD {
             for (edge, (target, key)) in edges_from(0).zip(edges_from(LOOKAHEAD)) {
                 prefetch(origin.wrapping_add(load_once(target)));
                 touch(key);
@@ -110,7 +114,12 @@ fn combine<T: Element, O: Operator, K>(
             done = targets.len() - LOOKAHEAD;
         } else if first == 0 {
             let groups = targets.as_chunks::<UNROLL>().0.iter().zip(keys.as_chunks::<UNROLL>().0);
+            let is_long = targets.len() > EDGE_LOOKAHEAD;
             for (targets, keys) in groups {
+                if is_long {
+                    prefetch(targets.as_ptr().wrapping_add(EDGE_LOOKAHEAD));
+                    prefetch(keys.as_ptr().wrapping_add(EDGE_LOOKAHEAD));
+                }
                 targets.iter().zip(keys).try_for_each(|edge| step(edge, 0))?;
             }
             done = targets.len() / UNROLL * UNROLL;
