@@ -6,6 +6,7 @@
 //!
 //! Every other JNI call comes before the first pin or after the last release.
 
+mod collisions;
 mod copies;
 mod lend;
 mod overlap;

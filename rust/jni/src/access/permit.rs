@@ -3,12 +3,14 @@
 //! On many JVMs a pinned array holds off the garbage collector, and a thread that is held off a few
 //! times in a row gets an `OutOfMemoryError` though the heap is mostly garbage. Short pins don't cure
 //! that. What does: one caller pins at a time, and once a collection has run during a call, all
-//! callers copy for a while. A single calling thread never pays, however much it allocates.
+//! callers copy for as long as [`Collisions`] says. A single calling thread never pays, however much
+//! it allocates.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
 use std::time::{Duration, Instant};
 
+use super::collisions::Collisions;
 use crate::env::{Canary, Env};
 use crate::settings::AccessMode;
 
@@ -16,19 +18,16 @@ use crate::settings::AccessMode;
 /// the JMH benchmarks at 2^6 to 2^10 show the step.
 pub const SHORT_BYTES: usize = 1024;
 
-/// How long calls copy after a collection ran during one.
-const QUIET_PERIOD: Duration = Duration::from_millis(250);
-
 /// An older canary might be promoted, and so outlive a collection of young objects.
 const CANARY_LIFE: Duration = Duration::from_millis(100);
 
 /// What the holder of the token knows of the collector.
 struct Watch {
     canary: Option<(Canary, Instant)>,
-    last_collision: Option<Instant>,
+    collisions: Collisions,
 }
 
-static TOKEN: Mutex<Watch> = Mutex::new(Watch { canary: None, last_collision: None });
+static TOKEN: Mutex<Watch> = Mutex::new(Watch { canary: None, collisions: Collisions::NONE });
 static TOKEN_PINS: AtomicU64 = AtomicU64::new(0);
 static COLLECTOR_TOLERATES_PINS: OnceLock<bool> = OnceLock::new();
 
@@ -65,7 +64,7 @@ impl Drop for Permit {
         if let Some(watch) = &mut self.token
             && watch.canary.as_ref().is_some_and(|(canary, _)| self.env.is_dead(canary))
         {
-            watch.last_collision = Some(Instant::now());
+            watch.collisions.record(Instant::now());
         }
     }
 }
@@ -78,10 +77,9 @@ fn take_token(env: Env) -> Option<MutexGuard<'static, Watch>> {
         Err(TryLockError::WouldBlock) => return None,
     };
     let now = Instant::now();
-    if watch.last_collision.is_some_and(|time| now - time < QUIET_PERIOD) {
+    if !watch.collisions.allow_pin(now) {
         return None;
     }
-    watch.last_collision = None;
     if let Some((canary, _)) =
         watch.canary.take_if(|(canary, born)| now - *born > CANARY_LIFE || env.is_dead(canary))
     {

@@ -87,7 +87,7 @@ public final class Stress {
   private void allocation() throws IOException, InterruptedException {
     List<Work> works =
         SHORT
-            ? List.of(Work.SUM, Work.ALL)
+            ? List.of(Work.SUM, Work.SCAN, Work.ALL)
             : List.of(Work.PLAIN_JAVA, Work.SUM, Work.SCAN, Work.SCATTER, Work.COMPACT);
     System.out.println("  No false OutOfMemoryError. The longest allocation stall, in ms:");
     printRow("", works);

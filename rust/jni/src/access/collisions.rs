@@ -1,0 +1,55 @@
+//! Spacing out collisions: collections that had to wait for a pinned array.
+
+use std::time::{Duration, Instant};
+
+/// How long calls copy after a collision, so that the threads that it held off can allocate.
+const QUIET_PERIOD: Duration = Duration::from_millis(250);
+
+/// HotSpot fails an allocation that meets three collisions, so three must span more time than any
+/// allocation takes. `./x stress --args=allocation` prints how long those take on a crowded heap.
+const LONGEST_ALLOCATION: Duration = Duration::from_secs(10);
+
+/// When the last two collisions were.
+pub struct Collisions {
+    last: Option<Instant>,
+    before_last: Option<Instant>,
+}
+
+impl Collisions {
+    pub const NONE: Self = Self { last: None, before_last: None };
+
+    pub fn record(&mut self, now: Instant) {
+        self.before_last = self.last.replace(now);
+    }
+
+    /// Whether another collision would be harmless.
+    pub fn allow_pin(&self, now: Instant) -> bool {
+        self.last.is_none_or(|time| now - time >= QUIET_PERIOD)
+            && self.before_last.is_none_or(|time| now - time >= LONGEST_ALLOCATION)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// When calls pin, in milliseconds, if one comes every `period` and each pin collides.
+    fn pins(period: usize) -> Vec<u64> {
+        let (start, mut collisions) = (Instant::now(), Collisions::NONE);
+        let pin = |&millis: &u64| {
+            let now = start + Duration::from_millis(millis);
+            collisions.allow_pin(now).then(|| collisions.record(now)).is_some()
+        };
+        (0..25_000).step_by(period).filter(pin).collect()
+    }
+
+    #[test]
+    fn no_three_collisions_are_close_together() {
+        assert_eq!(pins(50), [0, 250, 10_000, 10_250, 20_000, 20_250]);
+    }
+
+    #[test]
+    fn rare_collisions_cost_no_pins() {
+        assert_eq!(pins(5000), [0, 5000, 10_000, 15_000, 20_000]);
+    }
+}
