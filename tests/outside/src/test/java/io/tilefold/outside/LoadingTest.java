@@ -198,34 +198,17 @@ class LoadingTest {
   @Test
   @DisabledOnOs(WINDOWS)
   void moduleLoadsThoughItsJarWasReplaced() throws Exception {
-    String jar = Files.copy(Published.JAR, folder.resolve("tilefold.jar")).toString();
-    assertLoaded(
-        Subprocess.run(
-            List.of(
-                JAVA,
-                "--enable-native-access=io.tilefold",
-                "-p",
-                jar,
-                "--add-modules=io.tilefold",
-                "-cp",
-                Published.PROGRAMS.toString(),
-                Published.className("ReplacedJar"),
-                jar)));
+    Path jar = Files.copy(Published.JAR, folder.resolve("tilefold.jar"));
+    List<String> command =
+        Published.moduleCommand(JAVA, jar, "ReplacedJar", "--enable-native-access=io.tilefold");
+    command.add(jar.toString());
+    assertLoaded(Subprocess.run(command));
   }
 
   private static String sumAsModuleOnJdk25(String flag) throws Exception {
     String java = System.getProperty("tilefold.test.java25");
     assumeFalse(java.isEmpty(), "JDK 25 is not installed");
-    return Subprocess.run(
-        List.of(
-            java,
-            flag,
-            "-p",
-            Published.JAR.toString(),
-            "--add-modules=io.tilefold",
-            "-cp",
-            Published.PROGRAMS.toString(),
-            Published.className("Sum")));
+    return Subprocess.run(Published.moduleCommand(java, Published.JAR, "Sum", flag));
   }
 
   private static String sum(String... flags) throws Exception {

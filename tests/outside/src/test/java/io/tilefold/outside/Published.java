@@ -35,6 +35,13 @@ final class Published {
     return command;
   }
 
+  /** As {@link #command}, with {@code jar} on the module path. */
+  static List<String> moduleCommand(String java, Path jar, String program, String flag) {
+    List<String> command = new ArrayList<>(List.of(java, flag, "--add-modules=io.tilefold"));
+    command.addAll(List.of("-p", jar.toString(), "-cp", PROGRAMS.toString(), className(program)));
+    return command;
+  }
+
   static String className(String program) {
     return "io.tilefold.outside.programs." + program;
   }
