@@ -6,6 +6,7 @@ import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.ObjectStreamField;
 import java.io.Serializable;
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -138,6 +139,28 @@ public final class ExactSum implements Serializable {
    */
   public float floatValue() {
     return value().toFloat();
+  }
+
+  /**
+   * Returns the sum as an integer, without rounding or wrapping. Only the total has to fit, and not
+   * the sums on the way to it.
+   *
+   * @return the true sum
+   * @throws ArithmeticException unless the sum is a whole number in the range of {@code long}
+   */
+  public long longValueExact() {
+    return value().toLongExact();
+  }
+
+  /**
+   * Returns the sum with all of its digits. As with {@link BigDecimal#BigDecimal(double)}, the
+   * scale is the smallest that holds them, and never negative.
+   *
+   * @return the true sum
+   * @throws ArithmeticException if the sum is NaN, or a term was infinite
+   */
+  public BigDecimal toBigDecimal() {
+    return value().toBigDecimal();
   }
 
   /**

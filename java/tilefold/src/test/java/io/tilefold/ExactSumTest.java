@@ -18,6 +18,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 
 /** The parts of {@link ExactSum} that run in Java. */
 class ExactSumTest {
@@ -44,6 +45,7 @@ class ExactSumTest {
     BigDecimal expected = ExactOracle.sum(values);
     assertEquals(ExactOracle.toDouble(expected), sum.doubleValue());
     assertEquals(ExactOracle.toFloat(expected), sum.floatValue());
+    assertEquals(0, expected.compareTo(sum.toBigDecimal()));
     for (long count : new long[] {length, 1 + (random.nextLong() >>> 2), Long.MAX_VALUE}) {
       assertEquals(ExactOracle.mean(expected, count), sum.mean(count));
     }
@@ -55,6 +57,66 @@ class ExactSumTest {
     BigDecimal expected = new BigDecimal(a).add(new BigDecimal(b)).add(new BigDecimal(x));
     assertEquals(ExactOracle.toDouble(expected), new ExactSum().add(a).add(b).add(x).doubleValue());
     assertEquals((double) (b & 1), new ExactSum().add(b).add(~(b & ~1L)).add(1L).doubleValue());
+  }
+
+  @Property(seed = "8", tries = 300)
+  void oneTermComesBackAsItWas(@ForAll long seed) {
+    Random random = new Random(seed);
+    long whole = random.nextLong() >> random.nextInt(Long.SIZE);
+    assertEquals(whole, new ExactSum().add(whole).longValueExact());
+    // The shift makes subnormals common.
+    double x = Double.longBitsToDouble(random.nextLong() >>> (2 + random.nextInt(20)));
+    for (double term : new double[] {x, -x, Math.min(1 / x, MAX_VALUE)}) {
+      assertEquals(term, oneByOne(term).doubleValue());
+      assertEquals((float) term, oneByOne(term).floatValue());
+      assertEquals(new BigDecimal(term), oneByOne(term).toBigDecimal());
+    }
+  }
+
+  @Test
+  void onlyTheTotalMustFitLong() {
+    ExactSum sum = new ExactSum().add(6_000_000_000_000_000_000L).add(6_000_000_000_000_000_000L);
+    assertRefused("the sum, about 1.2E19, is outside the range of long", sum::longValueExact);
+    assertEquals(new BigDecimal("12000000000000000000"), sum.toBigDecimal());
+    assertEquals(7_000_000_000_000_000_000L, sum.add(-5e18).longValueExact());
+
+    assertEquals(Long.MAX_VALUE, oneByOne(0x1p63, -1).longValueExact());
+    assertEquals(Long.MIN_VALUE, oneByOne(-0x1p63).longValueExact());
+    assertThrows(ArithmeticException.class, oneByOne(0x1p63)::longValueExact);
+    assertThrows(ArithmeticException.class, oneByOne(-0x1p63, -1)::longValueExact);
+  }
+
+  @Test
+  void onlyTheTotalMustBeWhole() {
+    assertEquals(3, oneByOne(0.5, 2.5).longValueExact());
+    assertEquals(0, oneByOne(0.1, -0.1).longValueExact());
+    assertEquals(0, new ExactSum().longValueExact());
+    assertRefused(
+        "the sum, about 1.0, is not a whole number", oneByOne(1, MIN_VALUE)::longValueExact);
+  }
+
+  @Test
+  void bigDecimalReachesPastDouble() {
+    assertEquals(BigDecimal.ZERO, oneByOne(0.1, -0.1).toBigDecimal());
+    double[] terms = {MAX_VALUE, MAX_VALUE, -MIN_VALUE};
+    assertEquals(ExactOracle.sum(terms), oneByOne(terms).toBigDecimal());
+  }
+
+  @Test
+  void nonFiniteSumsHaveNoExactValue() {
+    for (double term : new double[] {NaN, POSITIVE_INFINITY, NEGATIVE_INFINITY}) {
+      assertRefused("the sum is " + term, oneByOne(1, term)::longValueExact);
+      assertRefused("the sum is " + term, oneByOne(1, term)::toBigDecimal);
+      assertEquals((float) term, oneByOne(1, term).floatValue());
+    }
+  }
+
+  @Test
+  void roundingCarriesIntoTheExponent() {
+    assertEquals(2.0, oneByOne(2, -0x1p-54).doubleValue());
+    assertEquals(Double.MIN_NORMAL, oneByOne(2 * Double.MIN_NORMAL, -MIN_VALUE).mean(2));
+    assertEquals(MAX_VALUE, oneByOne(MAX_VALUE, 0x1p970, -MIN_VALUE).doubleValue());
+    assertEquals(NEGATIVE_INFINITY, oneByOne(-MAX_VALUE, -0x1p970).doubleValue());
   }
 
   @Test
@@ -123,5 +185,9 @@ class ExactSumTest {
   void refusesNulls() {
     assertThrows(NullPointerException.class, () -> new ExactSum().merge(null));
     assertThrows(NullPointerException.class, () -> ExactSum.fromBytes(null));
+  }
+
+  private static void assertRefused(String message, Executable call) {
+    assertEquals(message, assertThrows(ArithmeticException.class, call).getMessage());
   }
 }
