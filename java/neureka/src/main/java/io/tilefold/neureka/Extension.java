@@ -27,11 +27,7 @@ final class Extension implements BackendExtension {
 
   @Override
   public void reset() {
-    for (LinearOperation operation : LinearOperation.ALL) {
-      if (!backend.hasOperation(operation)) {
-        backend.addOperation(operation);
-      }
-    }
+    Vocabulary.addTo(backend);
     if (Setting.isOff()) {
       return;
     }

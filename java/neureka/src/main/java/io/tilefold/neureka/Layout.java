@@ -78,8 +78,8 @@ final class Layout {
 
   /** Returns the same elements in the same order on as few axes as possible, and at least one. */
   Layout flattened() {
-    int[] lengths = new int[shape.length];
-    int[] steps = new int[shape.length];
+    int[] lengths = new int[Math.max(1, shape.length)];
+    int[] steps = new int[lengths.length];
     int last = 0;
     lengths[0] = 1;
     for (int axis = 0; axis < shape.length; axis++) {
@@ -117,13 +117,16 @@ final class Layout {
   /** Returns this shape with another length on the first axis. */
   int[] shapeWithRows(int rows) {
     int[] changed = shape.clone();
-    changed[0] = rows;
+    changed[axis(0)] = rows;
     return changed;
   }
 
   /** Checks an axis, and counts a negative one from the end. */
   int axis(int axis) {
     int rank = shape.length;
+    if (rank == 0) {
+      throw new IllegalArgumentException("the tensor has no axes; reshape it to one");
+    }
     if (axis < -rank || axis >= rank) {
       throw new IllegalArgumentException(
           "axis = " + axis + " is outside " + -rank + ".." + (rank - 1));

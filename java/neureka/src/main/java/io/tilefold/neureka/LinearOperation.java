@@ -46,10 +46,14 @@ class LinearOperation extends AbstractOperation {
   private final Parser parser;
 
   LinearOperation(String name, Parser parser) {
+    this(name, name, parser);
+  }
+
+  private LinearOperation(String name, String operator, Parser parser) {
     super(
         Operation.builder()
             .identifier(name)
-            .operator(name)
+            .operator(operator)
             .arity(-1)
             .isOperator(false)
             .isIndexer(false)
@@ -62,6 +66,11 @@ class LinearOperation extends AbstractOperation {
             .setAutogradModeFor(call -> AutoDiffMode.BACKWARD_ONLY)
             .setExecution((caller, call) -> compute(call.input(0), call.getValOf(MapArg.class)))
             .buildFunAlgorithm());
+  }
+
+  /** Returns the same operation with an empty operator, to which no misspelt name is similar. */
+  final LinearOperation withoutOperator() {
+    return getOperator().isEmpty() ? this : new LinearOperation(getIdentifier(), "", parser);
   }
 
   /** Applies {@code map} to a tensor, and records that for back-propagation. */

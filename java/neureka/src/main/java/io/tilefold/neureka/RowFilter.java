@@ -21,7 +21,7 @@ final class RowFilter implements LinearMap {
 
   @Override
   public Elements forward(Elements in) {
-    int rows = in.layout.shape[0];
+    int rows = in.layout.shape[in.layout.axis(0)];
     if (keep.length != rows) {
       throw new IllegalArgumentException(
           "keep has " + keep.length + " entries, but the tensor has " + rows + " rows");

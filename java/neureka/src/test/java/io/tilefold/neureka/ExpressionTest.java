@@ -4,9 +4,12 @@ import static io.tilefold.neureka.TensorOpsTest.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
+import java.util.ArrayList;
 import java.util.List;
+import neureka.Neureka;
 import neureka.Shape;
 import neureka.Tensor;
+import neureka.backend.api.BackendContext;
 import neureka.math.Function;
 import neureka.math.args.Arg;
 import org.junit.jupiter.api.Tag;
@@ -85,6 +88,39 @@ class ExpressionTest {
         Function sum = Function.of("I[1] +" + " ".repeat(padding) + call);
         assertEquals("(I[1] + " + call + ")", sum.toString());
       }
+    }
+  }
+
+  /** Neureka takes a name that it doesn't know for the most similar one that it does. */
+  @Test
+  void leavesMisspeltNamesTheirStockMeaning() {
+    BackendContext stock = new BackendContext();
+    Neureka.get().backend().getOperations().stream()
+        .filter(operation -> !(operation instanceof LinearOperation))
+        .forEach(stock::addOperation);
+    assertEquals("sumJs(I[j])", meaningOf("sumAll(I[j])"));
+
+    List<String> names = new ArrayList<>(List.of("sumAll", "summe", "cum", "scatter", "filt"));
+    for (LinearOperation operation : LinearOperation.ALL) {
+      String name = operation.getIdentifier();
+      for (int i = 0; i < name.length(); i++) {
+        names.add(name.substring(0, i) + name.substring(i + 1));
+        names.add(name.substring(0, i) + "x" + name.substring(i + 1));
+      }
+    }
+    for (String name : names) {
+      for (String expression : List.of(name + "(I[j])", "2 * " + name + "(I[0] + 1)")) {
+        assertEquals(
+            stock.runner().call(() -> meaningOf(expression)), meaningOf(expression), expression);
+      }
+    }
+  }
+
+  private static String meaningOf(String expression) {
+    try {
+      return Function.of(expression).toString();
+    } catch (RuntimeException refused) {
+      return refused.getClass().getName();
     }
   }
 

@@ -78,6 +78,14 @@ class MinMaxTest {
   }
 
   @Test
+  void givesTheItemOfATensorWithNoAxes() {
+    Tensor<Float> noAxes = Tensor.of(Shape.of(1, 1), new float[] {7}).dimtrim();
+    assertEquals(0, noAxes.rank());
+    assertEquals(List.of(7f, 7f), stock(() -> minAndMax(noAxes)));
+    assertEquals(List.of(7f, 7f), minAndMax(noAxes));
+  }
+
+  @Test
   void letsNanWinFromAnyPosition() {
     for (int position = 0; position < 200; position++) {
       double[] items = IntStream.range(0, 200).asDoubleStream().toArray();

@@ -208,6 +208,16 @@ class TensorOpsTest {
   }
 
   @Test
+  void sumsATensorWithNoAxesButFindsNoRowsInIt() {
+    Tensor<Float> noAxes = Tensor.of(Shape.of(1, 1), new float[] {7}).dimtrim();
+    assertEquals(List.of(7f), Tensors.itemsOf(TensorOps.sum(noAxes)));
+    Class<IllegalArgumentException> type = IllegalArgumentException.class;
+    assertRefused(type, "no axes", () -> TensorOps.cumsum(noAxes, 0));
+    assertRefused(type, "no axes", () -> TensorOps.filter(noAxes, new boolean[] {true}));
+    assertRefused(type, "no axes", () -> TensorOps.scatterAdd(noAxes, new int[] {1}, 2));
+  }
+
+  @Test
   void addsObjectsInDouble() {
     List<BigDecimal> items =
         IntStream.rangeClosed(1, 4).mapToObj(i -> BigDecimal.valueOf(5L * i, 1)).toList();
