@@ -30,7 +30,7 @@ impl Gpu {
 
         let mut queue = self.queue();
         let ends = queue.scratch(Scratch::Kept, blocks * 8)?;
-        let before = out.snapshot(&queue, streams)?;
+        let before = out.snapshot(&mut queue, streams)?;
         let each_stream = |queue: &mut Queue, name, further: &[Arg<'_>]| {
             let mut first_block = 0;
             for &stream in streams {
@@ -72,7 +72,7 @@ impl Gpu {
 
         let mut queue = self.queue();
         if has_negative(&mut queue, counts)? {
-            return Err(first_negative_count(&queue, counts)?);
+            return Err(first_negative_count(&mut queue, counts)?);
         }
         let ends = self.unfilled(ElementType::I64, counts.len)?;
         let total = running_totals(&mut queue, counts.elements(), ends.elements())?;
@@ -82,7 +82,7 @@ impl Gpu {
         }
         check_room(out, total)?;
 
-        let before = out.snapshot(&queue, &[input])?;
+        let before = out.snapshot(&mut queue, &[input])?;
         let program = mover(out.element);
         let args = [
             Buffer(before.of(input)),
@@ -111,7 +111,7 @@ impl Gpu {
         check_room(out, total)?;
 
         let mut queue = self.queue();
-        let before = out.snapshot(&queue, streams)?;
+        let before = out.snapshot(&mut queue, streams)?;
         let program = mover(out.element);
         let groups = len.div_ceil(queue.grain(program).block / STREAMS_PER_LAUNCH as u64);
         for (launch, some) in streams.chunks(STREAMS_PER_LAUNCH).enumerate() {
@@ -179,7 +179,7 @@ fn has_negative(queue: &mut Queue, integers: &Array) -> Result<bool> {
 }
 
 /// Searches on the host, since only a refused call gets here.
-fn first_negative_count(queue: &Queue, counts: &Array) -> Result<Error> {
+fn first_negative_count(queue: &mut Queue, counts: &Array) -> Result<Error> {
     let width = counts.element.width();
     let mut words = vec![0_i64; 1 << 17];
     let step = words.len() * 8 / width;

@@ -48,7 +48,7 @@ impl Gpu {
     /// than the CPU.
     pub fn allocate(&self, element: ElementType, len: u64) -> Result<Array> {
         let array = self.unfilled(element, len)?;
-        let queue = self.queue();
+        let mut queue = self.queue();
         // Clearing also makes a driver that allocates lazily report a lack of memory now.
         queue.clear(&array.memory)?;
         queue.finish()?;
@@ -97,7 +97,9 @@ impl Gpu {
 
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
         // Every launch sets all its arguments, so a panic leaves nothing half done in there.
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        queue.forget_commands();
+        queue
     }
 
     pub(crate) fn check_owns(&self, name: impl fmt::Display, memory: &Memory) -> Result<()> {
@@ -152,7 +154,11 @@ impl Array {
     }
 
     /// A copy of this output if it is also among the inputs, for the kernel to read instead.
-    pub(crate) fn snapshot<'a>(&'a self, queue: &Queue, inputs: &[&Array]) -> Result<Snapshot<'a>> {
+    pub(crate) fn snapshot<'a>(
+        &'a self,
+        queue: &mut Queue,
+        inputs: &[&Array],
+    ) -> Result<Snapshot<'a>> {
         let is_input = inputs.iter().any(|input| std::ptr::eq(*input, self));
         let copy = is_input.then(|| queue.duplicate(&self.memory));
         Ok(Snapshot { out: self, copy: copy.transpose()? })

@@ -46,6 +46,8 @@ pub(crate) struct Queue {
     heap: Arc<Heap>,
     programs: Programs,
     scratch: Vec<(Scratch, Arc<Memory>)>,
+    /// The commands whose outcome is still to be read, each with what it does.
+    unchecked: Vec<(&'static str, Event)>,
 }
 
 impl Queue {
@@ -55,6 +57,7 @@ impl Queue {
             heap,
             programs: Programs::default(),
             scratch: Vec::new(),
+            unchecked: Vec::new(),
         })
     }
 
@@ -111,31 +114,34 @@ impl Queue {
         let queued = unsafe {
             self.queue.enqueue_nd_range_kernel(kernel.get(), 1, null(), &global, &local, &[])
         };
-        queued.map(drop).doing("start a kernel")
+        self.unchecked.push(("run a kernel", queued.doing("start a kernel")?));
+        Ok(())
     }
 
     /// Copies `bytes` to the device, and waits until they may be reused.
-    pub fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()> {
+    pub fn write(&mut self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()> {
         let (queue, data) = (self.queue.get(), bytes.as_ptr().cast());
         let (offset, size) = (offset as usize, bytes.len());
         // SAFETY: the write blocks, so the slice outlives it. OpenCL checks the buffer's range.
-        transfer(size, "write to the device", || unsafe {
+        self.transfer(size, "write to the device", || unsafe {
             enqueue_write_buffer(queue, to.handle(), CL_BLOCKING, offset, size, data, 0, null())
-        })
+        })?;
+        self.check_commands()
     }
 
     /// Waits for the queued commands, and copies from the device into `bytes`.
-    pub fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()> {
+    pub fn read(&mut self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()> {
         let (queue, data) = (self.queue.get(), bytes.as_mut_ptr().cast());
         let (offset, size) = (offset as usize, bytes.len());
         // SAFETY: the read blocks, so the slice outlives it. OpenCL checks the buffer's range.
-        transfer(size, "read from the device", || unsafe {
+        self.transfer(size, "read from the device", || unsafe {
             enqueue_read_buffer(queue, from.handle(), CL_BLOCKING, offset, size, data, 0, null())
-        })
+        })?;
+        self.check_commands()
     }
 
     /// Reads element `index`, of `width` bytes, into the low end of the result.
-    pub fn read_bits(&self, from: &Memory, index: u64, width: usize) -> Result<u64> {
+    pub fn read_bits(&mut self, from: &Memory, index: u64, width: usize) -> Result<u64> {
         let mut bytes = [0; 8];
         let low = if cfg!(target_endian = "little") { 0 } else { 8 - width };
         self.read(from, index * width as u64, &mut bytes[low..][..width])?;
@@ -143,42 +149,92 @@ impl Queue {
     }
 
     /// Queues setting a buffer to zeros.
-    pub fn clear(&self, memory: &Memory) -> Result<()> {
+    pub fn clear(&mut self, memory: &Memory) -> Result<()> {
         let (queue, size) = (self.queue.get(), memory.bytes() as usize);
         // The pattern must divide the size, and some drivers fill a pattern at a time.
         let (zeros, width) = ([0_u8; 16], 1 << size.trailing_zeros().min(4));
         let pattern = zeros.as_ptr().cast();
         // SAFETY: OpenCL copies the pattern before it returns, and checks the buffer's range.
-        transfer(size, "clear device memory", || unsafe {
+        self.transfer(size, "clear device memory", || unsafe {
             enqueue_fill_buffer(queue, memory.handle(), pattern, width, 0, size, 0, null())
         })
     }
 
     /// Queues a copy of a buffer into a new one.
-    pub fn duplicate(&self, from: &Memory) -> Result<Memory> {
+    pub fn duplicate(&mut self, from: &Memory) -> Result<Memory> {
         let to = self.heap.allocate(from.bytes())?;
         let (queue, size) = (self.queue.get(), from.bytes() as usize);
         // SAFETY: no host memory is involved, and OpenCL checks both ranges.
-        transfer(size, "copy device memory", || unsafe {
+        self.transfer(size, "copy device memory", || unsafe {
             enqueue_copy_buffer(queue, from.handle(), to.handle(), 0, 0, size, 0, null())
         })?;
         Ok(to)
     }
 
-    /// Waits for the queued commands.
-    pub fn finish(&self) -> Result<()> {
-        self.queue.finish().doing("run the queued commands")
+    /// Waits for the queued commands, and reports the first that failed.
+    pub fn finish(&mut self) -> Result<()> {
+        let finished = self.queue.finish().doing("run the queued commands");
+        self.check_commands().and(finished)
+    }
+
+    /// Forgets the commands of a call that returned early, and so has reported an error already.
+    pub fn forget_commands(&mut self) {
+        self.unchecked.clear();
+    }
+
+    /// Queues a command unless it moves no bytes, which OpenCL takes for an error.
+    fn transfer(
+        &mut self,
+        size: usize,
+        action: &'static str,
+        enqueue: impl FnOnce() -> std::result::Result<cl_event, cl_int>,
+    ) -> Result<()> {
+        if size > 0 {
+            self.unchecked.push((action, Event::new(enqueue().doing(action)?)));
+        }
+        Ok(())
+    }
+
+    /// Reports the first command that failed after it was queued. Only its event tells: `clFinish`
+    /// and later commands may well succeed.
+    fn check_commands(&mut self) -> Result<()> {
+        self.unchecked.drain(..).try_for_each(|(action, event)| {
+            match event.command_execution_status().doing(action)?.0 {
+                code if code < 0 => Err(code).doing(action),
+                _ => Ok(()),
+            }
+        })
     }
 }
 
-/// Queues a command unless it moves no bytes, which OpenCL takes for an error.
-fn transfer(
-    size: usize,
-    action: &str,
-    enqueue: impl FnOnce() -> std::result::Result<cl_event, cl_int>,
-) -> Result<()> {
-    if size > 0 {
-        drop(Event::new(enqueue().doing(action)?));
+#[cfg(test)]
+mod tests {
+    use std::io::{Write, stderr};
+
+    use opencl3::error_codes::CL_OUT_OF_RESOURCES;
+    use opencl3::event::{Event, create_user_event, set_user_event_status};
+    use tilefold::ElementType;
+
+    use crate::{Gpu, devices, preferred_device};
+
+    #[test]
+    fn reports_a_command_that_fails_after_it_was_queued() {
+        if devices().len() == 0 {
+            // The test harness would swallow `eprintln!`.
+            writeln!(stderr(), "skipped: there is no OpenCL device").unwrap();
+            return;
+        }
+        let gpu = Gpu::open(preferred_device().unwrap()).unwrap();
+        let array = gpu.allocate(ElementType::I32, 4).unwrap();
+        let mut queue = gpu.queue();
+        // Everything behind the barrier is accepted, and then fails with the event.
+        let gate = Event::new(create_user_event(gpu.heap.context.get()).unwrap());
+        // SAFETY: the event is live, and of the queue's context.
+        let _barrier = unsafe { queue.queue.enqueue_barrier_with_wait_list(&[gate.get()]) };
+        queue.clear(&array.memory).unwrap();
+        set_user_event_status(gate.get(), CL_OUT_OF_RESOURCES).unwrap();
+
+        let message = queue.finish().unwrap_err().to_string();
+        assert!(message.contains("could not clear device memory"), "{message}");
     }
-    Ok(())
 }

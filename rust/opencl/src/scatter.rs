@@ -61,7 +61,7 @@ impl Gpu {
         let op = op_code(op)?;
 
         let mut queue = self.queue();
-        let before = out.snapshot(&queue, &[values])?;
+        let before = out.snapshot(&mut queue, &[values])?;
         let program = Program::new(Source::Scatter, values.element, out.element);
         let args = |outputs| {
             [
