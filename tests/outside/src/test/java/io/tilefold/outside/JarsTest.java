@@ -62,6 +62,18 @@ class JarsTest {
     String notices = new String(entry("META-INF/THIRD-PARTY-LICENSES"), UTF_8);
     assertTrue(notices.contains("rayon-core (LICENSE-MIT)"));
     assertFalse(notices.contains("proptest"), "only the tests use it");
+    List<String> crates =
+        Pattern.compile("(?m)^  (\\S+) \\d\\S* \\(")
+            .matcher(notices)
+            .results()
+            .map(crate -> crate.group(1))
+            .toList();
+    assertTrue(crates.contains("dlopen2"), "it ships no licence file");
+    for (String crate : crates) {
+      assertTrue(notices.contains("\n" + crate + " ("), crate + " has no licence text");
+    }
+    assertFalse(notices.contains("<copyright holders>"));
+    assertTrue(Files.readString(Published.file("tilefold", ".pom")).contains("<name>Apache-2.0"));
   }
 
   @Test
