@@ -19,7 +19,7 @@ if command -v gradle >/dev/null && gradle --version | grep -q '^Gradle 9\.'; the
 fi
 
 version=$(sed -n 's/.*gradle-\(.*\)-bin\.zip/\1/p' gradle/wrapper/gradle-wrapper.properties)
-prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tilefold/gradle-$version
+prefix=$(gradle/cache-folder)/gradle-$version
 if [ ! -x "$prefix/bin/gradle" ] && command -v micromamba >/dev/null; then
   # Without --no-deps, conda would add a JDK of its own.
   micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge --no-deps \

@@ -28,8 +28,7 @@ jobs:
           cache: gradle
       - run: sudo apt-get update && sudo apt-get install --no-install-recommends pocl-opencl-icd ocl-icd-libopencl1
       - run: ./x --continue -Porg.gradle.java.installations.fromEnv=JAVA_HOME_25_X64 check
-      - if: github.event_name == 'pull_request'
-        run: ./x checkCompatibility -Pbaseline=${{ github.event.pull_request.base.sha }}
+      - run: ./x checkCompatibility
 
   slow-tests:
     runs-on: ubuntu-24.04

@@ -16,15 +16,12 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 /** The jar of a release gives this machine's bits on the JVMs that install-emulators brings. */
 @Tag("platforms")
 class PlatformsTest {
-  private static final Path CACHE =
-      Path.of(
-          System.getenv().getOrDefault("XDG_CACHE_HOME", System.getenv("HOME") + "/.cache"),
-          "tilefold");
-
+  private static Path cache;
   private static String expected;
 
   @BeforeAll
   static void runNatively() throws Exception {
+    cache = Path.of(Subprocess.run(List.of(Published.ROOT + "/gradle/cache-folder")));
     expected = Subprocess.run(Published.command(JAVA, "Fingerprint")).split("\n", -1)[1];
   }
 
@@ -35,7 +32,7 @@ class PlatformsTest {
 
   @Test
   void aarch64() throws Exception {
-    Path root = CACHE.resolve("aarch64");
+    Path root = cache.resolve("aarch64");
     String java = root.resolve("usr/lib/jvm/java-17-openjdk-arm64/bin/java").toString();
     assertSameBits(
         "baseline",
@@ -46,9 +43,9 @@ class PlatformsTest {
 
   @Test
   void windows() throws Exception {
-    String java = CACHE.resolve("jdk-windows/Library/lib/jvm/bin/java.exe").toString();
+    String java = cache.resolve("jdk-windows/Library/lib/jvm/bin/java.exe").toString();
     List<String> wine =
-        List.of("env", "WINEDEBUG=-all", "WINEPREFIX=" + CACHE.resolve("wine"), "wine");
+        List.of("env", "WINEDEBUG=-all", "WINEPREFIX=" + cache.resolve("wine"), "wine");
     assertSameBits("tilefold_jni.dll", wine, java, ";");
   }
 
