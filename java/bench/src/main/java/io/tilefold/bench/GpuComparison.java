@@ -68,15 +68,15 @@ public final class GpuComparison {
   }
 
   private void besideCuda() {
-    System.out.println("\n| 2^28 floats or edges | tilefold, ms | CUDA, ms | ratio | target |");
-    System.out.println("| --- | --- | --- | --- | --- |");
+    System.out.println("\n| 2^28 floats or edges | tilefold, ms | CUDA, ms | ratio |");
+    System.out.println("| --- | --- | --- | --- |");
     float[] expected = new float[SIZE];
     try (GpuArray in = gpu.upload(View.of(values));
         GpuArray out = gpu.allocate(float.class, SIZE)) {
-      compare("sum", 1.3, () -> gpu.whole(Op.SUM, in));
+      compare("sum", () -> gpu.whole(Op.SUM, in));
       require(gpu.whole(Op.SUM, in).equals(Reduce.sum(values)), "sum");
 
-      compare("scan", 1.6, () -> gpu.scan(Op.SUM, Scan.Mode.INCLUSIVE, in, out));
+      compare("scan", () -> gpu.scan(Op.SUM, Scan.Mode.INCLUSIVE, in, out));
       Scan.inclusive(values, expected);
       requireHolds(expected, out, "scan");
 
@@ -84,7 +84,7 @@ public final class GpuComparison {
         expected[i] = values[i] < 0.5f ? values[i] : Float.POSITIVE_INFINITY;
       }
       in.upload(View.of(expected));
-      compare("dropInfinite", 1.6, () -> gpu.dropInfinite(new GpuArray[] {in}, out));
+      compare("dropInfinite", () -> gpu.dropInfinite(new GpuArray[] {in}, out));
       Compact.dropInfinite(expected, expected);
       requireHolds(expected, out, "dropInfinite");
     }
@@ -101,7 +101,7 @@ public final class GpuComparison {
       gpu.scatter(Op.SUM, plan, in, out);
       plan.into(Op.SUM, nodes, View.of(expected));
       requireHolds(expected, out, "scatter");
-      compare("scatter", 1.5, () -> gpu.scatter(Op.SUM, plan, in, out));
+      compare("scatter", () -> gpu.scatter(Op.SUM, plan, in, out));
     }
   }
 
@@ -129,17 +129,11 @@ public final class GpuComparison {
     }
   }
 
-  private void compare(String name, double target, Runnable call) {
+  private void compare(String name, Runnable call) {
     double ours = milliseconds(call);
     double theirs = baselines.getOrDefault(name, Double.NaN);
     System.out.printf(
-        Locale.ROOT,
-        "| %s | %.3f | %.3f | %.2f | %.1f |%n",
-        name,
-        ours,
-        theirs,
-        ours / theirs,
-        target);
+        Locale.ROOT, "| %s | %.3f | %.3f | %.2f |%n", name, ours, theirs, ours / theirs);
   }
 
   /** Returns the median time of a call. */

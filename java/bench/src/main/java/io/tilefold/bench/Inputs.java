@@ -1,6 +1,6 @@
 package io.tilefold.bench;
 
-import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.SplittableRandom;
 
 /**
@@ -22,18 +22,8 @@ public final class Inputs {
     return values;
   }
 
-  public static short[] shorts(int size) {
-    short[] values = new short[size];
-    ByteBuffer.wrap(bytes(size * Short.BYTES)).asShortBuffer().get(values);
-    return values;
-  }
-
   public static int[] ints(int size) {
     return new SplittableRandom(VALUES).ints(size).toArray();
-  }
-
-  public static long[] longs(int size) {
-    return new SplittableRandom(VALUES).longs(size).toArray();
   }
 
   public static float[] floats(int size) {
@@ -47,6 +37,21 @@ public final class Inputs {
 
   public static double[] doubles(int size) {
     return new SplittableRandom(VALUES).doubles(size).toArray();
+  }
+
+  /** Returns values that are scaled by powers of two, over this many exponents. */
+  static double[] doubles(int size, int exponents) {
+    SplittableRandom random = new SplittableRandom(exponents);
+    return Arrays.stream(doubles(size))
+        .map(value -> Math.scalb(value, random.nextInt(exponents + 1) - exponents / 2))
+        .toArray();
+  }
+
+  /** As {@link #mask}, but keeps the last row, which a loop without a branch writes anyway. */
+  static boolean[] rowMask(int rows, double percent) {
+    boolean[] mask = mask(rows, percent);
+    mask[rows - 1] = true;
+    return mask;
   }
 
   /** Returns a mask in which each element is true with the given chance. */

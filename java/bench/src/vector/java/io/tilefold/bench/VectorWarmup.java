@@ -5,7 +5,7 @@ import java.util.function.IntSupplier;
 
 /** Gets vector code compiled before it meets a large array, on which it would crawl until then. */
 final class VectorWarmup {
-  private static final Duration TIME = Duration.ofMillis(500);
+  private static final Duration TIME = Duration.ofMillis(300);
 
   /** Keeps the JIT from dropping the calls. */
   @SuppressWarnings("UnusedVariable")

@@ -1,5 +1,7 @@
 package io.tilefold.bench.compare;
 
+import io.tilefold.bench.Case;
+import io.tilefold.bench.Contender;
 import java.awt.Color;
 import java.awt.Font;
 import java.awt.Graphics2D;
@@ -51,10 +53,9 @@ final class Chart {
 
   private Chart() {}
 
-  static void write(TimeTable table, Results results, String subtitle, Path file)
+  static void write(List<Case<?>> cases, Results results, String subtitle, Path file)
       throws IOException {
-    List<Case> cases = table.cases();
-    List<List<Bar>> panels = cases.stream().map(work -> bars(table, work, results)).toList();
+    List<List<Bar>> panels = cases.stream().map(work -> bars(work, results)).toList();
     int[] rowTops = new int[(cases.size() + COLUMNS - 1) / COLUMNS + 1];
     rowTops[0] = HEADER_HEIGHT;
     for (int i = 0; i < panels.size(); i++) {
@@ -81,16 +82,16 @@ final class Chart {
       List<Bar> bars = panels.get(i);
       Rectangle area =
           new Rectangle(i % COLUMNS * PANEL_WIDTH, rowTops[i / COLUMNS], PANEL_WIDTH, height(bars));
-      panel(cases.get(i).label(), bars).draw(canvas, area);
+      panel(cases.get(i).name(), bars).draw(canvas, area);
     }
     canvas.dispose();
     ImageIO.write(image, "png", file.toFile());
   }
 
-  private static List<Bar> bars(TimeTable table, Case work, Results results) {
-    return table.contenders().stream()
-        .filter(contender -> !contender.isLimit())
-        .flatMap(contender -> results.get(contender, work).map(t -> new Bar(contender, t)).stream())
+  private static List<Bar> bars(Case<?> work, Results results) {
+    return work.contenders().stream()
+        .filter(contender -> contender.role().givesTheResult())
+        .flatMap(contender -> results.get(contender).map(t -> new Bar(contender, t)).stream())
         .sorted(Comparator.comparingDouble(Bar::nanos))
         .toList();
   }
@@ -136,7 +137,7 @@ final class Chart {
         new BarRenderer() {
           @Override
           public Paint getItemPaint(int series, int index) {
-            return bars.get(index).contender() == Contender.TILEFOLD ? OURS : PEER;
+            return bars.get(index).contender().role().runsTilefold() ? OURS : PEER;
           }
         };
     renderer.setBarPainter(new StandardBarPainter());

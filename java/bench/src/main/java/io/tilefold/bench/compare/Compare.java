@@ -3,18 +3,28 @@ package io.tilefold.bench.compare;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tilefold.Tilefold;
+import io.tilefold.bench.Case;
+import io.tilefold.bench.Catalog;
+import io.tilefold.bench.CliffSearch;
+import io.tilefold.bench.CliffSearch.Finding;
+import io.tilefold.bench.Contender;
+import io.tilefold.bench.Contender.Role;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import java.util.OptionalInt;
+import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.util.ListStatistics;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -27,8 +37,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "compare",
     sortOptions = false,
-    description =
-        "Measures tilefold beside its peers and its targets, and writes tables and a chart.")
+    description = "Measures tilefold beside its peers, and writes tables and a chart.")
 public final class Compare implements Callable<Integer> {
   private static final Path PAGE = Path.of("docs/performance.md");
   private static final Path PAGE_CHART = Path.of("docs/images/peers.png");
@@ -43,16 +52,26 @@ public final class Compare implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "NAME",
-      description = "Measure only these: names from --list, their first words, or 'targets'.")
+      description =
+          "Measure only the tables and cases of --list that these regular expressions find."
+              + " 'targets' stands for all tables but the ones named more-*.")
   private List<String> names = new ArrayList<>();
 
-  @Option(names = "--quick", description = "Measure fewer cases of each target and table.")
+  @Option(names = "--quick", description = "Time without JMH, in a second or two a case.")
   private boolean quick;
+
+  @Option(
+      names = "--peers",
+      paramLabel = "PATTERN",
+      description = "Only the other libraries that this finds, such as 'NumPy|PyTorch' or 'none'.")
+  private String peers = "";
 
   @Option(names = "--list", description = "List the names, and measure nothing.")
   private boolean list;
 
-  @Option(names = "--docs", description = "Refresh docs/performance.md and its chart.")
+  @Option(
+      names = "--docs",
+      description = "Measure the tables of docs/performance.md, and refresh it and the chart.")
   private boolean docs;
 
   @Option(
@@ -67,20 +86,29 @@ public final class Compare implements Callable<Integer> {
       names = "--python",
       paramLabel = "FILE",
       defaultValue = "${env:PYTHON:-python3}",
-      description = "The Python that has NumPy and PyTorch. Default: $PYTHON, or python3.")
+      description = "The Python that has NumPy, SciPy and PyTorch. Default: $PYTHON, or python3.")
   private String pythonExecutable = "";
 
   @Option(
       names = "--millis",
       paramLabel = "N",
-      description = "The length of an iteration. Default: ${DEFAULT-VALUE}.")
-  private int millis = 40;
+      description = "The length of an iteration. Default: 150, or 40 with --quick.")
+  private @Nullable Integer millis;
 
   @Option(
       names = "--forks",
       paramLabel = "N",
-      description = "JVMs for each figure. Default: 1, but 3 for the full form's largest targets.")
-  private @Nullable Integer forks;
+      description = "How often to take each figure, for the median. Default: ${DEFAULT-VALUE}.")
+  private int forks = 1;
+
+  @Option(
+      names = "--cliffs",
+      paramLabel = "N",
+      description = "Instead, time N random calls beside their Java loops, and list the worst.")
+  private int cliffs;
+
+  @Option(names = "--seed", paramLabel = "N", description = "The seed of the first such call.")
+  private long seed = 1;
 
   @Option(
       names = "--out",
@@ -105,62 +133,142 @@ public final class Compare implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Form form = quick ? Form.QUICK : Form.FULL;
-    List<Target> targets = selected(Targets.all(form));
-    List<Study> studies = selected(Studies.all(form));
-    List<Selectable> parts = Stream.<Selectable>concat(targets.stream(), studies.stream()).toList();
-    checkArguments(parts);
-    List<Probe> schedule =
-        Schedule.of(parts, form, forks == null ? OptionalInt.empty() : OptionalInt.of(forks));
-    PrintWriter console = spec.commandLine().getOut();
+    int length = millis != null ? millis : quick ? 40 : 150;
+    require(length > 0 && forks > 0, "--millis and --forks must be at least 1.");
+    require(!docs || names.isEmpty(), "--docs takes no names. Add --reuse all in their place.");
+    require(!docs || Files.exists(PAGE), "--docs must run in the project's root folder.");
+    List<Case<?>> cases = selected();
     if (list) {
-      parts.forEach(
-          p -> console.printf("%-20s %3d figures%n", p.id(), p.probes().distinct().count()));
-      console.println(schedule.size() + " measurements in all");
+      cases.forEach(work -> console().printf("%-18s %s%n", work.table(), work.name()));
       return 0;
     }
-    console.println(Tilefold.describe());
-
-    Path resultsFile = Files.createDirectories(out).resolve("results.tsv");
-    Results earlier = Results.read(resultsFile);
-    Results results = new Results();
-    List<Probe> toTake = new ArrayList<>();
-    for (Probe probe : schedule) {
-      earlier
-          .get(probe)
-          .filter(value -> reuse == Reuse.ALL || (reuse == Reuse.PEERS && !probe.runsTilefold()))
-          .ifPresentOrElse(value -> results.put(probe, value), () -> toTake.add(probe));
+    console().println(Tilefold.describe());
+    if (cliffs > 0) {
+      searchCliffs();
+      return 0;
     }
-
-    Timing timing = new Timing(millis);
-    try (Python python = new Python(pythonExecutable, timing)) {
-      Session session = new Session(new Jmh(timing), python, console);
-      session.take(toTake, results, resultsFile);
-      Report report =
-          new Report(machine(session, pythonVersions(schedule, python)), targets, studies, results);
-      console.println("\n" + report.markdown());
-      write(report, results, studies.contains(Studies.HEADLINE), console);
-      return session.failures() == 0 ? 0 : 1;
+    try (Stopwatch stopwatch = new Stopwatch(pythonExecutable, quick, length)) {
+      Results results = new Results();
+      int failures = 0;
+      for (Case<?> work : cases) {
+        failures += measure(work, stopwatch, results);
+      }
+      String machine =
+          "- Machine: %s, %s\n- Library: %s\n%s- Command: `./x compare %s--millis %s --forks %s`\n"
+              .formatted(
+                  Machine.cpuAndJdk(),
+                  System.getProperty("os.name"),
+                  Machine.library(),
+                  stopwatch.versions().isEmpty()
+                      ? ""
+                      : "- Python peers: " + stopwatch.versions() + "\n",
+                  quick ? "--quick " : "",
+                  length,
+                  forks);
+      write(new Report(machine, cases, results), cases, results);
+      return failures == 0 ? 0 : 1;
     }
   }
 
-  private <T extends Selectable> List<T> selected(List<T> parts) {
-    return parts.stream()
-        .filter(p -> names.isEmpty() || names.stream().anyMatch(p::answersTo))
+  private List<Case<?>> selected() throws IOException {
+    List<Case<?>> all = Catalog.cases();
+    for (Case<?> work : all) {
+      work.contenders().removeIf(c -> c.role() == Role.PEER && !Catalog.matches(peers, c.title()));
+    }
+    for (String name : names) {
+      require(
+          all.stream().anyMatch(c -> answers(c, name)),
+          "Nothing is named '" + name + "'; see --list.");
+    }
+    String page = docs ? Files.readString(PAGE) : "";
+    return all.stream()
+        .filter(c -> names.isEmpty() || names.stream().anyMatch(name -> answers(c, name)))
+        .filter(c -> !docs || page.contains(Report.beginning(c.table())))
         .toList();
   }
 
-  private void checkArguments(List<Selectable> parts) {
-    for (String name : names) {
-      require(
-          parts.stream().anyMatch(p -> p.answersTo(name)),
-          "Nothing is named '" + name + "'; see --list.");
+  private static boolean answers(Case<?> work, String name) {
+    return (name.equals("targets") && !work.table().startsWith(Catalog.MORE))
+        || Catalog.matches(name, work.table())
+        || Catalog.matches(name, work.name());
+  }
+
+  /**
+   * Times a case's contenders in turns, since a machine's speed drifts, and returns how many
+   * failed. Each figure goes to the file at once, so that a stopped run can resume.
+   */
+  private int measure(Case<?> work, Stopwatch stopwatch, Results results) throws IOException {
+    Path file = Files.createDirectories(out).resolve("results.tsv");
+    Results saved = Results.read(file);
+    List<Contender> wanted = new ArrayList<>();
+    for (Contender contender : work.contenders()) {
+      boolean reused =
+          reuse == Reuse.ALL || (reuse == Reuse.PEERS && !contender.role().runsTilefold());
+      saved
+          .get(contender)
+          .filter(nanos -> reused)
+          .ifPresent(nanos -> results.put(contender, nanos));
+      if (stopwatch.canTime(contender) && results.get(contender).isEmpty()) {
+        wanted.add(contender);
+      }
     }
-    require(millis > 0 && (forks == null || forks > 0), "--millis and --forks must be at least 1.");
-    require(
-        !docs || names.isEmpty(),
-        "--docs needs every table. Add --reuse all in place of the names.");
-    require(!docs || Files.exists(PAGE), "--docs must run in the project's root folder.");
+    Map<String, ListStatistics> times = new HashMap<>();
+    int failures = 0;
+    for (int fork = 0; fork < forks; fork++) {
+      for (List<Contender> group : stopwatch.groups(wanted)) {
+        try {
+          double[] nanos = stopwatch.time(work, group);
+          for (int i = 0; i < nanos.length; i++) {
+            Contender timed = group.get(i);
+            ListStatistics taken = times.computeIfAbsent(timed.id(), id -> new ListStatistics());
+            taken.addValue(nanos[i]);
+            results.put(timed, taken.getPercentile(50));
+            saved.put(timed, taken.getPercentile(50));
+          }
+          saved.write(file);
+        } catch (RunnerException | EOFException e) {
+          failures++;
+          console().println("FAILED: " + group.get(0).id());
+          e.printStackTrace(console());
+        }
+      }
+    }
+    console().println(Report.line(work, results));
+    return failures;
+  }
+
+  private void searchCliffs() {
+    List<List<String>> worst =
+        LongStream.range(seed, seed + cliffs)
+            .mapToObj(CliffSearch::time)
+            .sorted(Comparator.comparingDouble((Finding f) -> f.loop() / f.ours()))
+            .limit(30)
+            .map(
+                f ->
+                    List.of(
+                        "" + f.seed(),
+                        f.work(),
+                        Format.time(f.ours()),
+                        Format.time(f.loop()) + " (" + Format.ratio(f.loop() / f.ours()) + ")"))
+            .toList();
+    console().println("\n" + Format.table(List.of("seed", "call", "tilefold", "Java loop"), worst));
+  }
+
+  private void write(Report report, List<Case<?>> cases, Results results) throws IOException {
+    console().println("\n" + report.markdown());
+    console().println("Wrote " + Files.writeString(out.resolve("report.md"), report.markdown()));
+    List<Case<?>> headline =
+        cases.stream().filter(c -> c.table().equals(Catalog.HEADLINE)).toList();
+    Path chart = out.resolve(PAGE_CHART.getFileName());
+    if (!headline.isEmpty()) {
+      Chart.write(headline, results, Machine.cpuAndJdk() + ".", chart);
+      console().println("Wrote " + chart);
+    }
+    if (docs) {
+      Files.writeString(PAGE, report.fill(Files.readString(PAGE)));
+      Files.copy(chart, PAGE_CHART, StandardCopyOption.REPLACE_EXISTING);
+      console().println("Wrote " + PAGE + " and " + PAGE_CHART);
+    }
   }
 
   private void require(boolean condition, String message) {
@@ -169,57 +277,7 @@ public final class Compare implements Callable<Integer> {
     }
   }
 
-  private static List<String> pythonVersions(List<Probe> probes, Python python) throws IOException {
-    List<String> libraries =
-        probes.stream()
-            .filter(p -> p.kind() == Probe.Kind.PYTHON)
-            .map(Probe::subject)
-            .distinct()
-            .toList();
-    List<String> versions = new ArrayList<>();
-    for (String library : libraries) {
-      try {
-        versions.add(library + " " + python.version(library));
-      } catch (MissingPeerException e) {
-        versions.add(library + " not found");
-      }
-    }
-    return versions;
-  }
-
-  private String machine(Session session, List<String> pythonVersions) throws IOException {
-    List<String> lines = new ArrayList<>();
-    lines.add("Machine: " + Machine.cpuAndJdk() + ", " + System.getProperty("os.name"));
-    lines.add("Library: " + Machine.library());
-    if (!pythonVersions.isEmpty()) {
-      lines.add("Python peers: " + String.join(", ", pythonVersions));
-    }
-    String options =
-        (quick ? " --quick" : "")
-            + " --millis "
-            + millis
-            + (forks == null ? "" : " --forks " + forks);
-    lines.add("Command: `./x compare" + options + "`");
-    session.missingPeers().forEach(peer -> lines.add("Missing: " + peer));
-    if (session.failures() > 0) {
-      lines.add("Failed: " + session.failures() + " measurements");
-    }
-    return lines.stream().map(line -> "- " + line + "\n").collect(Collectors.joining());
-  }
-
-  private void write(Report report, Results results, boolean withChart, PrintWriter console)
-      throws IOException {
-    console.println("Wrote " + Files.writeString(out.resolve("report.md"), report.markdown()));
-    Path chart = out.resolve(PAGE_CHART.getFileName());
-    if (withChart) {
-      Chart.write(Studies.HEADLINE, results, Machine.cpuAndJdk() + ".", chart);
-      console.println("Wrote " + chart);
-    }
-    if (docs) {
-      Files.writeString(PAGE, report.fill(Files.readString(PAGE)));
-      Files.createDirectories(PAGE_CHART.getParent());
-      Files.copy(chart, PAGE_CHART, StandardCopyOption.REPLACE_EXISTING);
-      console.println("Wrote " + PAGE + " and " + PAGE_CHART);
-    }
+  private PrintWriter console() {
+    return spec.commandLine().getOut();
   }
 }

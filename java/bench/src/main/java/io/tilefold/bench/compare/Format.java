@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 
 /** Numbers and tables as the report shows them. */
 final class Format {
@@ -25,16 +24,6 @@ final class Format {
 
   static String ratio(double ratio) {
     return digits(ratio) + "×";
-  }
-
-  static String count(int count) {
-    return Integer.bitCount(count) == 1 && count >= 1024
-        ? "2^" + Integer.numberOfTrailingZeros(count)
-        : String.format(Locale.ROOT, "%,d", count);
-  }
-
-  static String words(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT).replace('_', ' ');
   }
 
   /** Returns a Markdown table, padded so that it also reads well in a terminal. */

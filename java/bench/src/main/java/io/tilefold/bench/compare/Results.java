@@ -1,5 +1,7 @@
 package io.tilefold.bench.compare;
 
+import io.tilefold.bench.Catalog;
+import io.tilefold.bench.Contender;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -7,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** The number that each probe gave. */
+/** The nanoseconds of one call of each contender. */
 final class Results {
   private final Map<String, Double> byKey = new TreeMap<>();
 
@@ -28,21 +30,18 @@ final class Results {
         file, byKey.entrySet().stream().map(e -> e.getValue() + "\t" + e.getKey()).toList());
   }
 
-  void put(Probe probe, double value) {
-    byKey.put(probe.key(), value);
+  void put(Contender contender, double nanos) {
+    byKey.put(key(contender), nanos);
   }
 
-  Optional<Double> get(Probe probe) {
-    return Optional.ofNullable(byKey.get(probe.key()));
+  Optional<Double> get(Contender contender) {
+    return Optional.ofNullable(byKey.get(key(contender)));
   }
 
-  Optional<Double> get(Contender contender, Case work) {
-    return contender.probe(work).flatMap(this::get);
-  }
-
-  /** Returns how many times as long as tilefold a contender takes. */
-  Optional<Double> speedup(Contender contender, Case work) {
-    return get(Contender.TILEFOLD, work)
-        .flatMap(ours -> get(contender, work).map(theirs -> theirs / ours));
+  /** A figure that was taken under other settings is not reused. */
+  private static String key(Contender contender) {
+    String settings =
+        contender.role().runsTilefold() ? Machine.library() : Catalog.threads() + " threads";
+    return contender.id() + "\t" + settings;
   }
 }
