@@ -44,19 +44,48 @@ impl ElementType {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    /// Whether values of this type may be converted to `output`: to their own type, a wider integer
+    /// type or `F64`, and from 16 bits or fewer to `F32`. A `Bool` counts as an `I8`.
+    #[inline]
+    pub const fn widens_to(self, output: Self) -> bool {
+        match output {
+            Self::Bool => false,
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
+                !self.is_float() && self.width() <= output.width()
+            }
+            Self::F32 => matches!(self, Self::F32) || self.width() <= 2,
+            Self::F64 => true,
+        }
+    }
+
     /// Checks that values of this type may be accumulated as `output`.
     ///
     /// # Errors
     ///
-    /// Unless `output` is this type, a wider integer type or `F64`. A `Bool` counts as an `I8`.
+    /// Unless this type [widens to](Self::widens_to) `output`.
+    #[inline]
     pub fn check_widens_to(self, output: Self) -> Result<()> {
-        require!(output != Self::Bool, "out must not be a boolean mask");
-        let integers = !self.is_float() && !output.is_float();
+        require!(output != Self::Bool, "out is a mask, which can only be an input");
         require!(
-            self == output || output == Self::F64 || (integers && output.width() >= self.width()),
-            "out holds {output}, but {self} values need their own type, a wider integer type or double"
+            self.widens_to(output),
+            "out holds {output}, but {self} values need {}",
+            self.wider_types(|_| true)
         );
         Ok(())
+    }
+
+    /// Lists the types that this one widens to, and that are `wanted`, for a message.
+    #[cold]
+    pub(crate) fn wider_types(self, wanted: fn(Self) -> bool) -> String {
+        let all = [Self::I8, Self::I16, Self::I32, Self::I64, Self::F32].into_iter();
+        let names: Vec<_> =
+            all.filter(|&to| self.widens_to(to) && wanted(to)).map(|to| to.to_string()).collect();
+        if names.is_empty() { "double".into() } else { names.join(", ") + " or double" }
+    }
+
+    /// The type itself, but `I8` for a mask.
+    pub(crate) const fn as_number(self) -> Self {
+        if matches!(self, Self::Bool) { Self::I8 } else { self }
     }
 }
 
@@ -132,7 +161,10 @@ pub trait Arithmetic: SimdElement + Pod + Send + Sync {
     type Wide<S: Simd>: SimdBase<S, Element = Self, ByteVector = fearless_simd::u8x64<S>>;
 
     fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
+    /// The absolute value. The least integer is its own.
+    fn magnitude(self) -> Self;
     /// As Java's `Math.min`: NaN wins, and `-0.0` is below `+0.0`.
     fn lesser(self, other: Self) -> Self;
     /// As Java's `Math.max`.
@@ -180,7 +212,11 @@ macro_rules! integer {
             #[inline(always)]
             fn plus(self, other: Self) -> Self { self.wrapping_add(other) }
             #[inline(always)]
+            fn minus(self, other: Self) -> Self { self.wrapping_sub(other) }
+            #[inline(always)]
             fn times(self, other: Self) -> Self { self.wrapping_mul(other) }
+            #[inline(always)]
+            fn magnitude(self) -> Self { self.wrapping_abs() }
             #[inline(always)]
             fn lesser(self, other: Self) -> Self { self.min(other) }
             #[inline(always)]
@@ -204,7 +240,11 @@ macro_rules! float {
             #[inline(always)]
             fn plus(self, other: Self) -> Self { self + other }
             #[inline(always)]
+            fn minus(self, other: Self) -> Self { self - other }
+            #[inline(always)]
             fn times(self, other: Self) -> Self { self * other }
+            #[inline(always)]
+            fn magnitude(self) -> Self { self.abs() }
             #[inline(always)]
             fn lesser(self, other: Self) -> Self {
                 // The two picks differ only for a NaN or for zeros of both signs. Joining their
@@ -257,10 +297,11 @@ macro_rules! with_element {
 
 /// As [`with_element`], for code that only moves data: `$T` is the integer of the same width.
 macro_rules! with_width {
-    ($element:expr, $T:ident => $body:expr) => {
-        $crate::element::with_type!($element.width(), $T => $body,
-            1 => i8, 2 => i16, 4 => i32, _ => i64)
-    };
+    ($element:expr, $T:ident => $body:expr) => {{
+        use $crate::ElementType::*;
+        $crate::element::with_type!($element, $T => $body,
+            I8 | Bool => i8, I16 => i16, I32 | F32 => i32, I64 | F64 => i64)
+    }};
 }
 
 pub(crate) use {with_element, with_type, with_width};

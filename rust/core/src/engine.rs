@@ -4,7 +4,8 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::thread::available_parallelism;
 
-use crate::exec::{Crew, Pool};
+use crate::call::Workspaces;
+use crate::exec::{Crew, ONE_THREAD_BYTES, Pool};
 use crate::kernel::TILE;
 use crate::simd::{InstructionSet, Target};
 
@@ -15,6 +16,7 @@ use crate::simd::{InstructionSet, Target};
 pub struct Engine {
     pub(crate) target: Target,
     pub(crate) tuning: Tuning,
+    pub(crate) workspaces: Workspaces,
     pool: Pool,
 }
 
@@ -39,6 +41,7 @@ impl Engine {
         Self {
             target: Target::detect(ceiling),
             tuning: Tuning { tile_bits: TILE.ilog2(), work_scale: 1 },
+            workspaces: Workspaces::new(),
             pool: Pool::new(threads.get()),
         }
     }
@@ -54,8 +57,27 @@ impl Engine {
     }
 
     /// The threads for a job that takes about as long as reading `bytes` from the cache.
+    #[inline]
     pub(crate) fn crew(&self, bytes: usize) -> Crew<'_> {
-        self.pool.crew(bytes.saturating_mul(self.tuning.work_scale))
+        self.pool.crew(self.weigh(bytes))
+    }
+
+    /// Whether such a job might be shared among threads, or need a pause.
+    #[inline]
+    pub(crate) fn is_worth_cutting(&self, bytes: usize) -> bool {
+        let bytes = self.weigh(bytes);
+        bytes > ONE_THREAD_BYTES && (self.threads() > 1 || Crew::alone(bytes).tasks() > 1)
+    }
+
+    /// As [`crew`](Self::crew), for a job that the caller must do alone.
+    pub(crate) fn lone_crew(&self, bytes: usize) -> Crew<'_> {
+        Crew::alone(self.weigh(bytes))
+    }
+
+    /// The size that `bytes` count as when a path is chosen.
+    #[inline]
+    pub(crate) fn weigh(&self, bytes: usize) -> usize {
+        bytes.saturating_mul(self.tuning.work_scale)
     }
 }
 

@@ -55,11 +55,10 @@ impl Error {
 
     /// Reports that `name[position]` holds `value`, which is not below `limit`.
     pub(crate) fn outside(name: &str, position: usize, value: i64, limit: usize) -> Self {
-        let allowed = match limit.checked_sub(1) {
-            Some(last) => format!("0..{last}"),
-            None => "an empty range".to_owned(),
-        };
-        out_of_bounds!("{name}[{position}] = {value} is outside {allowed}")
+        match limit.checked_sub(1) {
+            Some(last) => out_of_bounds!("{name}[{position}] = {value} is outside 0..{last}"),
+            None => out_of_bounds!("{name}[{position}] = {value}, but there are no rows to choose"),
+        }
     }
 }
 
@@ -70,6 +69,13 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Kept apart, so that a check that passes is only a comparison.
+#[cold]
+#[inline(never)]
+pub(crate) fn refusal(message: fmt::Arguments<'_>) -> Error {
+    Error::new(ErrorKind::InvalidArgument, message.to_string())
+}
 
 macro_rules! out_of_bounds {
     ($($message:tt)+) => {
@@ -87,7 +93,7 @@ macro_rules! invalid {
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::error::invalid!($($message)+));
+            return Err($crate::error::refusal(format_args!($($message)+)));
         }
     };
 }

@@ -4,16 +4,20 @@
 //! and checks and uses only that copy.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
+use crate::call::{Scratch, lender};
 use crate::exec::pieces;
-use crate::scratch::Scratch;
+use crate::simd::{Target, vectorized};
 use crate::view::{Axis, Source, Span};
-use crate::{Engine, Result, View};
+use crate::{Element, ElementType, Engine, Error, Result, View};
 
 /// The number of integers that are copied at a time.
 pub(crate) const PIECE: usize = 1024;
 
-/// An argument of one axis that holds `int`s or `long`s.
+const PIECES_PER_PAUSE: usize = 256;
+
+/// An argument of one axis that holds whole numbers. Absent ones read as zero.
 #[derive(Clone, Copy)]
 pub(crate) struct Integers<'a> {
     pub name: &'static str,
@@ -22,11 +26,72 @@ pub(crate) struct Integers<'a> {
 }
 
 impl<'a> Integers<'a> {
+    /// An argument of which every element is needed.
+    #[inline]
     pub fn new(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
+        view.check_all_present(name)?;
+        Self::index(engine, name, view)
+    }
+
+    /// An argument whose elements may be absent.
+    #[inline]
+    pub fn index(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
         view.layout().check_integers(name)?;
-        let axis = view.layout().only_axis(name)?;
-        let source = Source::new(engine, view);
-        Ok(Self { name, source, axis })
+        Self::of(engine, name, view)
+    }
+
+    /// As [`new`](Self::new), but a mask will do.
+    pub fn counts(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
+        view.check_all_present(name)?;
+        if view.layout().element_type() != ElementType::Bool {
+            view.layout().check_integers(name)?;
+        }
+        Self::of(engine, name, view)
+    }
+
+    #[inline]
+    fn of(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
+        Ok(Self { name, axis: view.layout().only_axis(name)?, source: Source::new(engine, view) })
+    }
+
+    /// Checks that every element that is present lies in `0..limit`, and names the first that doesn't.
+    pub fn check_below(&self, engine: &Engine, limit: usize) -> Result<()> {
+        let first_bad = Mutex::new(None);
+        engine.crew(self.source.cost(self.span(0..self.len()))).split(self.len(), |part| {
+            let is_fine = match self.source.stored_type() == ElementType::I32 {
+                true => all_below(
+                    engine.target,
+                    &self.source.narrow::<i32>(),
+                    self.span(part.clone()),
+                    limit,
+                ),
+                false => all_below(engine.target, &self.source, self.span(part.clone()), limit),
+            };
+            if !is_fine && let Some(bad) = self.first_outside(part, limit) {
+                let mut first = first_bad.lock().unwrap_or_else(PoisonError::into_inner);
+                *first = Some(first.map_or(bad, |first| bad.min(first)));
+            }
+        });
+        match first_bad.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            Some((position, value)) => Err(Error::outside(self.name, position, value, limit)),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn first_outside(&self, range: Range<usize>, limit: usize) -> Option<(usize, i64)> {
+        let (mut values, mut flags) = (Scratch::default(), Scratch::default());
+        pieces(range, PIECE).find_map(|piece| {
+            let flags = self
+                .source
+                .presence()
+                .map(|presence| presence.read(self.span(piece.clone()), &mut flags));
+            let values = self.copy(piece.clone(), &mut values);
+            let is_bad = |&at: &usize| {
+                values[at] as usize >= limit && flags.is_none_or(|flags| flags[at] != 0)
+            };
+            (0..values.len()).find(is_bad).map(|at| (piece.start + at, values[at]))
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -45,13 +110,37 @@ impl<'a> Integers<'a> {
     }
 
     /// Calls `visit` on private copies of consecutive pieces of `range`, each with its position.
+    /// The call may pause between them.
     pub fn try_for_each(
         &self,
         range: Range<usize>,
         mut visit: impl FnMut(usize, &mut [i64]) -> Result<()>,
     ) -> Result<()> {
         let mut scratch = Scratch::default();
-        pieces(range, PIECE)
-            .try_for_each(|piece| visit(piece.start, self.copy(piece, &mut scratch)))
+        pieces(range, PIECE).enumerate().try_for_each(|(number, piece)| {
+            if number % PIECES_PER_PAUSE == PIECES_PER_PAUSE - 1 {
+                lender::pause();
+            }
+            visit(piece.start, self.copy(piece, &mut scratch))
+        })
     }
+}
+
+/// Whether all of `span` lies in `0..limit`.
+fn all_below<T: Element>(
+    target: Target,
+    source: &Source<'_, T>,
+    span: Span<'_>,
+    limit: usize,
+) -> bool {
+    let last = T::from_raw((limit as u64).min(T::GREATEST.to_raw() + 1).wrapping_sub(1));
+    // A sign bit shows in one of the two, for a value on either side of the range.
+    let mut signs = 0;
+    source.for_each(span, &mut Scratch::default(), |_, values| {
+        signs |= vectorized!(target, _isa => {
+            let signs = |signs: T, &value: &T| T::from_raw(signs.to_raw() | value.to_raw() | last.minus(value).to_raw());
+            values.iter().fold(T::ZERO, signs).to_raw()
+        });
+    });
+    signs >> (T::BITS - 1) == 0
 }

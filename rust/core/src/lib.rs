@@ -17,6 +17,9 @@
 //! # Ok::<(), tilefold::Error>(())
 //! ```
 //!
+//! A view can also be *derived*: a product, a gather or a masked form of others, which a call computes
+//! as it reads. See [`View::times`] and the methods beside it.
+//!
 //! # Tile order
 //!
 //! Floating additions round, so their order is part of the result. Reductions and scans cut their
@@ -25,18 +28,22 @@
 //!
 //! # Errors
 //!
-//! A call that returns an [`Error`] has changed no output, unless it says otherwise. If even a small
-//! working buffer can't be allocated, the call unwinds with an `Error` as the panic's payload.
+//! A call that returns an [`Error`] has changed no output: it checks its arguments, and takes its
+//! working memory, before it writes.
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("tilefold needs a 64-bit target");
 
+mod call;
 mod compact;
+mod copy;
+mod derive;
 mod element;
 mod engine;
 mod error;
 mod exact;
 mod exec;
+mod heap;
 mod integers;
 mod kernel;
 mod op;
@@ -44,7 +51,6 @@ mod reduce;
 mod running;
 mod scan;
 mod scatter;
-mod scratch;
 mod segments;
 mod simd;
 mod tally;
@@ -52,6 +58,7 @@ mod tally;
 mod tests;
 mod view;
 
+pub use derive::{MAX_STEPS, MAX_STORED_VIEWS, Number, Operand};
 pub use element::{Element, ElementType, Scalar};
 pub use engine::Engine;
 pub use error::{Error, ErrorKind, Result};
@@ -63,5 +70,13 @@ pub use scan::ScanMode;
 pub use scatter::{EdgeGroups, Events, ScatterPlan, Values};
 pub use simd::InstructionSet;
 pub use view::{
-    ByteOrder, Input, Layout, MAX_AXES, MAX_ELEMENTS, Strided, View, ViewMut, changed_runs,
+    ByteOrder, Encoding, Input, Layout, MAX_AXES, MAX_ELEMENTS, Strided, View, ViewMut,
+    changed_runs,
 };
+
+/// What the JNI bridge and the GPU back end need of this crate. It may change in any release.
+#[doc(hidden)]
+pub mod backend {
+    pub use crate::call::lender::{Lender, Loan, lend};
+    pub use crate::derive::{Action, Binary, Borrowed, Leaf, Recipe, Step};
+}

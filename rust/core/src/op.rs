@@ -30,16 +30,18 @@ impl Op {
     /// # Errors
     ///
     /// If `input` does not widen to `output`, or a mean would be an integer.
+    #[inline]
     pub fn check_types(self, input: ElementType, output: ElementType) -> Result<()> {
-        input.check_widens_to(output)?;
         require!(
-            self != Self::Mean || output.is_float(),
-            "out holds {output}, but MEAN needs float or double"
+            self != Self::Mean || output.is_float() && input.widens_to(output),
+            "out holds {output}, but the MEAN of {input} values needs {}",
+            input.wider_types(ElementType::is_float)
         );
-        Ok(())
+        input.check_widens_to(output)
     }
 
     /// Refuses `Mean`, for a `call` whose results are built on by later values.
+    #[inline]
     pub(crate) fn check_not_mean(self, call: &str) -> Result<()> {
         require!(self != Self::Mean, "op = MEAN, but {call} takes SUM, PRODUCT, MIN or MAX");
         Ok(())

@@ -1,5 +1,6 @@
 //! Reductions and scans over input that arrives in pieces.
 
+use crate::call::in_default_mode;
 use crate::element::with_element;
 use crate::error::require;
 use crate::kernel::Kernel;
@@ -24,6 +25,8 @@ pub struct Running<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) op: Op,
     pub(crate) element: ElementType,
+    /// How many of the values were absent, which only a mean counts.
+    pub(crate) absent: usize,
     // A `Tally`, with its values as bits.
     count: usize,
     first: u64,
@@ -33,16 +36,18 @@ pub struct Running<'a> {
 impl<'a> Running<'a> {
     /// Starts `op` with no values. The arithmetic happens in `element`.
     pub fn new(engine: &'a Engine, op: Op, element: ElementType) -> Self {
-        Self { engine, op, element, count: 0, first: 0, open: [0; LEVELS] }
+        Self { engine, op, element, absent: 0, count: 0, first: 0, open: [0; LEVELS] }
     }
 
     /// The result of all values so far.
     pub fn result(&self) -> Scalar {
-        with_element!(self.element, T => {
-            let tally = self.tally::<T>();
-            let mut result = [tally.result()];
-            tally.kernel.finish(&mut result, self.count);
-            result[0].into()
+        in_default_mode(|| {
+            with_element!(self.element, T => {
+                let tally = self.tally::<T>();
+                let mut result = [tally.result()];
+                tally.kernel.finish(&mut result, self.count - self.absent);
+                result[0].into()
+            })
         })
     }
 
@@ -56,15 +61,11 @@ impl<'a> Running<'a> {
 
     /// Lets `work` advance the state.
     #[inline]
-    pub(crate) fn update<T: Element>(
-        &mut self,
-        work: impl FnOnce(&mut Tally<T>) -> Result<()>,
-    ) -> Result<()> {
+    pub(crate) fn update<T: Element>(&mut self, work: impl FnOnce(&mut Tally<T>)) {
         let mut tally = self.tally();
-        work(&mut tally)?;
+        work(&mut tally);
         (self.count, self.first) = (tally.count(), tally.first.to_raw());
         self.open = std::array::from_fn(|level| tally.open()[level].to_raw());
-        Ok(())
     }
 
     #[inline]

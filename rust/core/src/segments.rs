@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use crate::call::Scratch;
 use crate::error::{invalid, require};
 use crate::exec::pieces;
+use crate::heap::try_with_capacity;
 use crate::integers::{Integers, PIECE};
-use crate::scratch::{Scratch, try_with_capacity};
 use crate::{Engine, Error, Layout, Result, View};
 
 /// A group costs as much as reading this many bytes, whatever its length.

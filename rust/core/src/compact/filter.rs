@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::mask::Mask;
 use super::selection::{MAX_ROWS, Selection};
 use super::stream::{Compaction, Part, Reader, Writer};
+use crate::call::Scratch;
 use crate::exec::pieces;
-use crate::scratch::Scratch;
 use crate::simd::Target;
 use crate::{Element, Result};
 

@@ -7,8 +7,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::moves::{spread_rows, zip_values};
 use super::stream::{Reader, Writer};
 use crate::Element;
+use crate::call::Scratch;
 use crate::exec::pieces;
-use crate::scratch::Scratch;
 use crate::simd::Target;
 use crate::view::STAGE;
 

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::selection::Selection;
+use crate::call::Scratch;
 use crate::error::require;
-use crate::reduce::count_nonzero;
-use crate::scratch::Scratch;
+use crate::kernel::count_nonzero;
 use crate::simd::Target;
 use crate::view::{Axis, Source, Span};
 use crate::{Engine, Result, View};

@@ -12,10 +12,10 @@ mod stream;
 
 use crate::element::{with_type, with_width};
 use crate::error::{out_of_bounds, require};
+use crate::heap::{try_list, try_with_capacity};
 use crate::integers::Integers;
-use crate::scratch::try_with_capacity;
 use crate::view::{Axis, Sink, Source, check_same_type, same_shape};
-use crate::{Element, ElementType, Engine, Input, Layout, Result, View, ViewMut};
+use crate::{Element, Engine, Input, Layout, Result, View, ViewMut};
 use filter::{Filter, Indices};
 pub(crate) use mask::Mask;
 use repeat::Repeat;
@@ -59,7 +59,7 @@ impl Engine {
         let mask = Mask::new(self, "keep", keep)?;
         let rows = input.layout(out).rows("in")?.0.len;
         require!(mask.len() == rows, "keep has {} flags, but in has {rows} rows", mask.len());
-        self.keep_rows(&[input], Some(&mask), out)
+        self.call(&[keep], || self.keep_rows(&[input], Some(&mask), out))
     }
 
     /// Copies the rows of each stream in turn to `out`, but for those whose first element is
@@ -77,7 +77,7 @@ impl Engine {
             streams.len() == 1 || streams.iter().all(|stream| matches!(stream, Input::Apart(_))),
             "only a single stream can be compacted in place"
         );
-        self.keep_rows(streams, None, out)
+        self.call(&[], || self.keep_rows(streams, None, out))
     }
 
     fn keep_rows(
@@ -87,11 +87,12 @@ impl Engine {
         out: &mut ViewMut<'_>,
     ) -> Result<usize> {
         let room = Room::check(streams.iter().map(|stream| stream.layout(out)), out.layout())?;
+        self.check_streams(streams.iter().flat_map(Input::views).copied())?;
         let is_in_place = matches!(streams, [Input::InPlace]);
         let layout = out.layout().clone();
         with_width!(layout.element_type(), T => {
             let (sink, own) = Sink::<T>::with_source(self, out);
-            let (mut inputs, mut lens) = (try_with_capacity(streams.len())?, try_with_capacity(streams.len())?);
+            let (mut inputs, mut lens) = (try_list(streams.len())?, try_list(streams.len())?);
             inputs.extend(streams.iter().map(|stream| match stream {
                 Input::Apart(view) => self.reader(view),
                 Input::InPlace => Stream::new(own, &layout),
@@ -99,16 +100,13 @@ impl Engine {
             lens.extend(inputs.iter().map(|input| input.len));
             let out = room.writer(sink, &layout);
             // In place, a later part would overwrite rows that an earlier one has yet to read.
-            let crew = self.crew(if is_in_place { 0 } else { room.cost::<T>() });
+            let crew = if is_in_place { self.lone_crew(room.cost::<T>()) } else { self.crew(room.cost::<T>()) };
             let job = Job { lens: &lens, capacity: out.len, only_drops: true, has_data: out.width > 0 };
             let count = job.run(&crew, &Filter { target: self.target, inputs: &inputs, mask, out: &out })?;
             drop(crew);
             if mask.is_none() {
-                let rest = out.rest(count);
-                self.crew(rest.len() * size_of::<T>()).split(rest.len(), |part| {
-                    // SAFETY: the parts are disjoint, and `out` does not overlap itself.
-                    unsafe { sink.fill(rest.slice(part), selection::infinity()) };
-                });
+                // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
+                unsafe { sink.fill_in_parallel(self, out.rest(count), selection::infinity()) };
             }
             Ok(count)
         })
@@ -121,20 +119,19 @@ impl Engine {
     /// If `keep` is not a mask or bytes, or `out` is too short or holds neither `I32` nor `I64`.
     pub fn indices(&self, keep: &View<'_>, out: &mut ViewMut<'_>) -> Result<usize> {
         let (mask, layout) = (Mask::new(self, "keep", keep)?, out.layout().clone());
-        let (len, is_narrow) = (mask.len(), layout.element_type() == ElementType::I32);
-        layout.check_integers("out")?;
-        layout.check_writable()?;
-        require!(!is_narrow || len <= 1 << 31, "out holds int, but keep has {len} flags");
+        let (len, is_narrow) = (mask.len(), layout.check_positions("out", mask.len())?);
         let job = Job {
             lens: &[len],
             capacity: layout.only_axis("out")?.len,
             only_drops: true,
             has_data: true,
         };
-        with_type!(is_narrow, T => {
+        self.call(&[keep], || {
+            with_type!(is_narrow, T => {
             let out = Stream::new(Sink::<T>::new(self, out), &layout);
             job.run(&self.crew(len * size_of::<T>()), &Indices { mask: &mask, out })
         }, true => i32, false => i64)
+        })
     }
 
     /// Writes row `i` of `input` `counts[i]` times, and returns the number of rows written.
@@ -149,7 +146,8 @@ impl Engine {
         out: &mut ViewMut<'_>,
     ) -> Result<usize> {
         let rows = input.layout().rows("in")?.0.len;
-        let counts = Integers::new(self, "counts", counts)?;
+        input.check_all_present("in")?;
+        let (views, counts) = ([input, counts], Integers::counts(self, "counts", counts)?);
         require!(
             counts.len() == rows,
             "counts has {} elements, but in has {rows} rows",
@@ -163,10 +161,12 @@ impl Engine {
             only_drops: false,
             has_data: room.width > 0,
         };
-        with_width!(layout.element_type(), T => {
-            let out = room.writer(Sink::<T>::new(self, out), &layout);
-            let crew = self.crew(room.cost::<T>().saturating_add(rows * 16));
-            job.run(&crew, &Repeat { input: self.reader(input), counts, out })
+        self.call(&views, || {
+            with_width!(layout.element_type(), T => {
+                let out = room.writer(Sink::<T>::new(self, out), &layout);
+                let crew = self.crew(room.cost::<T>().saturating_add(rows * 16));
+                job.run(&crew, &Repeat { input: self.reader(input), counts, out })
+            })
         })
     }
 
@@ -191,18 +191,28 @@ impl Engine {
                 room.input_rows
             ));
         }
-        if room.width > 0 {
-            with_width!(layout.element_type(), T => {
-                let mut inputs = try_with_capacity(streams.len())?;
-                inputs.extend(streams.iter().map(|stream| self.reader::<T>(stream)));
-                let out = room.writer(Sink::new(self, out), &layout);
-                // SAFETY: disjoint rows of the inputs go to disjoint rows of `out`.
-                self.crew(room.cost::<T>()).split(len, |rows| unsafe {
-                    interleave::interleave(self.target, &inputs, rows, &out);
+        self.call(&[], || {
+            self.check_streams(streams.iter())?;
+            if room.width > 0 {
+                with_width!(layout.element_type(), T => {
+                    let mut inputs = try_with_capacity(streams.len())?;
+                    inputs.extend(streams.iter().map(|stream| self.reader::<T>(stream)));
+                    let out = room.writer(Sink::new(self, out), &layout);
+                    // SAFETY: disjoint rows of the inputs go to disjoint rows of `out`.
+                    self.crew(room.cost::<T>()).split(len, |rows| unsafe {
+                        interleave::interleave(self.target, &inputs, rows, &out);
+                    });
                 });
-            });
-        }
-        Ok(room.input_rows)
+            }
+            Ok(room.input_rows)
+        })
+    }
+
+    fn check_streams<'a>(&self, mut streams: impl Iterator<Item = &'a View<'a>>) -> Result<()> {
+        streams.try_for_each(|stream| {
+            stream.check_all_present("in")?;
+            stream.check_gathers(self)
+        })
     }
 
     fn reader<'a, T: Element>(&self, view: &'a View<'_>) -> Reader<'a, T> {

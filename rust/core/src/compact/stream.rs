@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use crate::call::{Scratch, lender};
 use crate::error::out_of_bounds;
 use crate::exec::{Crew, pieces};
-use crate::scratch::{Scratch, try_with_capacity};
+use crate::heap::try_with_capacity;
 use crate::view::{STAGE, Sink, Source, Span, Walk};
 use crate::{Element, Layout, Result};
 
@@ -117,10 +118,13 @@ impl Job<'_> {
             pieces(0..len, part_len).map(move |rows| Part { stream, rows })
         });
         if crew.is_alone() && self.only_drops && self.has_data && total <= self.capacity {
-            // SAFETY: this thread works alone.
-            return Ok(
-                parts.fold(0, |end, part| unsafe { compaction.write(&part, end..self.capacity) })
-            );
+            return Ok(parts.fold(0, |end, part| {
+                if part.rows.start > 0 || part.stream > 0 {
+                    lender::pause();
+                }
+                // SAFETY: this thread works alone.
+                unsafe { compaction.write(&part, end..self.capacity) }
+            }));
         }
         let mut tasks = try_with_capacity(total / part_len + self.lens.len())?;
         tasks.extend(parts.map(|part| (part, Ok(0), 0)));

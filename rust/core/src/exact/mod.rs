@@ -14,9 +14,9 @@ mod tests;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-use crate::scratch::Scratch;
+use crate::call::{Scratch, in_default_mode};
 use crate::view::{Source, Span, Walk};
-use crate::{Engine, View};
+use crate::{Engine, Result, View};
 use accumulator::Accumulator;
 
 /// Adding a value takes about as long as reading this many bytes from the cache.
@@ -44,28 +44,40 @@ impl ExactSum {
         Self(Accumulator::ZERO)
     }
 
-    /// Adds every element of `values`, whatever their type. Integers keep all their bits.
+    /// Adds every present element of `values`, whatever their type. Integers keep all their bits.
+    ///
+    /// # Panics
+    ///
+    /// Where [`try_add`](Self::try_add) fails.
     pub fn add(&mut self, engine: &Engine, values: &View<'_>) {
-        let size = values.layout().size();
-        if size == 0 {
-            return;
-        }
-        let walk = Walk::in_memory_order(values.layout().axes());
-        let crew = engine.crew(size * BYTES_PER_VALUE);
-        if crew.is_alone() {
-            add_span(&mut self.0, engine, values, walk.span(0..size));
-        } else {
-            // Tasks pass accumulators on, since bins are slow to clear and to read out.
-            let idle = Mutex::new(Vec::new());
-            let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
-            crew.split(size, |part| {
-                let mut accumulator = idle().pop().unwrap_or(Accumulator::ZERO);
-                add_span(&mut accumulator, engine, values, walk.span(part));
-                idle().push(accumulator);
-            });
-            idle().iter().for_each(|part| self.0.merge(part));
-        }
-        self.0.carry();
+        self.try_add(engine, values).unwrap_or_else(|error| panic!("{error}"));
+    }
+
+    /// As [`add`](Self::add).
+    ///
+    /// # Errors
+    ///
+    /// If a gather in `values` has a bad index, or memory runs out. The sum is then unchanged.
+    pub fn try_add(&mut self, engine: &Engine, values: &View<'_>) -> Result<()> {
+        let (size, walk) = (values.layout().size(), Walk::in_memory_order(values.layout().axes()));
+        let bytes = size * (BYTES_PER_VALUE + values.step_cost());
+        engine.call(&[values], || {
+            if engine.is_worth_cutting(bytes) {
+                // Tasks pass accumulators on, since bins are slow to clear and to read out.
+                let idle = Mutex::new(Vec::new());
+                let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+                engine.crew(bytes).split(size, |part| {
+                    let mut accumulator = idle().pop().unwrap_or(Accumulator::ZERO);
+                    add_span(&mut accumulator, engine, values, walk.span(part));
+                    idle().push(accumulator);
+                });
+                idle().iter().for_each(|part| self.0.merge(part));
+            } else {
+                add_span(&mut self.0, engine, values, walk.span(0..size));
+            }
+            self.0.carry();
+            Ok(())
+        })
     }
 
     /// Adds all the terms of `other`.
@@ -76,12 +88,16 @@ impl ExactSum {
 
     /// Rounds the sum once, to nearest with ties to even.
     pub fn to_f64(&self) -> f64 {
-        self.to_digits().map_or(self.0.non_finite, |digits| fixed::round_to_f64(&digits))
+        in_default_mode(|| {
+            self.to_digits().map_or(self.0.non_finite, |digits| fixed::round_to_f64(&digits))
+        })
     }
 
     /// Rounds the sum once, to nearest with ties to even.
     pub fn to_f32(&self) -> f32 {
-        self.to_digits().map_or(self.0.non_finite as f32, |digits| fixed::round_to_f32(&digits))
+        in_default_mode(|| {
+            self.to_digits().map_or(self.0.non_finite as f32, |digits| fixed::round_to_f32(&digits))
+        })
     }
 
     /// The sum as signed digits, of which the one at `i` stands for 2^(32 `i` - 1074). There are
@@ -117,6 +133,10 @@ impl fmt::Debug for ExactSum {
 
 impl Engine {
     /// The true sum of the elements of `values`, not yet rounded.
+    ///
+    /// # Panics
+    ///
+    /// Where [`ExactSum::try_add`] fails.
     pub fn exact_sum(&self, values: &View<'_>) -> ExactSum {
         let mut sum = ExactSum::new();
         sum.add(self, values);

@@ -8,9 +8,11 @@ mod thread;
 mod workers;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
+use crate::call::lender;
 use workers::Workers;
 
 /// Far fewer threads than this saturate the memory of any machine.
@@ -21,7 +23,7 @@ const MAX_THREADS: usize = 256;
 const BYTES_PER_THREAD: usize = 128 << 10;
 
 /// Slices up to this long are too short for threads, so calls take them straight to the loops.
-pub(crate) const SHORT_BYTES: usize = BYTES_PER_THREAD;
+pub(crate) const ONE_THREAD_BYTES: usize = BYTES_PER_THREAD;
 
 /// The work that pays for waking a worker. Set it to 0, and read the paused rows of that benchmark:
 /// two threads lose at 2 MiB and win at 4.
@@ -32,6 +34,9 @@ const BURST_GAP: Duration = Duration::from_micros(50);
 
 /// Bounds on one task. Smaller ones fight over the queue, and larger ones leave threads idle.
 const TASK_BYTES: Range<usize> = 64 << 10..1 << 20;
+
+/// A caller that works alone cuts its job too, so that it can pause between the tasks.
+const LONE_TASK_BYTES: usize = 16 << 20;
 
 /// Worker threads that one caller at a time may use.
 pub(crate) struct Pool {
@@ -57,9 +62,9 @@ impl Pool {
 
     #[inline]
     pub fn crew(&self, bytes: usize) -> Crew<'_> {
-        let mut crew = Crew { pool: None, threads: 1, bytes };
+        let mut crew = Crew::alone(bytes);
         let wanted = self.threads.min(bytes / BYTES_PER_THREAD);
-        if wanted > 1 {
+        if wanted > 1 && lender::is_shareable() {
             self.enlist(&mut crew, wanted);
         }
         crew
@@ -102,6 +107,11 @@ pub(crate) struct Crew<'a> {
 }
 
 impl Crew<'_> {
+    #[inline]
+    pub fn alone(bytes: usize) -> Self {
+        Self { pool: None, threads: 1, bytes }
+    }
+
     pub fn threads(&self) -> usize {
         self.threads
     }
@@ -113,7 +123,7 @@ impl Crew<'_> {
     /// How many tasks to cut the job into.
     pub fn tasks(&self) -> usize {
         if self.is_alone() {
-            return 1;
+            return self.bytes.div_ceil(LONE_TASK_BYTES).max(1);
         }
         let share = self.bytes / (8 * self.threads);
         self.bytes / share.clamp(TASK_BYTES.start, TASK_BYTES.end)
@@ -124,27 +134,50 @@ impl Crew<'_> {
         items.div_ceil(self.tasks()).max(1)
     }
 
-    /// Calls `work` on each task, in any order and on any of the threads.
+    /// Calls `work` on each task, in any order and on any of the threads. The call may
+    /// [pause](lender::pause) before each, so a task borrows its slices itself.
     pub fn run<I>(&self, tasks: I, work: impl Fn(I::Item) + Sync)
     where
         I: DoubleEndedIterator + Send,
     {
-        let workers = self.pool.as_ref().and_then(|state| state.workers.as_ref());
         // Going through `dyn` keeps one copy of each driver's body.
         let work: &(dyn Fn(I::Item) + Sync) = &work;
-        let Some(workers) = workers.filter(|_| !self.is_alone()) else {
-            return tasks.for_each(work);
-        };
+        if self.bytes < TASK_BYTES.start {
+            return lender::steady(|| tasks.for_each(work));
+        }
+        let count = tasks.size_hint().1.unwrap_or(1);
         let queue = Mutex::new(tasks);
-        let next = |is_caller: bool| {
-            let mut queue = queue.lock().ok()?;
-            if is_caller { queue.next() } else { queue.next_back() }
-        };
-        workers.share(self.threads - 1, &|is_caller| {
-            while let Some(task) = next(is_caller) {
-                work(task);
-            }
+        self.drain(count, &|is_caller| {
+            let next = |mut queue: MutexGuard<'_, I>| {
+                if is_caller { queue.next() } else { queue.next_back() }
+            };
+            queue.lock().ok().and_then(next).map(work).is_some()
         });
+    }
+
+    /// Has the threads call `take_task` until it finds none of the `count` left.
+    fn drain(&self, count: usize, take_task: &(dyn Fn(bool) -> bool + Sync)) {
+        let workers = self.pool.as_ref().and_then(|state| state.workers.as_ref());
+        let (may_pause, is_done) = (lender::may_pause(), AtomicBool::new(false));
+        while !is_done.load(Ordering::Relaxed) {
+            lender::pause();
+            lender::expect(self.bytes / count.max(1));
+            let is_due = AtomicBool::new(false);
+            let take_tasks = |is_caller: bool| {
+                while !is_due.load(Ordering::Relaxed) {
+                    if !take_task(is_caller) {
+                        return is_done.store(true, Ordering::Relaxed);
+                    }
+                    if is_caller && may_pause && lender::is_due() {
+                        is_due.store(true, Ordering::Relaxed);
+                    }
+                }
+            };
+            match workers.filter(|_| !self.is_alone() && lender::is_shareable()) {
+                Some(workers) => lender::steady(|| workers.share(self.threads - 1, &take_tasks)),
+                None => lender::steady(|| take_tasks(true)),
+            }
+        }
     }
 
     /// Calls `work` on ranges that cover `0..items`.
@@ -175,6 +208,11 @@ pub(crate) fn pieces(
     range: Range<usize>,
     len: usize,
 ) -> impl DoubleEndedIterator<Item = Range<usize>> + ExactSizeIterator + Clone {
-    let end = range.end;
-    range.step_by(len).map(move |start| start..end.min(start.saturating_add(len)))
+    // Most ranges are one piece, and a short call would notice the division.
+    let count = if range.len() <= len { range.len().min(1) } else { range.len().div_ceil(len) };
+    let Range { start, end } = range;
+    (0..count).map(move |index| {
+        let start = start + index * len;
+        start..end.min(start.saturating_add(len))
+    })
 }

@@ -5,6 +5,7 @@
 //! and the caller waits only for those that got in before it closed.
 
 use std::any::Any;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -12,6 +13,7 @@ use std::sync::{Arc, Mutex};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::thread::NativeThread;
+use crate::call::{Workspace, in_default_mode};
 
 /// A job's body. Its argument tells the calling thread from the workers.
 type Work<'a> = dyn Fn(bool) + Sync + 'a;
@@ -33,14 +35,17 @@ impl Drop for Joined {
 }
 
 impl Workers {
-    /// Returns `None` if the system refuses a thread.
+    /// Returns `None` if the system refuses a thread, or its memory.
     pub fn start(count: usize) -> Option<Self> {
         let mut threads = Joined(Vec::new());
         let pool = ThreadPoolBuilder::new()
             .num_threads(count)
             .spawn_handler(|worker| {
                 let name = format!("tilefold-{}", worker.index());
-                threads.0.push(NativeThread::spawn(&name, || worker.run())?);
+                let workspace = Workspace::new().map_err(io::Error::other)?;
+                // A thread inherits the floating-point mode of the one that starts it.
+                let run = move || workspace.serve(|| in_default_mode(|| worker.run()));
+                threads.0.push(NativeThread::spawn(&name, run)?);
                 Ok(())
             })
             .build()

@@ -2,7 +2,6 @@
 
 use super::groups::{Groups, member_walk};
 use crate::element::with_element;
-use crate::error::require;
 use crate::kernel::Kernel;
 use crate::view::{Axes, Axis, Sink, Source, Walk, same_shape};
 use crate::{Engine, Layout, Op, Result, View, ViewMut};
@@ -47,19 +46,20 @@ impl Engine {
         op.check_types(input.layout().element_type(), out.layout().element_type())?;
         out.layout().check_writable()?;
         let (outputs, to) = Walk::pair_in_memory_order(&split.kept, out_axes);
-        with_element!(out.layout().element_type(), T => {
+        self.call(&[input], || with_element!(out.layout().element_type(), T => {
             let kernel = Kernel::<T>::new(self, op).for_len(self, input.layout().size());
             let members = member_walk(kernel, &split.reduced);
-            let source = Source::new(self, input);
+            let source = Source::new(self, input).absent_as(kernel.identity());
             let groups = Groups { kernel, source, outputs: outputs.all(), members: members.all() };
             // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-            unsafe { groups.reduce(self, members.len(), &Sink::new(self, out), to.all()) }
-        })
+            unsafe { groups.reduce(self, &Sink::new(self, out), to.all()) };
+            Ok(())
+        }))
     }
 }
 
 /// An input's axes, sorted into those that stay and those that are reduced.
-pub(super) struct Split {
+pub(crate) struct Split {
     pub kept: Axes,
     pub reduced: Axes,
     /// Bit `i` is set if axis `i` is reduced.
@@ -68,13 +68,7 @@ pub(super) struct Split {
 
 impl Split {
     pub fn new(input: &Layout, axes: &[isize]) -> Result<Self> {
-        let mut mask = 0;
-        for (position, &axis) in axes.iter().enumerate() {
-            let index = input.resolve_axis(format_args!("axes[{position}]"), axis)?;
-            require!(mask >> index & 1 == 0, "axes names axis {index} twice");
-            mask |= 1 << index;
-        }
-        Ok(Self::of(input.axes(), mask))
+        Ok(Self::of(input.axes(), input.resolve_axes(axes)?))
     }
 
     pub fn of(axes: &[Axis], mask: u32) -> Self {

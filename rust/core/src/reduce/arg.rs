@@ -3,15 +3,15 @@
 
 use super::along::Split;
 use super::groups::{Buffers, Groups};
-use super::line::BLOCK_LEVEL;
+use crate::call::{Scratch, lender};
 use crate::element::{with_element, with_type};
-use crate::error::require;
+use crate::error::{invalid, require};
 use crate::exec::pieces;
+use crate::kernel::BLOCK_LEVEL;
 use crate::kernel::Kernel;
-use crate::scratch::Scratch;
 use crate::simd::{Target, vectorized};
 use crate::view::{Region, STAGE, Sink, Source, Span, Walk};
-use crate::{Element, ElementType, Engine, Op, Result, View, ViewMut};
+use crate::{Element, Engine, Op, Result, View, ViewMut};
 
 /// Groups shorter than this are searched side by side.
 const SHORT_GROUP: usize = 32;
@@ -21,17 +21,31 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// If `op` is neither `Min` nor `Max`, or `input` is empty.
+    /// If `op` is neither `Min` nor `Max`, or no element of `input` is present.
     pub fn arg(&self, op: Op, input: &View<'_>) -> Result<usize> {
+        self.arg_of_present(op, input)?
+            .ok_or_else(|| invalid!("every element is absent, so none is the {op}"))
+    }
+
+    /// As [`arg`](Self::arg), but gives `None` if every element is absent.
+    ///
+    /// # Errors
+    ///
+    /// If `op` is neither `Min` nor `Max`, or `input` is empty.
+    pub fn arg_of_present(&self, op: Op, input: &View<'_>) -> Result<Option<usize>> {
         check_arg(op, input.layout().size())?;
         let walk = input.layout().walk();
-        with_element!(input.layout().element_type(), T => {
-            arg_line(self, Kernel::<T>::new(self, op), &Source::new(self, input), walk.all())
+        self.call(&[input], || {
+            with_element!(input.layout().element_type(), T => {
+                let kernel = Kernel::<T>::new(self, op);
+                let source = Source::new(self, input).absent_as(kernel.identity());
+                Ok(usize::try_from(arg_of_sequence(self, kernel, &source, walk.all())).ok())
+            })
         })
     }
 
     /// Writes the first index along `axis` that holds the minimum or maximum. `out` holds `I32` or
-    /// `I64`, and is shaped as for [`along`](Self::along).
+    /// `I64`, and is shaped as for [`along`](Self::along). A group with no element present gives -1.
     ///
     /// # Errors
     ///
@@ -45,26 +59,24 @@ impl Engine {
     ) -> Result<()> {
         let index = input.layout().resolve_axis("axis", axis)?;
         let split = Split::of(input.layout().axes(), 1 << index);
-        let (len, is_narrow) =
-            (split.reduced[0].len, out.layout().element_type() == ElementType::I32);
-        out.layout().check_integers("out")?;
-        out.layout().check_writable()?;
-        require!(!is_narrow || len <= 1 << 31, "out holds int, but axis {axis} has {len} elements");
+        let len = split.reduced[0].len;
+        let is_narrow = out.layout().check_positions("out", len)?;
         let out_axes = split.fit(out.layout())?;
         let has_groups = out.layout().size() > 0;
         check_arg(op, if has_groups { len } else { 1 })?;
         if !has_groups {
-            return Ok(());
+            return self.call(&[input], || Ok(()));
         }
         let (outputs, to) = Walk::pair_in_memory_order(&split.kept, &out_axes);
         let members = Walk::new(0, &split.reduced);
         let search = |emit: &(dyn Fn(usize, &[i64]) + Sync)| {
             with_element!(input.layout().element_type(), T => {
-                let (kernel, source) = (Kernel::<T>::new(self, op), Source::new(self, input));
-                Groups { kernel, source, outputs: outputs.all(), members: members.all() }.arg(self, emit)
-            })
+                           let kernel = Kernel::<T>::new(self, op);
+            let source = Source::new(self, input).absent_as(kernel.identity());
+                           Groups { kernel, source, outputs: outputs.all(), members: members.all() }.arg(self, emit)
+                       })
         };
-        with_type!(is_narrow, I => {
+        self.call(&[input], || with_type!(is_narrow, I => {
             let sink = Sink::<I>::new(self, out);
             search(&|first, indices| {
                 let narrow = |slots: &mut [I]| {
@@ -72,8 +84,9 @@ impl Engine {
                 };
                 // SAFETY: each output is emitted once, and `out` does not overlap itself.
                 unsafe { sink.write(to.span(first..first + indices.len()), &mut Scratch::default(), narrow) };
-            })
-        }, true => i32, false => i64)
+            });
+            Ok(())
+        }, true => i32, false => i64))
     }
 }
 
@@ -83,33 +96,60 @@ fn check_arg(op: Op, group_len: usize) -> Result<()> {
     Ok(())
 }
 
-/// The index of the first value in `span` that is the kernel's result. `span` is not empty.
-fn arg_line<T: Element>(
+/// The index of the first value in `span` that is the kernel's result, or -1. `span` is not empty.
+fn arg_of_sequence<T: Element>(
     engine: &Engine,
     kernel: Kernel<T>,
     source: &Source<'_, T>,
     span: Span<'_>,
-) -> Result<usize> {
-    let (block, mut stage) = (kernel.span(BLOCK_LEVEL), Scratch::default());
-    let (best, start) = if span.len() <= block {
-        (kernel.fold_span(source, span, &mut stage), 0)
+) -> i64 {
+    let block = kernel.span(BLOCK_LEVEL);
+    let (mut best, mut start) = (kernel.identity(), 0);
+    if span.len() <= block {
+        best = kernel.fold_span(source, span, &mut Scratch::default());
     } else {
-        let totals = kernel.fold_blocks(&engine.crew(source.cost(span)), source, span)?;
-        let best = kernel.fold(&totals);
-        (best, find(kernel.target, &totals, best).unwrap_or(0) * block)
-    };
-    let candidates = span.slice(start..span.len().min(start + block));
-    let found = pieces(0..candidates.len(), source.piece_len(candidates)).find_map(|piece| {
-        let values = source.read(candidates.slice(piece.clone()), &mut stage);
-        Some(piece.start + find(kernel.target, values, best)?)
-    });
-    // The value is missing only if another thread has changed it.
-    Ok(start + found.unwrap_or(0))
+        kernel.for_each_round(engine, source, span, |first, totals| {
+            let better = kernel.apply(best, kernel.fold(totals));
+            if !best.attains(better) {
+                (best, start) =
+                    (better, first + find(kernel.target, totals, better).unwrap_or(0) * block);
+            }
+        });
+    }
+    first_present(kernel, source, span, best).unwrap_or_else(|| {
+        let candidates = span.slice(start..span.len().min(start + block));
+        // The value is missing only if another thread has changed it.
+        (start + find_in(kernel.target, source, candidates, best).unwrap_or(0)) as i64
+    })
+}
+
+/// An absent element reads as the identity. So where that is the `best`, the answer is the first
+/// element that is present, or -1.
+fn first_present<T: Element>(
+    kernel: Kernel<T>,
+    source: &Source<'_, T>,
+    span: Span<'_>,
+    best: T,
+) -> Option<i64> {
+    let presence = source.presence().filter(|_| kernel.identity().attains(best))?;
+    Some(find_in(kernel.target, &presence, span, 1).map_or(-1, |index| index as i64))
+}
+
+fn find_in<T: Element>(
+    target: Target,
+    source: &Source<'_, T>,
+    span: Span<'_>,
+    wanted: T,
+) -> Option<usize> {
+    let mut stage = Scratch::default();
+    pieces(0..span.len(), source.piece_len(span)).find_map(|piece| {
+        Some(piece.start + find(target, source.read(span.slice(piece), &mut stage), wanted)?)
+    })
 }
 
 impl<T: Element> Groups<'_, T> {
     /// Calls `emit` with the number of a first output, and the indices for it and some that follow.
-    fn arg(&self, engine: &Engine, emit: &(dyn Fn(usize, &[i64]) + Sync)) -> Result<()> {
+    fn arg(&self, engine: &Engine, emit: &(dyn Fn(usize, &[i64]) + Sync)) {
         let (outputs, members) = (self.outputs.len(), self.members.len());
         let group = |output| self.members.shifted(self.outputs.offset(output));
         let is_side_by_side =
@@ -117,9 +157,9 @@ impl<T: Element> Groups<'_, T> {
         if !is_side_by_side
             && (outputs < 4 * engine.threads() || members > self.kernel.span(BLOCK_LEVEL))
         {
-            return (0..outputs).try_for_each(|output| {
-                emit(output, &[arg_line(engine, self.kernel, &self.source, group(output))? as i64]);
-                Ok(())
+            return (0..outputs).for_each(|output| {
+                lender::pause();
+                emit(output, &[arg_of_sequence(engine, self.kernel, &self.source, group(output))]);
             });
         }
         let crew = engine.crew(2 * self.cost());
@@ -129,10 +169,9 @@ impl<T: Element> Groups<'_, T> {
             let (mut best, mut narrow, mut indices) =
                 <(Scratch<T>, Scratch<i32>, Scratch<i64>)>::default();
             for batch in pieces(task, self.batch_len()) {
-                let (part, indices) =
-                    (self.part(batch.clone(), 0..members), indices.take(batch.len()));
+                let part = self.part(batch.clone(), 0..members);
+                let (best, indices) = (best.take(batch.len()), indices.take(batch.len()));
                 if is_side_by_side {
-                    let best = best.take(batch.len());
                     part.fold(&mut buffers, best);
                     let found = narrow.take(batch.len());
                     part.locate(best, &mut buffers.stage, found);
@@ -141,16 +180,22 @@ impl<T: Element> Groups<'_, T> {
                         .zip(found)
                         .for_each(|(index, &mut found)| *index = found.into());
                 } else {
-                    for (output, index) in batch.clone().zip(&mut *indices) {
+                    for ((output, index), best) in batch.clone().zip(&mut *indices).zip(&mut *best)
+                    {
                         let values = self.source.read(group(output), &mut buffers.stage);
-                        *index = find(self.kernel.target, values, self.kernel.fold(values))
-                            .unwrap_or(0) as i64;
+                        *best = self.kernel.fold(values);
+                        *index = find(self.kernel.target, values, *best).unwrap_or(0) as i64;
+                    }
+                }
+                if self.source.presence().is_some() {
+                    for ((output, index), &best) in batch.clone().zip(&mut *indices).zip(&*best) {
+                        *index = first_present(self.kernel, &self.source, group(output), best)
+                            .unwrap_or(*index);
                     }
                 }
                 emit(batch.start, indices);
             }
         });
-        Ok(())
     }
 
     /// Finds each group's `best`. Taking the least match needs no masked stores, which are slow.

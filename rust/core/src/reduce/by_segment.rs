@@ -1,14 +1,15 @@
 //! Reducing groups of consecutive rows.
 
-use std::sync::OnceLock;
+use std::ops::Range;
 
-use super::groups::Groups;
+use super::groups::{Groups, count_present};
 use crate::element::with_element;
-use crate::kernel::Kernel;
-use crate::scratch::Scratch;
+use crate::kernel::{Kernel, Rows};
+
+use crate::call::Scratch;
 use crate::segments::{Segments, group_count, group_rows};
 use crate::tally::Tally;
-use crate::view::{Axes, Axis, STAGE, Sink, Source, Span, Walk};
+use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk};
 use crate::{Element, Engine, Op, Result, View, ViewMut};
 
 impl Engine {
@@ -32,99 +33,139 @@ impl Engine {
         let mut result = Axes::from_slice(input.layout().axes());
         result[0].len = group_count(offsets.layout())?;
         let out_axes = out.layout().fit(&result)?;
-        let segments = Segments::new(self, offsets, first.len, row_bytes)?;
-        if segments.count() == 0 || row_bytes == 0 {
-            return Ok(());
-        }
-        let to = Walk::new(0, &out_axes);
-        with_element!(element, T => {
-            let table = Table { source: Source::<T>::new(self, input), first, row: Walk::new(0, row) };
-            let sink = Sink::new(self, out);
-            // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-            unsafe { table.reduce_segments(self, Kernel::new(self, op), &segments, &sink, to.all()) }
+        self.call(&[input, offsets], || {
+            let row_bytes = row_bytes.saturating_add(Axis::count(row).saturating_mul(input.step_cost()));
+            let segments = Segments::new(self, offsets, first.len, row_bytes)?;
+            if segments.count() == 0 || row_bytes == 0 {
+                return Ok(());
+            }
+            let (row, to) = (Walk::new(0, row), Walk::new(0, &out_axes));
+            with_element!(element, T => {
+                let kernel = Kernel::<T>::new(self, op);
+                let source = Source::new(self, input).absent_as(kernel.identity());
+                let (outputs, members) = (row.all(), Span::along(0, &first));
+                let table = Table { engine: self, all: Groups { kernel, source, outputs, members } };
+                let sink = Sink::new(self, out);
+                segments.for_each(self, |first_group, bounds| {
+                    let groups = first_group..first_group + bounds.len() - 1;
+                    let to = to.span(groups.start * row.len()..groups.end * row.len());
+                    // SAFETY: each group comes once, and has its own part of `out`, which is borrowed
+                    // uniquely and does not overlap itself.
+                    unsafe { table.reduce(bounds, &sink, to) };
+                });
+            });
+            Ok(())
         })
     }
 }
 
-/// The rows of an input: its first axis, and the walk over one row.
+/// An input whose rows are the members, and whose columns are the outputs, of one large group.
 struct Table<'a, T> {
-    source: Source<'a, T>,
-    first: Axis,
-    row: Walk,
+    engine: &'a Engine,
+    all: Groups<'a, T>,
 }
 
 impl<T: Element> Table<'_, T> {
-    /// Writes a row of results for each segment `to` a sink.
+    /// Writes a row of results `to` a sink for each segment between `bounds`. Short segments share
+    /// one read and one write.
     ///
     /// # Safety
     ///
     /// Nothing else may use the elements of `to`, and they must be distinct.
-    unsafe fn reduce_segments(
-        &self,
-        engine: &Engine,
-        kernel: Kernel<T>,
-        segments: &Segments<'_>,
-        sink: &Sink<'_, T>,
-        to: Span<'_>,
-    ) -> Result<()> {
-        let (column, width) = (Span::along(0, &self.first), self.row.len());
-        let failure = OnceLock::new();
-        segments.for_each(engine, |first_group, bounds| {
-            let done = if width == 1 {
-                let mut done = Ok(());
-                let to = to.slice(first_group..first_group + bounds.len() - 1);
-                let fill =
-                    |results: &mut [T]| done = self.reduce_values(engine, kernel, bounds, results);
-                // SAFETY: each group comes once, and has its own part of `to`.
-                unsafe { sink.write(to, &mut Scratch::default(), fill) };
-                done
-            } else {
-                (first_group..).zip(group_rows(bounds)).try_for_each(|(group, rows)| {
-                    let members = column.slice(rows);
-                    let groups =
-                        Groups { kernel, source: self.source, outputs: self.row.all(), members };
-                    let to = to.slice(group * width..(group + 1) * width);
-                    // SAFETY: as above.
-                    unsafe { groups.reduce(engine, members.len(), sink, to) }
-                })
-            };
-            if let Err(error) = done {
-                failure.get_or_init(|| error);
+    unsafe fn reduce(&self, mut bounds: &[i64], sink: &Sink<'_, T>, mut to: Span<'_>) {
+        let width = self.all.outputs.len();
+        let most_rows = STAGE / self.engine.tuning.work_scale.min(256) / width;
+        let mut stage = Scratch::default();
+        while let [start, end, ..] = *bounds {
+            let near = &bounds[..bounds.len().min(STAGE / width + 1)];
+            let fitting = near.partition_point(|&bound| (bound - start) as usize <= most_rows) - 1;
+            let groups = fitting.max(1);
+            let now = to.slice(0..groups * width);
+            // SAFETY: the caller has `to` alone.
+            unsafe {
+                if fitting > 0 {
+                    sink.write(now, &mut stage, |results| {
+                        self.reduce_short(&bounds[..=fitting], results)
+                    });
+                } else {
+                    self.reduce_long(start as usize..end as usize, sink, now);
+                }
             }
-        });
-        failure.into_inner().map_or(Ok(()), Err)
+            (bounds, to) = (&bounds[groups..], to.slice(groups * width..to.len()));
+        }
     }
 
-    /// For rows of one value. Short groups share one read.
-    fn reduce_values(
-        &self,
-        engine: &Engine,
-        kernel: Kernel<T>,
-        bounds: &[i64],
-        results: &mut [T],
-    ) -> Result<()> {
-        let (column, mut stage) = (Span::along(0, &self.first), Scratch::default());
-        let end = bounds[bounds.len() - 1] as usize;
-        let (mut window, mut window_start): (&[T], usize) = (&[], 0);
-        for (rows, result) in group_rows(bounds).zip(results) {
-            let count = rows.len();
-            *result = if count == 0 {
-                kernel.identity()
-            } else if count > STAGE / engine.tuning.work_scale.min(256) {
-                let mut tally = Tally::new(kernel);
-                tally.extend_in_parallel(engine, &self.source, column.slice(rows))?;
-                tally.result()
-            } else {
-                if rows.end > window_start + window.len() {
-                    window_start = rows.start;
-                    window = self
-                        .source
-                        .read(column.slice(rows.start..end.min(rows.start + STAGE)), &mut stage);
-                }
-                kernel.fold(&window[rows.start - window_start..][..count])
-            };
-            kernel.finish(std::slice::from_mut(result), count);
+    /// # Safety
+    ///
+    /// As for [`reduce`](Self::reduce).
+    unsafe fn reduce_long(&self, rows: Range<usize>, sink: &Sink<'_, T>, to: Span<'_>) {
+        let (Groups { kernel, source, outputs, .. }, engine) = (self.all, self.engine);
+        let group = self.all.part(0..outputs.len(), rows);
+        if outputs.len() > 1 {
+            // SAFETY: the caller has `to` alone.
+            return unsafe { group.reduce(engine, sink, to) };
         }
-        Ok(())
+        let mut tally = Tally::new(kernel);
+        tally.extend_in_parallel(engine, &source, group.members);
+        let present =
+            kernel.counted(&source).map(|presence| count_present(engine, &presence, group.members));
+        let mut result = [tally.result()];
+        kernel.finish(&mut result, present.unwrap_or(group.members.len()));
+        // SAFETY: the caller has `to` alone.
+        unsafe { sink.copy(to, &result) };
+    }
+
+    fn reduce_short(&self, bounds: &[i64], results: &mut [T]) {
+        let Groups { kernel, source, outputs, members } = self.all;
+        self.all.fold_segments(bounds, results);
+        if let Some(source) = kernel.counted(&source) {
+            let (kernel, mut counts) = (Kernel::new(self.engine, Op::Sum), Scratch::default());
+            let counts = counts.take(results.len());
+            Groups { kernel, source, outputs, members }.fold_segments(bounds, counts);
+            for (result, &count) in results.iter_mut().zip(&*counts) {
+                *result = result.mean_of(count as usize);
+            }
+        } else if kernel.op == Op::Mean {
+            for (rows, results) in group_rows(bounds).zip(results.chunks_exact_mut(outputs.len())) {
+                kernel.finish(results, rows.len());
+            }
+        }
+    }
+}
+
+impl<T: Element> Groups<'_, T> {
+    /// Stores a row of totals for each segment of the members, which all fit the staging buffer.
+    fn fold_segments(&self, bounds: &[i64], totals: &mut [T]) {
+        let (kernel, width, mut stage) = (self.kernel, self.outputs.len(), Scratch::default());
+        let (first, end) = (bounds[0] as usize, bounds[bounds.len() - 1] as usize);
+        let window = self.members.slice(first..end);
+        let region =
+            if width == 1 { window.into() } else { Region { rows: window, columns: self.outputs } };
+        let values = self.source.read(region, &mut stage);
+        kernel.fold_segments(values, width, bounds, totals);
+        let longest = kernel.longest_segment(width);
+        for (rows, totals) in group_rows(bounds).zip(totals.chunks_exact_mut(width)) {
+            if rows.len() > longest {
+                let values = &values[(rows.start - first) * width..(rows.end - first) * width];
+                match totals {
+                    [total] => *total = kernel.fold(values),
+                    _ => kernel.fold_long_columns(values, totals),
+                }
+            }
+        }
+    }
+}
+
+impl<T: Element> Kernel<T> {
+    /// Stores the tile-order result of each column of dense rows, of which there are several.
+    fn fold_long_columns(self, values: &[T], results: &mut [T]) {
+        let (width, mut open) = (results.len(), Scratch::default());
+        let mut tally = Tally::of_columns(self, width, values.len() / width, &mut open);
+        for tile in values.chunks(self.tile() * width) {
+            let rows = tile.len() / width;
+            self.fold_columns(Rows::dense(tile, width), rows, &mut tally.open()[..width]);
+            tally.advance(0, rows);
+        }
+        tally.results(results);
     }
 }

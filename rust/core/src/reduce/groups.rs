@@ -5,13 +5,14 @@
 
 use std::ops::Range;
 
-use super::Rows;
+use crate::call::Scratch;
 use crate::exec::{Crew, pieces};
-use crate::kernel::Kernel;
-use crate::scratch::{Scratch, try_filled};
+use crate::heap::try_filled;
+use crate::kernel::Rows;
+use crate::kernel::{Kernel, TILE};
 use crate::tally::{LEVELS, Tally};
 use crate::view::{Axis, Region, STAGE, Sink, Source, Span, Walk};
-use crate::{Element, Engine, Result, View};
+use crate::{Element, Engine, Op, View};
 
 /// The bytes of totals that one pass across outputs keeps in the first cache.
 const STRIP_BYTES: usize = 8 << 10;
@@ -36,8 +37,8 @@ impl<T: Element> Groups<'_, T> {
     pub fn cost(&self) -> usize {
         let is_plain = self.source.tail(self.outputs.offset(0) + self.members.offset(0)).is_some()
             && (self.outputs.inner().stride == 1 || self.members.inner().stride == 1);
-        let bytes = self.outputs.len() * (self.members.len() + 1) * size_of::<T>();
-        if is_plain { bytes } else { bytes * Source::<T>::STAGING_COST }
+        let len = self.outputs.len() * (self.members.len() + 1);
+        if is_plain { len * size_of::<T>() } else { self.source.staged_cost(len) }
     }
 
     /// Whether vectors should go across outputs.
@@ -61,25 +62,30 @@ impl<T: Element> Groups<'_, T> {
         Self { outputs: self.outputs.slice(outputs), members: self.members.slice(members), ..*self }
     }
 
-    /// Reduces every group, and writes the results `to` a sink. `count` is the divisor of a mean.
+    /// Reduces every group, and writes the results `to` a sink.
     ///
     /// # Safety
     ///
     /// Nothing else may use the elements of `to`, and they must be distinct.
-    pub unsafe fn reduce(
+    pub unsafe fn reduce(&self, engine: &Engine, sink: &Sink<'_, T>, to: Span<'_>) {
+        // SAFETY: the caller has `to` alone.
+        unsafe { self.reduce_for(self, engine, sink, to) }
+    }
+
+    /// As [`reduce`](Self::reduce), for the `whole` groups or the totals of their parts.
+    unsafe fn reduce_for(
         &self,
+        whole: &Groups<'_, T>,
         engine: &Engine,
-        count: usize,
         sink: &Sink<'_, T>,
         to: Span<'_>,
-    ) -> Result<()> {
+    ) {
         let (outputs, members) = (self.outputs.len(), self.members.len());
         if outputs == 0 || members == 0 {
             let mut empty = [self.kernel.identity()];
             self.kernel.finish(&mut empty, 0);
             // SAFETY: the caller has `to` alone.
-            unsafe { sink.fill(to, empty[0]) };
-            return Ok(());
+            return unsafe { sink.fill_in_parallel(engine, to, empty[0]) };
         }
         let crew = engine.crew(self.cost());
         let batch = self.batch_len();
@@ -88,8 +94,10 @@ impl<T: Element> Groups<'_, T> {
             true => outputs.div_ceil(batch) >= wanted_tasks,
             false => outputs >= wanted_tasks,
         };
-        if !splits_outputs && let Some(part_len) = self.part_len(wanted_tasks) {
-            let partials = self.reduce_parts(&crew, part_len)?;
+        if !splits_outputs
+            && let Some(part_len) = self.part_len(wanted_tasks)
+            && let Some(partials) = self.reduce_parts(&crew, part_len)
+        {
             drop(crew);
             let by_part = Axis { len: partials.len() / outputs, stride: outputs as isize };
             let (view, by_output) = (View::new(&partials), Axis { len: outputs, stride: 1 });
@@ -100,7 +108,7 @@ impl<T: Element> Groups<'_, T> {
                 members: Span::along(0, &by_part),
             };
             // SAFETY: the caller has `to` alone.
-            return unsafe { rest.reduce(engine, count, sink, to) };
+            return unsafe { rest.reduce_for(whole, engine, sink, to) };
         }
         let task_len = match crew.task_len(outputs) {
             len if self.goes_across() => len.next_multiple_of(256),
@@ -112,13 +120,26 @@ impl<T: Element> Groups<'_, T> {
             for batch in pieces(task, batch) {
                 let fill = |results: &mut [T]| {
                     self.part(batch.clone(), 0..members).fold(&mut buffers, results);
-                    self.kernel.finish(results, count);
+                    whole.part(batch.clone(), 0..whole.members.len()).finish(engine, results);
                 };
                 // SAFETY: the batches are disjoint parts of `to`.
                 unsafe { sink.write(to.slice(batch.clone()), &mut stage, fill) };
             }
         });
-        Ok(())
+    }
+
+    /// Turns the totals of one batch of groups into results, which only changes a mean.
+    pub fn finish(&self, engine: &Engine, totals: &mut [T]) {
+        let Some(source) = self.kernel.counted(&self.source) else {
+            return self.kernel.finish(totals, self.members.len());
+        };
+        let (kernel, mut counts) = (Kernel::new(engine, Op::Sum), Scratch::default());
+        let counts = counts.take(totals.len());
+        Groups { kernel, source, outputs: self.outputs, members: self.members }
+            .fold(&mut Buffers::default(), counts);
+        for (total, &count) in totals.iter_mut().zip(&*counts) {
+            *total = total.mean_of(count as usize);
+        }
     }
 
     /// The length of the parts into which threads can cut the members: whole entries of some level,
@@ -136,11 +157,11 @@ impl<T: Element> Groups<'_, T> {
     }
 
     /// For few, long groups: reduces the members in parts, and returns a row of outputs for each.
-    /// Reducing those rows gives the tile-order result.
-    fn reduce_parts(&self, crew: &Crew<'_>, part_len: usize) -> Result<Vec<T>> {
+    /// Reducing those rows gives the tile-order result. If memory is short, the groups stay whole.
+    fn reduce_parts(&self, crew: &Crew<'_>, part_len: usize) -> Option<Vec<T>> {
         let (outputs, members) = (self.outputs.len(), self.members.len());
         let parts = members.div_ceil(part_len);
-        let mut partials = try_filled(parts * outputs, T::ZERO)?;
+        let mut partials = try_filled(parts * outputs, T::ZERO).ok()?;
         let parts_per_task = crew.task_len(parts);
         crew.run(partials.chunks_mut(parts_per_task * outputs).enumerate(), |(task, rows)| {
             let mut buffers = Buffers::default();
@@ -151,7 +172,7 @@ impl<T: Element> Groups<'_, T> {
                 }
             }
         });
-        Ok(partials)
+        Some(partials)
     }
 
     /// Reduces one batch of groups that are not empty, on this thread.
@@ -159,19 +180,19 @@ impl<T: Element> Groups<'_, T> {
         if self.members.len() == 1 {
             self.source.copy(self.outputs.shifted(self.members.offset(0)), results);
         } else if self.goes_across() {
-            self.fold_across(&mut buffers.stage, results);
+            self.fold_across(buffers, results);
         } else {
             self.fold_along(buffers, results);
         }
     }
 
-    fn fold_across(&self, stage: &mut Scratch<T>, results: &mut [T]) {
-        let (kernel, width) = (self.kernel, results.len());
+    fn fold_across(&self, buffers: &mut Buffers<T>, results: &mut [T]) {
+        let (kernel, width, stage) = (self.kernel, results.len(), &mut buffers.stage);
         if !kernel.is_ordered() || self.members.len() <= kernel.tile() {
             results.fill(kernel.identity());
             return self.add_members(stage, results);
         }
-        let mut tally = Tally::of_columns(kernel, width, self.members.len());
+        let mut tally = Tally::of_columns(kernel, width, self.members.len(), &mut buffers.totals);
         for tile in pieces(0..self.members.len(), kernel.tile()) {
             self.part(0..width, tile.clone()).add_members(stage, &mut tally.open()[..width]);
             tally.advance(0, tile.len());
@@ -219,8 +240,10 @@ impl<T: Element> Groups<'_, T> {
                     &mut results[index..][..outputs.len],
                 );
             }
-        } else if len <= STAGE / 8 {
-            for batch in pieces(0..results.len(), (STAGE / len).max(16)) {
+        } else if len <= STAGE / 2 {
+            // Short rows fill the lanes with rows, and longer ones with their tiles.
+            let rows = if len < 4 * TILE { (STAGE / len).max(16) } else { STAGE / len };
+            for batch in pieces(0..results.len(), rows) {
                 let region =
                     Region { rows: self.outputs.slice(batch.clone()), columns: self.members };
                 let rows = Rows::dense(self.source.read(region, &mut buffers.stage), len);
@@ -242,4 +265,19 @@ pub(super) fn member_walk<T: Element>(kernel: Kernel<T>, axes: &[Axis]) -> Walk 
     } else {
         Walk::in_memory_order(axes)
     }
+}
+
+impl<T: Element> Kernel<T> {
+    /// For a mean of values that may be absent, a source of 1 for each that is present.
+    #[inline]
+    pub(super) fn counted<'a>(self, source: &Source<'a, T>) -> Option<Source<'a, i64>> {
+        (self.op == Op::Mean).then(|| source.presence_as())?
+    }
+}
+
+/// The sum of a source that [`Kernel::counted`] gave.
+pub(super) fn count_present(engine: &Engine, presence: &Source<'_, i64>, span: Span<'_>) -> usize {
+    let mut tally = Tally::new(Kernel::new(engine, Op::Sum));
+    tally.extend_in_parallel(engine, presence, span);
+    tally.result() as usize
 }

@@ -1,10 +1,10 @@
 //! Strided partial sums, as a GPU's work-items take them.
 
 use super::along::Split;
+use crate::call::Scratch;
 use crate::element::with_element;
 use crate::error::require;
 use crate::kernel::Kernel;
-use crate::scratch::Scratch;
 use crate::tally::Tally;
 use crate::view::{Axis, Sink, Source, Span};
 use crate::{Engine, Op, Result, View, ViewMut};
@@ -44,21 +44,23 @@ impl Engine {
         out.layout().check_writable()?;
         let to = split([packs, outputs, pack], 1).fit(out.layout())?[0];
         let walk = input.layout().walk();
-        with_element!(element, T => {
-            let (source, sink) = (Source::<T>::new(self, input), Sink::new(self, out));
-            self.crew(source.cost(walk.all())).split(outputs, |task| {
-                let mut stage = Scratch::default();
-                for output in task {
-                    let mut tally = Tally::new(Kernel::new(self, Op::Sum));
-                    for start in (0..packs).map(|round| (round * outputs + output) * pack) {
-                        tally.extend_from(&source, walk.span(start..start + pack), &mut stage);
+        self.call(&[input], || {
+            with_element!(element, T => {
+                let (source, sink) = (Source::<T>::new(self, input), Sink::new(self, out));
+                self.crew(source.cost(walk.all())).split(outputs, |task| {
+                    let mut stage = Scratch::default();
+                    for output in task {
+                        let mut tally = Tally::new(Kernel::new(self, Op::Sum));
+                        for start in (0..packs).map(|round| (round * outputs + output) * pack) {
+                            tally.extend_from(&source, walk.span(start..start + pack), &mut stage);
+                        }
+                        // SAFETY: each output is written by one task, and `out` does not overlap itself.
+                        unsafe { sink.copy(Span::point(to.at(output)), &[tally.result()]) };
                     }
-                    // SAFETY: each output is written by one task, and `out` does not overlap itself.
-                    unsafe { sink.copy(Span::point(to.at(output)), &[tally.result()]) };
-                }
-            });
-        });
-        Ok(())
+                });
+                Ok(())
+            })
+        })
     }
 }
 

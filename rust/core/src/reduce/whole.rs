@@ -2,12 +2,14 @@
 
 use std::panic::resume_unwind;
 
-use super::groups::member_walk;
+use super::groups::{count_present, member_walk};
+use crate::call::in_default_mode;
 use crate::element::with_element;
-use crate::exec::SHORT_BYTES;
+use crate::error::require;
+use crate::exec::ONE_THREAD_BYTES;
 use crate::kernel::Kernel;
 use crate::op::{Add, Operator};
-use crate::view::Source;
+use crate::view::{Source, same_shape};
 use crate::{Element, ElementType, Engine, Op, Result, Running, Scalar, View};
 
 impl Engine {
@@ -24,7 +26,7 @@ impl Engine {
     pub fn sum<T: Element>(&self, values: &[T]) -> T {
         // One short tile is not worth a call.
         if (2..=32.min(1 << self.tuning.tile_bits)).contains(&values.len()) {
-            return Add::serial(T::ZERO, values);
+            return in_default_mode(|| Add::serial(T::ZERO, values));
         }
         let sum = self.sum_bytes(T::TYPE, bytemuck::cast_slice(values));
         T::from_raw(sum.to_bits())
@@ -34,11 +36,11 @@ impl Engine {
     fn sum_bytes(&self, element: ElementType, bytes: &[u8]) -> Scalar {
         with_element!(element, T => {
             let values: &[T] = bytemuck::cast_slice(bytes);
-            if bytes.len() > SHORT_BYTES {
+            if bytes.len() > ONE_THREAD_BYTES {
                 let sum = self.whole(Op::Sum, &View::new(values), element);
                 sum.unwrap_or_else(|error| resume_unwind(Box::new(error)))
             } else {
-                Kernel::new(self, Op::Sum).fold(values).into()
+                in_default_mode(|| Kernel::new(self, Op::Sum).fold(values).into())
             }
         })
     }
@@ -51,9 +53,58 @@ impl Engine {
     /// If the input does not [widen](ElementType::check_widens_to) to `result`, or a mean's
     /// `result` is an integer type.
     pub fn whole(&self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
+        op.check_types(input.layout().element_type(), result)?;
+        with_element!(result, T => if let Some(values) = self.short_slice::<T>(input) {
+            return Ok(in_default_mode(|| {
+                let kernel = Kernel::new(self, op);
+                let mut result = [kernel.fold(values)];
+                kernel.finish(&mut result, values.len());
+                result[0].into()
+            }));
+        });
         let mut running = Running::new(self, op, result);
         running.add(input)?;
         Ok(running.result())
+    }
+
+    /// The sum of `a.times(b)`, for two views of one shape and type. Bytes give the exact `I64`.
+    ///
+    /// ```
+    /// use tilefold::{Engine, View};
+    ///
+    /// let dot = Engine::new().dot(&View::new(&[1.0, 2.0]), &View::new(&[3.0, 4.0]))?;
+    /// assert_eq!(dot.get(), Some(11.0));
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the shapes or types differ, or the type is neither floating nor `I8`.
+    pub fn dot(&self, a: &View<'_>, b: &View<'_>) -> Result<Scalar> {
+        let (first, second) = (a.layout(), b.layout());
+        let element = first.element_type();
+        require!(
+            element == second.element_type(),
+            "a holds {element}, but b holds {}",
+            second.element_type()
+        );
+        require!(
+            same_shape(first.axes(), second.axes()),
+            "a has shape {:?}, but b has {:?}",
+            first.shape(),
+            second.shape()
+        );
+        if element == ElementType::I8 {
+            return self.whole(Op::Sum, &a.widened(ElementType::I16)?.times(b)?, ElementType::I64);
+        }
+        require!(element.is_float(), "dot takes float, double or byte, not {element}");
+        self.whole(Op::Sum, &a.times(b)?, element)
+    }
+
+    /// The elements of `view`, if they are a slice that one thread should take with no more ado.
+    #[inline]
+    pub(crate) fn short_slice<'a, T: Element>(&self, view: &'a View<'_>) -> Option<&'a [T]> {
+        view.as_slice().filter(|values| self.weigh(size_of_val(*values)) <= ONE_THREAD_BYTES)
     }
 }
 
@@ -66,13 +117,17 @@ impl Running<'_> {
     pub fn add(&mut self, input: &View<'_>) -> Result<()> {
         self.check(input.layout())?;
         let engine = self.engine;
-        with_element!(self.element, T => self.update::<T>(|tally| {
-            if let Some(values) = input.as_slice().filter(|values| size_of_val(*values) <= SHORT_BYTES) {
-                tally.extend(values);
-                return Ok(());
-            }
-            let walk = member_walk(tally.kernel, input.layout().axes());
-            tally.extend_in_parallel(engine, &Source::new(engine, input), walk.all())
-        }))
+        engine.call(&[input], || {
+            with_element!(self.element, T => {
+                let kernel = Kernel::<T>::new(engine, self.op);
+                let walk = member_walk(kernel, input.layout().axes());
+                let source = Source::new(engine, input).absent_as(kernel.identity());
+                self.update(|tally| tally.extend_in_parallel(engine, &source, walk.all()));
+                if let Some(presence) = kernel.counted(&source) {
+                    self.absent += walk.len() - count_present(engine, &presence, walk.all());
+                }
+            });
+            Ok(())
+        })
     }
 }

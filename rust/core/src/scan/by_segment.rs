@@ -1,13 +1,12 @@
 //! Scanning groups of consecutive rows.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use super::lines::Lines;
+use super::batch::Lines;
 use super::{Buffers, Scanner};
 use crate::segments::{Segments, group_rows};
 use crate::view::{Axis, STAGE, Span, Walk};
-use crate::{Element, Engine, Result};
+use crate::{Element, Engine};
 
 impl<T: Element> Scanner<'_, T> {
     /// Scans each segment of the rows that `from` and `to` describe.
@@ -22,7 +21,7 @@ impl<T: Element> Scanner<'_, T> {
         is_reversed: bool,
         from: &[Axis],
         to: &[Axis],
-    ) -> Result<()> {
+    ) {
         let (from_row, to_row) = Walk::pair_in_memory_order(&from[1..], &to[1..]);
         // A reverse scan is a forward one over the rows counted from the far end.
         let (mut from_steps, mut to_steps, row_count) = (from[0], to[0], from[0].len);
@@ -34,7 +33,6 @@ impl<T: Element> Scanner<'_, T> {
             if is_reversed { row_count - rows.end..row_count - rows.start } else { rows }
         };
         let short = STAGE.min(self.kernel.span(2));
-        let failure = OnceLock::new();
         segments.for_each(engine, |_, mut bounds| {
             let mut buffers = Buffers::default();
             while let [start, end, ..] = *bounds {
@@ -69,12 +67,9 @@ impl<T: Element> Scanner<'_, T> {
                 let from = Lines { starts: from_row.all(), steps: from_steps.slice(rows.clone()) };
                 let to = Lines { starts: to_row.all(), steps: to_steps.slice(rows) };
                 // SAFETY: each row belongs to one group.
-                if let Err(error) = unsafe { self.lines(engine, from, to) } {
-                    failure.get_or_init(|| error);
-                }
+                unsafe { self.lines(engine, from, to) };
                 bounds = &bounds[1..];
             }
         });
-        failure.into_inner().map_or(Ok(()), Err)
     }
 }

@@ -1,23 +1,23 @@
 //! Scans. Element `i` of an inclusive scan has the bits of the tile-order result of `0..=i`.
 
+mod batch;
 mod by_segment;
 mod columns;
-mod line;
-mod lines;
 mod ordered;
-mod runs;
+mod sequence;
+mod unordered;
 
 use std::ops::Range;
 
+use crate::call::Scratch;
 use crate::element::with_element;
 use crate::error::require;
-use crate::exec::SHORT_BYTES;
 use crate::kernel::Kernel;
-use crate::scratch::Scratch;
 use crate::segments::Segments;
+use crate::tally::Tally;
 use crate::view::{Axes, Axis, Sink, Source, Span, Walk, copy_axes};
 use crate::{Element, Engine, Input, Op, Result, Running, View, ViewMut};
-use lines::Lines;
+use batch::Lines;
 
 /// Which values a scan's element covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,7 +71,7 @@ impl<'a, T: Element> Scanner<'a, T> {
         let kernel = Kernel::new(engine, op).for_len(engine, out.layout().size());
         let (sink, mut source) = Sink::with_source(engine, out);
         if let Input::Apart(view) = input {
-            source = Source::new(engine, view);
+            source = Source::new(engine, view).absent_as(kernel.identity());
         }
         Self { kernel, is_exclusive, source, sink }
     }
@@ -131,7 +131,18 @@ impl Engine {
         let axis = input.layout(out).resolve_axis("axis", axis)?;
         let (mut from, mut to) = check(op, input, out)?;
         if out.layout().size() == 0 {
-            return Ok(());
+            return self.call(input.views(), || Ok(()));
+        }
+        if let ([_], Input::Apart(view), false) = (&from[..], input, mode.is_reverse()) {
+            with_element!(out.layout().element_type(), T => {
+                if let Some((values, out)) = self.short_slice::<T>(view).zip(out.as_slice_mut()) {
+                    let mut tally = Tally::new(Kernel::new(self, op));
+                    return self.call(&[], || {
+                        tally.scan(mode.is_exclusive(), values, out, &mut Scratch::default());
+                        Ok(())
+                    });
+                }
+            });
         }
         let (mut from_steps, mut to_steps) = (from.remove(axis), to.remove(axis));
         let (from_start, to_start) =
@@ -139,10 +150,13 @@ impl Engine {
         let (from_starts, to_starts) = Walk::pair_in_memory_order(&from, &to);
         let from = Lines { starts: from_starts.all(), steps: Span::along(from_start, &from_steps) };
         let to = Lines { starts: to_starts.all(), steps: Span::along(to_start, &to_steps) };
-        with_element!(out.layout().element_type(), T => {
-            let scanner = Scanner::<T>::new(self, op, mode.is_exclusive(), input, out);
-            // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-            unsafe { scanner.lines(self, from, to) }
+        self.call(input.views(), || {
+            with_element!(out.layout().element_type(), T => {
+                let scanner = Scanner::<T>::new(self, op, mode.is_exclusive(), input, out);
+                // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
+                unsafe { scanner.lines(self, from, to) };
+                Ok(())
+            })
         })
     }
 
@@ -176,15 +190,17 @@ impl Engine {
         let (from, to) = check(op, input, out)?;
         let element = out.layout().element_type();
         let row_bytes = Axis::count(&from[1..]).saturating_mul(3 * element.width());
-        let segments = Segments::new(self, offsets, from[0].len, row_bytes)?;
-        if out.layout().size() > 0 {
-            with_element!(element, T => {
-                let scanner = Scanner::<T>::new(self, op, mode.is_exclusive(), input, out);
-                // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-                unsafe { scanner.segments(self, &segments, mode.is_reverse(), &from, &to)? };
-            });
-        }
-        Ok(segments.rows)
+        self.call(&[input.views().first().unwrap_or(&offsets), offsets], || {
+            let segments = Segments::new(self, offsets, from[0].len, row_bytes)?;
+            if out.layout().size() > 0 {
+                with_element!(element, T => {
+                    let scanner = Scanner::<T>::new(self, op, mode.is_exclusive(), input, out);
+                    // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
+                    unsafe { scanner.segments(self, &segments, mode.is_reverse(), &from, &to) };
+                });
+            }
+            Ok(segments.rows)
+        })
     }
 }
 
@@ -202,18 +218,14 @@ impl Running<'_> {
         require!(found == element, "out holds {found}, but the running scan is in {element}");
         self.check(input.layout(out))?;
         let (from, to) = check(op, input, out)?;
-        with_element!(element, T => self.update::<T>(|tally| {
-            if let Input::Apart(view) = input
-                && let Some(values) = view.as_slice().filter(|values| size_of_val(*values) < SHORT_BYTES)
-                && let Some(out) = out.as_slice_mut()
-            {
-                tally.scan(mode.is_exclusive(), values, out, &mut Scratch::default());
-                return Ok(());
-            }
-            let (from, to) = (Walk::new(0, &from), Walk::new(0, &to));
-            let scanner = Scanner::new(engine, op, mode.is_exclusive(), input, out);
-            // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-            unsafe { scanner.line_in_parallel(engine, tally, from.all(), to.all()) }
-        }))
+        let (from, to) = (Walk::new(0, &from), Walk::new(0, &to));
+        engine.call(input.views(), || {
+            with_element!(element, T => self.update::<T>(|tally| {
+                let scanner = Scanner::new(engine, op, mode.is_exclusive(), input, out);
+                // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
+                unsafe { scanner.line_in_parallel(engine, tally, from.all(), to.all()) }
+            }));
+            Ok(())
+        })
     }
 }

@@ -6,10 +6,10 @@
 //! second step adds those on the way from the buffer to the output.
 
 use crate::Element;
+use crate::call::Scratch;
 use crate::kernel::{Kernel, TILE, specialized_ordered};
+use crate::kernel::{MIN_GROUP, Rows};
 use crate::op::{Operator, with_operator};
-use crate::reduce::{MIN_GROUP, Rows};
-use crate::scratch::Scratch;
 use crate::simd::{Isa, Square, block_len, lanes, prefetch_run};
 
 /// The most rows that are scanned together.

@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::combine::{CACHED_BYTES, Load, Slots, load_once};
 use super::index::{Index, IndexBuffers};
+use crate::call::Scratch;
 use crate::compact::{MAX_ROWS, Selection};
 use crate::exec::pieces;
+use crate::heap::try_filled;
 use crate::kernel::Kernel;
-use crate::scratch::{Scratch, try_filled};
 use crate::view::{STAGE, Source, Span};
 use crate::{Element, Engine, Op, Result};
 

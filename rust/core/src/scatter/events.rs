@@ -6,12 +6,13 @@ use super::Values;
 use super::combine::{Load, Slots, load_once};
 use super::index::{MAX_SLOTS, are_below, first_outside};
 use super::with_dense;
+use crate::call::Scratch;
 use crate::compact::{MAX_ROWS, Mask};
 use crate::element::with_element;
 use crate::error::{invalid, require};
 use crate::exec::pieces;
+use crate::heap::try_grow;
 use crate::kernel::Kernel;
-use crate::scratch::{Scratch, try_grow};
 use crate::segments::check_offset;
 use crate::simd::prefetch_run;
 use crate::{Element, Engine, Op, Result, View, ViewMut};
@@ -50,32 +51,36 @@ impl<'a> Events<'a> {
         offsets: &[i32],
         edge_count: usize,
     ) -> Result<Self> {
-        let mask = Mask::new(engine, "fired", fired)?;
-        let rows = mask.len();
-        require!(
-            offsets.len() == rows + 1,
-            "offsets has {} elements, but {rows} rows need {}",
-            offsets.len(),
-            rows + 1
-        );
-        let offset = |row: usize, floor| {
-            check_offset(row, (load_once(&offsets[row]) as i32).into(), floor, edge_count)
-        };
-        let mut runs: Vec<Range<usize>> = Vec::new();
-        let mut stage = Scratch::default();
-        for piece in pieces(0..rows, MAX_ROWS) {
-            let selection = mask.select(piece.clone(), &mut stage);
-            try_grow(&mut runs, selection.count())?;
-            for row in selection.rows().map(|row| piece.start + row) {
-                let start = offset(row, 0)?;
-                let end = offset(row + 1, start)?;
-                match runs.last_mut() {
-                    Some(run) if run.end == start => run.end = end,
-                    _ => runs.push(start..end),
+        engine.call(&[fired], || {
+            crate::call::lender::steady(|| {
+                let mask = Mask::new(engine, "fired", fired)?;
+                let rows = mask.len();
+                require!(
+                    offsets.len() == rows + 1,
+                    "offsets has {} elements, but {rows} rows need {}",
+                    offsets.len(),
+                    rows + 1
+                );
+                let offset = |row: usize, floor| {
+                    check_offset(row, (load_once(&offsets[row]) as i32).into(), floor, edge_count)
+                };
+                let mut runs: Vec<Range<usize>> = Vec::new();
+                let mut stage = Scratch::default();
+                for piece in pieces(0..rows, MAX_ROWS) {
+                    let selection = mask.select(piece.clone(), &mut stage);
+                    try_grow(&mut runs, selection.count())?;
+                    for row in selection.rows().map(|row| piece.start + row) {
+                        let start = offset(row, 0)?;
+                        let end = offset(row + 1, start)?;
+                        match runs.last_mut() {
+                            Some(run) if run.end == start => run.end = end,
+                            _ => runs.push(start..end),
+                        }
+                    }
                 }
-            }
-        }
-        Ok(Self { engine, runs, edge_count })
+                Ok(Self { engine, runs, edge_count })
+            })
+        })
     }
 
     /// The edges that fired, in order.
@@ -115,6 +120,7 @@ impl<'a> Events<'a> {
         weights: Values<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
+        self.engine.call(&[], || crate::call::lender::steady(|| {
         let edges =
             if is_packed { self.runs.iter().map(Range::len).sum() } else { self.edge_count };
         require!(
@@ -155,6 +161,7 @@ impl<'a> Events<'a> {
                 Ok(())
             })
         })
+}))
     }
 }
 

@@ -10,9 +10,9 @@ use std::ops::Range;
 
 use super::combine::Slots;
 use crate::exec::pieces;
+use crate::heap::{try_filled, try_with_capacity};
 use crate::kernel::Kernel;
 use crate::op::{Operator, with_operator};
-use crate::scratch::{try_filled, try_with_capacity};
 use crate::{Element, Engine, Op, Result};
 
 const TEAM: usize = 8;

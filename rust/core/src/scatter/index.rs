@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use fearless_simd::prelude::*;
 
+use crate::call::Scratch;
 use crate::error::require;
 use crate::exec::pieces;
 use crate::integers::Integers;
-use crate::scratch::Scratch;
 use crate::simd::{Isa, Target, lanes, vectorized};
 use crate::view::STAGE;
 use crate::{Engine, Error, Result, View};

@@ -12,8 +12,8 @@ use bytemuck::cast_slice;
 
 use crate::element::with_element;
 use crate::error::{invalid, require};
+use crate::heap::try_filled;
 use crate::kernel::Kernel;
-use crate::scratch::try_filled;
 use crate::view::{Axis, Sink, Source, changed_runs};
 use crate::{Element, Engine, Layout, Op, Result, Scalar, View, ViewMut};
 use edges::{Cargo, Edges};
@@ -82,6 +82,7 @@ impl Engine {
         index: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
+        self.call(&[values, index], || crate::call::lender::steady(|| {
         let shape = check_rows(op, values.layout(), out.layout())?;
         let targets = Index::new(self, "index", index, shape.slots.unwrap_or(MAX_SLOTS))?;
         require!(
@@ -100,6 +101,7 @@ impl Engine {
             let edges = Edges { kernel: Kernel::new(self, op), cargo, targets, width: shape.width };
             with_dense(self, out, |out| edges.apply(self, replaces, out))
         })
+}))
     }
 
     /// Adds `values[pre[i]]`, or without `pre` `values[i]`, to `out[post[i]]`, for each `i` in turn.
@@ -138,6 +140,7 @@ impl Engine {
         (name, post): (&'static str, &View<'_>),
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
+        self.call(&[post, pre.unwrap_or(post)], || crate::call::lender::steady(|| {
         out.layout().check_writable()?;
         let targets = Index::new(self, name, post, out.layout().only_axis("out")?.len)?;
         let check_len = |what: &str, len: usize| {
@@ -172,6 +175,7 @@ impl Engine {
             let edges = Edges { kernel: Kernel::new(self, Op::Sum), cargo, targets, width: 1 };
             with_dense(self, out, |out| if edges.combine(self, out) { Ok(()) } else { edges.check(self) })
         })
+}))
     }
 }
 

@@ -10,8 +10,8 @@ use super::{check_rows, with_dense};
 use crate::element::with_element;
 use crate::error::{invalid, require};
 use crate::exec::pieces;
+use crate::heap::{try_filled, try_with_capacity};
 use crate::kernel::Kernel;
-use crate::scratch::{try_filled, try_with_capacity};
 use crate::view::Source;
 use crate::{Element, Engine, Op, Result, View, ViewMut};
 
@@ -57,26 +57,31 @@ impl ScatterPlan {
         in_size: usize,
         out_size: usize,
     ) -> Result<Self> {
-        let pre = Index::new(engine, "pre", pre, in_size)?;
-        let post = Index::new(engine, "post", post, out_size)?;
-        let edge_count = post.len();
-        require!(
-            pre.len() == edge_count,
-            "pre has {} elements, but post has {edge_count}",
-            pre.len()
-        );
-        require!(edge_count <= 1 << 31, "{edge_count} edges pass the limit of 2^31");
-        let (pre, post) = (checked_copy(engine, &pre)?, checked_copy(engine, &post)?);
-        let order = if gains_from_grouping(engine, &pre, in_size, out_size) {
-            let groups = EdgeGroups::sort(out_size, edge_count, |visit| visit(&pre, &post))?;
-            drop((pre, post));
-            Order::Grouped(Grouped::new(&groups, in_size)?)
-        } else {
-            let is_identity = in_size == edge_count
-                && pre.iter().enumerate().all(|(edge, &source)| source as usize == edge);
-            Order::Given { pre: (!is_identity).then_some(pre), post }
-        };
-        Ok(Self { in_size, out_size, edge_count, order })
+        engine.call(&[pre, post], || {
+            crate::call::lender::steady(|| {
+                let pre = Index::new(engine, "pre", pre, in_size)?;
+                let post = Index::new(engine, "post", post, out_size)?;
+                let edge_count = post.len();
+                require!(
+                    pre.len() == edge_count,
+                    "pre has {} elements, but post has {edge_count}",
+                    pre.len()
+                );
+                require!(edge_count <= 1 << 31, "{edge_count} edges pass the limit of 2^31");
+                let (pre, post) = (checked_copy(engine, &pre)?, checked_copy(engine, &post)?);
+                let order = if gains_from_grouping(engine, &pre, in_size, out_size) {
+                    let groups =
+                        EdgeGroups::sort(out_size, edge_count, |visit| visit(&pre, &post))?;
+                    drop((pre, post));
+                    Order::Grouped(Grouped::new(&groups, in_size)?)
+                } else {
+                    let is_identity = in_size == edge_count
+                        && pre.iter().enumerate().all(|(edge, &source)| source as usize == edge);
+                    Order::Given { pre: (!is_identity).then_some(pre), post }
+                };
+                Ok(Self { in_size, out_size, edge_count, order })
+            })
+        })
     }
 
     /// The number of input rows.
@@ -156,25 +161,29 @@ impl ScatterPlan {
         values: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let shape = check_rows(op, values.layout(), out.layout())?;
-        require!(
-            shape.values == self.in_size,
-            "values has {} rows, but the plan's inSize is {}",
-            shape.values,
-            self.in_size
-        );
-        let slots = shape.slots.unwrap_or(self.out_size);
-        require!(
-            slots == self.out_size,
-            "out has {slots} rows, but the plan's outSize is {}",
-            self.out_size
-        );
-        if shape.width == 0 || self.edge_count == 0 {
-            return Ok(());
-        }
-        with_element!(out.layout().element_type(), T => with_dense::<T>(engine, out, |out| {
-            self.apply_dense(engine, Kernel::new(engine, op), replaces, values, out)
-        }))
+        engine.call(&[values], || {
+            crate::call::lender::steady(|| {
+                let shape = check_rows(op, values.layout(), out.layout())?;
+                require!(
+                    shape.values == self.in_size,
+                    "values has {} rows, but the plan's inSize is {}",
+                    shape.values,
+                    self.in_size
+                );
+                let slots = shape.slots.unwrap_or(self.out_size);
+                require!(
+                    slots == self.out_size,
+                    "out has {slots} rows, but the plan's outSize is {}",
+                    self.out_size
+                );
+                if shape.width == 0 || self.edge_count == 0 {
+                    return Ok(());
+                }
+                with_element!(out.layout().element_type(), T => with_dense::<T>(engine, out, |out| {
+                    self.apply_dense(engine, Kernel::new(engine, op), replaces, values, out)
+                }))
+            })
+        })
     }
 
     fn apply_dense<T: Element>(

@@ -199,6 +199,28 @@ pub(crate) fn prefetch_run<T>(start: *const T, len: usize) {
     }
 }
 
+/// Converts the start of a run of `len` float16s to floats, or back, where the processor can do so
+/// in vectors. Returns how many it converted.
+///
+/// # Safety
+///
+/// Both runs must be valid and apart. Neither need be aligned.
+pub(crate) unsafe fn halves(
+    target: Target,
+    is_widening: bool,
+    from: *const u8,
+    to: *mut u8,
+    len: usize,
+) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if target.instruction_set() >= InstructionSet::Avx2 {
+        // SAFETY: that level includes F16C, and the caller vouches for the runs.
+        return unsafe { x86::halves(is_widening, from, to, len) };
+    }
+    let _ = (target, is_widening, from, to, len);
+    0
+}
+
 /// Moves the lanes whose bits are set to the front, in order. The other lanes are unspecified.
 #[inline(always)]
 pub(crate) fn compress_lanes<I: Isa, T: Element>(

@@ -58,6 +58,25 @@ pub(super) fn compress_lanes<I: Isa, T: Element>(
     Some(isa.load(cast_slice(&[packed])))
 }
 
+/// See [`super::halves`]. The `half` crate makes a call for each vector, which takes thrice as long.
+#[target_feature(enable = "avx,f16c")]
+pub(super) unsafe fn halves(is_widening: bool, from: *const u8, to: *mut u8, len: usize) -> usize {
+    for vector in 0..len / 8 {
+        // SAFETY: the caller vouches for `len` elements on both sides.
+        unsafe {
+            if is_widening {
+                let floats = _mm256_cvtph_ps(_mm_loadu_si128(from.add(16 * vector).cast()));
+                _mm256_storeu_ps(to.add(32 * vector).cast(), floats);
+            } else {
+                let floats = _mm256_loadu_ps(from.add(32 * vector).cast());
+                let halves = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(floats);
+                _mm_storeu_si128(to.add(16 * vector).cast(), halves);
+            }
+        }
+    }
+    len - len % 8
+}
+
 /// For each set of lanes, the 32-bit words that they are made of.
 #[repr(align(32))]
 struct Patterns<const SETS: usize>([[u32; 8]; SETS]);

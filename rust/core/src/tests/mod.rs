@@ -4,7 +4,10 @@
 //! five levels, and a scale on work, with which small inputs go to threads.
 
 mod compact;
+mod derived;
+mod lending;
 mod oracle;
+mod recipes;
 mod reduce;
 mod sample;
 mod scan;

@@ -176,6 +176,14 @@ impl<T: Number> Placed<T> {
         self.values = values;
     }
 
+    pub fn parts(&self) -> (&[u64], &Layout) {
+        (&self.memory, &self.layout)
+    }
+
+    pub fn replace_memory(&mut self, memory: Vec<u64>) {
+        self.memory = memory;
+    }
+
     pub fn view(&self) -> View<'_> {
         View::with_layout(cast_slice(&self.memory), self.layout.clone()).unwrap()
     }

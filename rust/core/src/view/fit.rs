@@ -8,6 +8,7 @@ use crate::{ElementType, Result};
 
 impl Layout {
     /// Resolves the argument `name`, an axis that may count from the end.
+    #[inline]
     pub(crate) fn resolve_axis(&self, name: impl Display, axis: isize) -> Result<usize> {
         let rank = self.axes.len() as isize;
         require!(rank > 0, "{name} = {axis}, but in has no axes");
@@ -17,10 +18,34 @@ impl Layout {
             -rank,
             rank - 1
         );
-        Ok(axis.rem_euclid(rank) as usize)
+        Ok((if axis < 0 { axis + rank } else { axis }) as usize)
+    }
+
+    /// Resolves the argument `axes`, and returns a bit for each axis that it names.
+    #[inline]
+    pub(crate) fn resolve_axes(&self, axes: &[isize]) -> Result<u32> {
+        let mut named = 0;
+        for (position, &axis) in axes.iter().enumerate() {
+            let index = self.resolve_axis(format_args!("axes[{position}]"), axis)?;
+            require!(named >> index & 1 == 0, "axes names axis {index} twice");
+            named |= 1 << index;
+        }
+        Ok(named)
+    }
+
+    /// Checks that the input `name` holds whole numbers.
+    #[inline]
+    pub(crate) fn check_integers(&self, name: &str) -> Result<()> {
+        let element = self.element_type();
+        require!(
+            !element.is_float() && element != ElementType::Bool,
+            "{name} holds {element}, but must hold byte, short, int or long"
+        );
+        Ok(())
     }
 
     /// The first axis and the axes of a row, for the argument `name`.
+    #[inline]
     pub(crate) fn rows(&self, name: &str) -> Result<(Axis, &[Axis])> {
         let (&first, row) = (self.axes.split_first())
             .ok_or_else(|| invalid!("{name} has no axes, but needs one to have rows"))?;
@@ -28,6 +53,7 @@ impl Layout {
     }
 
     /// The only axis of the argument `name`.
+    #[inline]
     pub(crate) fn only_axis(&self, name: &str) -> Result<Axis> {
         match self.axes[..] {
             [axis] => Ok(axis),
@@ -35,23 +61,37 @@ impl Layout {
         }
     }
 
-    /// Checks that the argument `name` holds `int`s or `long`s.
-    pub(crate) fn check_integers(&self, name: &str) -> Result<()> {
+    /// Checks that an output can hold the positions below `limit`, and returns whether it holds
+    /// `int`s and not `long`s.
+    pub(crate) fn check_positions(&self, name: &str, limit: usize) -> Result<bool> {
+        let is_narrow = self.encoding == ElementType::I32.into();
         require!(
-            matches!(self.element, ElementType::I32 | ElementType::I64),
+            is_narrow || self.encoding == ElementType::I64.into(),
             "{name} holds {}, but must hold int or long",
-            self.element
+            self.encoding
         );
-        Ok(())
+        require!(
+            !is_narrow || limit <= 1 << 31,
+            "{name} holds int, but may have to hold {}: it needs long",
+            limit - 1
+        );
+        self.check_writable()?;
+        Ok(is_narrow)
     }
 
     /// Checks that no two indices of an output name one element: each stride, in order of size,
     /// must step past all that the smaller ones span.
+    #[inline]
     pub(crate) fn check_writable(&self) -> Result<()> {
-        require!(self.element != ElementType::Bool, "out must not be a boolean mask");
-        if self.size() <= 1 || matches!(self.axes[..], [Axis { stride: 1, .. }]) {
-            return Ok(());
-        }
+        require!(
+            self.encoding.is_writable(),
+            "out holds {}, which can only be an input",
+            self.encoding
+        );
+        if self.is_contiguous() { Ok(()) } else { self.check_distinct() }
+    }
+
+    fn check_distinct(&self) -> Result<()> {
         let mut axes: Axes = self.axes.iter().copied().filter(|axis| axis.len > 1).collect();
         axes.sort_unstable_by_key(|axis| axis.stride.unsigned_abs());
         let mut spanned = 0;
@@ -69,6 +109,7 @@ impl Layout {
 
     /// This output's strides for a result with the lengths of `result`. The output must have that
     /// shape, or one axis of as many elements.
+    #[inline]
     pub(crate) fn fit(&self, result: &[Axis]) -> Result<Axes> {
         if same_shape(&self.axes, result) {
             return Ok(copy_axes(&self.axes));
@@ -87,6 +128,7 @@ impl Layout {
     }
 
     /// How many rows with the lengths of `row` this output has room for.
+    #[inline]
     pub(crate) fn row_capacity(&self, row: &[Axis]) -> Result<usize> {
         match &self.axes[..] {
             [first, rest @ ..] if same_shape(rest, row) => Ok(first.len),
@@ -100,6 +142,15 @@ impl Layout {
     }
 }
 
+#[inline]
 pub(crate) fn same_shape(a: &[Axis], b: &[Axis]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.len == b.len)
+}
+
+/// Checks the output of an operation that only moves elements.
+#[inline]
+pub(crate) fn check_same_type(input: &Layout, out: &Layout) -> Result<()> {
+    let (needed, found) = (input.element_type().as_number(), out.element_type());
+    require!(found == needed, "out holds {found}, but must hold {needed}");
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Encoding;
 use super::walk::{Axes, Axis, Walk, copy_axes};
 use crate::error::{out_of_bounds, require};
 use crate::{ElementType, Result};
@@ -26,12 +27,13 @@ pub enum ByteOrder {
 /// Bindings use it to learn which bytes a call needs before they borrow them.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Layout {
-    pub(super) element: ElementType,
+    pub(super) encoding: Encoding,
     pub(super) order: ByteOrder,
-    /// The byte at which the element with index 0, 0, ... starts.
+    /// The place at which the element with index 0, 0, ... starts: a byte, or a bitmap's bit.
     pub(super) origin: usize,
     pub(super) axes: Axes,
-    bytes: Range<usize>,
+    /// From the lowest element to the highest.
+    pub(super) places: Range<usize>,
     size: usize,
 }
 
@@ -39,7 +41,7 @@ pub struct Layout {
 impl Clone for Layout {
     #[inline]
     fn clone(&self) -> Self {
-        Self { axes: copy_axes(&self.axes), bytes: self.bytes(), ..*self }
+        Self { axes: copy_axes(&self.axes), places: self.places.clone(), ..*self }
     }
 }
 
@@ -52,14 +54,42 @@ impl Layout {
     #[inline]
     pub fn flat(element: ElementType, len: usize) -> Result<Self> {
         require!(len <= MAX_ELEMENTS, "length {len} passes the limit of 2^35 elements");
-        Ok(Self {
-            element,
-            order: ByteOrder::Native,
-            origin: 0,
-            axes: copy_axes(&[Axis { len, stride: 1 }]),
-            bytes: 0..len * element.width(),
-            size: len,
-        })
+        Ok(Self::line(element.into(), ByteOrder::Native, 0, len))
+    }
+
+    /// Consecutive elements, at most [`MAX_ELEMENTS`] of them, from an `origin` below 2^62.
+    #[inline]
+    pub(crate) fn line(encoding: Encoding, order: ByteOrder, origin: usize, len: usize) -> Self {
+        let (axes, places) =
+            (copy_axes(&[Axis { len, stride: 1 }]), origin..origin + len * encoding.width());
+        Self { encoding, order, origin, axes, places, size: len }
+    }
+
+    /// Elements that follow each other in row-major order, from `origin` as in
+    /// [`encoded`](Self::encoded).
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    #[inline(always)]
+    pub fn contiguous(
+        encoding: Encoding,
+        order: ByteOrder,
+        origin: usize,
+        shape: &[usize],
+    ) -> Result<Self> {
+        let is_modest = |len: usize| (2..1 << 31).contains(&len) && origin < 1 << 62;
+        match *shape {
+            [len] if is_modest(len) => Ok(Self::line(encoding, order, origin, len)),
+            [rows, len] if is_modest(rows) && is_modest(len) && rows * len <= MAX_ELEMENTS => {
+                let (rows, columns) =
+                    (Axis { len: rows, stride: len as isize }, Axis { len, stride: 1 });
+                let (axes, size) = (copy_axes(&[rows, columns]), rows.len * len);
+                let places = origin..origin + size * encoding.width();
+                Ok(Self { encoding, order, origin, axes, places, size })
+            }
+            _ => Self::of(encoding, order, origin, Axis::row_major(shape.iter().copied(), 1)),
+        }
     }
 
     /// Elements from byte `origin`, with a `(length, stride in elements)` for each axis.
@@ -73,9 +103,30 @@ impl Layout {
         origin: usize,
         axes: impl IntoIterator<Item = (usize, isize)>,
     ) -> Result<Self> {
-        let mut axes: Axes = (axes.into_iter().take(MAX_AXES + 1))
-            .map(|(len, stride)| Axis { len, stride })
-            .collect();
+        Self::encoded(element.into(), order, origin, axes)
+    }
+
+    /// As [`new`](Self::new), for elements in any encoding. The `origin` of a bitmap counts bits.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    pub fn encoded(
+        encoding: Encoding,
+        order: ByteOrder,
+        origin: usize,
+        axes: impl IntoIterator<Item = (usize, isize)>,
+    ) -> Result<Self> {
+        let axes = axes.into_iter().take(MAX_AXES + 1).map(|(len, stride)| Axis { len, stride });
+        Self::of(encoding, order, origin, axes.collect())
+    }
+
+    pub(crate) fn of(
+        encoding: Encoding,
+        order: ByteOrder,
+        origin: usize,
+        mut axes: Axes,
+    ) -> Result<Self> {
         require!(axes.len() <= MAX_AXES, "shape passes the limit of {MAX_AXES} axes");
         let size = Axis::count(&axes);
         require!(
@@ -87,15 +138,21 @@ impl Layout {
         for axis in axes.iter_mut().filter(|axis| size == 0 || axis.len == 1) {
             axis.stride = 0;
         }
-        let bytes = if size == 0 { 0..0 } else { reach(origin, &axes, element.width())? };
+        let places = if size == 0 { 0..0 } else { reach(origin, &axes, encoding.width())? };
         let origin = if size == 0 { 0 } else { origin };
-        Ok(Self { element, order, origin, axes, bytes, size })
+        Ok(Self { encoding, order, origin, axes, places, size })
     }
 
     /// The type of the elements.
     #[inline]
     pub fn element_type(&self) -> ElementType {
-        self.element
+        self.encoding.element_type()
+    }
+
+    /// How the elements are stored.
+    #[inline]
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
     }
 
     /// The length of each axis.
@@ -124,37 +181,39 @@ impl Layout {
     /// The bytes from the lowest element to the highest.
     #[inline]
     pub fn bytes(&self) -> Range<usize> {
-        self.bytes.clone()
+        let bits = self.encoding.place_bits();
+        self.places.start >> bits..(self.places.end + (1 << bits) - 1) >> bits
     }
 
     /// Moves the elements so that [`bytes`](Self::bytes) starts at 0.
     #[inline]
     pub fn rebase(&mut self) {
-        self.origin -= self.bytes.start;
-        self.bytes = 0..self.bytes.len();
+        let skipped = self.bytes().start << self.encoding.place_bits();
+        self.origin -= skipped;
+        self.places = self.places.start - skipped..self.places.end - skipped;
     }
 
     /// Whether the elements follow each other in row-major order, with no gaps.
     #[inline]
     pub fn is_contiguous(&self) -> bool {
-        matches!(self.axes[..], [Axis { stride: 1, .. }]) || self.walk().all().is_contiguous()
+        let mut step = 1;
+        let continues = |axis: &Axis| {
+            let continues = axis.len == 1 || axis.stride == step;
+            step *= axis.len as isize;
+            continues
+        };
+        self.size == 0 || self.axes.iter().rev().all(continues)
     }
 
     /// The first `len` elements of a contiguous layout, along one axis.
     #[inline]
     pub fn prefix(&self, len: usize) -> Self {
-        let len = len.min(self.size);
-        Self {
-            axes: copy_axes(&[Axis { len, stride: 1 }]),
-            bytes: self.origin..self.origin + len * self.element.width(),
-            size: len,
-            ..*self
-        }
+        Self::line(self.encoding, self.order, self.origin, len.min(self.size))
     }
 
     /// Whether `output` names the very same elements, in a shape that suits an output for `self`.
     pub fn is_overwritten_by(&self, output: &Self) -> bool {
-        (self.element, self.order, self.origin) == (output.element, output.order, output.origin)
+        (self.encoding, self.order, self.origin) == (output.encoding, output.order, output.origin)
             && (self.axes == output.axes || output.axes.len() == 1 && self.walk() == output.walk())
     }
 
@@ -175,14 +234,19 @@ impl Layout {
         let origin: isize = reversed.map(|(_, dense)| dense.at(dense.len - 1)).sum();
         let axes = pairs().map(|(own, dense)| (own.len, own.stride.signum() * dense.stride));
         Ok((
-            Self::new(self.element, self.order, self.bytes.start, upward)?,
-            Self::new(self.element, self.order, origin as usize * self.element.width(), axes)?,
+            Self::encoded(self.encoding, self.order, self.places.start, upward)?,
+            Self::encoded(
+                self.encoding,
+                self.order,
+                origin as usize * self.encoding.width(),
+                axes,
+            )?,
         ))
     }
 
-    /// Calls `visit` on runs of bytes that hold just the row-major `elements`.
+    /// Calls `visit` on runs of bytes (a bitmap's bits) that hold just the row-major `elements`.
     pub fn for_each_run(&self, elements: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
-        let width = self.element.width();
+        let width = self.encoding.width();
         let walk = self.walk();
         for (_, offset, run) in walk.span(elements).runs() {
             let at = |step: usize| {
@@ -197,17 +261,19 @@ impl Layout {
         }
     }
 
+    #[inline]
     pub(crate) fn axes(&self) -> &[Axis] {
         &self.axes
     }
 
     /// The elements in row-major order.
+    #[inline]
     pub(crate) fn walk(&self) -> Walk {
         Walk::new(0, &self.axes)
     }
 }
 
-/// The bytes that the elements of a layout that is not empty cover.
+/// The places that the elements of a layout that is not empty cover.
 fn reach(origin: usize, axes: &[Axis], width: usize) -> Result<Range<usize>> {
     // At most 2^35 steps of 2^63 elements of 8 bytes are taken, which `i128` holds.
     let (mut low, mut high) = (origin as i128, origin as i128 + width as i128);

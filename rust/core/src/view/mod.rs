@@ -1,30 +1,54 @@
 //! Shaped, strided views of memory, and the means by which kernels read and write them.
 
+mod bits;
 mod changes;
-mod convert;
+pub(crate) mod convert;
+mod encoding;
 mod fit;
 mod layout;
-mod port;
+mod shape;
+mod sink;
+mod source;
+mod stored;
 mod walk;
 
 use std::fmt;
 use std::ops::{Deref, Range};
+use std::sync::Arc;
 
-use crate::element::with_width;
+use crate::call::lender::Loan;
+use crate::derive::Recipe;
 use crate::error::{out_of_bounds, require};
-use crate::scratch::Scratch;
-use crate::{Element, ElementType, Engine, Result};
+use crate::{Element, ElementType, Result};
 pub use changes::changed_runs;
-pub(crate) use fit::same_shape;
+pub use encoding::Encoding;
+pub(crate) use fit::{check_same_type, same_shape};
 pub use layout::{ByteOrder, Layout, MAX_AXES, MAX_ELEMENTS};
-pub(crate) use port::{STAGE, Sink, Source};
+pub(crate) use sink::Sink;
+pub(crate) use source::{STAGE, Source};
+pub(crate) use stored::{Memory, Stored};
 pub(crate) use walk::{Axes, Axis, Patch, Region, Span, Walk, copy_axes};
 
 /// Memory with a [`Layout`]. Use it as a [`View`] or a [`ViewMut`].
 #[derive(Clone)]
 pub struct Strided<M> {
+    /// Empty unless the backing is `Own`. Its lifetime then stands for what the backing borrows.
     memory: M,
+    backing: Backing,
     layout: Layout,
+}
+
+#[derive(Clone)]
+enum Backing {
+    Own,
+    Foreign(Memory),
+    Derived(Arc<Recipe>),
+}
+
+/// Where the elements of a view come from.
+pub(crate) enum Contents<'a> {
+    Stored(Stored),
+    Derived(&'a Recipe),
 }
 
 /// Elements to read. They may be unaligned or byte-swapped, and strides may be zero or negative.
@@ -60,6 +84,72 @@ impl<'a> View<'a> {
     pub fn mask(flags: &'a [bool]) -> Self {
         Self::flat(bytemuck::cast_slice(flags), ElementType::Bool)
     }
+
+    /// Views some `bits` of a bitmap as a mask. The lowest bit of a byte comes first, as in Arrow.
+    ///
+    /// # Errors
+    ///
+    /// If the bits leave the bitmap.
+    pub fn bitmap(bytes: &'a [u8], bits: Range<usize>) -> Result<Self> {
+        let layout =
+            Layout::encoded(Encoding::Bit, ByteOrder::Native, bits.start, [(bits.len(), 1)]);
+        Self::with_layout(bytes, layout?)
+    }
+
+    /// Views the memory of a `loan`, for bindings and back ends.
+    ///
+    /// # Safety
+    ///
+    /// The loan must have the [bytes](Layout::bytes) of `layout`. A slice of the view must not be
+    /// kept across another call.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn lent(loan: &'a Loan, layout: Layout) -> Self {
+        Self { memory: &[], backing: Backing::Foreign(Memory::Lent(loan.into())), layout }
+    }
+
+    /// The caller keeps what the recipe reads borrowed for `'a`.
+    pub(crate) fn derived(recipe: Recipe, layout: Layout) -> Self {
+        Self { memory: &[], backing: Backing::Derived(Arc::new(recipe)), layout }
+    }
+
+    /// The same view, for a recipe to keep. The view of that recipe borrows in its place.
+    pub(crate) fn erased(&self) -> View<'static> {
+        let backing = match &self.backing {
+            Backing::Own => Backing::Foreign(Memory::At(self.memory.as_ptr().cast_mut())),
+            Backing::Foreign(_) | Backing::Derived(_) => self.backing.clone(),
+        };
+        View { memory: &[], backing, layout: self.layout.clone() }
+    }
+
+    #[inline]
+    pub(crate) fn recipe(&self) -> Option<&Recipe> {
+        match &self.backing {
+            Backing::Derived(recipe) => Some(recipe),
+            Backing::Own | Backing::Foreign(_) => None,
+        }
+    }
+
+    /// The work of the steps for one element, in bytes read from the cache.
+    pub(crate) fn step_cost(&self) -> usize {
+        self.recipe().map_or(0, Recipe::cost)
+    }
+
+    /// Whether the view has a `present_where` or a `skip_nan` in it.
+    #[inline]
+    pub(crate) fn is_masked(&self) -> bool {
+        self.recipe().is_some_and(Recipe::is_masked)
+    }
+
+    /// Refuses the argument `name` if its elements may be absent.
+    #[inline]
+    pub(crate) fn check_all_present(&self, name: &str) -> Result<()> {
+        require!(
+            !self.is_masked(),
+            "{name} has a where or a skipNaN in it, but this call needs every element of it"
+        );
+        Ok(())
+    }
 }
 
 impl<'a> ViewMut<'a> {
@@ -72,18 +162,39 @@ impl<'a> ViewMut<'a> {
         Self::flat(bytemuck::cast_slice_mut(values), T::TYPE)
     }
 
+    /// Views the memory of a `loan`, for bindings and back ends.
+    ///
+    /// # Safety
+    ///
+    /// As for [`View::lent`], and no other view of the same call may share an element with this one.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn lent(loan: &'a Loan, layout: Layout) -> Self {
+        Self { memory: &mut [], backing: Backing::Foreign(Memory::Lent(loan.into())), layout }
+    }
+
     /// The same elements, to read.
     pub fn as_view(&self) -> View<'_> {
-        View { memory: self.memory, layout: self.layout.clone() }
+        View { memory: self.memory, backing: self.backing.clone(), layout: self.layout.clone() }
+    }
+
+    #[inline]
+    fn stored_mut(&mut self) -> Stored {
+        let memory = match self.backing {
+            Backing::Own => Memory::At(self.memory.as_mut_ptr()),
+            Backing::Foreign(memory) => memory,
+            Backing::Derived(_) => unreachable!("only a `View` has steps"),
+        };
+        Stored::new(memory, &self.layout)
     }
 
     /// The elements as a slice, if they have that form.
+    #[inline]
     pub(crate) fn as_slice_mut<T: Element>(&mut self) -> Option<&mut [T]> {
-        self.as_slice::<T>()?;
-        match &mut self.memory[self.layout.bytes()] {
-            [] => Some(&mut []),
-            bytes => Some(bytemuck::cast_slice_mut(bytes)),
-        }
+        let (stored, len) = (self.stored_mut(), self.layout.size());
+        let start = self.slice_start::<T>(stored)?;
+        // SAFETY: the elements are aligned `T`s with no gaps, and the view is borrowed uniquely.
+        Some(unsafe { std::slice::from_raw_parts_mut(start, len) })
     }
 }
 
@@ -91,7 +202,7 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     fn flat(memory: M, element: ElementType) -> Self {
         let layout = Layout::flat(element, memory.len() / element.width());
         let layout = layout.unwrap_or_else(|error| panic!("{error}"));
-        Self { memory, layout }
+        Self { memory, backing: Backing::Own, layout }
     }
 
     /// Views raw bytes.
@@ -105,10 +216,12 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
             let (end, len) = (layout.bytes().end, memory.len());
             return Err(out_of_bounds!("the view reaches byte {end}, but its memory has {len}"));
         }
-        Ok(Self { memory, layout })
+        Ok(Self { memory, backing: Backing::Own, layout })
     }
 
-    /// The type, shape and place of the elements.
+    /// The type, shape and place of the elements. A derived view has no place, and its strides only
+    /// say which axes are quick to follow.
+    #[inline]
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -116,75 +229,30 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     /// The elements as a slice, if they are contiguous, aligned `T`s in native order.
     #[inline]
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
+        let Contents::Stored(stored) = self.contents() else { return None };
+        let start = self.slice_start::<T>(stored)?;
+        // SAFETY: the elements are aligned `T`s with no gaps, and the view is borrowed.
+        Some(unsafe { std::slice::from_raw_parts(start, self.layout.size()) })
+    }
+
+    #[inline]
+    fn slice_start<T: Element>(&self, stored: Stored) -> Option<*mut T> {
         let layout = &self.layout;
-        let is_plain = layout.element == T::TYPE && layout.order == ByteOrder::Native;
-        match (is_plain && layout.is_contiguous()).then(|| &self.memory[layout.bytes()])? {
-            [] => Some(&[]),
-            bytes => bytemuck::try_cast_slice(bytes).ok(),
+        let is_plain = layout.encoding == T::TYPE.into() && layout.order == ByteOrder::Native;
+        match (is_plain && layout.is_contiguous()).then_some(layout.size())? {
+            0 => Some(std::ptr::dangling_mut()),
+            len => Some(stored.plain_address(0..len as isize)?.cast()),
         }
     }
 
-    /// Keeps `rows` along the first axis.
-    ///
-    /// # Errors
-    ///
-    /// If there is no axis, or `rows` leaves it.
-    pub fn range(self, rows: Range<usize>) -> Result<Self> {
-        let (first, _) = self.layout.rows("the view")?;
-        if rows.start > rows.end || rows.end > first.len {
-            return Err(out_of_bounds!("rows {rows:?} are outside 0..{}", first.len));
-        }
-        let mut axes = self.layout.axes.clone();
-        axes[0].len = rows.len();
-        self.relaid(first.at(rows.start), &axes)
-    }
-
-    /// Gives a contiguous view another row-major shape.
-    ///
-    /// # Errors
-    ///
-    /// If the view is not contiguous, or `shape` has another number of elements.
-    pub fn reshape(self, shape: &[usize]) -> Result<Self> {
-        let (axes, size) = (Axis::row_major(shape.iter().copied(), 1), self.layout.size());
-        require!(self.layout.is_contiguous(), "only a contiguous view can be reshaped");
-        require!(Axis::count(&axes) == size, "shape {shape:?} does not have {size} elements");
-        self.relaid(0, &axes)
-    }
-
-    /// Picks from a contiguous view: index `i` is its element `offset + Σ i[k] * strides[k]`.
-    ///
-    /// # Errors
-    ///
-    /// If the view is not contiguous, the lengths differ, or an element lies outside the view.
-    pub fn strided(self, offset: usize, shape: &[usize], strides: &[isize]) -> Result<Self> {
-        require!(self.layout.is_contiguous(), "only a contiguous view can be strided");
-        require!(
-            shape.len() == strides.len(),
-            "shape {shape:?} and strides {strides:?} differ in length"
-        );
-        let (bounds, size) = (self.layout.bytes(), self.layout.size());
-        let outside = || {
-            out_of_bounds!(
-                "offset {offset}, shape {shape:?} and strides {strides:?} leave {size} elements"
-            )
+    #[inline]
+    pub(crate) fn contents(&self) -> Contents<'_> {
+        let memory = match &self.backing {
+            Backing::Own => Memory::At(self.memory.as_ptr().cast_mut()),
+            Backing::Foreign(memory) => *memory,
+            Backing::Derived(recipe) => return Contents::Derived(recipe),
         };
-        if offset > size {
-            return Err(outside());
-        }
-        let axes: Axes =
-            (shape.iter().zip(strides)).map(|(&len, &stride)| Axis { len, stride }).collect();
-        let view = self.relaid(offset as isize, &axes)?;
-        let bytes = view.layout.bytes();
-        let is_inside =
-            bytes.is_empty() || (bounds.start <= bytes.start && bytes.end <= bounds.end);
-        if is_inside { Ok(view) } else { Err(outside()) }
-    }
-
-    fn relaid(self, offset: isize, axes: &[Axis]) -> Result<Self> {
-        let Layout { element, order, origin, .. } = self.layout;
-        let origin = origin.wrapping_add_signed(offset * element.width() as isize);
-        let axes = axes.iter().map(|axis| (axis.len, axis.stride));
-        Self::with_layout(self.memory, Layout::new(element, order, origin, axes)?)
+        Contents::Stored(Stored::new(memory, &self.layout))
     }
 }
 
@@ -219,38 +287,13 @@ impl<'a> Input<'a> {
             Self::InPlace => out.layout(),
         }
     }
-}
 
-impl Engine {
-    /// Copies the elements of `input` to `out` in row-major order, whatever the two shapes are.
-    ///
-    /// # Errors
-    ///
-    /// If the types or sizes differ, or `out` overlaps itself. A mask is copied to `I8`.
-    pub fn copy(&self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
-        check_same_type(input.layout(), out.layout())?;
-        out.layout.check_writable()?;
-        let (size, room) = (input.layout.size(), out.layout.size());
-        require!(size == room, "out has {room} elements, but needs {size}");
-        let (from, to) = (input.layout.walk(), out.layout.walk());
-        with_width!(out.layout.element, T => {
-            let (source, sink) = (Source::<T>::bits(self, input), Sink::new(self, out));
-            self.crew(2 * size * size_of::<T>()).split(size, |part| {
-                let (from, to) = (from.span(part.clone()), to.span(part));
-                // SAFETY: the parts are disjoint, and `out` does not overlap itself.
-                unsafe { sink.transfer(&source, from, to, &mut Scratch::default()) };
-            });
-        });
-        Ok(())
+    /// The view, for [`Engine::call`](crate::Engine::call) to check.
+    #[inline]
+    pub(crate) fn views(&self) -> &[&'a View<'a>] {
+        match self {
+            Self::Apart(view) => std::slice::from_ref(view),
+            Self::InPlace => &[],
+        }
     }
-}
-
-/// Checks the output of an operation that only moves elements.
-pub(crate) fn check_same_type(input: &Layout, out: &Layout) -> Result<()> {
-    let needed = match input.element {
-        ElementType::Bool => ElementType::I8,
-        element => element,
-    };
-    require!(out.element == needed, "out holds {}, but must hold {needed}", out.element);
-    Ok(())
 }

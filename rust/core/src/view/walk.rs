@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::exec::pieces;
+
 /// `len` steps of `stride` elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Axis {
@@ -14,19 +16,21 @@ pub(crate) struct Axis {
 
 pub(crate) type Axes = SmallVec<[Axis; 4]>;
 
-/// Copies `axes`. Most views have one, which is worth a path with no call.
+/// Copies `axes`. Most views have one or two, which are worth a path with no call.
 #[inline]
 pub(crate) fn copy_axes(axes: &[Axis]) -> Axes {
     match *axes {
         [only] => Axes::from_buf_and_len([only; 4], 1),
+        [first, second] => Axes::from_buf_and_len([first, second, second, second], 2),
         _ => Axes::from_slice(axes),
     }
 }
 
 impl Axis {
-    const POINT: Self = Self { len: 1, stride: 1 };
+    pub const POINT: Self = Self { len: 1, stride: 1 };
 
     /// The number of elements under `axes`. It saturates, as it can beside an empty axis.
+    #[inline]
     pub fn count(axes: &[Self]) -> usize {
         axes.iter().fold(1, |count, axis| count.saturating_mul(axis.len))
     }
@@ -47,12 +51,14 @@ impl Axis {
     }
 
     /// The offset of step `index`.
+    #[inline]
     pub fn at(self, index: usize) -> isize {
         index as isize * self.stride
     }
 
     /// Ranks axes for the innermost loop: the shorter its steps, the lower. A broadcast axis comes
     /// last, so that inner loops move.
+    #[inline]
     pub fn spread(self) -> usize {
         self.stride.unsigned_abs().wrapping_sub(1)
     }
@@ -106,6 +112,11 @@ impl Walk {
 
     /// Reorders two nests of one shape alike, so that the `leader` moves up through memory.
     pub fn pair_in_memory_order(leader: &[Axis], follower: &[Axis]) -> (Self, Self) {
+        if let ([lead], [follow]) = (leader, follower)
+            && lead.stride >= 0
+        {
+            return (Self::new(0, &[*lead]), Self::new(0, &[*follow]));
+        }
         let mut pairs: SmallVec<[(Axis, Axis); 4]> =
             leader.iter().copied().zip(follower.iter().copied()).collect();
         let (mut leader_start, mut follower_start) = (0, 0);
@@ -118,14 +129,17 @@ impl Walk {
         (Self::new(leader_start, &leader), Self::new(follower_start, &follower))
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         Axis::count(&self.axes)
     }
 
+    #[inline]
     pub fn span(&self, range: Range<usize>) -> Span<'_> {
         Span { start: self.start, axes: &self.axes, first: range.start, len: range.len() }
     }
 
+    #[inline]
     pub fn all(&self) -> Span<'_> {
         self.span(0..self.len())
     }
@@ -142,30 +156,36 @@ pub(crate) struct Span<'a> {
 
 impl<'a> Span<'a> {
     /// The one element at `offset`.
+    #[inline]
     pub fn point(offset: isize) -> Self {
         Self::along(offset, &Axis::POINT)
     }
 
     /// All of `axis`, from `offset`.
+    #[inline]
     pub fn along(offset: isize, axis: &'a Axis) -> Self {
         Self { start: offset, axes: std::slice::from_ref(axis), first: 0, len: axis.len }
     }
 
+    #[inline]
     pub fn len(self) -> usize {
         self.len
     }
 
+    #[inline]
     pub fn slice(self, range: Range<usize>) -> Self {
         assert!(range.end <= self.len);
         Self { first: self.first + range.start, len: range.len(), ..self }
     }
 
+    #[inline]
     pub fn shifted(self, distance: isize) -> Self {
         let start = self.start + distance;
         Self { start, ..self }
     }
 
     /// The innermost loop.
+    #[inline]
     pub fn inner(self) -> Axis {
         self.axes.last().copied().unwrap_or(Axis::POINT)
     }
@@ -255,6 +275,88 @@ pub(crate) struct Patch {
     pub pitch: usize,
 }
 
+impl Patch {
+    /// The patch that goes to a copy of its own.
+    #[inline]
+    pub fn dense(offset: isize, rows: Axis, columns: Axis) -> Self {
+        Self { offset, rows, columns, index: 0, pitch: columns.len }
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.rows.len * self.columns.len
+    }
+
+    /// Some `rows` and `columns` of it.
+    #[inline]
+    pub fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        Self {
+            offset: self.offset + self.rows.at(rows.start) + self.columns.at(columns.start),
+            rows: Axis { len: rows.len(), ..self.rows },
+            columns: Axis { len: columns.len(), ..self.columns },
+            index: self.index + rows.start * self.pitch + columns.start,
+            pitch: self.pitch,
+        }
+    }
+
+    /// The same place in the copy, for elements that come from a dense block.
+    #[inline]
+    pub fn packed(self) -> Self {
+        let rows = Axis { stride: self.columns.len as isize, ..self.rows };
+        Self { offset: 0, rows, columns: Axis { stride: 1, ..self.columns }, ..self }
+    }
+
+    /// Whether its elements follow each other, both in the view and in the copy.
+    #[inline]
+    pub fn is_run(self) -> bool {
+        let Self { rows, columns, pitch, .. } = self;
+        (columns.stride == 1 || columns.len == 1)
+            && (rows.len == 1 || rows.stride == columns.len as isize && pitch == columns.len)
+    }
+
+    /// Cuts a patch of several elements across its longest steps.
+    pub fn halves(self) -> [Self; 2] {
+        let (rows, columns) = (self.rows.len, self.columns.len);
+        if columns == 1 || rows > 1 && self.rows.stride.abs() >= self.columns.stride.abs() {
+            [self.part(0..rows / 2, 0..columns), self.part(rows / 2..rows, 0..columns)]
+        } else {
+            [self.part(0..rows, 0..columns / 2), self.part(0..rows, columns / 2..columns)]
+        }
+    }
+
+    /// Calls `visit` on parts of at most `limit` elements, shaped to use up the cache lines they touch.
+    #[inline]
+    pub fn for_each_block(self, limit: usize, mut visit: impl FnMut(Self)) {
+        let (rows, columns) = (self.rows.len, self.columns.len);
+        let (height, width) = if self.len() <= limit {
+            (rows, columns)
+        } else {
+            let is_transposed = self.rows.spread() < self.columns.spread();
+            let width = columns.min(limit / if is_transposed { rows.min(32) } else { 1 });
+            (limit / width, width)
+        };
+        for rows in pieces(0..rows, height) {
+            for columns in pieces(0..columns, width) {
+                visit(self.part(rows.clone(), columns));
+            }
+        }
+    }
+
+    /// The offsets from its lowest element to its highest.
+    #[inline]
+    pub fn reach(self) -> Range<isize> {
+        let (down, across) =
+            (self.rows.at(self.rows.len - 1), self.columns.at(self.columns.len - 1));
+        self.offset + down.min(0) + across.min(0)..self.offset + down.max(0) + across.max(0) + 1
+    }
+
+    /// Where it ends in the copy.
+    #[inline]
+    pub fn end(self) -> usize {
+        self.index + (self.rows.len - 1) * self.pitch + self.columns.len
+    }
+}
+
 impl<'a> From<Span<'a>> for Region<'a> {
     fn from(columns: Span<'a>) -> Self {
         let rows = Span::point(0);
@@ -263,6 +365,7 @@ impl<'a> From<Span<'a>> for Region<'a> {
 }
 
 impl Region<'_> {
+    #[inline]
     pub fn len(self) -> usize {
         self.rows.len * self.columns.len
     }
@@ -276,7 +379,22 @@ impl Region<'_> {
             .then(|| self.rows.offset(0) + self.columns.offset(0))
     }
 
+    #[inline]
     pub fn for_each_patch(self, visit: &mut dyn FnMut(Patch)) {
+        match (self.rows.axes, self.columns.axes) {
+            _ if self.len() == 0 => {}
+            ([_] | [], [_] | []) => visit(Patch {
+                offset: self.rows.offset(0) + self.columns.offset(0),
+                rows: self.rows.run_at(0),
+                columns: self.columns.run_at(0),
+                index: 0,
+                pitch: self.columns.len,
+            }),
+            _ => self.for_each_of_many(visit),
+        }
+    }
+
+    fn for_each_of_many(self, visit: &mut dyn FnMut(Patch)) {
         let width = self.columns.len;
         for (row, row_offset, rows) in self.rows.runs() {
             let mut column = 0;

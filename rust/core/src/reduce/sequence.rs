@@ -1,16 +1,14 @@
 //! Reducing one sequence of values, from a slice, from any layout, and on many threads.
 
-use super::Rows;
-use super::wide::wide_sum;
+use crate::call::Scratch;
 use crate::exec::{Crew, pieces};
-use crate::kernel::{Kernel, TILE};
-use crate::scratch::{Scratch, try_filled};
+use crate::kernel::{BLOCK_LEVEL, Kernel, Rows, TILE, widening_sum};
 use crate::tally::Tally;
 use crate::view::{Source, Span};
-use crate::{Element, Engine, Op, Result};
+use crate::{Element, Engine, Op};
 
-/// Threads share a sequence in blocks of one entry of this level, so the cuts show in no result.
-pub(crate) const BLOCK_LEVEL: usize = 2;
+/// The most blocks whose totals are kept at a time.
+pub(crate) const ROUND_BLOCKS: usize = 2048;
 
 /// The blocks that are read together from memory, so that each lane gets a long stream.
 const STREAMED_BLOCKS: usize = 16;
@@ -84,16 +82,17 @@ impl<T: Element> Kernel<T> {
         tally.result()
     }
 
-    /// The result of each block of `span`. The last block may be short.
-    pub fn fold_blocks(
+    /// The result of each block of `span`, which has [`ROUND_BLOCKS`] at most. The last may be short.
+    pub fn fold_blocks<'s>(
         self,
         crew: &Crew<'_>,
         source: &Source<'_, T>,
         span: Span<'_>,
-    ) -> Result<Vec<T>> {
+        totals: &'s mut Scratch<T>,
+    ) -> &'s [T] {
         let block = self.span(BLOCK_LEVEL);
-        let mut totals = try_filled(span.len().div_ceil(block), T::ZERO)?;
-        crew.split_mut(&mut totals, |first, totals| {
+        let totals = totals.take(span.len().div_ceil(block));
+        crew.split_mut(totals, |first, totals| {
             let mut stage = Scratch::default();
             let part = span.slice(first * block..span.len().min((first + totals.len()) * block));
             let mut done = 0;
@@ -110,7 +109,26 @@ impl<T: Element> Kernel<T> {
                 *total = self.fold_span(source, part.slice(values), &mut stage);
             }
         });
-        Ok(totals)
+        totals
+    }
+
+    /// Calls `visit` with the index of a first element, and the results of the blocks from there on,
+    /// until all of `span` is done.
+    pub fn for_each_round(
+        self,
+        engine: &Engine,
+        source: &Source<'_, T>,
+        span: Span<'_>,
+        mut visit: impl FnMut(usize, &[T]),
+    ) {
+        let mut totals = Scratch::default();
+        for round in pieces(0..span.len(), ROUND_BLOCKS * self.span(BLOCK_LEVEL)) {
+            let (start, round) = (round.start, span.slice(round));
+            visit(
+                start,
+                self.fold_blocks(&engine.crew(source.cost(round)), source, round, &mut totals),
+            );
+        }
     }
 }
 
@@ -141,7 +159,7 @@ impl<T: Element> Tally<T> {
     pub fn extend_from(&mut self, source: &Source<'_, T>, span: Span<'_>, stage: &mut Scratch<T>) {
         if self.kernel.op == Op::Sum
             && span.len() > 1
-            && let Some(sum) = wide_sum(self.kernel.target, source, span)
+            && let Some(sum) = widening_sum(self.kernel.target, source, span)
         {
             self.open()[0] = self.open()[0].plus(sum);
             return self.advance(0, span.len());
@@ -150,25 +168,17 @@ impl<T: Element> Tally<T> {
     }
 
     /// Feeds `span` to a single sequence, on as many threads as pay.
-    pub fn extend_in_parallel(
-        &mut self,
-        engine: &Engine,
-        source: &Source<'_, T>,
-        span: Span<'_>,
-    ) -> Result<()> {
+    pub fn extend_in_parallel(&mut self, engine: &Engine, source: &Source<'_, T>, span: Span<'_>) {
         let mut stage = Scratch::default();
-        let crew = engine.crew(source.cost(span));
         self.kernel = self.kernel.for_len(engine, span.len());
-        if crew.is_alone() && !self.kernel.is_streaming {
-            self.extend_from(source, span, &mut stage);
-            return Ok(());
+        if !self.kernel.is_streaming && !engine.is_worth_cutting(source.cost(span)) {
+            return self.extend_from(source, span, &mut stage);
         }
         let [head, blocks, tail] = self.split_at_blocks(span);
-        let totals = self.kernel.fold_blocks(&crew, source, blocks)?;
         self.extend_from(source, head, &mut stage);
-        self.feed(BLOCK_LEVEL, &totals);
+        self.kernel
+            .for_each_round(engine, source, blocks, |_, totals| self.feed(BLOCK_LEVEL, totals));
         self.extend_from(source, tail, &mut stage);
-        Ok(())
     }
 
     /// Splits what comes next into the rest of the open block, whole blocks, and what is left.

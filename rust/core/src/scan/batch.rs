@@ -4,15 +4,18 @@ use std::ops::Range;
 
 use super::ordered::{Carries, GROUP};
 use super::{Buffers, Scanner};
+use crate::call::Scratch;
 use crate::exec::pieces;
-use crate::reduce::Rows;
-use crate::scratch::Scratch;
+use crate::kernel::Rows;
 use crate::tally::Tally;
 use crate::view::{Region, STAGE, Span};
-use crate::{Element, Engine, Result};
+use crate::{Element, Engine};
 
 /// Lines up to this long are scanned in batches, since one alone can't fill the lanes.
 const SHORT_LINE: usize = 2048;
+
+/// Lines longer than this are scanned one after another, so that the call can pause inside them.
+const LONG_LINE: usize = 1 << 22;
 
 /// Lines up to this long are quickest one value at a time.
 const TINY_LINE: usize = 16;
@@ -49,15 +52,18 @@ impl<T: Element> Scanner<'_, T> {
     /// # Safety
     ///
     /// Nothing else may use the elements of `to`, and they must be distinct.
-    pub unsafe fn lines(&self, engine: &Engine, from: Lines<'_>, to: Lines<'_>) -> Result<()> {
+    pub unsafe fn lines(&self, engine: &Engine, from: Lines<'_>, to: Lines<'_>) {
         let (count, len) = (from.starts.len(), from.steps.len());
         if count == 0 || len == 0 {
-            return Ok(());
+            return;
         }
         let is_side_by_side =
             count > 1 && from.starts.inner().spread() < from.steps.inner().spread();
-        if !is_side_by_side && len > 4 * self.kernel.tile() && count < 4 * engine.threads() {
-            return (0..count).try_for_each(|index| {
+        if !is_side_by_side
+            && len > 4 * self.kernel.tile()
+            && (count < 4 * engine.threads() || len > LONG_LINE)
+        {
+            return (0..count).for_each(|index| {
                 // SAFETY: the caller has `to` alone.
                 unsafe {
                     self.line_in_parallel(
@@ -82,7 +88,6 @@ impl<T: Element> Scanner<'_, T> {
             // SAFETY: the tasks are disjoint parts of `to`.
             crew.run(pieces(0..count, task_len), |task| unsafe { self.rows(from, to, task) });
         }
-        Ok(())
     }
 
     /// Scans some `lines` whose own elements are close in memory.
@@ -143,7 +148,8 @@ impl<T: Element> Scanner<'_, T> {
     /// Scans some `lines` that lie side by side in memory, with a lane for each.
     unsafe fn columns(&self, from: Lines<'_>, to: Lines<'_>, lines: Range<usize>) {
         let (kernel, width, len) = (self.kernel, lines.len(), from.steps.len());
-        let (mut tally, mut buffers) = (Tally::of_columns(kernel, width, len), Buffers::default());
+        let (mut open, mut buffers) = (Scratch::default(), Buffers::default());
+        let mut tally = Tally::of_columns(kernel, width, len, &mut open);
         let first_row = buffers.prefixes.take(width);
         self.source.copy(from.as_columns(lines.clone(), 0..1), first_row);
         // One wide row at a time can be borrowed, whatever lies between the rows.

@@ -5,14 +5,24 @@
 //! each operation and instruction set too. The inner loops are methods of [`Kernel`], which picks
 //! the right copy at each call.
 
+mod columns;
+mod rows;
+mod segments;
+mod widening;
+
 use std::marker::PhantomData;
 
 use crate::op::{Operator, with_operator};
 use crate::simd::Target;
 use crate::{Element, Engine, Op};
+pub(crate) use rows::{MIN_GROUP, Rows};
+pub(crate) use widening::{count_nonzero, widening_sum};
 
 /// The number of values in a tile.
 pub(crate) const TILE: usize = 128;
+
+/// Threads share a sequence in blocks of one entry of this level, so the cuts show in no result.
+pub(crate) const BLOCK_LEVEL: usize = 2;
 
 /// About the largest cache that a core has. The `sum` benchmark shows the step from 2^20 to 2^26.
 const LAST_CACHE_BYTES: usize = 32 << 20;

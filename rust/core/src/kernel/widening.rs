@@ -1,31 +1,44 @@
-//! Integer sums into a wider type, without staging. Widening a byte to eight before adding it would
+//! Integer sums into a wider type. Widening a byte to eight before adding it would
 //! take eight times the work, so blocks are summed in the narrowest type that can't overflow.
 
 use num_traits::AsPrimitive;
 
+use crate::call::Scratch;
 use crate::simd::{Target, vectorized};
 use crate::view::{Source, Span};
 use crate::{Element, ElementType};
 
-/// The sum of `span`, if it is a plain run of integers narrower than the integer `T`.
-pub(super) fn wide_sum<T: Element>(
+/// The sum of `span`, if it holds integers narrower than the integer `T`.
+pub(crate) fn widening_sum<T: Element>(
     target: Target,
     source: &Source<'_, T>,
     span: Span<'_>,
 ) -> Option<T> {
-    if T::TYPE.is_float() || source.stored_type() == T::TYPE || !span.is_contiguous() {
+    fn total<F: Element>(source: Source<'_, F>, span: Span<'_>, sum: impl Fn(&[F]) -> i64) -> i64 {
+        let mut total = 0_i64;
+        source.for_each(span, &mut Scratch::default(), |_, piece| {
+            total = total.wrapping_add(sum(piece))
+        });
+        total
+    }
+
+    if T::TYPE.is_float() || source.stored_type() == T::TYPE {
         return None;
     }
-    let (start, len) = (span.offset(0), span.len());
     let sum = match source.stored_type() {
-        ElementType::Bool => count_nonzero(target, &source.stored_tail(start)?[..len]) as i64,
+        ElementType::Bool => {
+            total(source.narrow(), span, |flags| count_nonzero(target, flags) as i64)
+        }
         ElementType::I8 => {
-            sum_blocks::<i8, i16>(target, &source.stored_tail(start)?[..len], 1 << 8)
+            total(source.narrow(), span, |bytes| sum_blocks::<i8, i16>(target, bytes, 1 << 8))
         }
         ElementType::I16 => {
-            sum_blocks::<i16, i32>(target, &source.stored_tail(start)?[..len], 1 << 16)
+            total(source.narrow(), span, |shorts| sum_blocks::<i16, i32>(target, shorts, 1 << 16))
         }
-        _ => sum_blocks::<i32, i64>(target, &source.stored_tail(start)?[..len], usize::MAX),
+        ElementType::I32 => {
+            total(source.narrow(), span, |ints| sum_blocks::<i32, i64>(target, ints, usize::MAX))
+        }
+        ElementType::I64 | ElementType::F32 | ElementType::F64 => return None,
     };
     Some(T::from_raw(sum as u64))
 }

@@ -1,13 +1,16 @@
 //! Scanning one sequence of values, from a slice, from any layout, and on many threads.
 
+use std::ops::Range;
+
 use super::ordered::Carries;
 use super::{Buffers, Scanner};
+use crate::call::{Scratch, lender};
 use crate::exec::pieces;
-use crate::reduce::{BLOCK_LEVEL, MIN_GROUP, Rows};
-use crate::scratch::{Scratch, try_with_capacity};
+use crate::kernel::{BLOCK_LEVEL, MIN_GROUP, Rows};
+use crate::reduce::ROUND_BLOCKS;
 use crate::tally::Tally;
 use crate::view::Span;
-use crate::{Element, Engine, Result};
+use crate::{Element, Engine};
 
 /// Threads read a stretch twice: for the totals of its blocks, and to scan them. This much for each
 /// thread is still cached the second time. The `scan` benchmark at 2^26 shows the effect.
@@ -105,46 +108,50 @@ impl<T: Element> Scanner<'_, T> {
         tally: &mut Tally<T>,
         from: Span<'_>,
         to: Span<'_>,
-    ) -> Result<()> {
-        let mut buffers = Buffers::default();
-        let crew = engine.crew(self.source.cost(from) * self.cost_factor());
-        let [head, blocks, _] = tally.split_at_blocks(from);
-        let mut done = 0;
-        if !crew.is_alone() {
+    ) {
+        let (mut buffers, mut totals) = (Buffers::default(), Scratch::default());
+        let mut alone = |tally: &mut Tally<T>, part: Range<usize>| {
             // SAFETY: the caller has `to` alone.
-            unsafe { self.line(tally, head, to.slice(0..head.len()), &mut buffers) };
-            done = head.len() + blocks.len();
-            let block = self.kernel.span(BLOCK_LEVEL);
-            let round = (crew.threads() * ROUND_BYTES / size_of::<T>() / engine.tuning.work_scale)
-                .next_multiple_of(block);
-            for round in pieces(head.len()..done, round.max(block)) {
-                let totals =
-                    self.kernel.fold_blocks(&crew, &self.source, from.slice(round.clone()))?;
-                let task_blocks = crew.task_len(totals.len());
-                let mut tasks = try_with_capacity(totals.len().div_ceil(task_blocks))?;
-                for (task, totals) in
-                    pieces(round, task_blocks * block).zip(totals.chunks(task_blocks))
-                {
-                    tasks.push((task, tally.clone()));
-                    tally.feed(BLOCK_LEVEL, totals);
-                }
-                crew.run(tasks.into_iter(), |(task, mut tally)| {
-                    // SAFETY: the tasks are disjoint parts of `to`.
-                    unsafe {
-                        self.line(
-                            &mut tally,
-                            from.slice(task.clone()),
-                            to.slice(task),
-                            &mut Buffers::default(),
-                        )
-                    };
-                });
-            }
-        }
-        // SAFETY: the caller has `to` alone.
-        unsafe {
-            self.line(tally, from.slice(done..from.len()), to.slice(done..to.len()), &mut buffers)
+            unsafe { self.line(tally, from.slice(part.clone()), to.slice(part), &mut buffers) };
         };
-        Ok(())
+        let cost = |span| self.source.cost(span) * self.cost_factor();
+        if !engine.is_worth_cutting(cost(from)) {
+            return alone(tally, 0..from.len());
+        }
+        let [head, blocks, _] = tally.split_at_blocks(from);
+        let (blocks, block) =
+            (head.len()..head.len() + blocks.len(), self.kernel.span(BLOCK_LEVEL));
+        let round = engine.threads() * ROUND_BYTES / size_of::<T>() / engine.tuning.work_scale;
+        alone(tally, 0..blocks.start);
+        for round in pieces(blocks.clone(), (round / block).clamp(1, ROUND_BLOCKS) * block) {
+            lender::pause();
+            let crew = engine.crew(cost(from.slice(round.clone())));
+            if crew.is_alone() {
+                alone(tally, round);
+                continue;
+            }
+            let totals = self.kernel.fold_blocks(
+                &crew,
+                &self.source,
+                from.slice(round.clone()),
+                &mut totals,
+            );
+            crew.split(totals.len(), |task| {
+                let mut tally = tally.clone();
+                tally.feed(BLOCK_LEVEL, &totals[..task.start]);
+                let part = round.start + task.start * block..round.start + task.end * block;
+                // SAFETY: the tasks are disjoint parts of `to`.
+                unsafe {
+                    self.line(
+                        &mut tally,
+                        from.slice(part.clone()),
+                        to.slice(part),
+                        &mut Buffers::default(),
+                    )
+                };
+            });
+            tally.feed(BLOCK_LEVEL, totals);
+        }
+        alone(tally, blocks.end..from.len());
     }
 }

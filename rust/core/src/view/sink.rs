@@ -1,0 +1,157 @@
+//! Writing slices of one type to any output: the *finish* stage of every call.
+
+use std::marker::PhantomData;
+use std::slice;
+
+use super::{Region, STAGE, Source, Span, Stored, ViewMut};
+use crate::call::Scratch;
+use crate::exec::pieces;
+use crate::simd::{Target, vectorized};
+use crate::{Element, Engine};
+
+/// Writes `T`s to a view's elements, from any number of threads. It rounds them to halves itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Sink<'a, T> {
+    target: Target,
+    stored: Stored,
+    borrow: PhantomData<&'a [T]>,
+}
+
+impl<'a, T: Element> Sink<'a, T> {
+    /// `T` is the view's type, or the integer of its width.
+    #[inline]
+    pub fn new(engine: &Engine, view: &'a mut ViewMut<'_>) -> Self {
+        assert_eq!(view.layout.element_type().width(), size_of::<T>());
+        Self { target: engine.target, stored: view.stored_mut(), borrow: PhantomData }
+    }
+
+    /// Also returns a source for the same elements. It stages whatever it reads, so a loop can
+    /// overwrite the elements that it has read.
+    #[inline]
+    pub fn with_source(engine: &Engine, view: &'a mut ViewMut<'_>) -> (Self, Source<'a, T>) {
+        let sink = Self::new(engine, view);
+        (sink, Source::of_output(sink.target, sink.stored))
+    }
+
+    /// Where `region` starts, if it is a slice of `T` that is not empty.
+    #[inline]
+    fn slice_start(&self, region: Region<'_>) -> Option<*mut T> {
+        let start = region.contiguous_start().filter(|_| region.len() > 0)?;
+        Some(self.stored.plain_address(start..start + region.len() as isize)?.cast())
+    }
+
+    /// The longest piece of `span` that one [`write`](Self::write) should cover.
+    #[inline]
+    pub fn piece_len(&self, span: Span<'_>) -> usize {
+        if self.slice_start(span.into()).is_some() { usize::MAX } else { STAGE }
+    }
+
+    /// Lets `fill` overwrite all of `region`, in row-major order, in place or through `stage`.
+    ///
+    /// # Safety
+    ///
+    /// Nothing else may read or write the elements of `region` during the call.
+    #[inline]
+    pub unsafe fn write<'r>(
+        &self,
+        region: impl Into<Region<'r>>,
+        stage: &mut Scratch<T>,
+        fill: impl FnOnce(&mut [T]),
+    ) {
+        let region = region.into();
+        let start = self.slice_start(region);
+        let values = match start {
+            // SAFETY: the range is inside the view and aligned, and the caller has it alone.
+            Some(start) => unsafe { slice::from_raw_parts_mut(start, region.len()) },
+            None => stage.take(region.len()),
+        };
+        fill(values);
+        if start.is_none() {
+            // SAFETY: the caller has the region alone.
+            unsafe { self.copy(region, values) };
+        }
+    }
+
+    /// Overwrites `region` with `values`, in row-major order.
+    ///
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write).
+    pub unsafe fn copy<'r>(&self, region: impl Into<Region<'r>>, values: &[T]) {
+        region.into().for_each_patch(&mut |patch| {
+            assert!(patch.end() <= values.len());
+            // SAFETY: `values` holds the patch, and the caller has it alone.
+            unsafe { self.stored.store(self.target, patch, values.as_ptr().cast()) };
+        });
+    }
+
+    /// As [`copy`](Self::copy), but leaves the elements whose flag is zero untouched.
+    ///
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write).
+    pub unsafe fn copy_where(&self, span: Span<'_>, values: &[T], flags: &[i8]) {
+        assert!(values.len() == span.len() && flags.len() == span.len());
+        if let Some(start) = self.slice_start(span.into()) {
+            return vectorized!(self.target, _isa => {
+                for (index, (&value, &flag)) in values.iter().zip(flags).enumerate() {
+                    if flag != 0 {
+                        // SAFETY: the index is inside the span, which the caller has alone.
+                        unsafe { start.add(index).write(value) };
+                    }
+                }
+            });
+        }
+        let mut start = 0;
+        for run in flags.chunk_by(|&a, &b| (a == 0) == (b == 0)) {
+            let part = start..start + run.len();
+            start = part.end;
+            if run[0] != 0 {
+                // SAFETY: the caller has all of the span alone.
+                unsafe { self.copy(span.slice(part.clone()), &values[part]) };
+            }
+        }
+    }
+
+    /// Sets every element of `span` to `value`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write).
+    pub unsafe fn fill(&self, span: Span<'_>, value: T) {
+        let mut stage = Scratch::default();
+        for piece in pieces(0..span.len(), self.piece_len(span)) {
+            // SAFETY: the caller has all of the span alone.
+            unsafe { self.write(span.slice(piece), &mut stage, |values| values.fill(value)) };
+        }
+    }
+
+    /// As [`fill`](Self::fill), on as many threads as pay.
+    ///
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write).
+    pub unsafe fn fill_in_parallel(&self, engine: &Engine, span: Span<'_>, value: T) {
+        let crew = engine.crew(span.len() * size_of::<T>());
+        // SAFETY: the parts are disjoint, and the caller has all of them alone.
+        crew.split(span.len(), |part| unsafe { self.fill(span.slice(part), value) });
+    }
+
+    /// Copies the elements `from` a source `to` a span of equal length, front to back.
+    ///
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write).
+    pub unsafe fn transfer(
+        &self,
+        source: &Source<'_, T>,
+        from: Span<'_>,
+        to: Span<'_>,
+        stage: &mut Scratch<T>,
+    ) {
+        source.for_each(from, stage, |index, values| {
+            // SAFETY: the caller has all of `to` alone.
+            unsafe { self.copy(to.slice(index..index + values.len()), values) };
+        });
+    }
+}
