@@ -1,4 +1,4 @@
-/** Exact sums and averages for Apache Spark, which do not change with the partitioning. */
+/** Exact sums, means and variances for Apache Spark, which do not change with the partitioning. */
 @NullMarked
 package io.tilefold.spark;
 

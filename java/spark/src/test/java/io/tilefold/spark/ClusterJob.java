@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
@@ -21,6 +22,8 @@ import org.apache.spark.sql.SparkSession;
 
 /** What the testCluster task hands to spark-submit. It throws if a check fails. */
 public final class ClusterJob {
+  private static final Truth TOTAL = Ledger.total();
+
   private ClusterJob() {}
 
   /** Runs the checks. */
@@ -33,6 +36,7 @@ public final class ClusterJob {
       }
       sparkSums.add(checkSums(Ledger.rows(spark, 3).orderBy(expr("hash(id)")).repartition(5)));
       require(sparkSums.size() > 1, "Spark's own sum should vary on these rows");
+      checkHardValues(spark);
       checkRetry(spark);
       checkExecutors(spark);
       System.out.println("Spark " + spark.version() + ": the cluster gave the exact sums");
@@ -42,18 +46,45 @@ public final class ClusterJob {
   /** Returns Spark's own sum. */
   private static double checkSums(Dataset<Row> rows) {
     Row totals = rows.agg(exactSum(col("x")), expr("exact_avg(x)"), expr("sum(x)")).first();
-    requireEqual(Ledger.sum(), totals.get(0));
-    requireEqual(Ledger.mean(), totals.get(1));
-    Dataset<Row> groups =
-        rows.groupBy("account").agg(exactSum(col("x")), expr("exact_vector_sum(array(x, -x))"));
-    List<Row> collected = groups.collectAsList();
-    requireEqual(Ledger.GROUPS, collected.size());
-    for (Row group : collected) {
-      double expected = Ledger.sumOf(group.getLong(0));
-      requireEqual(expected, group.get(1));
-      requireEqual(List.of(expected, -expected), group.getList(2));
+    requireEqual(TOTAL.sum(), totals.get(0));
+    requireEqual(TOTAL.mean(), totals.get(1));
+    rows.createOrReplaceTempView("ledger");
+    List<Row> groups =
+        rows.sparkSession()
+            .sql("SELECT account, " + Truth.callsOn("x") + " FROM ledger GROUP BY account")
+            .collectAsList();
+    requireEqual(Ledger.GROUPS, groups.size());
+    for (Row group : groups) {
+      requireEqual(Ledger.totalOf(group.getLong(0)).all(), cells(group).subList(1, 5));
     }
     return totals.getDouble(2);
+  }
+
+  /** Covers decimals, vectors, {@code DISTINCT} and windows too. */
+  private static void checkHardValues(SparkSession spark) {
+    spark
+        .sql(
+            """
+            SELECT /*+ REPARTITION(3) */ * FROM VALUES
+              (4e12D + 1, 1.7e308D, 4.9e-324D, 0.1), (4e12D + 2, 1.6e308D, 1e-323D, 0.2),
+              (4e12D + 6, -1.7e308D, 3e-323D, 0.6) AS t(shifted, huge, tiny, tenths)
+            """)
+        .createOrReplaceTempView("hard");
+    for (String column : spark.table("hard").columns()) {
+      List<Row> rows = spark.table("hard").select(column).collectAsList();
+      Truth truth = Truth.of(rows.stream().map(row -> row.get(0)));
+      String calls = Truth.callsOn(column);
+      for (String form :
+          List.of(calls, Truth.callsOn("DISTINCT " + column), calls.replace(")", ") OVER ()"))) {
+        requireEqual(truth.all(), cells(spark.sql("SELECT " + form + " FROM hard").first()));
+      }
+      Row vector = spark.sql("SELECT exact_vector_sum(array(" + column + ")) FROM hard").first();
+      requireEqual(List.of(truth.sum()), vector.getList(0));
+    }
+  }
+
+  private static List<Object> cells(Row row) {
+    return IntStream.range(0, row.size()).mapToObj(row::get).toList();
   }
 
   private static void checkRetry(SparkSession spark) throws TimeoutException {

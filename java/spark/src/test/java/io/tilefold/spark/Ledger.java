@@ -3,10 +3,7 @@ package io.tilefold.spark;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.udf;
 
-import java.math.BigDecimal;
-import java.math.MathContext;
 import java.util.SplittableRandom;
-import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.Dataset;
@@ -56,22 +53,12 @@ final class Ledger {
         });
   }
 
-  static double sum() {
-    return quotient(LongStream.range(0, ROWS).mapToDouble(Ledger::amount), 1);
+  static Truth total() {
+    return Truth.of(LongStream.range(0, ROWS).mapToObj(Ledger::amount));
   }
 
-  static double mean() {
-    return quotient(LongStream.range(0, ROWS).mapToDouble(Ledger::amount), ROWS);
-  }
-
-  static double sumOf(long account) {
+  static Truth totalOf(long account) {
     LongStream ids = LongStream.range(0, ROWS).filter(id -> id % GROUPS == account);
-    return quotient(ids.mapToDouble(Ledger::amount), 1);
-  }
-
-  static double quotient(DoubleStream terms, long divisor) {
-    BigDecimal sum = terms.mapToObj(BigDecimal::new).reduce(BigDecimal.ZERO, BigDecimal::add);
-    return Double.parseDouble(
-        sum.divide(BigDecimal.valueOf(divisor), new MathContext(2000)).toString());
+    return Truth.of(ids.mapToObj(Ledger::amount));
   }
 }

@@ -20,6 +20,8 @@ abstract class OnSpark {
           .config("spark.driver.bindAddress", "127.0.0.1")
           .config("spark.ui.enabled", false)
           .config("spark.sql.shuffle.partitions", 2)
+          // Each task that aggregates would clear a page of many megabytes.
+          .config("spark.buffer.pageSize", "1m")
           // This would compile the same generated code again for each session.
           .config("spark.sql.artifact.isolation.enabled", false)
           .getOrCreate();
@@ -29,6 +31,13 @@ abstract class OnSpark {
   OnSpark() {
     SparkSession.setActiveSession(spark);
     TilefoldFunctions.register(spark);
+  }
+
+  /** Returns a session that has the functions from {@link TilefoldExtensions} alone. */
+  static SparkSession sessionWithExtensions() {
+    SparkSession.clearActiveSession();
+    SparkSession.clearDefaultSession();
+    return SparkSession.builder().withExtensions(new TilefoldExtensions()).getOrCreate();
   }
 
   /** Returns the rows as lists, with arrays as lists too. */

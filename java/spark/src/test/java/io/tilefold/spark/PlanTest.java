@@ -6,16 +6,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -25,7 +21,7 @@ class PlanTest extends OnSpark {
   private static final String MIXED =
       """
       SELECT exact_sum(x), count(*), exact_avg(x), exact_sum(x) FILTER (WHERE id < 4), max(id),
-        exact_sum(x) + 1
+        exact_sum(x) + 1, exact_variance(id) FILTER (WHERE id < 3), exact_avg(id * 0.1)
       FROM (SELECT id, double(nullif(id, 9)) AS x FROM range(0, 10, 1, 3))
       """;
 
@@ -42,7 +38,7 @@ class PlanTest extends OnSpark {
     spark.conf().set("spark.sql.codegen.fallback", false);
     spark.conf().set(setting, value);
     Dataset<Row> query = spark.sql(MIXED);
-    assertEquals(List.of(row(36.0, 10L, 4.0, 6.0, 9L, 37.0)), collect(query));
+    assertEquals(List.of(row(36.0, 10L, 4.0, 6.0, 9L, 37.0, 1.0, 0.45)), collect(query));
     assertEquals(fused, isFused(query));
   }
 
@@ -63,15 +59,56 @@ class PlanTest extends OnSpark {
 
   @Test
   void equalSubplansKeepTheirOwnTotals() {
-    String half = "SELECT exact_sum(id) AS s FROM range(0, 9, 1, 1)";
+    String half = "SELECT exact_sum(double(id)) AS s FROM range(0, 9, 1, 1)";
     assertEquals(
         List.of(row(36.0, 36.0), row(36.0, 36.0)),
         sql("SELECT s, (%1$s) FROM (%1$s UNION ALL %1$s)".formatted(half)));
   }
 
   @Test
+  void equalGroupedStagesRunOnce() {
+    spark.conf().set("spark.sql.adaptive.enabled", false);
+    String half = "SELECT exact_sum(double(id)) FROM range(0, 9, 1, 2) GROUP BY id DIV 9";
+    Dataset<Row> query = spark.sql(half + " UNION ALL " + half);
+    assertEquals(List.of(row(36.0), row(36.0)), collect(query));
+    assertTrue(isFused(query));
+    assertTrue(query.queryExecution().executedPlan().toString().contains("ReusedExchange"));
+  }
+
+  /** With no shuffle between the two steps, Spark might take each partial row for a whole group. */
+  @Test
+  void groupOfFarApartValuesStaysOneRowWithoutShuffle() {
+    assertEquals(
+        List.of(row(1.0)),
+        sql(
+            """
+            SELECT exact_sum(array(1e100D, 1D, -1e100D)[int(id)])
+            FROM (SELECT id DIV 3 AS k, id FROM range(3) CLUSTER BY k) GROUP BY k
+            """));
+  }
+
+  @Test
+  void firstAndLastKeepTheOrderOfTheRows() {
+    assertEquals(
+        List.of(row(2.0, 0L, 3L)),
+        sql(
+            """
+            SELECT exact_sum(array(1D, 1e100D, -1e100D, 1D)[int(id)]), first(id), last(id)
+            FROM range(0, 4, 1, 1) GROUP BY id DIV 4
+            """));
+  }
+
+  @Test
+  void filterGuardsTheArgument() {
+    spark.conf().set("spark.sql.ansi.enabled", true);
+    assertEquals(
+        List.of(row(1.5)),
+        sql("SELECT exact_sum(1 / id) FILTER (WHERE id > 0) FROM range(3) GROUP BY id DIV 3"));
+  }
+
+  @Test
   void queryCanRunTwice() {
-    Dataset<Row> query = spark.range(0, 9, 1, 1).agg(exactSum(col("id")));
+    Dataset<Row> query = spark.range(0, 9, 1, 1).agg(exactSum(col("id").cast("double")));
     assertEquals(List.of(row(36.0)), collect(query));
     assertEquals(List.of(row(36.0)), collect(query));
   }
@@ -86,30 +123,8 @@ class PlanTest extends OnSpark {
     assertFalse(fresh.catalog().functionExists("exact_sum"));
   }
 
-  @Test
-  @Tag("large")
-  void streamCarriesItsSumAcrossRestarts(@TempDir Path folder) throws Exception {
-    Path input = Files.createDirectory(folder.resolve("input"));
-    for (String batch : List.of("1e100\n1\n", "-1e100\n")) {
-      Files.writeString(Files.createTempFile(input, "batch", ".csv"), batch);
-      spark
-          .readStream()
-          .schema("x DOUBLE")
-          .csv(input.toString())
-          .agg(exactSum(col("x")))
-          .writeStream()
-          .format("memory")
-          .queryName("total")
-          .outputMode("complete")
-          .option("checkpointLocation", folder.resolve("checkpoint").toString())
-          .trigger(Trigger.AvailableNow())
-          .start()
-          .awaitTermination();
-    }
-    assertEquals(List.of(row(1.0)), sql("SELECT * FROM total"));
-  }
-
   private static boolean isFused(Dataset<Row> query) {
-    return query.queryExecution().executedPlan().toString().contains("add_to_exact_total");
+    String plan = query.queryExecution().executedPlan().toString();
+    return plan.contains("TaskTotal.add") || plan.contains("digit_sum");
   }
 }

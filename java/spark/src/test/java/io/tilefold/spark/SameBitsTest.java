@@ -1,8 +1,9 @@
 package io.tilefold.spark;
 
 import static io.tilefold.spark.TilefoldFunctions.exactAvg;
+import static io.tilefold.spark.TilefoldFunctions.exactStddev;
 import static io.tilefold.spark.TilefoldFunctions.exactSum;
-import static io.tilefold.spark.TilefoldFunctions.exactVectorSum;
+import static io.tilefold.spark.TilefoldFunctions.exactVariance;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.sum;
@@ -13,19 +14,16 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class SameBitsTest extends OnSpark {
-  private static final double SUM = Ledger.sum();
-  private static final double MEAN = Ledger.mean();
+  private static final Truth TOTAL = Ledger.total();
   private static final List<List<Object>> GROUPS =
-      LongStream.range(0, Ledger.GROUPS)
-          .mapToDouble(Ledger::sumOf)
-          .mapToObj(sum -> row(sum, List.of(sum, -sum)))
-          .toList();
+      LongStream.range(0, Ledger.GROUPS).mapToObj(Ledger::totalOf).map(Truth::all).toList();
 
   @Test
   @Tag("once")
@@ -64,9 +62,10 @@ class SameBitsTest extends OnSpark {
   private static double assertExact(Dataset<Row> rows) {
     List<Object> totals =
         collect(rows.agg(exactSum(col("x")), exactAvg(col("x")), sum("x"))).get(0);
-    assertEquals(row(SUM, MEAN), totals.subList(0, 2));
+    assertEquals(row(TOTAL.sum(), TOTAL.mean()), totals.subList(0, 2));
+    Column x = col("x");
     Dataset<Row> groups =
-        rows.groupBy("account").agg(exactSum(col("x")), exactVectorSum(expr("array(x, -x)")));
+        rows.groupBy("account").agg(exactSum(x), exactAvg(x), exactVariance(x), exactStddev(x));
     assertEquals(GROUPS, collect(groups.orderBy("account").drop("account")));
     return (Double) totals.get(2);
   }

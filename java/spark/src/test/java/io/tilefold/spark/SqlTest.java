@@ -2,43 +2,57 @@ package io.tilefold.spark;
 
 import static io.tilefold.spark.TilefoldFunctions.exactAvg;
 import static io.tilefold.spark.TilefoldFunctions.exactSum;
+import static io.tilefold.spark.TilefoldFunctions.exactVectorSum;
+import static java.lang.Double.NEGATIVE_INFINITY;
 import static java.lang.Double.NaN;
 import static java.lang.Double.POSITIVE_INFINITY;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
-import java.util.stream.DoubleStream;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.spark.SparkException;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.expressions.Window;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("once")
 class SqlTest extends OnSpark {
-  @Test
-  void skipsNullsAndFollowsTheRulesForInfinities() {
+  private static final SparkSession EXTENDED = sessionWithExtensions();
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void skipsNullsAndFollowsTheRulesForInfinities(boolean fuse) {
+    spark.conf().set("spark.tilefold.fuse", fuse);
     assertEquals(
         List.of(
-            row(3.0, 1.5),
-            row(null, null),
-            row(POSITIVE_INFINITY, POSITIVE_INFINITY),
-            row(NaN, NaN),
-            row(POSITIVE_INFINITY, 1.7e308),
-            row(0.0, 0.0)),
+            row(3.0, 1.5, 0.5),
+            row(null, null, null),
+            row(POSITIVE_INFINITY, POSITIVE_INFINITY, NaN),
+            row(NaN, NaN, NaN),
+            row(POSITIVE_INFINITY, 1.7e308, 0.0),
+            row(0.0, 0.0, null),
+            row(NaN, NaN, null),
+            row(NEGATIVE_INFINITY, NEGATIVE_INFINITY, NaN)),
         sql(
             """
-            SELECT exact_sum(x), exact_avg(x) FROM VALUES
+            SELECT exact_sum(x), exact_avg(x), exact_variance(x) FROM VALUES
               (1, 1D), (1, NULL), (1, 2D), (2, NULL),
               (3, 2D), (3, double('inf')), (3, 5D), (4, double('inf')), (4, double('-inf')),
-              (5, 1.7e308D), (5, 1.7e308D), (6, -0D) AS t(k, x)
+              (5, 1.7e308D), (5, 1.7e308D), (6, -0D), (7, double('nan')),
+              (8, double('-inf')), (8, 1D) AS t(k, x)
             GROUP BY k ORDER BY k
             """));
   }
@@ -50,13 +64,16 @@ class SqlTest extends OnSpark {
         sql("SELECT exact_sum(id), exact_avg(id), exact_sum(NULL) FROM range(9) WHERE id > 9"));
     assertEquals(
         List.of(row(null, null)),
+        sql("SELECT exact_stddev(double(id)), exact_sum(double(id)) FROM range(9) WHERE id > 9"));
+    assertEquals(
+        List.of(row(null, null)),
         sql("SELECT exact_sum(id), exact_vector_sum(array(id)) FROM range(0)"));
   }
 
   @ParameterizedTest
   @CsvSource({"''", "GROUP BY k"})
   void floatsAndIntegersAreNotRoundedFirst(String grouping) {
-    double floats = Ledger.quotient(DoubleStream.of(0.1f, 1e10f), 1);
+    double floats = Truth.of(Stream.of(0.1f, 1e10f)).sum();
     assertEquals(
         List.of(row(floats, 1.0, 0.5, 200.0)),
         sql(
@@ -72,22 +89,33 @@ class SqlTest extends OnSpark {
   @CsvSource(
       delimiter = '|',
       value = {
-        "exact_sum(0.1) | exact_sum takes FLOAT, DOUBLE or an integer type, not DECIMAL(1,1)",
-        "exact_avg(string(1)) | not STRING",
+        "exact_avg(string(1)) | exact_avg takes FLOAT, DOUBLE, DECIMAL or an integer type, not"
+            + " STRING",
         "exact_sum(array(1D)) | not ARRAY<DOUBLE>",
+        "exact_variance(true) | not BOOLEAN",
         "exact_vector_sum(1D) | exact_vector_sum takes an ARRAY of",
-        "exact_vector_sum(array(0.1)) | not ARRAY<DECIMAL(1,1)>",
+        "exact_vector_sum(array(true)) | not ARRAY<BOOLEAN>",
+        "exact_sum(1D, 2D) | `exact_sum` requires 1 parameters but the actual number is 2",
+        "exact_stddev() | `exact_stddev` requires 1 parameters but the actual number is 0",
+        "exact_sum(x => 1D) | NAMED_PARAMETERS_NOT_SUPPORTED",
       })
-  void refusesTypesThatWouldBeRounded(String call, String message) {
+  void refusesOtherArguments(String call, String message) {
     assertFails(AnalysisException.class, message, () -> spark.sql("SELECT " + call));
   }
 
-  @Test
-  void refusesOtherArgumentCounts() {
-    assertFails(
-        IllegalArgumentException.class,
-        "exact_sum takes 1 argument, not 2",
-        () -> spark.sql("SELECT exact_sum(1D, 2D)"));
+  @ParameterizedTest
+  @ValueSource(strings = {"sum", "avg", "variance", "stddev", "vector_sum"})
+  void describesItselfWithTrueExample(String function) {
+    String describe = "DESCRIBE FUNCTION EXTENDED exact_" + function;
+    List<List<Object>> description = sql(describe);
+    assertEquals(description, collect(EXTENDED.sql(describe)));
+
+    String text = description.toString();
+    assertTrue(text.contains("Usage: exact_" + function + "(expr) - Returns the true"), text);
+    Matcher example = Pattern.compile("> (SELECT .*);\\s+(\\S+)").matcher(text);
+    assertTrue(example.find(), text);
+    Object result = collect(EXTENDED.sql(example.group(1))).get(0).get(0);
+    assertEquals(example.group(2), result.toString().replace(" ", ""));
   }
 
   @Test
@@ -133,7 +161,10 @@ class SqlTest extends OnSpark {
   @Test
   void columnsAreNamedLikeSparksOwn() {
     assertArrayEquals(
-        new String[] {"exact_sum(id)", "exact_avg(id)"},
-        spark.range(1).agg(exactSum(col("id")), exactAvg(col("id"))).columns());
+        new String[] {"exact_sum(id)", "exact_avg(id)", "exact_vector_sum(array(id))"},
+        spark
+            .range(1)
+            .agg(exactSum(col("id")), exactAvg(col("id")), exactVectorSum(expr("array(id)")))
+            .columns());
   }
 }

@@ -12,7 +12,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** Times {@code exact_sum} beside Spark's {@code sum}, of doubles and of decimals. */
+/** Times {@code exact_sum} and {@code exact_variance} beside Spark's own functions. */
 public final class SparkBenchmark {
   private static final long ROWS = 100_000_000;
   private static final long WARM_UP_ROWS = 2_000_000;
@@ -22,7 +22,7 @@ public final class SparkBenchmark {
   private static final double SECONDS_PER_QUERY = 4;
 
   private static final List<String> DEFAULT_CASES =
-      List.of("generated", "parquet", "100", "1000000");
+      List.of("generated", "parquet", "1000", "1000000");
   private static final String DECIMAL_SUM = "sum(CAST(x AS DECIMAL(38, 18)))";
 
   private final SparkSession spark;
@@ -57,8 +57,10 @@ public final class SparkBenchmark {
           ROWS,
           spark.sparkContext().defaultParallelism(),
           Runtime.getRuntime().maxMemory() >> 20);
-      System.out.println("| case | `sum` | `exact_sum` | as decimals | `exact_sum` / `sum` |");
-      System.out.println("| --- | --- | --- | --- | --- |");
+      System.out.println(
+          "| case | `sum` | `exact_sum` | as decimals | `exact_sum` / `sum` | `variance` |"
+              + " `exact_variance` |");
+      System.out.println("| --- | --- | --- | --- | --- | --- | --- |");
       cases.forEach(new SparkBenchmark(spark, scratch)::report);
     } finally {
       FileUtils.deleteDirectory(scratch.toFile());
@@ -82,12 +84,14 @@ public final class SparkBenchmark {
     String decimal = grouped ? "" : format(seconds.applyAsDouble(DECIMAL_SUM));
     System.out.printf(
         Locale.ROOT,
-        "| %s | %s | %s | %s | %.1f |%n",
+        "| %s | %s | %s | %s | %.1f | %s | %s |%n",
         grouped ? name + " groups" : name,
         format(plain),
         format(exact),
         decimal,
-        exact / plain);
+        exact / plain,
+        format(seconds.applyAsDouble("variance(x)")),
+        format(seconds.applyAsDouble("exact_variance(x)")));
   }
 
   private static String format(double seconds) {

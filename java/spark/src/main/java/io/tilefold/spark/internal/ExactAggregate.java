@@ -43,9 +43,7 @@ abstract class ExactAggregate<S> extends TypedImperativeAggregate<S>
       return super.checkInputDataTypes();
     }
     return new TypeCheckResult.TypeCheckFailure(
-        String.format(
-            "%s takes %s, not %s. Cast the argument, if rounding it first is acceptable",
-            prettyName(), wanted, argument.dataType().sql()));
+        String.format("%s takes %s, not %s", prettyName(), wanted, argument.dataType().sql()));
   }
 
   @Override

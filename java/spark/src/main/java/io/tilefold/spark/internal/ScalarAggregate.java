@@ -1,6 +1,5 @@
 package io.tilefold.spark.internal;
 
-import io.tilefold.ExactSum;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.TypeCheckResult;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -8,14 +7,14 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
-/** {@code exact_sum} and {@code exact_avg}. */
+/** The functions of a column of numbers: sum, mean, variance and deviation. */
 public final class ScalarAggregate extends ExactAggregate<Total> {
   private static final long serialVersionUID = 1;
 
   /**
    * Creates the expression. Catalyst also calls this, to copy one.
    *
-   * @param function which of the two
+   * @param function which of them
    * @param argument the values
    * @param bufferOffset where the state is in the row being updated
    * @param inputOffset where the state is in a row being merged
@@ -32,7 +31,8 @@ public final class ScalarAggregate extends ExactAggregate<Total> {
 
   @Override
   public TypeCheckResult checkInputDataTypes() {
-    return checkArgument(Terms.accepts(argument.dataType()), "FLOAT, DOUBLE or an integer type");
+    return checkArgument(
+        Sum.accepts(argument.dataType()), "FLOAT, DOUBLE, DECIMAL or an integer type");
   }
 
   @Override
@@ -42,7 +42,7 @@ public final class ScalarAggregate extends ExactAggregate<Total> {
 
   @Override
   public Total createAggregationBuffer() {
-    return new Total(new ExactSum(), 0);
+    return new Total(0, new Sum(), function.needsSquares() ? ExactNumber.ZERO : null);
   }
 
   @Override
@@ -61,12 +61,7 @@ public final class ScalarAggregate extends ExactAggregate<Total> {
 
   @Override
   public @Nullable Object eval(Total total) {
-    if (total.count() == 0) {
-      return null;
-    }
-    return function == ExactFunction.EXACT_AVG
-        ? total.sum.mean(total.count())
-        : total.sum.doubleValue();
+    return total.result(function);
   }
 
   @Override
@@ -76,6 +71,6 @@ public final class ScalarAggregate extends ExactAggregate<Total> {
 
   @Override
   public Total deserialize(byte[] bytes) {
-    return Total.fromBytes(bytes);
+    return Total.fromBytes(bytes, function.needsSquares());
   }
 }

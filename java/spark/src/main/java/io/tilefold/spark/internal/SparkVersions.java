@@ -79,7 +79,7 @@ final class SparkVersions {
   }
 
   /** Spark's own exceptions pass through, as they would from a direct call. */
-  private static LinkageError failure(ReflectiveOperationException e) {
+  static LinkageError failure(ReflectiveOperationException e) {
     if (e instanceof InvocationTargetException) {
       return ExceptionUtils.rethrow(e.getCause());
     }

@@ -5,13 +5,24 @@ import io.tilefold.Tilefold;
 import io.tilefold.View;
 import java.io.Serializable;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
-/** The sum of a whole partition, which gathers doubles in batches for the native kernel. */
+/**
+ * The sum of a whole partition, which gathers doubles in batches for the native kernel. It lies in
+ * the plan, outside the rows. Each attempt at a task deserializes its own plan, and so its own
+ * total.
+ */
 public final class TaskTotal implements Serializable {
   private static final long serialVersionUID = 1;
 
   private static final int FIRST_BATCH = 16;
   private static final int FULL_BATCH = 4096;
+
+  /**
+   * Tells one operator's totals apart, so that Spark does not take two for a common subexpression.
+   * Comparing identities would also do that, but stop it from reusing equal stages.
+   */
+  private final int slot;
 
   private ExactSum sum = new ExactSum();
 
@@ -23,56 +34,61 @@ public final class TaskTotal implements Serializable {
 
   private int batched;
 
-  TaskTotal() {}
+  TaskTotal(int slot) {
+    this.slot = slot;
+  }
 
   /**
-   * Adds a float or a double.
+   * Adds a float or a double. This is static, as a {@link Call} needs.
    *
+   * @param total where to add it
    * @param term the value
+   * @return true, for Spark to count
    */
-  public void add(double term) {
-    if (batched == batch.length) {
-      makeRoom();
+  public static boolean add(TaskTotal total, double term) {
+    if (total.batched == total.batch.length) {
+      total.makeRoom();
     }
-    batch[batched++] = term;
+    total.batch[total.batched++] = term;
+    return true;
   }
 
   /**
-   * Adds an integer of any width.
+   * Empties a total.
    *
-   * @param term the value
-   */
-  public void add(long term) {
-    sum.add(term);
-    summed++;
-  }
-
-  /**
-   * Empties this total.
-   *
-   * @param expectedCount how many terms Spark counted. It would differ if Spark evaluated {@link
-   *     AddToTotal} twice for a row, or on another copy of the total, and that must not pass as a
-   *     wrong sum
+   * @param total the total
+   * @param expectedCount how many terms Spark counted. It would differ if Spark called {@link #add}
+   *     twice for a row, or on another copy of the total, and that must not pass as a wrong sum
    * @return what it held, as the state of a {@link ScalarAggregate}
    */
-  public byte[] take(long expectedCount) {
-    addBatch();
-    if (summed != expectedCount) {
+  public static byte[] take(TaskTotal total, long expectedCount) {
+    total.addBatch();
+    if (total.summed != expectedCount) {
       throw new IllegalStateException(
           String.format(
               "tilefold-spark added %s terms where Spark counted %s. Please report this, and set"
                   + " %s=false meanwhile",
-              summed, expectedCount, FusedSumStrategy.SETTING));
+              total.summed, expectedCount, FusedSumStrategy.SETTING));
     }
-    byte[] state = new Total(sum, summed).toBytes();
-    sum = new ExactSum();
-    summed = 0;
+    byte[] state = new Total(total.summed, new Sum(total.sum), null).toBytes();
+    total.sum = new ExactSum();
+    total.summed = 0;
     return state;
   }
 
-  void addBoxed(Object term) {
-    Terms.add(sum, term);
-    summed++;
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TaskTotal && slot == ((TaskTotal) other).slot;
+  }
+
+  @Override
+  public int hashCode() {
+    return slot;
+  }
+
+  @Override
+  public String toString() {
+    return "exact_total";
   }
 
   private void makeRoom() {

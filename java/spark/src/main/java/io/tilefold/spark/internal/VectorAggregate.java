@@ -36,8 +36,8 @@ public final class VectorAggregate extends ExactAggregate<VectorTotal> {
   public TypeCheckResult checkInputDataTypes() {
     DataType type = argument.dataType();
     return checkArgument(
-        type instanceof NullType || (type instanceof ArrayType && Terms.accepts(elementType())),
-        "an ARRAY of FLOAT, DOUBLE or an integer type");
+        type instanceof NullType || (type instanceof ArrayType && Sum.accepts(elementType())),
+        "an ARRAY of FLOAT, DOUBLE, DECIMAL or an integer type");
   }
 
   @Override

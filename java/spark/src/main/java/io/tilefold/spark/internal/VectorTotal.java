@@ -1,23 +1,32 @@
 package io.tilefold.spark.internal;
 
-import io.tilefold.ExactSum;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
 import org.jspecify.annotations.Nullable;
 
 /** The state of {@code exact_vector_sum} for one group. */
 final class VectorTotal {
   /** Null until the first array arrives. An element is null until its first value arrives. */
-  private @Nullable ExactSum @Nullable [] sums;
+  private @Nullable Sum @Nullable [] sums;
 
   VectorTotal add(ArrayData array, DataType elementType) {
-    @Nullable ExactSum[] targets = sumsOfLength(array.numElements());
+    @Nullable Sum[] targets = sumsOfLength(array.numElements());
     for (int i = 0; i < targets.length; i++) {
-      if (!array.isNullAt(i)) {
-        Terms.add(startedSum(targets, i), array.get(i, elementType));
+      if (array.isNullAt(i)) {
+        continue;
+      }
+      Sum sum = startedSum(targets, i);
+      if (elementType instanceof FloatType) {
+        sum.add(array.getFloat(i));
+      } else if (elementType instanceof DoubleType) {
+        sum.add(array.getDouble(i));
+      } else {
+        sum.addBoxed(array.get(i, elementType));
       }
     }
     return this;
@@ -25,9 +34,9 @@ final class VectorTotal {
 
   VectorTotal merge(VectorTotal other) {
     if (other.sums != null) {
-      @Nullable ExactSum[] targets = sumsOfLength(other.sums.length);
+      @Nullable Sum[] targets = sumsOfLength(other.sums.length);
       for (int i = 0; i < targets.length; i++) {
-        ExactSum sum = other.sums[i];
+        Sum sum = other.sums[i];
         if (sum != null) {
           startedSum(targets, i).merge(sum);
         }
@@ -42,8 +51,8 @@ final class VectorTotal {
     }
     @Nullable Object[] rounded = new Object[sums.length];
     for (int i = 0; i < rounded.length; i++) {
-      ExactSum sum = sums[i];
-      rounded[i] = sum == null ? null : sum.doubleValue();
+      Sum sum = sums[i];
+      rounded[i] = sum == null ? null : sum.roundedQuotient(1);
     }
     return new GenericArrayData(rounded);
   }
@@ -56,7 +65,7 @@ final class VectorTotal {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     if (sums != null) {
       out.writeBytes(bytesOf(sums.length));
-      for (ExactSum sum : sums) {
+      for (Sum sum : sums) {
         byte[] bytes = sum == null ? new byte[0] : sum.toBytes();
         out.writeBytes(bytesOf(bytes.length));
         out.writeBytes(bytes);
@@ -69,19 +78,18 @@ final class VectorTotal {
     VectorTotal total = new VectorTotal();
     ByteBuffer in = ByteBuffer.wrap(bytes);
     if (in.hasRemaining()) {
-      @Nullable ExactSum[] targets = total.sumsOfLength(in.getInt());
+      @Nullable Sum[] targets = total.sumsOfLength(in.getInt());
       for (int i = 0; i < targets.length; i++) {
-        byte[] sum = new byte[in.getInt()];
-        in.get(sum);
-        targets[i] = sum.length == 0 ? null : ExactSum.fromBytes(sum);
+        int length = in.getInt();
+        targets[i] = length == 0 ? null : Sum.read(in, length);
       }
     }
     return total;
   }
 
-  private @Nullable ExactSum[] sumsOfLength(int length) {
+  private @Nullable Sum[] sumsOfLength(int length) {
     if (sums == null) {
-      sums = new ExactSum[length];
+      sums = new Sum[length];
     } else if (sums.length != length) {
       throw new IllegalArgumentException(
           String.format(
@@ -91,10 +99,10 @@ final class VectorTotal {
     return sums;
   }
 
-  private static ExactSum startedSum(@Nullable ExactSum[] sums, int position) {
-    ExactSum sum = sums[position];
+  private static Sum startedSum(@Nullable Sum[] sums, int position) {
+    Sum sum = sums[position];
     if (sum == null) {
-      sum = new ExactSum();
+      sum = new Sum();
       sums[position] = sum;
     }
     return sum;
