@@ -7,9 +7,7 @@ use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::ptr;
 
-use jni_sys::{JNI_ABORT, JNIEnv, jclass, jobject};
-use smallvec::{SmallVec, smallvec};
-use tilefold::{Error, ErrorKind, Result};
+use jni_sys::{JNI_ABORT, JNIEnv, jclass, jfieldID, jobject};
 
 use crate::tag::Primitive;
 
@@ -27,10 +25,6 @@ pub trait JavaType {
 
 impl JavaType for () {
     const SIGNATURE: &str = "V";
-}
-
-impl JavaType for bool {
-    const SIGNATURE: &str = "Z";
 }
 
 impl JavaType for i32 {
@@ -56,42 +50,32 @@ macro_rules! references {
 
 // Only the JVM makes these, so each is a live reference of its type, or null where Java allows it.
 references! {
-    /// A primitive array or a direct buffer. Java says which, by a tag that the bridge trusts.
-    Memory = "Ljava/lang/Object;";
-    /// An `Object[]` of [`Memory`].
-    Memories = "[Ljava/lang/Object;";
-    /// A `boolean[]`.
-    Booleans = "[Z";
-    /// An `int[]`.
-    Ints = "[I";
+    /// An `Object`. Where the bridge takes it for more, Java has said so.
+    Object = "Ljava/lang/Object;";
+    /// A `Buffer`.
+    Buffer = "Ljava/nio/Buffer;";
+    /// A `byte[]`.
+    Bytes = "[B";
     /// A `long[]`.
     Longs = "[J";
-    /// A `long[][]`.
-    LongArrays = "[[J";
 }
 
-impl Memory {
-    /// `None` for Java's null.
-    pub fn non_null(self) -> Option<Self> {
-        (!self.0.is_null()).then_some(self)
+impl Object {
+    #[inline]
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
     }
 }
 
-impl From<Booleans> for Memory {
-    fn from(array: Booleans) -> Self {
-        Self(array.0)
+impl Default for Object {
+    fn default() -> Self {
+        Self(ptr::null_mut())
     }
 }
 
-impl From<Ints> for Memory {
-    fn from(array: Ints) -> Self {
-        Self(array.0)
-    }
-}
-
-impl From<Longs> for Memory {
-    fn from(array: Longs) -> Self {
-        Self(array.0)
+impl From<Buffer> for Object {
+    fn from(buffer: Buffer) -> Self {
+        Self(buffer.0)
     }
 }
 
@@ -126,27 +110,49 @@ impl Env {
         Self { raw, class }
     }
 
-    /// The length of a primitive array.
-    pub fn len(self, array: Memory) -> usize {
-        // SAFETY: the reference is a live array.
-        unsafe { jni!(self, GetArrayLength, array.0) as usize }
+    /// The address of a direct buffer.
+    pub fn direct_address(self, buffer: Buffer) -> Option<*mut c_void> {
+        // SAFETY: the reference is live. Any other buffer gives null.
+        Some(unsafe { jni!(self, GetDirectBufferAddress, buffer.0) }).filter(|at| !at.is_null())
     }
 
-    /// The address of a direct buffer, and its capacity in elements.
-    pub fn direct_buffer(self, buffer: Memory) -> Result<(*mut u8, usize)> {
-        // SAFETY: the reference is live. Any other object gives null and -1.
-        let (address, capacity) = unsafe {
-            (
-                jni!(self, GetDirectBufferAddress, buffer.0),
-                jni!(self, GetDirectBufferCapacity, buffer.0),
-            )
+    fn field(self, object: Object, name: &CStr, signature: &CStr) -> Option<jfieldID> {
+        assert!(!object.is_null());
+        // SAFETY: the reference is live, and not null.
+        let field = unsafe {
+            let class = jni!(self, GetObjectClass, object.0);
+            jni!(self, GetFieldID, class, name.as_ptr(), signature.as_ptr())
         };
-        let capacity = usize::try_from(capacity).ok().filter(|_| !address.is_null());
-        let message = "this JVM gives no address for the direct buffer";
-        Ok((address.cast(), capacity.ok_or_else(|| Error::new(ErrorKind::Unsupported, message))?))
+        self.clear_exception();
+        (!field.is_null()).then_some(field)
     }
 
-    pub fn is_same(self, a: Memory, b: Memory) -> bool {
+    /// A field of `object`, if it has one of that name and class that is not null.
+    pub fn object_field(self, object: Object, name: &CStr, class: &CStr) -> Option<Object> {
+        assert!(matches!(class.to_bytes(), [b'L' | b'[', ..]));
+        let field = self.field(object, name, class)?;
+        // SAFETY: the object has this field, which holds a reference.
+        Some(Object(unsafe { jni!(self, GetObjectField, object.0, field) }))
+            .filter(|o| !o.is_null())
+    }
+
+    pub fn int_field(self, object: Object, name: &CStr) -> Option<i32> {
+        // SAFETY: the object has this field, of this type.
+        self.field(object, name, c"I").map(|id| unsafe { jni!(self, GetIntField, object.0, id) })
+    }
+
+    pub fn long_field(self, object: Object, name: &CStr) -> Option<i64> {
+        // SAFETY: the object has this field, of this type.
+        self.field(object, name, c"J").map(|id| unsafe { jni!(self, GetLongField, object.0, id) })
+    }
+
+    pub fn clear_exception(self) {
+        // SAFETY: the call is allowed whether or not one is pending.
+        unsafe { jni!(self, ExceptionClear) };
+    }
+
+    #[inline]
+    pub fn is_same(self, a: Object, b: Object) -> bool {
         // SAFETY: both references are live.
         unsafe { jni!(self, IsSameObject, a.0, b.0) }
     }
@@ -157,7 +163,7 @@ impl Env {
     ///
     /// `array` must be an array of `kind` that has those elements, and `to` aligned room for them.
     #[inline]
-    pub unsafe fn read(self, kind: Primitive, array: Memory, elements: Range<usize>, to: *mut u8) {
+    pub unsafe fn read(self, kind: Primitive, array: Object, elements: Range<usize>, to: *mut u8) {
         // SAFETY: the caller vouches for the arguments.
         unsafe {
             region!(self, kind, array, elements, to,
@@ -172,10 +178,11 @@ impl Env {
     /// # Safety
     ///
     /// As for [`read`](Self::read).
+    #[inline]
     pub unsafe fn write(
         self,
         kind: Primitive,
-        array: Memory,
+        array: Object,
         elements: Range<usize>,
         from: *const u8,
     ) {
@@ -189,59 +196,72 @@ impl Env {
     }
 
     /// A copy of a short array.
-    pub fn longs(self, array: Longs) -> SmallVec<[i64; 12]> {
-        let mut copy: SmallVec<[i64; 12]> = smallvec![0; self.len(array.into())];
-        // SAFETY: the array is a `long[]` as long as the copy.
+    pub fn longs(self, array: Longs) -> Vec<i64> {
+        // SAFETY: the array is a `long[]`, and the copy is as long.
         unsafe {
-            self.read(Primitive::Long, array.into(), 0..copy.len(), copy.as_mut_ptr().cast())
-        };
-        copy
-    }
-
-    /// A copy of the first `limit` elements of an array, or of all if there are fewer.
-    pub fn ints(self, array: Ints, limit: usize) -> SmallVec<[i32; 8]> {
-        let mut copy: SmallVec<[i32; 8]> = smallvec![0; self.len(array.into()).min(limit)];
-        // SAFETY: the array is an `int[]` at least as long as the copy.
-        unsafe { self.read(Primitive::Int, array.into(), 0..copy.len(), copy.as_mut_ptr().cast()) };
-        copy
-    }
-
-    /// The pairs of two arrays of equal length.
-    pub fn pairs(
-        self,
-        memories: Memories,
-        layouts: LongArrays,
-    ) -> impl ExactSizeIterator<Item = (Memory, Longs)> {
-        let len = self.len(Memory(memories.0)).min(self.len(Memory(layouts.0))) as i32;
-        // SAFETY: the call takes any number. HotSpot refuses a large one, but grows on demand.
-        unsafe {
-            jni!(self, EnsureLocalCapacity, len.saturating_mul(2).saturating_add(16));
-            jni!(self, ExceptionClear);
+            let mut copy = vec![0; jni!(self, GetArrayLength, array.0) as usize];
+            self.read(Primitive::Long, Object(array.0), 0..copy.len(), copy.as_mut_ptr().cast());
+            copy
         }
-        // SAFETY: the index is inside both arrays.
-        (0..len).map(move |index| unsafe {
-            (
-                Memory(jni!(self, GetObjectArrayElement, memories.0, index)),
-                Longs(jni!(self, GetObjectArrayElement, layouts.0, index)),
-            )
-        })
     }
 
-    /// Holds a primitive array still, and returns its elements. Null means that memory ran out, and
-    /// that an exception may be pending.
+    /// Overwrites the start of `array`, if that is long enough.
+    pub fn set_longs(self, array: Longs, values: &[i64]) {
+        // SAFETY: the array is a `long[]`, and the JVM checks its length.
+        unsafe {
+            self.write(Primitive::Long, Object(array.0), 0..values.len(), values.as_ptr().cast())
+        };
+        self.clear_exception();
+    }
+
+    /// Overwrites the start of `array`, if that is long enough.
+    pub fn set_bytes(self, array: Bytes, values: &[u8]) {
+        // SAFETY: the array is a `byte[]`, and the JVM checks its length.
+        unsafe { self.write(Primitive::Byte, Object(array.0), 0..values.len(), values.as_ptr()) };
+        self.clear_exception();
+    }
+
+    /// Prepares for `count` calls of [`element`](Self::element), and one more.
+    #[inline]
+    pub fn reserve_references(self, count: usize) {
+        // A method may count on 16, which five operands with two memories each don't use up.
+        if count > 2 {
+            let count = i32::try_from(count + 96).unwrap_or(i32::MAX);
+            // SAFETY: the call takes any number. HotSpot refuses a large one, but grows on demand.
+            unsafe { jni!(self, EnsureLocalCapacity, count) };
+            self.clear_exception();
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `array` must be an `Object[]` that has an element `index`.
+    #[inline]
+    pub unsafe fn element(self, array: Object, index: usize) -> Object {
+        // SAFETY: the caller vouches for the arguments.
+        Object(unsafe { jni!(self, GetObjectArrayElement, array.0, index as i32) })
+    }
+
+    /// Holds an array still, and returns its elements and whether the JVM says that they are a copy.
+    /// Null means that memory ran out, and that an exception may be pending.
     ///
     /// # Safety
     ///
-    /// Until [`unpin`](Self::unpin), this thread may call no other method than these two.
-    pub unsafe fn pin(self, array: Memory) -> *mut u8 {
-        // SAFETY: the reference is a live array, and the caller keeps the rule above.
-        unsafe { jni!(self, GetPrimitiveArrayCritical, array.0, ptr::null_mut()).cast() }
+    /// `array` must be a primitive array. Until [`unpin`](Self::unpin), this thread may call no other
+    /// method than these two.
+    #[inline]
+    pub unsafe fn pin(self, array: Object) -> (*mut u8, bool) {
+        let mut is_copy = false;
+        // SAFETY: the caller vouches for the array, and keeps the rule above.
+        let elements = unsafe { jni!(self, GetPrimitiveArrayCritical, array.0, &mut is_copy) };
+        (elements.cast(), is_copy)
     }
 
     /// # Safety
     ///
     /// `elements` must come from pinning `array`, and not be used again.
-    pub unsafe fn unpin(self, array: Memory, elements: *mut u8, is_written: bool) {
+    #[inline]
+    pub unsafe fn unpin(self, array: Object, elements: *mut u8, is_written: bool) {
         let mode = if is_written { 0 } else { JNI_ABORT };
         // SAFETY: the caller vouches for the pair.
         unsafe {
@@ -265,7 +285,7 @@ impl Env {
     }
 
     pub fn is_dead(self, canary: &Canary) -> bool {
-        self.is_same(Memory(canary.0), Memory(ptr::null_mut()))
+        self.is_same(Object(canary.0), Object(ptr::null_mut()))
     }
 
     pub fn delete_canary(self, canary: Canary) {
@@ -273,16 +293,16 @@ impl Env {
         unsafe { jni!(self, DeleteWeakGlobalRef, canary.0) };
     }
 
-    /// Calls `static boolean name()` on the method's class. `None` if it is missing or throws.
-    pub fn ask(self, name: &CStr) -> Option<bool> {
+    /// Calls `static int name()` on the method's class. `None` if it is missing or throws.
+    pub fn ask(self, name: &CStr) -> Option<i32> {
         // SAFETY: the method is called only if it exists with this signature.
         unsafe {
-            let method = jni!(self, GetStaticMethodID, self.class, name.as_ptr(), c"()Z".as_ptr());
-            let answer = !method.is_null()
-                && jni!(self, CallStaticBooleanMethodA, self.class, method, ptr::null());
+            let method = jni!(self, GetStaticMethodID, self.class, name.as_ptr(), c"()I".as_ptr());
+            let answer = (!method.is_null())
+                .then(|| jni!(self, CallStaticIntMethodA, self.class, method, ptr::null()));
             let threw = jni!(self, ExceptionCheck);
             jni!(self, ExceptionClear);
-            (!threw).then_some(answer)
+            answer.filter(|_| !threw)
         }
     }
 

@@ -15,6 +15,12 @@ pub fn reserve<A: Array>(items: &mut SmallVec<A>, more: usize) -> Result<()> {
     items.try_reserve(more).map_err(|_| Error::out_of_memory::<A::Item>(items.len() + more))
 }
 
+pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
+    items.try_reserve(1).map_err(|_| Error::out_of_memory::<T>(items.len() + 1))?;
+    items.push(item);
+    Ok(())
+}
+
 /// At least `bytes` of zeros, aligned for any element.
 pub fn zeroed_words(bytes: usize) -> Result<Vec<u64>> {
     let mut words = with_capacity(bytes.div_ceil(8))?;

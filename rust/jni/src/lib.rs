@@ -1,16 +1,18 @@
 //! The native library behind `io.tilefold`: the bridge from Java's memory to the core's views.
 //!
-//! A call arrives in [`entry`], which describes its arguments as [`operand`]s. [`access`] pins or
-//! copies their memory for as long as the core needs it, and [`native`] turns the outcome into a
-//! return value or an exception.
+//! A call arrives in [`entry`], with the number of one of the [`routines`] and some [`operand`]s.
+//! [`access`] lends their memory to the core for as long as the routine runs, and [`native`] turns
+//! the outcome into a return value or an exception.
 
 mod access;
 mod entry;
 mod env;
 mod error;
+mod handle;
 mod heap;
 mod load;
 mod native;
 mod operand;
+mod routines;
 mod settings;
 mod tag;

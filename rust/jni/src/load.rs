@@ -1,7 +1,7 @@
 //! What the JVM calls as it loads and unloads the library.
 //!
 //! The library exports no `Java_…` symbol, since those spell out a package that shading may have
-//! moved. It registers its natives on the classes beside the Java class that is loading it.
+//! moved. It registers its natives on the classes around the Java class that is loading it.
 //!
 //! It holds no global reference to a class, which would keep its class loader alive for ever.
 
@@ -17,8 +17,8 @@ use jni_sys::{
 use crate::entry;
 use crate::native::NativeMethod;
 
-/// The simple name of the class that calls `System.load`.
-const LOADER: &str = "NativeLibrary";
+/// The class that calls `System.load`, named from the API's package.
+const LOADER: &str = "loader.NativeLibrary";
 
 /// The package to assume where the JVM was told to record no stack traces.
 const UNSHADED_PACKAGE: &str = "io/tilefold/";
@@ -44,7 +44,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut JavaVM, _reserved: *mut c_void
     }
 }
 
-/// Ends the workers, since the JVM unmaps their code next. The class loader is gone by now, so no
+/// Frees all, and ends the workers, since the JVM unmaps their code next. The class loader is gone by now, so no
 /// call is running and none can start.
 ///
 /// # Safety
@@ -52,6 +52,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut JavaVM, _reserved: *mut c_void
 /// Only the JVM may call this.
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn JNI_OnUnload(_vm: *mut JavaVM, _reserved: *mut c_void) {
+    crate::handle::free_all();
     // SAFETY: no call is running, as said above.
     unsafe { crate::settings::shut_down() };
 }
@@ -89,7 +90,7 @@ impl Loading {
         Some(())
     }
 
-    /// Returns the loader's package as `FindClass` spells it, in the JVM's own variant of UTF-8.
+    /// Returns the API's package as `FindClass` spells it, in the JVM's own variant of UTF-8.
     fn loaders_package(&self) -> Option<Vec<u8>> {
         let throwable = jni!(self, FindClass, c"java/lang/Throwable".as_ptr());
         let element = jni!(self, FindClass, c"java/lang/StackTraceElement".as_ptr());
@@ -139,12 +140,13 @@ impl Loading {
     }
 }
 
-/// Turns `a.b.NativeLibrary` into `a/b/`.
+/// Turns `a.b.loader.NativeLibrary` into `a/b/`.
 fn package_if_loader(class_name: &[u8]) -> Option<Vec<u8>> {
     let package = class_name.strip_suffix(LOADER.as_bytes())?;
     let slash = |&byte| if byte == b'.' { b'/' } else { byte };
-    // Up to JDK 14, one of the JDK's own frames is in `ClassLoader$NativeLibrary`.
-    matches!(package.last(), None | Some(b'.')).then(|| package.iter().map(slash).collect())
+    // The JDK has a class of this name too.
+    let is_ours = matches!(package.last(), None | Some(b'.')) && package != b"jdk.internal.";
+    is_ours.then(|| package.iter().map(slash).collect())
 }
 
 #[cfg(test)]
@@ -154,9 +156,9 @@ mod tests {
     #[test]
     fn only_the_loaders_frame_gives_a_package() {
         let package = |name: &str| package_if_loader(name.as_bytes());
-        assert_eq!(package("a.shaded.NativeLibrary").unwrap(), b"a/shaded/");
-        assert_eq!(package("NativeLibrary").unwrap(), b"");
+        assert_eq!(package("a.shaded.loader.NativeLibrary").unwrap(), b"a/shaded/");
+        assert_eq!(package("loader.NativeLibrary").unwrap(), b"");
         assert_eq!(package("java.lang.ClassLoader$NativeLibrary"), None);
-        assert_eq!(package("jdk.internal.loader.NativeLibraries"), None);
+        assert_eq!(package("jdk.internal.loader.NativeLibrary"), None);
     }
 }

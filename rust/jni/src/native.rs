@@ -63,7 +63,7 @@ macro_rules! bodies {
     };
 }
 
-bodies!(Unused, A, B, C, D, E, G, H, I, J, K);
+bodies!(Unused, A, B, C, D, E, G, H, I, J, K, L, M, N, O, P, Q, S, T);
 
 #[cold]
 fn throw(env: Env, error: &Error) {

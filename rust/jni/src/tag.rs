@@ -1,6 +1,6 @@
-//! The numbers by which `Native.java` names types, operations and modes.
+//! The numbers by which Java names types, operations and modes.
 
-use tilefold::{ElementType, Op, Result, ScanMode};
+use tilefold::{ElementType, Encoding, Error, Op, Result, ScanMode};
 
 use crate::error::invalid;
 
@@ -50,6 +50,27 @@ pub fn element(tag: i32) -> Result<ElementType> {
 }
 
 #[inline]
+pub fn encoding(tag: u64) -> Result<Encoding> {
+    use {ElementType::*, Encoding::*};
+    const ALL: [Encoding; 13] = [
+        Plain(I8),
+        Plain(I16),
+        Plain(I32),
+        Plain(I64),
+        Plain(F32),
+        Plain(F64),
+        Plain(Bool),
+        Float16,
+        Bfloat16,
+        U8,
+        U16,
+        U32,
+        Bit,
+    ];
+    choose("encoding", tag as i32, &ALL)
+}
+
+#[inline]
 pub fn op(tag: i32) -> Result<Op> {
     choose("op", tag, &[Op::Sum, Op::Product, Op::Min, Op::Max, Op::Mean])
 }
@@ -62,7 +83,13 @@ pub fn mode(tag: i32) -> Result<ScanMode> {
 #[inline]
 pub fn choose<T: Copy>(name: &str, tag: i32, choices: &[T]) -> Result<T> {
     let choice = choices.get(tag as usize).copied();
-    choice.ok_or_else(|| invalid(format!("{name} = {tag} is outside 0..{}", choices.len() - 1)))
+    choice.ok_or_else(|| unknown(name, tag))
+}
+
+#[cold]
+#[inline(never)]
+pub fn unknown(name: &str, tag: i32) -> Error {
+    invalid(format!("this version of the native library has no {name} number {tag}"))
 }
 
 /// Checks that the argument `name` is not negative.

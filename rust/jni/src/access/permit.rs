@@ -1,103 +1,156 @@
-//! Deciding whether a call pins its arrays or copies them.
+//! Deciding whether a call may pin its arrays.
 //!
 //! On many JVMs a pinned array holds off the garbage collector, and a thread that is held off a few
 //! times in a row gets an `OutOfMemoryError` though the heap is mostly garbage. Short pins don't cure
-//! that. What does: one caller pins at a time, and once a collection has run during a call, all
-//! callers copy for as long as [`Collisions`] says. A single calling thread never pays, however much
-//! it allocates.
+//! that. What does: once a collection has run during a pin, no call pins for as long as
+//! [`Collisions`] says. A single calling thread never pays, however much it allocates.
+//!
+//! A caller that pins while a collection is waiting is queued behind it, and then holds off the next.
+//! So callers pin one after another, under the lock of the [`Watch`], and at most one is ever queued.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 use std::time::{Duration, Instant};
 
 use super::collisions::Collisions;
 use crate::env::{Canary, Env};
 use crate::settings::AccessMode;
 
-/// Arrays of up to this many bytes in all are quicker to copy than to pin safely. The `sum` rows of
-/// the JMH benchmarks at 2^6 to 2^10 show the step.
-pub const SHORT_BYTES: usize = 1024;
-
 /// An older canary might be promoted, and so outlive a collection of young objects.
 const CANARY_LIFE: Duration = Duration::from_millis(100);
 
-/// What the holder of the token knows of the collector.
+/// Enough tries for the lock to outlast another caller's pins, unless that one is queued.
+const TRIES: usize = 64;
+
+/// What a pin does to the collector, as `GarbageCollector.java` describes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Collector {
+    GivesUp,
+    Waits,
+    WorksAround,
+}
+
+/// What the holders of tokens know of the collector.
 struct Watch {
     canary: Option<(Canary, Instant)>,
     collisions: Collisions,
+    holders: usize,
+    /// Whether there were several holders at once, since there was none.
+    is_shared: bool,
 }
 
-static TOKEN: Mutex<Watch> = Mutex::new(Watch { canary: None, collisions: Collisions::NONE });
+static WATCH: Mutex<Watch> =
+    Mutex::new(Watch { canary: None, collisions: Collisions::NONE, holders: 0, is_shared: false });
 static TOKEN_PINS: AtomicU64 = AtomicU64::new(0);
-static COLLECTOR_TOLERATES_PINS: OnceLock<bool> = OnceLock::new();
+static COLLECTOR: OnceLock<Collector> = OnceLock::new();
 
-/// How many calls have pinned under the token.
+/// How many tokens were handed out.
 pub fn token_pins() -> u64 {
     TOKEN_PINS.load(Ordering::Relaxed)
 }
 
-/// The leave to pin, or the lack of it. It must outlive the pins.
-pub struct Permit {
-    env: Env,
-    pub pins: bool,
-    token: Option<MutexGuard<'static, Watch>>,
+/// The leave to keep arrays pinned.
+#[derive(Clone, Copy)]
+#[must_use]
+pub enum Permit {
+    /// The user or the collector allows any pin.
+    Free,
+    Token,
 }
 
 impl Permit {
-    /// Never waits: callers that queued behind one collection would hold off the next.
+    /// Calls `pin` if that is allowed, and returns a permit if it succeeds. Never waits for a turn.
     #[inline]
-    pub fn request(env: Env, mode: AccessMode, heap_bytes: usize) -> Self {
-        let mut permit = Self { env, pins: mode == AccessMode::Pin, token: None };
-        if mode == AccessMode::Auto && heap_bytes > SHORT_BYTES {
-            if COLLECTOR_TOLERATES_PINS.get() != Some(&true) {
-                permit.token = take_token(env);
+    pub fn request(env: Env, mode: AccessMode, pin: impl FnOnce() -> bool) -> Option<Self> {
+        let is_free = match mode {
+            AccessMode::Pin => true,
+            AccessMode::Copy => false,
+            AccessMode::Auto if known().is_some_and(|known| known != Collector::GivesUp) => true,
+            AccessMode::Auto => {
+                if let Some(mut watch) = try_lock()
+                    && watch.admits(env)
+                {
+                    return pin().then(|| watch.hand_out());
+                }
+                collector(env) != Collector::GivesUp
             }
-            permit.pins = permit.token.is_some() || collector_tolerates_pins(env);
-        }
-        permit
+        };
+        (is_free && pin()).then_some(Self::Free)
     }
-}
 
-impl Drop for Permit {
+    /// Follows the release of the pins.
     #[inline]
-    fn drop(&mut self) {
-        if let Some(watch) = &mut self.token
-            && watch.canary.as_ref().is_some_and(|(canary, _)| self.env.is_dead(canary))
-        {
-            watch.collisions.record(Instant::now());
+    pub fn give_back(self, env: Env) {
+        if let Self::Token = self {
+            let mut watch = WATCH.lock().unwrap_or_else(PoisonError::into_inner);
+            if watch.canary.as_ref().is_some_and(|(canary, _)| env.is_dead(canary)) {
+                watch.replace_canary(env, None);
+            }
+            watch.holders -= 1;
         }
     }
 }
 
-/// Returns the token with a live canary, unless it is taken or a collision was recent.
-fn take_token(env: Env) -> Option<MutexGuard<'static, Watch>> {
-    let mut watch = match TOKEN.try_lock() {
-        Ok(watch) => watch,
-        Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-        Err(TryLockError::WouldBlock) => return None,
-    };
-    let now = Instant::now();
-    if !watch.collisions.allow_pin(now) {
-        return None;
+#[inline]
+fn try_lock() -> Option<MutexGuard<'static, Watch>> {
+    for _ in 0..TRIES {
+        match WATCH.try_lock() {
+            Ok(watch) => return Some(watch),
+            Err(TryLockError::Poisoned(poisoned)) => return Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => std::hint::spin_loop(),
+        }
     }
-    if let Some((canary, _)) =
-        watch.canary.take_if(|(canary, born)| now - *born > CANARY_LIFE || env.is_dead(canary))
-    {
-        env.delete_canary(canary);
-    }
-    if watch.canary.is_none() {
-        watch.canary = Some((env.new_canary()?, now));
-    }
-    // Only the holder of the token writes the count.
-    TOKEN_PINS.store(token_pins() + 1, Ordering::Relaxed);
-    Some(watch)
+    None
 }
 
-/// Asks Java only when the answer would spare a copy, since finding out takes milliseconds.
-fn collector_tolerates_pins(env: Env) -> bool {
-    if let Some(&known) = COLLECTOR_TOLERATES_PINS.get() {
-        return known;
+impl Watch {
+    /// Whether one more caller may pin. If so, there is a live canary.
+    #[inline]
+    fn admits(&mut self, env: Env) -> bool {
+        let now = Instant::now();
+        if !self.collisions.allow_pin(now, self.holders > 0) {
+            return false;
+        }
+        let is_fit =
+            |(canary, born): &(Canary, Instant)| now - *born <= CANARY_LIFE && !env.is_dead(canary);
+        if self.canary.as_ref().is_some_and(is_fit) {
+            return true;
+        }
+        // The new one comes first, since making it can cause the collection that kills the old one.
+        self.replace_canary(env, env.new_canary().map(|canary| (canary, now)));
+        self.canary.is_some() && self.collisions.allow_pin(Instant::now(), self.holders > 0)
     }
-    let answer = env.ask(c"collectorToleratesPins");
-    answer.is_some_and(|answer| *COLLECTOR_TOLERATES_PINS.get_or_init(|| answer))
+
+    #[inline]
+    fn hand_out(&mut self) -> Permit {
+        self.is_shared = self.holders > 0;
+        self.holders += 1;
+        // Only the holder of the lock writes the count.
+        TOKEN_PINS.store(token_pins() + 1, Ordering::Relaxed);
+        Permit::Token
+    }
+
+    /// Records a collision if the old canary died while a token was out.
+    #[cold]
+    fn replace_canary(&mut self, env: Env, new: Option<(Canary, Instant)>) {
+        if let Some((old, _)) = std::mem::replace(&mut self.canary, new) {
+            if self.holders > 0 && env.is_dead(&old) {
+                self.collisions.record(Instant::now(), self.is_shared);
+            }
+            env.delete_canary(old);
+        }
+    }
+}
+
+/// The collector, if Java has been asked.
+#[inline]
+pub fn known() -> Option<Collector> {
+    COLLECTOR.get().copied()
+}
+
+/// Asks Java once, which takes milliseconds. No array may be pinned.
+pub fn collector(env: Env) -> Collector {
+    const ALL: [Collector; 3] = [Collector::GivesUp, Collector::Waits, Collector::WorksAround];
+    let ask = || Some(*ALL.get(env.ask(c"collector")? as usize)?);
+    known().or_else(ask).map_or(Collector::GivesUp, |answer| *COLLECTOR.get_or_init(|| answer))
 }

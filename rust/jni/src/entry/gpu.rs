@@ -1,21 +1,18 @@
 //! The natives of `Gpu` and `GpuArray`.
 
-use std::marker::PhantomData;
 use std::ops::Deref;
-use std::ptr;
 
-use tilefold::{Layout, MAX_ELEMENTS, Result, View, ViewMut};
+use tilefold::{Layout, MAX_ELEMENTS, Result, ScatterPlan, ViewMut};
 use tilefold_opencl::{Array, Gpu, Plan};
 
-use super::reduce::bits;
-use crate::access::{self, Use};
-use crate::env::{Env, JavaType, Longs, Memory};
+use crate::access::{self, Usage, Writes};
+use crate::env::{Bytes, Env, Longs, Object};
 use crate::error::invalid;
-use crate::heap;
-
+use crate::handle::{self, Handle};
 use crate::native::{Body, NativeMethod};
 use crate::operand::Operand;
-use crate::tag::{self, Primitive};
+use crate::routines::reply;
+use crate::{heap, tag};
 
 pub fn methods() -> Vec<NativeMethod> {
     vec![
@@ -23,16 +20,13 @@ pub fn methods() -> Vec<NativeMethod> {
         device_name.named("deviceName"),
         preferred_device.named("preferredDevice"),
         open.named("open"),
-        free::<Gpu>.named("freeDevice"),
         allocate.named("allocate"),
-        free::<Array>.named("freeArray"),
         write.named("write"),
         read.named("read"),
         whole.named("whole"),
         partials.named("partials"),
         scan.named("scan"),
         upload_plan.named("uploadPlan"),
-        free::<Plan>.named("freePlan"),
         scatter.named("scatter"),
         drop_infinite.named("dropInfinite"),
         repeat.named("repeat"),
@@ -40,45 +34,13 @@ pub fn methods() -> Vec<NativeMethod> {
     ]
 }
 
-/// A `long` that Java passes to a call, and that [`into_handle`] made of a `T`. `NativeHandle`
-/// keeps the `T` alive until the call returns.
-#[repr(transparent)]
-struct Handle<T>(i64, PhantomData<T>);
-
-impl<T> JavaType for Handle<T> {
-    const SIGNATURE: &str = i64::SIGNATURE;
-}
-
-impl<T: Sync> Deref for Handle<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        // SAFETY: the address is that of a live `T`, which other threads only share.
-        unsafe { &*ptr::with_exposed_provenance(self.0 as usize) }
-    }
-}
-
-fn into_handle<T: Send>(value: T) -> i64 {
-    Box::into_raw(Box::new(value)).expose_provenance() as i64
-}
-
-fn free<T>(_: Env, handle: Handle<T>) -> Result<()> {
-    // SAFETY: the address is a box's, and Java frees it once, after the last call that uses it.
-    drop(unsafe { Box::<T>::from_raw(ptr::with_exposed_provenance_mut(handle.0 as usize)) });
-    Ok(())
-}
-
 fn device_count(_: Env) -> Result<i32> {
     Ok(tilefold_opencl::devices().len() as i32)
 }
 
-fn device_name(env: Env, device: i32, bytes: Memory) -> Result<i32> {
-    let name = tilefold_opencl::devices().nth(device as usize);
-    let name: &[i8] = bytemuck::cast_slice(name.unwrap_or_default().as_bytes());
-    let out = Operand::array(env, Primitive::Byte, bytes)?;
-    if out.layout.size() >= name.len() {
-        copy_to_java(env, &View::new(name), &out.window(0..name.len()))?;
-    }
+fn device_name(env: Env, device: i32, bytes: Bytes) -> Result<i32> {
+    let name = tilefold_opencl::devices().nth(device as usize).unwrap_or_default();
+    env.set_bytes(bytes, name.as_bytes());
     Ok(name.len() as i32)
 }
 
@@ -87,13 +49,13 @@ fn preferred_device(_: Env) -> Result<i32> {
 }
 
 fn open(_: Env, device: i32) -> Result<i64> {
-    Gpu::open(device as usize).map(into_handle)
+    Gpu::open(device as usize).map(handle::new)
 }
 
 fn allocate(_: Env, gpu: Handle<Gpu>, element: i32, length: i64) -> Result<i64> {
     let len = u64::try_from(length)
         .map_err(|_| invalid(format!("length = {length} is outside 0..{MAX_ELEMENTS}")))?;
-    gpu.allocate(tag::element(element)?, len).map(into_handle)
+    gpu.allocate(tag::element(element)?, len).map(handle::new)
 }
 
 /// Native memory between Java's and the device's, so that no array is pinned during a wait.
@@ -103,9 +65,9 @@ struct Staging {
 }
 
 impl Staging {
-    /// Room for the elements of `view`, in the type that `array` stores.
-    fn new(array: &Array, view: &Operand) -> Result<Self> {
-        let layout = Layout::flat(array.stored_type(), view.layout.size())?;
+    /// Room for `len` elements, in the type that `array` stores.
+    fn new(array: &Array, len: i64) -> Result<Self> {
+        let layout = Layout::flat(array.stored_type(), len as usize)?;
         Ok(Self { words: heap::zeroed_words(layout.bytes().len())?, layout })
     }
 
@@ -124,12 +86,19 @@ fn write(
     gpu: Handle<Gpu>,
     array: Handle<Array>,
     start: i64,
-    values: Memory,
-    layout: Longs,
+    len: i64,
+    object: Object,
+    head: i64,
+    shape: i64,
 ) -> Result<()> {
-    let values = Operand::view(env, values, layout)?;
-    let mut staging = Staging::new(&array, &values)?;
-    access::read(env, &[values], |engine, views| engine.copy(&views[0], &mut staging.view()?))?;
+    let mut staging = Staging::new(&array, len)?;
+    let usage = Usage { writes: Writes::Nothing, works_in_place: false };
+    // SAFETY: `GpuArray` passes an input.
+    unsafe {
+        access::with_views(env, &[Operand { object, head, shape }], usage, |inputs, _| {
+            reply(inputs.engine.copy(&inputs.views[0], &mut staging.view()?))
+        })?
+    };
     gpu.write(&array, start as u64, staging.bytes())
 }
 
@@ -138,21 +107,25 @@ fn read(
     gpu: Handle<Gpu>,
     array: Handle<Array>,
     start: i64,
-    out: Memory,
-    layout: Longs,
+    len: i64,
+    object: Object,
+    head: i64,
+    shape: i64,
 ) -> Result<()> {
-    let out = Operand::view(env, out, layout)?;
-    let mut staging = Staging::new(&array, &out)?;
+    let mut staging = Staging::new(&array, len)?;
     gpu.read(&array, start as u64, staging.bytes())?;
-    copy_to_java(env, &staging.view()?.as_view(), &out)
-}
-
-fn copy_to_java(env: Env, values: &View<'_>, out: &Operand) -> Result<()> {
-    access::write(env, &[], out, Use::Overwrite, |engine, call| engine.copy(values, &mut call.out))
+    let usage = Usage { writes: Writes::All, works_in_place: false };
+    // SAFETY: `GpuArray` passes an output.
+    unsafe {
+        access::with_views(env, &[Operand { object, head, shape }], usage, |inputs, out| {
+            reply(inputs.engine.copy(&staging.view()?.as_view(), &mut out[0]))
+        })
+        .map(drop)
+    }
 }
 
 fn whole(_: Env, gpu: Handle<Gpu>, op: i32, result: i32, input: Handle<Array>) -> Result<i64> {
-    gpu.whole(tag::op(op)?, &input, tag::element(result)?).map(bits)
+    reply(gpu.whole(tag::op(op)?, &input, tag::element(result)?))
 }
 
 fn partials(
@@ -177,10 +150,8 @@ fn scan(
     gpu.scan(tag::op(op)?, tag::mode(mode)?, &input, &out)
 }
 
-fn upload_plan(_: Env, gpu: Handle<Gpu>, plan: i64) -> Result<i64> {
-    // SAFETY: Java holds the plan's handle during the call.
-    let plan = unsafe { super::scatter::plan(plan) };
-    gpu.upload_plan(plan).map(into_handle)
+fn upload_plan(_: Env, gpu: Handle<Gpu>, plan: Handle<ScatterPlan>) -> Result<i64> {
+    gpu.upload_plan(&plan).map(handle::new)
 }
 
 fn scatter(
@@ -219,8 +190,9 @@ fn with_streams(
     body: impl FnOnce(&[&Array]) -> Result<u64>,
 ) -> Result<i64> {
     let addresses = env.longs(addresses).into_iter();
-    let handles: Vec<Handle<Array>> =
-        addresses.map(|address| Handle(address, PhantomData)).collect();
+    // SAFETY: Java's `GpuCall` holds each of these arrays.
+    let held = |address| unsafe { Handle::<Array>::held(address) };
+    let handles: Vec<_> = addresses.map(held).collect();
     let streams: Vec<&Array> = handles.iter().map(Deref::deref).collect();
     body(&streams).map(u64::cast_signed)
 }

@@ -1,13 +1,9 @@
 //! The bodies of the native methods, in the order of their Java declarations.
 
-#![allow(clippy::too_many_arguments, reason = "a view crosses JNI as two arguments")]
+#![allow(clippy::too_many_arguments, reason = "an operand crosses JNI as three arguments")]
 
-mod compact;
-mod exact;
+mod buffers;
 mod gpu;
-mod reduce;
-mod scan;
-mod scatter;
 #[cfg(test)]
 mod signatures;
 
@@ -15,22 +11,29 @@ use std::num::NonZeroUsize;
 
 use tilefold::{InstructionSet, Result};
 
-use crate::access;
-use crate::env::Env;
+use crate::env::{Env, Object};
 use crate::error::invalid;
 use crate::native::{Body, NativeMethod};
+use crate::operand::Operand;
+use crate::routines::{Call, ROUTINES};
 use crate::settings::AccessMode;
-use crate::{settings, tag};
+use crate::{access, handle, settings, tag};
 
-/// Each Java class that has native methods, by its simple name, with those methods.
+/// Each Java class that has native methods, named from the API's package, with those methods.
 pub fn tables() -> Vec<(&'static str, Vec<NativeMethod>)> {
-    let own = vec![configure.named("configure"), simd.named("simd"), token_pins.named("tokenPins")];
-    let families =
-        [own, reduce::methods(), scan::methods(), compact::methods(), scatter::methods()];
+    let own = vec![
+        configure.named("configure"),
+        simd.named("simd"),
+        token_pins.named("tokenPins"),
+        buffers::address.named("address"),
+        buffers::hidden_array.named("hiddenArray"),
+        free.named("free"),
+        call.named("call"),
+    ];
     vec![
-        ("Native", families.into_iter().flatten().collect()),
-        ("ExactNative", exact::methods()),
+        ("bridge/Native", own),
         ("GpuNative", gpu::methods()),
+        ("loader/NativeLibrary", vec![probe.named("probe")]),
     ]
 }
 
@@ -54,4 +57,39 @@ fn simd(_: Env) -> Result<i32> {
 
 fn token_pins(_: Env) -> Result<i64> {
     Ok(access::token_pins() as i64)
+}
+
+fn free(_: Env, handle: i64) -> Result<()> {
+    handle::free(handle);
+    Ok(())
+}
+
+#[rustfmt::skip]
+#[inline(always)]
+fn call(
+    env: Env, routine: i32, p: i64, q: i64,
+    a: Object, a_head: i64, a_shape: i64,
+    b: Object, b_head: i64, b_shape: i64,
+    c: Object, c_head: i64, c_shape: i64,
+    d: Object, d_head: i64, d_shape: i64,
+    e: Object, e_head: i64, e_shape: i64,
+) -> Result<i64> {
+    let operands = [
+        Operand { object: a, head: a_head, shape: a_shape },
+        Operand { object: b, head: b_head, shape: b_shape },
+        Operand { object: c, head: c_head, shape: c_shape },
+        Operand { object: d, head: d_head, shape: d_shape },
+        Operand { object: e, head: e_head, shape: e_shape },
+    ];
+    let routine = ROUTINES.get(routine as usize).ok_or_else(|| tag::unknown("routine", routine))?;
+    // SAFETY: only `Bridge.java` calls this, with the operands that the routine takes.
+    unsafe {
+        access::with_views(env, &operands, routine.usage, |inputs, outputs| {
+            (routine.run)(&Call::new(inputs, p, q), outputs)
+        })
+    }
+}
+
+fn probe(_: Env) -> Result<()> {
+    Ok(())
 }

@@ -7,17 +7,23 @@ use std::path::Path;
 
 use jni_bindgen_reflection::Class;
 
-#[test]
-fn the_tables_have_exactly_the_native_methods_of_their_classes() {
+use crate::routines::ROUTINES;
+
+fn compiled(class: &str) -> Option<Class> {
     let Some(classes) = std::env::var_os("TILEFOLD_CLASSES") else {
         eprintln!(
             "skipped: `./x check` sets TILEFOLD_CLASSES to the folder of the compiled classes"
         );
-        return;
+        return None;
     };
+    let path = Path::new(&classes).join(format!("io/tilefold/{class}.class"));
+    Some(Class::read(&mut BufReader::new(File::open(path).unwrap())).unwrap())
+}
+
+#[test]
+fn the_tables_have_exactly_the_native_methods_of_their_classes() {
     for (class, methods) in super::tables() {
-        let path = Path::new(&classes).join(format!("io/tilefold/{class}.class"));
-        let compiled = Class::read(&mut BufReader::new(File::open(path).unwrap())).unwrap();
+        let Some(compiled) = compiled(class) else { return };
         let natives = compiled.methods.iter().filter(|method| method.is_native());
         let declared: BTreeSet<_> = natives
             .inspect(|method| assert!(method.is_static(), "{}", method.name))
@@ -27,4 +33,12 @@ fn the_tables_have_exactly_the_native_methods_of_their_classes() {
             methods.iter().map(|method| format!("{}{}", method.name, method.signature));
         assert_eq!(registered.collect::<BTreeSet<_>>(), declared, "{class}");
     }
+}
+
+#[test]
+fn the_routines_are_in_the_order_of_their_java_constants() {
+    let Some(compiled) = compiled("bridge/Routine") else { return };
+    let constants = compiled.fields.iter().filter(|field| field.is_enum());
+    let declared: Vec<_> = constants.map(|field| field.name.as_str()).collect();
+    assert_eq!(ROUTINES.iter().map(|routine| routine.name).collect::<Vec<_>>(), declared);
 }

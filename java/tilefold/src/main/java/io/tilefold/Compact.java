@@ -2,6 +2,11 @@ package io.tilefold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.Bridge;
+import io.tilefold.bridge.Operand;
+import io.tilefold.bridge.Routine;
+import java.lang.reflect.Array;
+
 /**
  * Stream compaction and expansion: dropping, repeating and interleaving rows, in their order.
  *
@@ -17,32 +22,32 @@ public final class Compact {
 
   /** Copies each {@code in[i]} whose {@code keep[i]} is true to the front of {@code out}. */
   public static int filter(byte[] in, boolean[] keep, byte[] out) {
-    return filterArray(Types.BYTE, in, keep, out);
+    return filterArray(in, keep, out);
   }
 
   /** Copies each {@code in[i]} whose {@code keep[i]} is true to the front of {@code out}. */
   public static int filter(short[] in, boolean[] keep, short[] out) {
-    return filterArray(Types.SHORT, in, keep, out);
+    return filterArray(in, keep, out);
   }
 
   /** Copies each {@code in[i]} whose {@code keep[i]} is true to the front of {@code out}. */
   public static int filter(int[] in, boolean[] keep, int[] out) {
-    return filterArray(Types.INT, in, keep, out);
+    return filterArray(in, keep, out);
   }
 
   /** Copies each {@code in[i]} whose {@code keep[i]} is true to the front of {@code out}. */
   public static int filter(long[] in, boolean[] keep, long[] out) {
-    return filterArray(Types.LONG, in, keep, out);
+    return filterArray(in, keep, out);
   }
 
   /** Copies each {@code in[i]} whose {@code keep[i]} is true to the front of {@code out}. */
   public static int filter(float[] in, boolean[] keep, float[] out) {
-    return filterArray(Types.FLOAT, in, keep, out);
+    return filterArray(in, keep, out);
   }
 
   /** Copies each {@code in[i]} whose {@code keep[i]} is true to the front of {@code out}. */
   public static int filter(double[] in, boolean[] keep, double[] out) {
-    return filterArray(Types.DOUBLE, in, keep, out);
+    return filterArray(in, keep, out);
   }
 
   /**
@@ -51,23 +56,16 @@ public final class Compact {
    * @param keep a boolean or byte for each row; any byte but 0 is true
    */
   public static long filter(View in, View keep, View out) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    Operand mask = Operand.input(keep, "keep");
-    Operand target = Operand.output(out, "out");
-    long rows =
-        Native.filter(
-            source.memory, source.layout, mask.memory, mask.layout, target.memory, target.layout);
-    target.commit();
-    return rows;
+    Operand source = View.input(in, "in");
+    Operand mask = View.input(keep, "keep");
+    return Bridge.call(Routine.FILTER, 0, 0, source, mask, View.output(out, "out"));
   }
 
   /** Writes each {@code i} whose {@code keep[i]} is true to the front of {@code out}. */
   public static int indices(boolean[] keep, int[] out) {
-    Library.require();
     requireNonNull(keep, "keep is null");
     requireNonNull(out, "out is null");
-    return Native.indices(keep, out);
+    return (int) Bridge.call(Routine.INDICES, 0, 0, keep, out);
   }
 
   /**
@@ -75,7 +73,7 @@ public final class Compact {
    * kept.
    */
   public static int dropInfinite(float[] in, float[] out) {
-    return dropInfiniteArray(Types.FLOAT, in, out);
+    return dropInfiniteArray(in, out);
   }
 
   /**
@@ -83,7 +81,7 @@ public final class Compact {
    * kept.
    */
   public static int dropInfinite(double[] in, double[] out) {
-    return dropInfiniteArray(Types.DOUBLE, in, out);
+    return dropInfiniteArray(in, out);
   }
 
   /**
@@ -93,13 +91,10 @@ public final class Compact {
    * @param streams of {@code float} or {@code double}, with rows of one shape
    */
   public static long dropInfinite(View[] streams, View out) {
-    Library.require();
-    Streams sources = new Streams(streams);
-    Operand target = Operand.output(out, "out");
-    long rows =
-        Native.dropInfinite(sources.memories, sources.layouts, target.memory, target.layout);
-    target.commit();
-    return rows;
+    Operand sources = View.inputs(streams, "streams");
+    // Only a single stream can be compacted in place.
+    Routine routine = streams.length == 1 ? Routine.DROP_INFINITE : Routine.DROP_INFINITE_STREAMS;
+    return Bridge.call(routine, 0, 0, sources, View.output(out, "out"));
   }
 
   /**
@@ -109,15 +104,9 @@ public final class Compact {
    * @param counts one for each row, none negative
    */
   public static long repeat(View in, View counts, View out) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    Operand times = Operand.input(counts, "counts");
-    Operand target = Operand.output(out, "out");
-    long rows =
-        Native.repeat(
-            source.memory, source.layout, times.memory, times.layout, target.memory, target.layout);
-    target.commit();
-    return rows;
+    Operand source = View.input(in, "in");
+    Operand times = View.input(counts, "counts");
+    return Bridge.call(Routine.REPEAT, 0, 0, source, times, View.output(out, "out"));
   }
 
   /**
@@ -127,42 +116,22 @@ public final class Compact {
    * @param streams of one type and shape
    */
   public static long interleave(View[] streams, View out) {
-    Library.require();
-    Streams sources = new Streams(streams);
-    Operand target = Operand.output(out, "out");
-    long rows = Native.interleave(sources.memories, sources.layouts, target.memory, target.layout);
-    target.commit();
-    return rows;
+    Operand sources = View.inputs(streams, "streams");
+    return Bridge.call(Routine.INTERLEAVE, 0, 0, sources, View.output(out, "out"));
   }
 
-  private static int filterArray(int type, Object in, boolean[] keep, Object out) {
-    Library.require();
-    requireNonNull(in, "in is null");
+  private static int filterArray(Object in, boolean[] keep, Object out) {
+    int length = Array.getLength(requireNonNull(in, "in is null"));
     requireNonNull(keep, "keep is null");
-    requireNonNull(out, "out is null");
-    return Native.filterArray(type, in, keep, out);
+    int room = Array.getLength(requireNonNull(out, "out is null"));
+    return keep.length == length && room >= length && OneTile.takes(in, length)
+        ? OneTile.filter(in, keep, out)
+        : (int) Bridge.call(Routine.FILTER, 0, 0, in, keep, out);
   }
 
-  private static int dropInfiniteArray(int type, Object in, Object out) {
-    Library.require();
+  private static int dropInfiniteArray(Object in, Object out) {
     requireNonNull(in, "in is null");
     requireNonNull(out, "out is null");
-    return Native.dropInfiniteArray(type, in, out);
-  }
-
-  /** Several inputs, in the two parallel arrays that the native methods take. */
-  private static final class Streams {
-    final Object[] memories;
-    final long[][] layouts;
-
-    Streams(View[] streams) {
-      memories = new Object[requireNonNull(streams, "streams is null").length];
-      layouts = new long[streams.length][];
-      for (int i = 0; i < streams.length; i++) {
-        Operand stream = Operand.input(streams[i], "streams[" + i + "]");
-        memories[i] = stream.memory;
-        layouts[i] = stream.layout;
-      }
-    }
+    return (int) Bridge.call(Routine.DROP_INFINITE, 0, 0, in, out);
   }
 }

@@ -1,5 +1,8 @@
 package io.tilefold;
 
+import io.tilefold.bridge.Bits;
+import io.tilefold.bridge.Bridge;
+import io.tilefold.bridge.Routine;
 import java.io.IOException;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
@@ -27,6 +30,9 @@ import java.util.Objects;
  * whole range of {@code double}. Only {@link #add(View)} uses the native library.
  */
 public final class ExactSum implements Serializable {
+  /** The native library gives signed digits, of which digit i stands for 2^(32 i - 1074). */
+  private static final int NATIVE_DIGITS = 68;
+
   private static final long serialVersionUID = 1;
 
   // The serialized form is toBytes(). The fields are left out this way, and not by being transient,
@@ -101,10 +107,10 @@ public final class ExactSum implements Serializable {
    * @return this sum
    */
   public ExactSum add(View values) {
-    Library.require();
-    Operand source = Operand.input(values, "values");
-    long[] digits = new long[ExactNative.DIGITS];
-    nonFinite += Types.toDouble(ExactNative.sumView(source.memory, source.layout, digits));
+    long[] digits = new long[NATIVE_DIGITS];
+    nonFinite +=
+        Bits.toDouble(
+            Bridge.call(Routine.EXACT_DIGITS, 0, 0, View.input(values, "values"), digits));
     addLimbs(digits, 0);
     return this;
   }

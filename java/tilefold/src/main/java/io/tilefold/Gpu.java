@@ -3,10 +3,12 @@ package io.tilefold;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.ElementType;
+import io.tilefold.bridge.Library;
+import io.tilefold.bridge.NativeHandle;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.WeakHashMap;
 
 /**
@@ -43,11 +45,11 @@ public final class Gpu implements AutoCloseable {
   private final String name;
   private final NativeHandle handle;
 
-  /** The arrays and plans on this device. Weak, so that forgotten ones are still collected. */
-  private final Set<NativeHandle> owned = Collections.newSetFromMap(new WeakHashMap<>());
+  /** The copy of each plan on this device, which goes when its plan or the device does. */
+  private final Map<NativeHandle, NativeHandle> planCopies = new WeakHashMap<>();
 
   private Gpu(int device) {
-    handle = new NativeHandle("device", GpuNative.open(device), GpuNative::freeDevice);
+    handle = new NativeHandle("device", GpuNative.open(device));
     name = nameOf(device);
   }
 
@@ -101,15 +103,15 @@ public final class Gpu implements AutoCloseable {
    * @param length from 0 to 2<sup>35</sup>
    */
   public GpuArray allocate(Class<?> elementType, long length) {
-    return newArray(Types.tagOf(elementType), length);
+    return newArray(ElementType.of(elementType), length);
   }
 
   /** Reduces all elements to one number, of the type and bits that {@link Reduce#whole} gives. */
   public Number whole(Op op, GpuArray in) {
     try (GpuCall call = call()) {
       long array = call.use(in, "in");
-      int type = Types.wholeResult(op, in.type());
-      return Types.box(type, GpuNative.whole(call.gpu, Op.tag(op), type, array));
+      ElementType type = in.type().ofWhole(op == Op.MEAN);
+      return type.box(GpuNative.whole(call.gpu, Op.tag(op), type.tag(), array));
     }
   }
 
@@ -155,7 +157,7 @@ public final class Gpu implements AutoCloseable {
       int tag = Op.tag(op);
       long source = call.use(values, "values");
       long target = call.use(out, "out");
-      long edges = call.use(plan.gpuCopies().on(this, call, plan.handle()));
+      long edges = call.use(copyOf(plan.handle(), call));
       GpuNative.scatter(call.gpu, tag, edges, source, target);
     }
   }
@@ -208,12 +210,6 @@ public final class Gpu implements AutoCloseable {
   @Override
   public void close() {
     handle.close();
-    synchronized (owned) {
-      for (NativeHandle resident : owned) {
-        resident.close();
-      }
-      owned.clear();
-    }
   }
 
   /** Returns the device's name, as {@link #devices} lists it. */
@@ -228,19 +224,23 @@ public final class Gpu implements AutoCloseable {
 
   /** Has {@code resident} closed with this device, which is at once if that is closed. */
   NativeHandle own(NativeHandle resident) {
-    synchronized (owned) {
-      try {
-        call().close();
-      } catch (IllegalStateException closed) {
-        resident.close();
-        throw closed;
-      }
-      owned.add(resident);
-    }
-    return resident;
+    return handle.own(resident);
   }
 
-  private GpuArray newArray(int type, long length) {
+  /** Returns the copy of {@code plan} on this device, and uploads it if there is none. */
+  private NativeHandle copyOf(NativeHandle plan, GpuCall call) {
+    long address = call.use(plan);
+    synchronized (planCopies) {
+      NativeHandle copy = planCopies.get(plan);
+      if (copy == null) {
+        copy = new NativeHandle("plan or its device", GpuNative.uploadPlan(call.gpu, address));
+        planCopies.put(plan, plan.own(own(copy)));
+      }
+      return copy;
+    }
+  }
+
+  private GpuArray newArray(ElementType type, long length) {
     try (GpuCall call = call()) {
       return new GpuArray(this, call, type, length);
     }

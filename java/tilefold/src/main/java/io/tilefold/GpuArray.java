@@ -2,6 +2,9 @@ package io.tilefold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.ElementType;
+import io.tilefold.bridge.NativeHandle;
+import io.tilefold.bridge.Operand;
 import java.nio.ReadOnlyBufferException;
 import java.util.function.ObjLongConsumer;
 
@@ -18,15 +21,15 @@ public final class GpuArray implements AutoCloseable {
 
   private final Gpu gpu;
   private final NativeHandle handle;
-  private final int type;
+  private final ElementType type;
   private final long length;
 
-  GpuArray(Gpu gpu, GpuCall call, int type, long length) {
+  GpuArray(Gpu gpu, GpuCall call, ElementType type, long length) {
     this.gpu = gpu;
     this.type = type;
     this.length = length;
-    long address = GpuNative.allocate(call.gpu, type, length);
-    handle = gpu.own(new NativeHandle("array", address, GpuNative::freeArray));
+    long address = GpuNative.allocate(call.gpu, type.tag(), length);
+    handle = gpu.own(new NativeHandle("array", address));
   }
 
   /** Returns the number of elements. */
@@ -36,7 +39,7 @@ public final class GpuArray implements AutoCloseable {
 
   /** Returns {@code float.class} and so on, or {@code boolean.class} for an uploaded mask. */
   public Class<?> elementType() {
-    return Types.classOf(type);
+    return type.primitive;
   }
 
   /**
@@ -51,13 +54,13 @@ public final class GpuArray implements AutoCloseable {
     requireNonNull(out, "out is null");
     try (GpuCall call = gpu.call()) {
       long array = call.use(handle);
-      checkFits(out, "out", type == Types.BOOLEAN ? Types.BYTE : type);
+      checkFits(out, "out", type.asNumber());
       inPieces(
           out,
           (piece, start) -> {
-            Operand target = Operand.output(piece, "out");
-            GpuNative.read(call.gpu, array, start, target.memory, target.layout);
-            target.commit();
+            Operand target = View.output(piece, "out");
+            GpuNative.read(
+                call.gpu, array, start, piece.size(), target.memory, target.head, target.shape);
           });
     }
   }
@@ -74,11 +77,16 @@ public final class GpuArray implements AutoCloseable {
     try (GpuCall call = gpu.call()) {
       long array = call.use(handle);
       checkFits(values, "values", type);
+      if (values.mayBeAbsent()) {
+        throw new IllegalArgumentException(
+            "values has a where or a skipNaN in it, but this call needs every element of it");
+      }
       inPieces(
           values,
           (piece, start) -> {
-            Operand source = Operand.input(piece, "values");
-            GpuNative.write(call.gpu, array, start, source.memory, source.layout);
+            Operand source = View.input(piece, "values");
+            GpuNative.write(
+                call.gpu, array, start, piece.size(), source.memory, source.head, source.shape);
           });
     }
   }
@@ -98,14 +106,14 @@ public final class GpuArray implements AutoCloseable {
     return handle;
   }
 
-  int type() {
+  ElementType type() {
     return type;
   }
 
-  private void checkFits(View view, String name, int viewType) {
+  private void checkFits(View view, String name, ElementType viewType) {
     if (view.type() != viewType) {
       throw new IllegalArgumentException(
-          name + " holds " + view.elementType() + ", but must hold " + Types.classOf(viewType));
+          name + " holds " + view.elementType() + ", but must hold " + viewType);
     }
     if (view.size() != length) {
       throw new IllegalArgumentException(
@@ -114,12 +122,12 @@ public final class GpuArray implements AutoCloseable {
   }
 
   /**
-   * Hands over consecutive pieces of a view, each with the index of its first element. A strided
-   * view stays whole, since each of its pieces might span all of its memory.
+   * Hands over consecutive pieces of a view, each with the index of its first element. A strided or
+   * derived view stays whole.
    */
   private void inPieces(View view, ObjLongConsumer<View> transfer) {
-    long step = PIECE_BYTES / Types.width(type);
-    if (length <= step || !view.layout().isContiguous()) {
+    long step = PIECE_BYTES / type.width;
+    if (length <= step || !view.isContiguous()) {
       transfer.accept(view, 0);
       return;
     }

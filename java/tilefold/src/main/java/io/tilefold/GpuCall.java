@@ -1,5 +1,6 @@
 package io.tilefold;
 
+import io.tilefold.bridge.NativeHandle;
 import java.util.Arrays;
 
 /** Keeps a device, and whatever else one call uses on it, from being freed until the call ends. */

@@ -1,8 +1,8 @@
 package io.tilefold;
 
 /**
- * The entry points of the GPU back end. Tags and views travel as {@link Native} describes, and the
- * caller keeps each handle from being freed while a call uses it.
+ * The entry points of the GPU back end. Views travel as {@link io.tilefold.bridge.Operand}
+ * describes, and the caller keeps each handle from being freed while a call uses it.
  */
 final class GpuNative {
   private GpuNative() {}
@@ -10,24 +10,22 @@ final class GpuNative {
   static native int deviceCount();
 
   /** Fills a {@code byte[]} with the device's name in UTF-8, if it fits, and returns the length. */
-  static native int deviceName(int device, Object bytes);
+  static native int deviceName(int device, byte[] bytes);
 
   /** Returns the number of the first GPU, or of another device if there is none. */
   static native int preferredDevice();
 
   static native long open(int device);
 
-  static native void freeDevice(long gpu);
-
   static native long allocate(long gpu, int type, long length);
 
-  static native void freeArray(long array);
-
   /** Copies the elements of a view into the array, from element {@code start} on. */
-  static native void write(long gpu, long array, long start, Object values, long[] valuesLayout);
+  static native void write(
+      long gpu, long array, long start, long length, Object values, long head, long shape);
 
   /** Fills a view from the array, from element {@code start} on. */
-  static native void read(long gpu, long array, long start, Object out, long[] outLayout);
+  static native void read(
+      long gpu, long array, long start, long length, Object out, long head, long shape);
 
   static native long whole(long gpu, int op, int resultType, long in);
 
@@ -37,8 +35,6 @@ final class GpuNative {
 
   /** Takes the handle of a {@link ScatterPlan}, and returns that of its copy on the device. */
   static native long uploadPlan(long gpu, long plan);
-
-  static native void freePlan(long devicePlan);
 
   static native void scatter(long gpu, int op, long devicePlan, long values, long out);
 

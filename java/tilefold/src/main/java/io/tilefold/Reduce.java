@@ -2,6 +2,14 @@ package io.tilefold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.Bits;
+import io.tilefold.bridge.Bridge;
+import io.tilefold.bridge.Checks;
+import io.tilefold.bridge.ElementType;
+import io.tilefold.bridge.Library;
+import io.tilefold.bridge.Operand;
+import io.tilefold.bridge.Routine;
+
 /**
  * Sums, products, minima, maxima and means: of an array, along axes, or by segment.
  *
@@ -26,7 +34,7 @@ public final class Reduce {
   public static byte sum(byte[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
         ? OneTile.sum(a, from, to)
-        : (byte) sumRange(Types.BYTE, a, from, to);
+        : (byte) sumRange(ElementType.BYTE, a, from, to);
   }
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
@@ -38,7 +46,7 @@ public final class Reduce {
   public static short sum(short[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
         ? OneTile.sum(a, from, to)
-        : (short) sumRange(Types.SHORT, a, from, to);
+        : (short) sumRange(ElementType.SHORT, a, from, to);
   }
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
@@ -50,7 +58,7 @@ public final class Reduce {
   public static int sum(int[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
         ? OneTile.sum(a, from, to)
-        : (int) sumRange(Types.INT, a, from, to);
+        : (int) sumRange(ElementType.INT, a, from, to);
   }
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
@@ -62,7 +70,7 @@ public final class Reduce {
   public static long sum(long[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
         ? OneTile.sum(a, from, to)
-        : sumRange(Types.LONG, a, from, to);
+        : sumRange(ElementType.LONG, a, from, to);
   }
 
   /** Returns the sum of {@code a}, in tile order. */
@@ -74,7 +82,7 @@ public final class Reduce {
   public static float sum(float[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
         ? OneTile.sum(a, from, to)
-        : Types.toFloat(sumRange(Types.FLOAT, a, from, to));
+        : Bits.toFloat(sumRange(ElementType.FLOAT, a, from, to));
   }
 
   /** Returns the sum of {@code a}, in tile order. */
@@ -86,17 +94,17 @@ public final class Reduce {
   public static double sum(double[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
         ? OneTile.sum(a, from, to)
-        : Types.toDouble(sumRange(Types.DOUBLE, a, from, to));
+        : Bits.toDouble(sumRange(ElementType.DOUBLE, a, from, to));
   }
 
   /** Returns the sum of {@code a}, which wraps on overflow. */
   public static char sum(char[] a) {
-    return (char) reduce(Op.SUM, Types.CHAR, Types.SHORT, nonNull(a), a.length);
+    return (char) sumRange(ElementType.SHORT, nonNull(a), 0, a.length);
   }
 
   /** Returns how many elements of {@code a} are true. */
   public static int sum(boolean[] a) {
-    return (int) reduce(Op.SUM, Types.BOOLEAN, Types.INT, nonNull(a), a.length);
+    return (int) sumRange(ElementType.INT, nonNull(a), 0, a.length);
   }
 
   /**
@@ -114,32 +122,65 @@ public final class Reduce {
 
   /** Returns the sum of {@code a} as a {@code long}, where it can't overflow. */
   public static long wideSum(byte[] a) {
-    return reduce(Op.SUM, Types.BYTE, Types.LONG, nonNull(a), a.length);
+    return sumRange(ElementType.LONG, nonNull(a), 0, a.length);
   }
 
   /** Returns the sum of {@code a} as a {@code long}, where it can't overflow. */
   public static long wideSum(short[] a) {
-    return reduce(Op.SUM, Types.SHORT, Types.LONG, nonNull(a), a.length);
+    return sumRange(ElementType.LONG, nonNull(a), 0, a.length);
   }
 
   /** Returns the sum of {@code a} as a {@code long}, where it can't overflow. */
   public static long wideSum(int[] a) {
-    return reduce(Op.SUM, Types.INT, Types.LONG, nonNull(a), a.length);
+    return sumRange(ElementType.LONG, nonNull(a), 0, a.length);
   }
 
   /** Returns the tile-order sum of {@code a}, with every addition made in {@code double}. */
   public static double wideSum(float[] a) {
-    return Types.toDouble(reduce(Op.SUM, Types.FLOAT, Types.DOUBLE, nonNull(a), a.length));
+    return Bits.toDouble(sumRange(ElementType.DOUBLE, nonNull(a), 0, a.length));
   }
 
   /** Returns the true sum of {@code a}, rounded once, under the rules of {@link ExactSum}. */
   public static float exactSum(float[] a) {
-    return Types.toFloat(sumExactly(Types.FLOAT, nonNull(a)));
+    return Bits.toFloat(Bridge.call(Routine.EXACT_SUM, 0, 0, nonNull(a)));
   }
 
   /** Returns the true sum of {@code a}, rounded once, under the rules of {@link ExactSum}. */
   public static double exactSum(double[] a) {
-    return Types.toDouble(sumExactly(Types.DOUBLE, nonNull(a)));
+    return Bits.toDouble(Bridge.call(Routine.EXACT_SUM, 0, 0, nonNull(a)));
+  }
+
+  /**
+   * Returns the tile-order sum of the products {@code a[i] * b[i]}, each rounded to {@code float}.
+   *
+   * @throws IllegalArgumentException if the lengths differ
+   */
+  public static float dot(float[] a, float[] b) {
+    return areOneTile(nonNull(a).length, requireNonNull(b, "b is null").length)
+        ? OneTile.dot(a, b)
+        : Bits.toFloat(Bridge.call(Routine.DOT, 0, 0, a, b));
+  }
+
+  /**
+   * Returns the tile-order sum of the products {@code a[i] * b[i]}, each rounded to {@code double}.
+   *
+   * @throws IllegalArgumentException if the lengths differ
+   */
+  public static double dot(double[] a, double[] b) {
+    return areOneTile(nonNull(a).length, requireNonNull(b, "b is null").length)
+        ? OneTile.dot(a, b)
+        : Bits.toDouble(Bridge.call(Routine.DOT, 0, 0, a, b));
+  }
+
+  /**
+   * Returns the exact sum of the products {@code a[i] * b[i]}.
+   *
+   * @throws IllegalArgumentException if the lengths differ
+   */
+  public static long dot(byte[] a, byte[] b) {
+    return areOneTile(nonNull(a).length, requireNonNull(b, "b is null").length)
+        ? OneTile.dot(a, b)
+        : Bridge.call(Routine.DOT, 0, 0, a, b);
   }
 
   /**
@@ -148,7 +189,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static byte min(byte[] a) {
-    return (byte) reduce(Op.MIN, Types.BYTE, Types.BYTE, nonNull(a), a.length);
+    return (byte) extreme(Op.MIN, ElementType.BYTE, nonNull(a), a.length);
   }
 
   /**
@@ -157,7 +198,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static short min(short[] a) {
-    return (short) reduce(Op.MIN, Types.SHORT, Types.SHORT, nonNull(a), a.length);
+    return (short) extreme(Op.MIN, ElementType.SHORT, nonNull(a), a.length);
   }
 
   /**
@@ -166,7 +207,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int min(int[] a) {
-    return (int) reduce(Op.MIN, Types.INT, Types.INT, nonNull(a), a.length);
+    return (int) extreme(Op.MIN, ElementType.INT, nonNull(a), a.length);
   }
 
   /**
@@ -175,7 +216,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static long min(long[] a) {
-    return reduce(Op.MIN, Types.LONG, Types.LONG, nonNull(a), a.length);
+    return extreme(Op.MIN, ElementType.LONG, nonNull(a), a.length);
   }
 
   /**
@@ -185,7 +226,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static float min(float[] a) {
-    return Types.toFloat(reduce(Op.MIN, Types.FLOAT, Types.FLOAT, nonNull(a), a.length));
+    return Bits.toFloat(extreme(Op.MIN, ElementType.FLOAT, nonNull(a), a.length));
   }
 
   /**
@@ -195,7 +236,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static double min(double[] a) {
-    return Types.toDouble(reduce(Op.MIN, Types.DOUBLE, Types.DOUBLE, nonNull(a), a.length));
+    return Bits.toDouble(extreme(Op.MIN, ElementType.DOUBLE, nonNull(a), a.length));
   }
 
   /**
@@ -204,7 +245,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static byte max(byte[] a) {
-    return (byte) reduce(Op.MAX, Types.BYTE, Types.BYTE, nonNull(a), a.length);
+    return (byte) extreme(Op.MAX, ElementType.BYTE, nonNull(a), a.length);
   }
 
   /**
@@ -213,7 +254,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static short max(short[] a) {
-    return (short) reduce(Op.MAX, Types.SHORT, Types.SHORT, nonNull(a), a.length);
+    return (short) extreme(Op.MAX, ElementType.SHORT, nonNull(a), a.length);
   }
 
   /**
@@ -222,7 +263,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int max(int[] a) {
-    return (int) reduce(Op.MAX, Types.INT, Types.INT, nonNull(a), a.length);
+    return (int) extreme(Op.MAX, ElementType.INT, nonNull(a), a.length);
   }
 
   /**
@@ -231,7 +272,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static long max(long[] a) {
-    return reduce(Op.MAX, Types.LONG, Types.LONG, nonNull(a), a.length);
+    return extreme(Op.MAX, ElementType.LONG, nonNull(a), a.length);
   }
 
   /**
@@ -241,7 +282,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static float max(float[] a) {
-    return Types.toFloat(reduce(Op.MAX, Types.FLOAT, Types.FLOAT, nonNull(a), a.length));
+    return Bits.toFloat(extreme(Op.MAX, ElementType.FLOAT, nonNull(a), a.length));
   }
 
   /**
@@ -251,7 +292,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static double max(double[] a) {
-    return Types.toDouble(reduce(Op.MAX, Types.DOUBLE, Types.DOUBLE, nonNull(a), a.length));
+    return Bits.toDouble(extreme(Op.MAX, ElementType.DOUBLE, nonNull(a), a.length));
   }
 
   /**
@@ -260,7 +301,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMin(byte[] a) {
-    return arg(Op.MIN, Types.BYTE, a);
+    return arg(Op.MIN, a);
   }
 
   /**
@@ -269,7 +310,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMin(short[] a) {
-    return arg(Op.MIN, Types.SHORT, a);
+    return arg(Op.MIN, a);
   }
 
   /**
@@ -278,7 +319,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMin(int[] a) {
-    return arg(Op.MIN, Types.INT, a);
+    return arg(Op.MIN, a);
   }
 
   /**
@@ -287,7 +328,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMin(long[] a) {
-    return arg(Op.MIN, Types.LONG, a);
+    return arg(Op.MIN, a);
   }
 
   /**
@@ -297,7 +338,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMin(float[] a) {
-    return arg(Op.MIN, Types.FLOAT, a);
+    return arg(Op.MIN, a);
   }
 
   /**
@@ -307,7 +348,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMin(double[] a) {
-    return arg(Op.MIN, Types.DOUBLE, a);
+    return arg(Op.MIN, a);
   }
 
   /**
@@ -316,7 +357,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMax(byte[] a) {
-    return arg(Op.MAX, Types.BYTE, a);
+    return arg(Op.MAX, a);
   }
 
   /**
@@ -325,7 +366,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMax(short[] a) {
-    return arg(Op.MAX, Types.SHORT, a);
+    return arg(Op.MAX, a);
   }
 
   /**
@@ -334,7 +375,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMax(int[] a) {
-    return arg(Op.MAX, Types.INT, a);
+    return arg(Op.MAX, a);
   }
 
   /**
@@ -343,7 +384,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMax(long[] a) {
-    return arg(Op.MAX, Types.LONG, a);
+    return arg(Op.MAX, a);
   }
 
   /**
@@ -353,7 +394,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMax(float[] a) {
-    return arg(Op.MAX, Types.FLOAT, a);
+    return arg(Op.MAX, a);
   }
 
   /**
@@ -363,7 +404,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if {@code a} is empty
    */
   public static int argMax(double[] a) {
-    return arg(Op.MAX, Types.DOUBLE, a);
+    return arg(Op.MAX, a);
   }
 
   /**
@@ -373,10 +414,9 @@ public final class Reduce {
    *     integers or of a mask a {@code Double}
    */
   public static Number whole(Op op, View in) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    int type = Types.wholeResult(op, in.type());
-    return Types.box(type, Native.whole(Op.tag(op), type, source.memory, source.layout));
+    Operand source = View.input(in, "in");
+    ElementType type = in.type().ofWhole(op == Op.MEAN);
+    return type.box(Bridge.call(Routine.WHOLE, Op.tag(op), type.tag(), source));
   }
 
   /**
@@ -393,17 +433,9 @@ public final class Reduce {
    *     type may be wider
    */
   public static void along(Op op, View in, int[] axes, View out) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    Operand target = Operand.output(out, "out");
-    Native.along(
-        Op.tag(op),
-        source.memory,
-        source.layout,
-        requireNonNull(axes, "axes is null"),
-        target.memory,
-        target.layout);
-    target.commit();
+    Operand source = View.input(in, "in");
+    Operand target = View.output(out, "out");
+    Bridge.call(Routine.ALONG, Op.tag(op), Checks.axes(axes, in.rank()), source, target);
   }
 
   /**
@@ -414,11 +446,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if a group is empty
    */
   public static void argAlong(Op op, View in, int axis, View out) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    Operand target = Operand.output(out, "out");
-    Native.argAlong(Op.tag(op), source.memory, source.layout, axis, target.memory, target.layout);
-    target.commit();
+    Bridge.call(Routine.ARG_ALONG, Op.tag(op), axis, View.input(in, "in"), View.output(out, "out"));
   }
 
   /**
@@ -430,19 +458,9 @@ public final class Reduce {
    *     row
    */
   public static void segments(Op op, View in, View offsets, View out) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    Operand bounds = Operand.input(offsets, "offsets");
-    Operand target = Operand.output(out, "out");
-    Native.segments(
-        Op.tag(op),
-        source.memory,
-        source.layout,
-        bounds.memory,
-        bounds.layout,
-        target.memory,
-        target.layout);
-    target.commit();
+    Operand source = View.input(in, "in");
+    Operand bounds = View.input(offsets, "offsets");
+    Bridge.call(Routine.SEGMENTS, Op.tag(op), 0, source, bounds, View.output(out, "out"));
   }
 
   /**
@@ -454,21 +472,25 @@ public final class Reduce {
    * @param pack how many of those are adjacent; it divides {@code factor}
    */
   public static void partials(View in, int factor, int pack, View out) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    Operand target = Operand.output(out, "out");
-    Native.partials(source.memory, source.layout, factor, pack, target.memory, target.layout);
-    target.commit();
+    Bridge.call(Routine.PARTIALS, factor, pack, View.input(in, "in"), View.output(out, "out"));
   }
 
-  private static long reduce(Op op, int type, int resultType, Object a, int length) {
-    Library.require();
-    return Native.reduceArray(Op.tag(op), type, resultType, a, 0, length);
+  private static long extreme(Op op, ElementType type, Object a, int length) {
+    if (length == 0) {
+      throw new IllegalArgumentException("a is empty, but " + op + " needs at least 1 element");
+    }
+    return OneTile.takes(a, length)
+        ? OneTile.extreme(a, op == Op.MAX)
+        : Bridge.call(Routine.WHOLE, Op.tag(op), type.tag(), a);
   }
 
-  private static long sumExactly(int type, Object a) {
-    Library.require();
-    return ExactNative.sumArray(type, a);
+  /** Checks the lengths of two factors, and returns whether they fit one tile. */
+  private static boolean areOneTile(int aLength, int bLength) {
+    if (aLength != bLength) {
+      throw new IllegalArgumentException(
+          "b has length " + bLength + ", but must have that of a, " + aLength);
+    }
+    return isOneTile(aLength, 0, aLength);
   }
 
   /** Checks a range of an array, and returns whether it is too short for a native call to pay. */
@@ -478,13 +500,13 @@ public final class Reduce {
     return to - from <= OneTile.LENGTH;
   }
 
-  private static long sumRange(int type, Object a, int from, int to) {
-    return Native.reduceArray(Op.tag(Op.SUM), type, type, a, from, to);
+  /** Sums in {@code type}. */
+  private static long sumRange(ElementType type, Object a, int from, int to) {
+    return Bridge.callOnRange(Routine.WHOLE, Op.tag(Op.SUM), type.tag(), a, from, to);
   }
 
-  private static int arg(Op op, int type, Object a) {
-    Library.require();
-    return Native.argArray(Op.tag(op), type, nonNull(a));
+  private static int arg(Op op, Object a) {
+    return (int) Bridge.call(Routine.ARG, Op.tag(op), 0, nonNull(a));
   }
 
   private static <A> A nonNull(A a) {

@@ -2,6 +2,12 @@ package io.tilefold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.Bits;
+import io.tilefold.bridge.Bridge;
+import io.tilefold.bridge.Operand;
+import io.tilefold.bridge.Routine;
+import java.lang.reflect.Array;
+
 /**
  * Prefix sums, and running products, minima and maxima.
  *
@@ -43,7 +49,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static byte inclusive(byte[] in, byte[] out) {
-    return (byte) scan(Mode.INCLUSIVE, Types.BYTE, in, out);
+    return (byte) scan(Mode.INCLUSIVE, in, out);
   }
 
   /**
@@ -53,7 +59,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static short inclusive(short[] in, short[] out) {
-    return (short) scan(Mode.INCLUSIVE, Types.SHORT, in, out);
+    return (short) scan(Mode.INCLUSIVE, in, out);
   }
 
   /**
@@ -63,7 +69,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static int inclusive(int[] in, int[] out) {
-    return (int) scan(Mode.INCLUSIVE, Types.INT, in, out);
+    return (int) scan(Mode.INCLUSIVE, in, out);
   }
 
   /**
@@ -73,7 +79,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static long inclusive(long[] in, long[] out) {
-    return scan(Mode.INCLUSIVE, Types.LONG, in, out);
+    return scan(Mode.INCLUSIVE, in, out);
   }
 
   /**
@@ -83,7 +89,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static float inclusive(float[] in, float[] out) {
-    return Types.toFloat(scan(Mode.INCLUSIVE, Types.FLOAT, in, out));
+    return Bits.toFloat(scan(Mode.INCLUSIVE, in, out));
   }
 
   /**
@@ -93,7 +99,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static double inclusive(double[] in, double[] out) {
-    return Types.toDouble(scan(Mode.INCLUSIVE, Types.DOUBLE, in, out));
+    return Bits.toDouble(scan(Mode.INCLUSIVE, in, out));
   }
 
   /**
@@ -103,7 +109,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static byte exclusive(byte[] in, byte[] out) {
-    return (byte) scan(Mode.EXCLUSIVE, Types.BYTE, in, out);
+    return (byte) scan(Mode.EXCLUSIVE, in, out);
   }
 
   /**
@@ -113,7 +119,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static short exclusive(short[] in, short[] out) {
-    return (short) scan(Mode.EXCLUSIVE, Types.SHORT, in, out);
+    return (short) scan(Mode.EXCLUSIVE, in, out);
   }
 
   /**
@@ -123,7 +129,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static int exclusive(int[] in, int[] out) {
-    return (int) scan(Mode.EXCLUSIVE, Types.INT, in, out);
+    return (int) scan(Mode.EXCLUSIVE, in, out);
   }
 
   /**
@@ -133,7 +139,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static long exclusive(long[] in, long[] out) {
-    return scan(Mode.EXCLUSIVE, Types.LONG, in, out);
+    return scan(Mode.EXCLUSIVE, in, out);
   }
 
   /**
@@ -143,7 +149,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static float exclusive(float[] in, float[] out) {
-    return Types.toFloat(scan(Mode.EXCLUSIVE, Types.FLOAT, in, out));
+    return Bits.toFloat(scan(Mode.EXCLUSIVE, in, out));
   }
 
   /**
@@ -153,7 +159,7 @@ public final class Scan {
    * @return the sum of all of {@code in}
    */
   public static double exclusive(double[] in, double[] out) {
-    return Types.toDouble(scan(Mode.EXCLUSIVE, Types.DOUBLE, in, out));
+    return Bits.toDouble(scan(Mode.EXCLUSIVE, in, out));
   }
 
   /**
@@ -163,18 +169,9 @@ public final class Scan {
    * @param out shaped as {@code in}, or flat; its type may be wider
    */
   public static void along(Op op, Mode mode, View in, int axis, View out) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    Operand target = Operand.output(out, "out");
-    Native.scanAlong(
-        Op.tag(op),
-        Mode.tag(mode),
-        source.memory,
-        source.layout,
-        axis,
-        target.memory,
-        target.layout);
-    target.commit();
+    Operand source = View.input(in, "in");
+    Operand target = View.output(out, "out");
+    Bridge.call(Routine.SCAN_ALONG, Op.tag(op), (long) axis << 32 | Mode.tag(mode), source, target);
   }
 
   /**
@@ -187,26 +184,21 @@ public final class Scan {
    * @param out shaped as {@code in}, or flat; its type may be wider
    */
   public static void segments(Op op, Mode mode, View in, View offsets, View out) {
-    Library.require();
-    Operand source = Operand.input(in, "in");
-    Operand bounds = Operand.input(offsets, "offsets");
-    Operand target = Operand.output(out, "out");
-    Native.scanSegments(
-        Op.tag(op),
-        Mode.tag(mode),
-        source.memory,
-        source.layout,
-        bounds.memory,
-        bounds.layout,
-        target.memory,
-        target.layout);
-    target.commit();
+    Operand source = View.input(in, "in");
+    Operand bounds = View.input(offsets, "offsets");
+    Operand target = View.output(out, "out");
+    Bridge.call(Routine.SCAN_SEGMENTS, Op.tag(op), Mode.tag(mode), source, bounds, target);
   }
 
-  private static long scan(Mode mode, int type, Object in, Object out) {
-    Library.require();
-    requireNonNull(in, "in is null");
-    requireNonNull(out, "out is null");
-    return Native.scanArray(Mode.tag(mode), type, in, out);
+  private static long scan(Mode mode, Object in, Object out) {
+    int length = Array.getLength(requireNonNull(in, "in is null"));
+    int room = Array.getLength(requireNonNull(out, "out is null"));
+    if (room != length) {
+      throw new IllegalArgumentException(
+          "out has length " + room + ", but must have that of in, " + length);
+    }
+    return OneTile.takes(in, length)
+        ? OneTile.scan(in, out, mode == Mode.EXCLUSIVE)
+        : Bridge.call(Routine.SCAN_TO_TOTAL, Op.tag(Op.SUM), Mode.tag(mode), in, out);
   }
 }

@@ -2,6 +2,11 @@ package io.tilefold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.Bits;
+import io.tilefold.bridge.Bridge;
+import io.tilefold.bridge.Checks;
+import io.tilefold.bridge.Operand;
+import io.tilefold.bridge.Routine;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +28,7 @@ public final class Scatter {
    * i}.
    */
   public static float[] sum(float[] values, int[] pre, int[] post, int size) {
-    return sumEdges(Types.FLOAT, values, Types.INT, pre, post, new float[checked(size)]);
+    return sumEdges(values, pre, post, new float[checked(size)]);
   }
 
   /**
@@ -31,7 +36,7 @@ public final class Scatter {
    * i}.
    */
   public static float[] sum(float[] values, long[] pre, long[] post, int size) {
-    return sumEdges(Types.FLOAT, values, Types.LONG, pre, post, new float[checked(size)]);
+    return sumEdges(values, pre, post, new float[checked(size)]);
   }
 
   /**
@@ -39,7 +44,7 @@ public final class Scatter {
    * i}.
    */
   public static double[] sum(double[] values, int[] pre, int[] post, int size) {
-    return sumEdges(Types.DOUBLE, values, Types.INT, pre, post, new double[checked(size)]);
+    return sumEdges(values, pre, post, new double[checked(size)]);
   }
 
   /**
@@ -47,37 +52,37 @@ public final class Scatter {
    * i}.
    */
   public static double[] sum(double[] values, long[] pre, long[] post, int size) {
-    return sumEdges(Types.DOUBLE, values, Types.LONG, pre, post, new double[checked(size)]);
+    return sumEdges(values, pre, post, new double[checked(size)]);
   }
 
   /** Returns {@code size} zeros after {@code out[index[i]] += values[i]} for each {@code i}. */
   public static byte[] sum(byte[] values, int[] index, int size) {
-    return sumIndexed(Types.BYTE, values, index, new byte[checked(size)]);
+    return sumIndexed(values, index, new byte[checked(size)]);
   }
 
   /** Returns {@code size} zeros after {@code out[index[i]] += values[i]} for each {@code i}. */
   public static short[] sum(short[] values, int[] index, int size) {
-    return sumIndexed(Types.SHORT, values, index, new short[checked(size)]);
+    return sumIndexed(values, index, new short[checked(size)]);
   }
 
   /** Returns {@code size} zeros after {@code out[index[i]] += values[i]} for each {@code i}. */
   public static int[] sum(int[] values, int[] index, int size) {
-    return sumIndexed(Types.INT, values, index, new int[checked(size)]);
+    return sumIndexed(values, index, new int[checked(size)]);
   }
 
   /** Returns {@code size} zeros after {@code out[index[i]] += values[i]} for each {@code i}. */
   public static long[] sum(long[] values, int[] index, int size) {
-    return sumIndexed(Types.LONG, values, index, new long[checked(size)]);
+    return sumIndexed(values, index, new long[checked(size)]);
   }
 
   /** Returns {@code size} zeros after {@code out[index[i]] += values[i]} for each {@code i}. */
   public static float[] sum(float[] values, int[] index, int size) {
-    return sumIndexed(Types.FLOAT, values, index, new float[checked(size)]);
+    return sumIndexed(values, index, new float[checked(size)]);
   }
 
   /** Returns {@code size} zeros after {@code out[index[i]] += values[i]} for each {@code i}. */
   public static double[] sum(double[] values, int[] index, int size) {
-    return sumIndexed(Types.DOUBLE, values, index, new double[checked(size)]);
+    return sumIndexed(values, index, new double[checked(size)]);
   }
 
   /**
@@ -85,7 +90,7 @@ public final class Scatter {
    * one addition an edge, which rounds differently from a count times {@code value}.
    */
   public static float[] sumConstant(float value, int[] post, int size) {
-    return addConstant(Types.FLOAT, Types.bitsOf(value), Types.INT, post, new float[checked(size)]);
+    return addConstant(Bits.of(value), post, new float[checked(size)]);
   }
 
   /**
@@ -93,8 +98,7 @@ public final class Scatter {
    * one addition an edge, which rounds differently from a count times {@code value}.
    */
   public static float[] sumConstant(float value, long[] post, int size) {
-    return addConstant(
-        Types.FLOAT, Types.bitsOf(value), Types.LONG, post, new float[checked(size)]);
+    return addConstant(Bits.of(value), post, new float[checked(size)]);
   }
 
   /**
@@ -102,8 +106,7 @@ public final class Scatter {
    * one addition an edge, which rounds differently from a count times {@code value}.
    */
   public static double[] sumConstant(double value, int[] post, int size) {
-    return addConstant(
-        Types.DOUBLE, Types.bitsOf(value), Types.INT, post, new double[checked(size)]);
+    return addConstant(Bits.of(value), post, new double[checked(size)]);
   }
 
   /**
@@ -111,18 +114,17 @@ public final class Scatter {
    * one addition an edge, which rounds differently from a count times {@code value}.
    */
   public static double[] sumConstant(double value, long[] post, int size) {
-    return addConstant(
-        Types.DOUBLE, Types.bitsOf(value), Types.LONG, post, new double[checked(size)]);
+    return addConstant(Bits.of(value), post, new double[checked(size)]);
   }
 
   /** Returns how often each of 0 to {@code size - 1} occurs in {@code index}. */
   public static int[] count(int[] index, int size) {
-    return histogram(Types.INT, index, new int[checked(size)]);
+    return histogram(index, new int[checked(size)]);
   }
 
   /** Returns how often each of 0 to {@code size - 1} occurs in {@code index}. */
   public static int[] count(long[] index, int size) {
-    return histogram(Types.LONG, index, new int[checked(size)]);
+    return histogram(index, new int[checked(size)]);
   }
 
   /**
@@ -134,7 +136,7 @@ public final class Scatter {
    * @param out with rows like those of {@code values}; its type may be wider
    */
   public static void into(Op op, View values, View index, View out) {
-    scatter(op, /* replace= */ false, values, index, out);
+    scatter(Routine.SCATTER_INTO, op, values, index, out);
   }
 
   /**
@@ -144,7 +146,7 @@ public final class Scatter {
    * @param op any; {@link Op#MEAN} is the serial sum over the number of contributions
    */
   public static void reduce(Op op, View values, View index, View out) {
-    scatter(op, /* replace= */ true, values, index, out);
+    scatter(Routine.SCATTER_REDUCE, op, values, index, out);
   }
 
   /**
@@ -155,7 +157,7 @@ public final class Scatter {
    * @param offsets one more than {@code fired} has elements
    */
   public static void events(boolean[] fired, int[] offsets, int[] post, float weight, float[] out) {
-    deliver(Types.FLOAT, fired, offsets, post, Types.bitsOf(weight), null, out);
+    deliver(fired, offsets, post, Bits.of(weight), null, out);
   }
 
   /**
@@ -167,7 +169,7 @@ public final class Scatter {
    */
   public static void events(
       boolean[] fired, int[] offsets, int[] post, double weight, double[] out) {
-    deliver(Types.DOUBLE, fired, offsets, post, Types.bitsOf(weight), null, out);
+    deliver(fired, offsets, post, Bits.of(weight), null, out);
   }
 
   /**
@@ -178,7 +180,7 @@ public final class Scatter {
    */
   public static void events(
       boolean[] fired, int[] offsets, int[] post, float[] weights, float[] out) {
-    deliver(Types.FLOAT, fired, offsets, post, 0, requireNonNull(weights, "weights is null"), out);
+    deliver(fired, offsets, post, 0, requireNonNull(weights, "weights is null"), out);
   }
 
   /**
@@ -189,70 +191,55 @@ public final class Scatter {
    */
   public static void events(
       boolean[] fired, int[] offsets, int[] post, double[] weights, double[] out) {
-    deliver(Types.DOUBLE, fired, offsets, post, 0, requireNonNull(weights, "weights is null"), out);
+    deliver(fired, offsets, post, 0, requireNonNull(weights, "weights is null"), out);
   }
 
-  /** Comes before a result is allocated, and so before the helpers that fill one. */
   private static int checked(int size) {
-    Library.require();
     return Checks.size(size, "size");
   }
 
-  private static <A> A sumEdges(int type, A values, int indexType, Object pre, Object post, A out) {
+  private static <A> A sumEdges(A values, Object pre, Object post, A out) {
     requireNonNull(values, "values is null");
     requireNonNull(pre, "pre is null");
     requireNonNull(post, "post is null");
-    Native.scatterSum(type, values, indexType, pre, post, out);
+    Bridge.call(Routine.SCATTER_SUM, 0, 0, values, post, pre, out, null);
     return out;
   }
 
-  private static <A> A sumIndexed(int type, A values, int[] index, A out) {
+  private static <A> A sumIndexed(A values, int[] index, A out) {
     requireNonNull(values, "values is null");
     requireNonNull(index, "index is null");
-    Native.scatterSum(type, values, Types.INT, null, index, out);
+    Bridge.call(Routine.SCATTER_SUM, 0, 0, values, index, out);
     return out;
   }
 
-  private static <A> A addConstant(int type, long value, int indexType, Object post, A out) {
-    Native.scatterConstant(type, value, indexType, requireNonNull(post, "post is null"), out);
+  private static <A> A addConstant(long value, Object post, A out) {
+    Bridge.call(Routine.SCATTER_CONSTANT, value, 0, requireNonNull(post, "post is null"), out);
     return out;
   }
 
-  private static int[] histogram(int indexType, Object index, int[] out) {
-    Native.count(indexType, requireNonNull(index, "index is null"), out);
+  private static int[] histogram(Object index, int[] out) {
+    Bridge.call(Routine.COUNT, 0, 0, requireNonNull(index, "index is null"), out);
     return out;
   }
 
-  private static void scatter(Op op, boolean replace, View values, View index, View out) {
-    Library.require();
-    Operand source = Operand.input(values, "values");
-    Operand slots = Operand.input(index, "index");
-    Operand target = Operand.output(out, "out");
-    Native.scatter(
-        Op.tag(op),
-        replace,
-        source.memory,
-        source.layout,
-        slots.memory,
-        slots.layout,
-        target.memory,
-        target.layout);
-    target.commit();
+  private static void scatter(Routine routine, Op op, View values, View index, View out) {
+    Operand source = View.input(values, "values");
+    Operand slots = View.input(index, "index");
+    Bridge.call(routine, Op.tag(op), 0, source, slots, View.output(out, "out"));
   }
 
   private static void deliver(
-      int type,
       boolean[] fired,
       int[] offsets,
       int[] post,
       long weight,
       @Nullable Object weights,
       Object out) {
-    Library.require();
     requireNonNull(fired, "fired is null");
     requireNonNull(offsets, "offsets is null");
     requireNonNull(post, "post is null");
     requireNonNull(out, "out is null");
-    Native.events(type, fired, offsets, post, weight, weights, out);
+    Bridge.call(Routine.EVENTS, weight, 0, fired, offsets, post, weights, out);
   }
 }

@@ -2,6 +2,12 @@ package io.tilefold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.Bridge;
+import io.tilefold.bridge.Checks;
+import io.tilefold.bridge.NativeHandle;
+import io.tilefold.bridge.Operand;
+import io.tilefold.bridge.Routine;
+
 /**
  * A fixed set of edges, checked and arranged once so that each scatter along them is faster. Edge
  * {@code i} carries row {@code pre[i]} of the values to row {@code post[i]} of the output, and the
@@ -20,16 +26,13 @@ import static java.util.Objects.requireNonNull;
  */
 public final class ScatterPlan implements AutoCloseable {
   private final NativeHandle handle;
-  private final GpuPlanCopies gpuCopies = new GpuPlanCopies();
 
-  private ScatterPlan(int indexType, Object pre, Object post, int inSize, int outSize) {
-    Library.require();
+  private ScatterPlan(Object pre, Object post, int inSize, int outSize) {
     requireNonNull(pre, "pre is null");
     requireNonNull(post, "post is null");
     Checks.size(inSize, "inSize");
     Checks.size(outSize, "outSize");
-    long address = Native.createPlan(indexType, pre, post, inSize, outSize);
-    handle = new NativeHandle("plan", address, Native::freePlan);
+    handle = new NativeHandle("plan", Bridge.call(Routine.PLAN, inSize, outSize, pre, post));
   }
 
   /**
@@ -43,12 +46,12 @@ public final class ScatterPlan implements AutoCloseable {
    * @throws IllegalArgumentException if the arrays differ in length, or a size is negative
    */
   public static ScatterPlan of(int[] pre, int[] post, int inSize, int outSize) {
-    return new ScatterPlan(Types.INT, pre, post, inSize, outSize);
+    return new ScatterPlan(pre, post, inSize, outSize);
   }
 
   /** As {@link #of(int[], int[], int, int)}, with 64-bit ids. */
   public static ScatterPlan of(long[] pre, long[] post, int inSize, int outSize) {
-    return new ScatterPlan(Types.LONG, pre, post, inSize, outSize);
+    return new ScatterPlan(pre, post, inSize, outSize);
   }
 
   /**
@@ -57,7 +60,7 @@ public final class ScatterPlan implements AutoCloseable {
    * @throws IllegalStateException if the plan is closed
    */
   public void into(Op op, View values, View out) {
-    apply(op, /* replace= */ false, values, out);
+    apply(Routine.PLAN_INTO, op, values, out);
   }
 
   /**
@@ -67,34 +70,27 @@ public final class ScatterPlan implements AutoCloseable {
    * @throws IllegalStateException if the plan is closed
    */
   public void reduce(Op op, View values, View out) {
-    apply(op, /* replace= */ true, values, out);
+    apply(Routine.PLAN_REDUCE, op, values, out);
   }
 
   /** Frees the plan as soon as the calls now running have finished. Closing twice is harmless. */
   @Override
   public void close() {
     handle.close();
-    gpuCopies.close();
   }
 
   NativeHandle handle() {
     return handle;
   }
 
-  GpuPlanCopies gpuCopies() {
-    return gpuCopies;
-  }
-
-  private void apply(Op op, boolean replace, View values, View out) {
-    Operand source = Operand.input(values, "values");
-    Operand target = Operand.output(out, "out");
+  private void apply(Routine routine, Op op, View values, View out) {
+    Operand source = View.input(values, "values");
+    Operand target = View.output(out, "out");
     long plan = handle.acquire();
     try {
-      Native.applyPlan(
-          plan, Op.tag(op), replace, source.memory, source.layout, target.memory, target.layout);
+      Bridge.call(routine, Op.tag(op), plan, source, target);
     } finally {
       handle.release();
     }
-    target.commit();
   }
 }

@@ -1,5 +1,8 @@
 package io.tilefold;
 
+import io.tilefold.bridge.Library;
+import io.tilefold.bridge.Settings;
+
 /**
  * The state of the native library, which loads at the first call that needs it.
  *
@@ -48,7 +51,7 @@ public final class Tilefold {
         + " (library="
         + Library.file()
         + ", simd="
-        + Settings.SIMD_NAMES.get(Native.simd())
+        + Settings.SIMD_NAMES.get(Library.simd())
         + ", threads="
         + settings.threads
         + ", access="

@@ -2,6 +2,16 @@ package io.tilefold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.Bridge;
+import io.tilefold.bridge.Derived;
+import io.tilefold.bridge.ElementType;
+import io.tilefold.bridge.Elements;
+import io.tilefold.bridge.Encoding;
+import io.tilefold.bridge.Layout;
+import io.tilefold.bridge.Operand;
+import io.tilefold.bridge.Routine;
+import io.tilefold.bridge.Step;
+import io.tilefold.bridge.Stored;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -10,6 +20,8 @@ import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * An array or buffer seen as a tensor: an element type, a shape, and a stride for each axis.
@@ -25,82 +37,106 @@ import java.nio.ShortBuffer;
  *
  * <p>A view of a buffer covers its position to its limit, in its byte order, as those are when the
  * view is made, and never moves them. The buffer may be heap, direct or mapped, at any alignment.
- * Two kinds hide their memory from native code, and cost a copy at each call: read-only heap
- * buffers, and typed views of heap bytes such as {@code ByteBuffer.allocate(n).asFloatBuffer()}.
- * {@link #of(ByteBuffer, Class, ByteOrder)} reads the same bytes without one.
+ * Note that {@code asDoubleBuffer()} and its kin are big-endian unless {@code order} was set first.
+ *
+ * <h2 id="derived">Derived views</h2>
+ *
+ * <pre>{@code
+ * Reduce.whole(Op.SUM, price.times(discount).where(day.between(first, last)));
+ * Reduce.segments(Op.MEAN, table.asFloat16().rows(ids), bags, out);
+ * }</pre>
+ *
+ * <p>The methods from {@link #plus(View)} on return a recipe: nothing is computed or stored until a
+ * call reads it. It may be any input, but no output, and gives the bits that a stored copy would.
+ * Each step rounds, or wraps, in its own type. Mistakes throw {@link IllegalArgumentException} as
+ * the view is made.
+ *
+ * <ul>
+ *   <li>Two views broadcast as in NumPy, and meet in the type that the other widens to. For {@code
+ *       int} and {@code float}, or two masks, widen one with {@link #as}.
+ *   <li>A constant is rounded to a floating view's type. For an integer view it must be a whole
+ *       number of that type. A mask with a constant counts as bytes.
+ *   <li>Shape first, then derive: {@code range}, {@code reshape}, {@code strided}, {@code permute},
+ *       {@code transpose}, {@code rows} and the encodings are for stored views.
+ *   <li>A derived view has at most 16 stored views and 64 steps, each use counted.
+ * </ul>
+ *
+ * <p>{@link #where} and {@link #skipNaN} make elements <b>absent</b>, and so is whatever is derived
+ * from one. Its value never shows. A reduction or scan takes it as the identity, a mean doesn't
+ * count it, and it wins no arg form, which gives -1 where none is present. It adds nothing to a
+ * scatter or an exact sum, is false in the {@code keep} of a filter, and {@link #copyTo} skips it.
+ * Any other use refuses such a view.
  */
 public final class View {
-  private final Memory memory;
-  private final Layout layout;
+  private final Elements elements;
 
-  private View(Memory memory, Layout layout) {
-    this.memory = memory;
-    this.layout = layout;
+  private View(Elements elements) {
+    this.elements = elements;
   }
 
   /** Returns a one-dimensional view of {@code array}. */
   public static View of(byte[] array) {
-    return ofArray(requireNonNull(array, "array is null"), Types.BYTE, array.length);
+    return new View(Stored.ofArray(requireNonNull(array, "array is null"), ElementType.BYTE));
   }
 
   /** Returns a one-dimensional view of {@code array}. */
   public static View of(short[] array) {
-    return ofArray(requireNonNull(array, "array is null"), Types.SHORT, array.length);
+    return new View(Stored.ofArray(requireNonNull(array, "array is null"), ElementType.SHORT));
   }
 
   /** Returns a one-dimensional view of {@code array}. */
   public static View of(int[] array) {
-    return ofArray(requireNonNull(array, "array is null"), Types.INT, array.length);
+    return new View(Stored.ofArray(requireNonNull(array, "array is null"), ElementType.INT));
   }
 
   /** Returns a one-dimensional view of {@code array}. */
   public static View of(long[] array) {
-    return ofArray(requireNonNull(array, "array is null"), Types.LONG, array.length);
+    return new View(Stored.ofArray(requireNonNull(array, "array is null"), ElementType.LONG));
   }
 
   /** Returns a one-dimensional view of {@code array}. */
   public static View of(float[] array) {
-    return ofArray(requireNonNull(array, "array is null"), Types.FLOAT, array.length);
+    return new View(Stored.ofArray(requireNonNull(array, "array is null"), ElementType.FLOAT));
   }
 
   /** Returns a one-dimensional view of {@code array}. */
   public static View of(double[] array) {
-    return ofArray(requireNonNull(array, "array is null"), Types.DOUBLE, array.length);
+    return new View(Stored.ofArray(requireNonNull(array, "array is null"), ElementType.DOUBLE));
   }
 
   /** Returns a one-dimensional view of {@code mask}, for input only, that reads as 0 and 1. */
   public static View of(boolean[] mask) {
-    return ofArray(requireNonNull(mask, "mask is null"), Types.BOOLEAN, mask.length);
+    return new View(Stored.ofArray(requireNonNull(mask, "mask is null"), ElementType.BOOLEAN));
   }
 
   /** Returns a one-dimensional view of the remaining elements of {@code buffer}. */
   public static View of(ByteBuffer buffer) {
-    return ofBuffer(requireNonNull(buffer, "buffer is null"), Types.BYTE, buffer.order());
+    return ofBuffer(requireNonNull(buffer, "buffer is null"), ElementType.BYTE, buffer.order());
   }
 
   /** Returns a one-dimensional view of the remaining elements of {@code buffer}. */
   public static View of(ShortBuffer buffer) {
-    return ofBuffer(requireNonNull(buffer, "buffer is null"), Types.SHORT, buffer.order());
+    return ofBuffer(requireNonNull(buffer, "buffer is null"), ElementType.SHORT, buffer.order());
   }
 
   /** Returns a one-dimensional view of the remaining elements of {@code buffer}. */
   public static View of(IntBuffer buffer) {
-    return ofBuffer(requireNonNull(buffer, "buffer is null"), Types.INT, buffer.order());
+    return ofBuffer(requireNonNull(buffer, "buffer is null"), ElementType.INT, buffer.order());
   }
 
   /** Returns a one-dimensional view of the remaining elements of {@code buffer}. */
   public static View of(LongBuffer buffer) {
-    return ofBuffer(requireNonNull(buffer, "buffer is null"), Types.LONG, buffer.order());
+    return ofBuffer(requireNonNull(buffer, "buffer is null"), ElementType.LONG, buffer.order());
   }
 
   /** Returns a one-dimensional view of the remaining elements of {@code buffer}. */
   public static View of(FloatBuffer buffer) {
-    return ofBuffer(requireNonNull(buffer, "buffer is null"), Types.FLOAT, buffer.order());
+    return ofBuffer(requireNonNull(buffer, "buffer is null"), ElementType.FLOAT, buffer.order());
   }
 
   /** Returns a one-dimensional view of the remaining elements of {@code buffer}. */
   public static View of(DoubleBuffer buffer) {
-    return ofBuffer(requireNonNull(buffer, "buffer is null"), Types.DOUBLE, buffer.order());
+    return ofBuffer(requireNonNull(buffer, "buffer is null"), ElementType.DOUBLE, buffer.order());
   }
 
   /**
@@ -113,21 +149,41 @@ public final class View {
    * @throws IllegalArgumentException for any other type, or if the bytes don't divide into elements
    */
   public static View of(ByteBuffer bytes, Class<?> elementType, ByteOrder order) {
-    Buffer slice = requireNonNull(bytes, "bytes is null").slice();
-    int type = Types.tagOf(elementType);
-    requireNonNull(order, "order is null");
-    int width = Types.width(type);
-    if (slice.capacity() % width != 0) {
-      throw new IllegalArgumentException(
-          "bytes.remaining() = "
-              + slice.capacity()
-              + " is not a multiple of "
-              + width
-              + ", the size of one "
-              + elementType);
-    }
+    requireNonNull(bytes, "bytes is null");
+    return ofBuffer(bytes, ElementType.of(elementType), requireNonNull(order, "order is null"));
+  }
+
+  /** As {@link #ofBits(ByteBuffer, long, long)}, from the start of an array. */
+  public static View ofBits(byte[] bits, long offset, long length) {
+    return ofBits(ByteBuffer.wrap(requireNonNull(bits, "bits is null")), offset, length);
+  }
+
+  /**
+   * Returns a one-dimensional mask, for input only, with a bit for each element. The lowest bit of
+   * a byte comes first, as in Arrow.
+   *
+   * @param offset the first bit, counted from the buffer's position
+   * @param length the number of bits
+   * @throws IndexOutOfBoundsException if they leave the buffer's remaining bytes
+   */
+  public static View ofBits(ByteBuffer bits, long offset, long length) {
+    return new View(Stored.ofBits(requireNonNull(bits, "bits is null"), offset, length));
+  }
+
+  /**
+   * Returns a one-dimensional view of native memory, such as a {@code MemorySegment} of any size.
+   *
+   * <p><b>This method trusts its caller.</b> If the memory is shorter, is freed before the view's
+   * last use, or is read-only and serves as an output, the JVM may crash.
+   *
+   * @param length the number of elements, which are in the machine's byte order
+   * @param elementType one of the six numeric types, such as {@code float.class}
+   * @param owner whatever keeps the memory alive; it stays reachable during each call
+   */
+  public static View ofAddress(long address, long length, Class<?> elementType, Object owner) {
+    ElementType type = ElementType.of(elementType);
     return new View(
-        Memory.ofBuffer(slice, Types.BYTE, type, order), Layout.flat(slice.capacity() / width));
+        Stored.ofAddress(address, length, type, requireNonNull(owner, "owner is null")));
   }
 
   /** As {@link #range(long, long)}. */
@@ -142,7 +198,7 @@ public final class View {
    * @throws IllegalArgumentException if this view has no axes
    */
   public View range(long from, long to) {
-    return new View(memory, layout.range(from, to));
+    return with(layout("range").range(from, to));
   }
 
   /** As {@link #reshape(long...)}. */
@@ -151,13 +207,14 @@ public final class View {
   }
 
   /**
-   * Returns the same elements in another shape, row-major. No axes make a scalar.
+   * Returns the same elements in another shape, row-major. One length may be -1, and is then
+   * inferred. No axes make a scalar.
    *
    * @throws IllegalArgumentException if this view is not contiguous and row-major, or {@code shape}
-   *     has a negative length or another number of elements, or passes a limit
+   *     has another negative length or another number of elements, or passes a limit
    */
   public View reshape(long... shape) {
-    return new View(memory, layout.reshape(requireNonNull(shape, "shape is null").clone()));
+    return with(layout("reshape").reshape(requireNonNull(shape, "shape is null").clone()));
   }
 
   /** As {@link #strided(long, long[], long[])}. */
@@ -180,50 +237,244 @@ public final class View {
   public View strided(long offset, long[] shape, long[] strides) {
     requireNonNull(shape, "shape is null");
     requireNonNull(strides, "strides is null");
-    return new View(memory, layout.strided(offset, shape.clone(), strides.clone()));
+    return with(layout("strided").strided(offset, shape.clone(), strides.clone()));
+  }
+
+  /**
+   * Returns the view whose axis {@code i} is axis {@code axes[i]} of this one.
+   *
+   * @param axes each axis once; a negative one counts from the end
+   */
+  public View permute(int... axes) {
+    return with(layout("permute").permute(requireNonNull(axes, "axes is null")));
+  }
+
+  /** Returns the view with the axes in reverse order. */
+  public View transpose() {
+    int[] axes = new int[rank()];
+    for (int axis = 0; axis < axes.length; axis++) {
+      axes[axis] = -1 - axis;
+    }
+    return with(layout("transpose").permute(axes));
+  }
+
+  /**
+   * Reads these shorts as IEEE half-precision numbers, whose element type is {@code float}. As an
+   * output, which a scatter refuses, they get the float result rounded once to nearest even.
+   */
+  public View asFloat16() {
+    return new View(elements.stored("asFloat16").asHalves("asFloat16", Encoding.FLOAT16));
+  }
+
+  /** As {@link #asFloat16}, for shorts that hold the upper half of a float. */
+  public View asBfloat16() {
+    return new View(elements.stored("asBfloat16").asHalves("asBfloat16", Encoding.BFLOAT16));
+  }
+
+  /**
+   * Reads these bytes, shorts or ints as unsigned, for input only. The element type is then {@code
+   * short}, {@code int} or {@code long}, and a sum wraps in that unless it is widened.
+   */
+  public View asUnsigned() {
+    return new View(elements.stored("asUnsigned").asUnsigned());
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the sums. */
+  public View plus(View b) {
+    return new View(Derived.arithmetic(Step.PLUS, elements, elementsOf(b, "b")));
+  }
+
+  /** As {@link #plus(View)}, with a constant. */
+  public View plus(long c) {
+    return new View(Derived.arithmetic(Step.PLUS, elements, c));
+  }
+
+  /** As {@link #plus(View)}, with a constant. */
+  public View plus(double c) {
+    return new View(Derived.arithmetic(Step.PLUS, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the differences. */
+  public View minus(View b) {
+    return new View(Derived.arithmetic(Step.MINUS, elements, elementsOf(b, "b")));
+  }
+
+  /** As {@link #minus(View)}, with a constant. */
+  public View minus(long c) {
+    return new View(Derived.arithmetic(Step.MINUS, elements, c));
+  }
+
+  /** As {@link #minus(View)}, with a constant. */
+  public View minus(double c) {
+    return new View(Derived.arithmetic(Step.MINUS, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the products. */
+  public View times(View b) {
+    return new View(Derived.arithmetic(Step.TIMES, elements, elementsOf(b, "b")));
+  }
+
+  /** As {@link #times(View)}, with a constant. */
+  public View times(long c) {
+    return new View(Derived.arithmetic(Step.TIMES, elements, c));
+  }
+
+  /** As {@link #times(View)}, with a constant. */
+  public View times(double c) {
+    return new View(Derived.arithmetic(Step.TIMES, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the quotients, which need a floating type. */
+  public View dividedBy(View b) {
+    return new View(Derived.arithmetic(Step.DIVIDED_BY, elements, elementsOf(b, "b")));
+  }
+
+  /** As {@link #dividedBy(View)}, with a constant. */
+  public View dividedBy(long c) {
+    return new View(Derived.arithmetic(Step.DIVIDED_BY, elements, c));
+  }
+
+  /** As {@link #dividedBy(View)}, with a constant. */
+  public View dividedBy(double c) {
+    return new View(Derived.arithmetic(Step.DIVIDED_BY, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the absolute values. Integers wrap. */
+  public View abs() {
+    return new View(Derived.of(Step.ABS, elements));
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> of the elements in a type that they widen to.
+   *
+   * @param elementType their own, a wider integer type, {@code double.class}, or {@code
+   *     float.class} for bytes, shorts and masks
+   */
+  public View as(Class<?> elementType) {
+    return new View(Derived.widened(elements, ElementType.of(elementType)));
+  }
+
+  /** As {@link #between(double, double)}, with bounds that keep all 64 bits. */
+  public View between(long low, long high) {
+    return new View(Derived.between(elements, low, high));
+  }
+
+  /**
+   * Returns a <a href="#derived">derived</a> mask of {@code low <= x && x <= high}, which is false
+   * for NaN. The bounds are rounded to a floating view's type, and compared exactly with integers.
+   */
+  public View between(double low, double high) {
+    return new View(Derived.between(elements, low, high));
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> whose row {@code i} is row {@code index[i]} of
+   * this one. Each call checks the indices, and throws {@link IndexOutOfBoundsException} for one
+   * that is negative or too large.
+   *
+   * @param index integers along one axis
+   */
+  public View rows(View index) {
+    return new View(Derived.rows(elements.stored("rows"), elementsOf(index, "index")));
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> whose elements are absent where {@code mask} is
+   * zero.
+   *
+   * @param mask booleans or bytes, which broadcast with this view
+   */
+  public View where(View mask) {
+    return new View(Derived.where(elements, elementsOf(mask, "mask")));
+  }
+
+  /** Returns a <a href="#derived">derived view</a> whose NaNs are absent. */
+  public View skipNaN() {
+    return new View(Derived.of(Step.SKIP_NAN, elements));
+  }
+
+  /**
+   * Writes the elements to {@code out}. An absent one leaves its place there untouched.
+   *
+   * @param out of this shape, or flat for row-major order; its type may be wider
+   */
+  public void copyTo(View out) {
+    Bridge.call(Routine.COPY, 0, 0, elements.input(), output(out, "out"));
   }
 
   /** Returns the length of each axis, in a new array. */
   public long[] shape() {
-    return layout.shape.clone();
+    return elements.shape();
   }
 
   /** Returns the number of elements, which is the product of the shape. */
   public long size() {
-    return layout.size;
+    return elements.size;
   }
 
   /** Returns the primitive type of the elements, which for a mask is {@code boolean.class}. */
   public Class<?> elementType() {
-    return Types.classOf(memory.type);
+    return elements.type.primitive;
   }
 
   /** Describes the type, shape and strides, but not the contents. The wording may change. */
   @Override
   public String toString() {
-    return elementType() + " view with " + layout;
+    return elements.toString();
   }
 
-  /** Returns the tag of the element type, from {@link Types}. */
-  int type() {
-    return memory.type;
+  /** Makes the argument {@code name} ready for one call that reads it. */
+  static Operand input(View view, String name) {
+    return elementsOf(view, name).input();
   }
 
-  Memory memory() {
-    return memory;
+  /** As {@link #input}, for any number of views. */
+  static Operand inputs(View[] views, String name) {
+    List<Elements> all = new ArrayList<>();
+    for (View view : requireNonNull(views, name + " is null")) {
+      all.add(elementsOf(view, view == null ? name + "[" + all.size() + "]" : name));
+    }
+    return Operand.list(all);
   }
 
-  Layout layout() {
-    return layout;
+  /** Makes the argument {@code name} ready for one call that writes it. */
+  static Operand output(View view, String name) {
+    return elementsOf(view, name).output(name);
   }
 
-  private static View ofArray(Object array, int type, int length) {
-    return new View(Memory.ofArray(array, type), Layout.flat(length));
+  ElementType type() {
+    return elements.type;
   }
 
-  private static View ofBuffer(Buffer buffer, int type, ByteOrder order) {
-    Buffer slice = buffer.slice();
-    return new View(Memory.ofBuffer(slice, type, type, order), Layout.flat(slice.capacity()));
+  int rank() {
+    return elements.rank();
+  }
+
+  boolean mayBeAbsent() {
+    return elements.mayBeAbsent();
+  }
+
+  boolean isContiguous() {
+    return elements instanceof Stored && ((Stored) elements).layout().isContiguous();
+  }
+
+  private Layout layout(String method) {
+    return elements.stored(method).layout();
+  }
+
+  private View with(Layout part) {
+    return new View(((Stored) elements).with(part));
+  }
+
+  private static Elements elementsOf(View view, String name) {
+    if (view == null) {
+      throw new NullPointerException(name + " is null");
+    }
+    return view.elements;
+  }
+
+  private static View ofBuffer(Buffer buffer, ElementType type, ByteOrder order) {
+    return new View(Stored.ofBuffer(buffer, type, order));
   }
 
   private static long[] widen(int[] values) {

@@ -11,13 +11,13 @@
  * <ul>
  *   <li><b>Rows.</b> Segments, scatter and compaction work along the first axis. With more axes,
  *       whole rows move, or combine element by element. Indices, offsets and counts have one axis,
- *       of {@code int} or {@code long}.
+ *       of any integer type.
  *   <li><b>Outputs.</b> An output has the result's shape, or one axis with as many elements. Its
  *       elements must be distinct: each stride, in order of size, must step past all that the
  *       smaller ones span.
  *   <li><b>Widening.</b> In reductions, scans and scatter, each value is converted to the output's
- *       type, and the arithmetic happens there. That type is the input's, a wider integer type, or
- *       {@code double}.
+ *       type, and the arithmetic happens there. That type is the input's, a wider integer type,
+ *       {@code double}, or {@code float} for bytes, shorts and masks.
  *   <li><b>Axes.</b> A negative axis counts from the end.
  *   <li><b>In place.</b> An output that shares memory with an input gets the result of reading
  *       every input first. This holds for plain arrays too.
@@ -40,7 +40,8 @@
  * </ul>
  *
  * <p>If another thread changes an argument during a call, the output's elements are unspecified,
- * but nothing outside them is written. Never free or unmap memory that a running call uses.
+ * but nothing outside them is written. Never free or unmap memory that a running call uses, and
+ * never truncate a file that is mapped beneath a view: the JVM would crash.
  */
 @NullMarked
 package io.tilefold;

@@ -108,14 +108,13 @@ class BufferTest {
   }
 
   @Test
-  void aCopiedOutputWritesOnlyTheElementsThatTheCallWrote() {
-    IntBuffer buffer = ByteBuffer.allocate(28).asIntBuffer();
-    Operand out = Operand.output(View.of(buffer).strided(5, ints(3), ints(-2)), "out");
-    System.arraycopy(ints(7, 0, 7), 0, out.memory, 0, 3);
-    // As another thread might, during the call: a gap, and an element that the call left alone.
-    buffer.put(2, 5).put(5, 6);
-    out.commit();
-    assertEquals(IntBuffer.wrap(ints(0, 7, 5, 7, 0, 6, 0)), buffer);
+  void aBufferThatHidesItsArrayIsUsedWhereItLies() {
+    byte[] array = new byte[40];
+    IntBuffer whole = ByteBuffer.wrap(array, 3, 36).slice().position(4).asIntBuffer();
+    View out = View.of(whole.position(1)).strided(5, ints(3), ints(-2));
+    View.of(IntBuffer.wrap(ints(9, 9, 1, 2, 3), 1, 4).slice().position(1).asReadOnlyBuffer())
+        .copyTo(out);
+    assertEquals(IntBuffer.wrap(ints(0, 0, 3, 0, 2, 0, 1, 0)), whole.clear());
   }
 
   @Test

@@ -1,5 +1,7 @@
 package io.tilefold;
 
+import io.tilefold.bridge.Library;
+import io.tilefold.bridge.Settings;
 import java.util.List;
 
 /** Runs a check under many settings within one JVM, and then restores the real ones. */
@@ -14,7 +16,7 @@ final class Configurations {
    * of these meet in every combination.
    */
   static void all(Runnable check) {
-    int sets = Native.simd() + 1;
+    int sets = Library.simd() + 1;
     for (int row = 0; row < THREAD_COUNTS.size(); row++) {
       for (int access = 0; access < Settings.ACCESS_NAMES.size(); access++) {
         run(THREAD_COUNTS.get(row), (row + access) % sets, access, check);
@@ -24,7 +26,7 @@ final class Configurations {
 
   /** Leaves out the thread counts, for inputs so small that they never reach the pool. */
   static void small(Runnable check) {
-    for (int simd = Native.simd(); simd >= 0; simd--) {
+    for (int simd = Library.simd(); simd >= 0; simd--) {
       for (int access = 0; access < Settings.ACCESS_NAMES.size(); access++) {
         run(REAL.threads, simd, access, check);
       }
@@ -38,7 +40,7 @@ final class Configurations {
   }
 
   private static void run(int threads, int simd, int access, Runnable check) {
-    Native.configure(threads, simd, access);
+    Library.configure(threads, simd, access);
     try {
       check.run();
     } catch (AssertionError | RuntimeException e) {
@@ -47,7 +49,7 @@ final class Configurations {
       throw new AssertionError(
           "threads=%d simd=%s access=%s: %s".formatted(threads, simdName, accessName, e), e);
     } finally {
-      Native.configure(REAL.threads, REAL.simd, REAL.access);
+      Library.configure(REAL.threads, REAL.simd, REAL.access);
     }
   }
 }

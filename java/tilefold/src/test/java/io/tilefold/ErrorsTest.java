@@ -121,13 +121,14 @@ class ErrorsTest {
   @Test
   void typesAndShapesOfIndices() {
     View matrixOfZeros = View.of(new int[6]).reshape(6, 1);
-    for (View bad : List.of(View.of(new float[6]), View.of(new short[6]), matrixOfZeros)) {
+    for (View bad : List.of(View.of(new float[6]), View.of(new double[6]), matrixOfZeros)) {
       illegal(() -> Reduce.segments(SUM, six, bad, out(5)), "offsets");
       illegal(() -> Scan.segments(SUM, INCLUSIVE, six, bad, out(6)), "offsets");
       illegal(() -> Scatter.into(SUM, six, bad, out(6)), "index");
       illegal(() -> Compact.repeat(six, bad, out(6)), "counts");
       illegal(() -> Compact.filter(six, bad, out(6)), "keep");
     }
+    illegal(() -> Compact.filter(six, View.of(new short[6]), out(6)), "keep");
     illegal(() -> Compact.filter(six, View.of(new boolean[6]).reshape(6, 1), out(6)), "keep");
     illegal(() -> Reduce.argAlong(MAX, matrix, 0, out(3)), "out");
     illegal(() -> Compact.dropInfinite(new View[] {integers}, intOut(6)));

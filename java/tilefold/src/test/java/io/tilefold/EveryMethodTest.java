@@ -35,7 +35,10 @@ class EveryMethodTest {
   static Stream<Method> methodsWithAnOutputView() {
     return methods()
         .filter(
-            method -> method.getParameterCount() > 2 || method.getDeclaringClass() == Compact.class)
+            method ->
+                method.getParameterCount() > 2
+                    || method.getDeclaringClass() == Compact.class
+                    || method.getName().equals("copyTo"))
         .filter(method -> method.getParameterTypes()[method.getParameterCount() - 1] == View.class);
   }
 
@@ -70,8 +73,14 @@ class EveryMethodTest {
       View readOnly = View.of(bytes.asReadOnlyBuffer(), int.class, BIG_ENDIAN);
       assertInstanceOf(ReadOnlyBufferException.class, thrownBy(method, out, readOnly));
     }
-    assertInstanceOf(
-        IllegalArgumentException.class, thrownBy(method, out, View.of(new boolean[1])));
+    View one = View.of(new int[1]);
+    for (View input :
+        List.of(
+            View.of(new boolean[1]), View.ofBits(new byte[1], 0, 1), one.asUnsigned(), one.abs())) {
+      Throwable thrown =
+          assertInstanceOf(IllegalArgumentException.class, thrownBy(method, out, input));
+      assertTrue(thrown.getMessage().endsWith("can only be an input"), thrown.getMessage());
+    }
   }
 
   @Test

@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.tilefold.bridge.Library;
+import io.tilefold.bridge.Settings;
 import io.tilefold.oracle.Operation;
 import io.tilefold.oracle.Spec;
 import io.tilefold.oracle.Type;
@@ -42,7 +44,7 @@ class SettingsTest {
   @Test
   @Tag("once")
   void defaultsFollowTheMachine() throws Exception {
-    String best = Settings.SIMD_NAMES.get(Native.simd());
+    String best = Settings.SIMD_NAMES.get(Library.simd());
     assertDescribed("simd=" + best + ", threads=5, access=auto", "-XX:ActiveProcessorCount=5");
   }
 

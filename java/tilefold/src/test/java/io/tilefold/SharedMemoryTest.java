@@ -3,13 +3,14 @@ package io.tilefold;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Views that share an array with each other, or with another thread. */
@@ -19,19 +20,47 @@ class SharedMemoryTest {
   private static final View ONE = View.of(new int[] {1});
 
   @Test
-  @Tag("shared-writes")
   void scatterLeavesTheSlotsThatItDoesNotHitToOtherThreads() {
     countOnTwoThreads((out, slot) -> Scatter.into(Op.SUM, ONE, View.of(new int[] {slot}), out));
   }
 
   @Test
-  @Tag("shared-writes")
   void compactionLeavesTheRestOfItsOutputToOtherThreads() {
     countOnTwoThreads(
         (out, slot) -> {
           View own = out.range(slot, slot + 1);
           View next = View.of(new int[] {Reduce.whole(Op.SUM, own).intValue() + 1});
           Compact.filter(next, View.of(new boolean[] {true}), out.range(slot, SLOTS));
+        });
+  }
+
+  @Test
+  void aScanLeavesTheRestOfItsArrayToOtherThreads() {
+    Configurations.inEachAccessMode(
+        () -> {
+          int[] array = new int[2 * SLOTS];
+          View half = View.of(array).range(0, SLOTS);
+          CompletableFuture<Void> scans =
+              CompletableFuture.runAsync(
+                  () -> repeat(() -> Scan.along(Op.SUM, Scan.Mode.INCLUSIVE, half, 0, half)));
+          VarHandle elements = MethodHandles.arrayElementVarHandle(int[].class);
+          for (int writes = 0; !scans.isDone(); writes++) {
+            assertEquals(writes, (int) elements.getAndAdd(array, SLOTS, 1));
+          }
+          scans.join();
+        });
+  }
+
+  @Test
+  void aDerivedViewMayReadItsOwnOutput() {
+    int n = 5 * SLOTS;
+    View backwards = View.of(IntStream.range(0, n).map(i -> n - 1 - i).toArray());
+    Configurations.inEachAccessMode(
+        () -> {
+          int[] array = IntStream.range(0, n).toArray();
+          View all = View.of(array);
+          all.rows(backwards).plus(all.times(3)).copyTo(all);
+          assertArrayEquals(IntStream.range(0, n).map(i -> n - 1 + 2 * i).toArray(), array);
         });
   }
 

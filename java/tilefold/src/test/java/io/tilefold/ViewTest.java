@@ -11,6 +11,7 @@ import io.tilefold.oracle.Type;
 import io.tilefold.oracle.Typed;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
 import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -37,7 +38,7 @@ class ViewTest {
   }
 
   @Test
-  void derivedViewsCompose() {
+  void layoutsCompose() {
     assertArrayEquals(ints(3, 4, 5), read(six.reshape(2, 3).range(1, 2)));
     assertArrayEquals(ints(1, 4, 2, 5), read(transposed.range(1L, 3L)));
     assertArrayEquals(
@@ -149,6 +150,68 @@ class ViewTest {
     } catch (IndexOutOfBoundsException e) {
       return !inside;
     }
+  }
+
+  @Test
+  void oneLengthOfAShapeMayBeInferred() {
+    assertArrayEquals(longs(2, 3, 1), six.reshape(2, -1, 1).shape());
+    assertArrayEquals(longs(0, 4), six.range(0, 0).reshape(-1, 4).shape());
+    assertRefused(ILLEGAL, () -> six.reshape(-1, -1), "[-1, -1]", "more than one");
+    assertRefused(ILLEGAL, () -> six.reshape(-1, 4), "[-1, 4]", "6 elements");
+    assertRefused(ILLEGAL, () -> six.range(0, 0).reshape(-1, 0), "[-1, 0]");
+  }
+
+  @Test
+  void axesArePermuted() {
+    View cube = six.reshape(1, 2, 3);
+    assertArrayEquals(longs(3, 1, 2), cube.permute(-1, 0, 1).shape());
+    assertArrayEquals(ints(0, 3, 1, 4, 2, 5), read(cube.permute(-1, 0, 1)));
+    assertArrayEquals(longs(3, 2, 1), cube.transpose().shape());
+    assertArrayEquals(read(six), read(transposed.transpose().reshape(6)));
+    assertRefused(ILLEGAL, () -> cube.permute(0, 1), "2 elements", "3 axes");
+    assertRefused(ILLEGAL, () -> cube.permute(0, 1, 3), "axes[2] = 3 is outside -3..2");
+    assertRefused(ILLEGAL, () -> cube.permute(0, 2, -1), "axes[2] = -1", "twice");
+  }
+
+  @Test
+  void encodingsNeedTheirOwnStorage() {
+    View shorts = View.of(new short[] {-1, 0x3c00});
+    assertArrayEquals(ints(0xffff, 0x3c00), read(shorts.asUnsigned()));
+    assertEquals(1f, Reduce.whole(Op.SUM, shorts.range(1, 2).asFloat16()));
+    assertEquals(0x1p-7f, Reduce.whole(Op.SUM, shorts.asBfloat16().range(1, 2)));
+    assertRefused(ILLEGAL, six::asFloat16, "short", "holds int");
+    assertRefused(ILLEGAL, View.of(new byte[1]).asUnsigned()::asBfloat16, "unsigned byte");
+    for (View view :
+        List.of(
+            View.of(longs()),
+            View.of(new float[0]),
+            View.of(new boolean[0]),
+            shorts.asUnsigned(),
+            shorts.asFloat16())) {
+      assertRefused(ILLEGAL, view::asUnsigned, "byte, short or int");
+    }
+  }
+
+  @Test
+  void bitsCountFromABuffersPosition() {
+    for (ByteBuffer bits : List.of(ByteBuffer.allocate(3), ByteBuffer.allocateDirect(3))) {
+      bits.put(1, (byte) 0xB5).put(2, (byte) 0xE6).position(1);
+      assertArrayEquals(ints(1, 0, 1, 0, 1, 1, 0, 0, 1), read(View.ofBits(bits, 5, 9)));
+      assertArrayEquals(
+          ints(1, 1, 0), read(View.ofBits(bits.asReadOnlyBuffer(), 5, 9).range(4, 7)));
+      assertRefused(OUTSIDE, () -> View.ofBits(bits, 5, 12), "length = 12 is outside 0..11");
+      assertRefused(OUTSIDE, () -> View.ofBits(bits, -1, 1), "offset = -1 is outside 0..16");
+      assertRefused(OUTSIDE, () -> View.ofBits(bits, 1, Long.MAX_VALUE), "length");
+      assertRefused(ILLEGAL, () -> View.ofBits(bits, 0, -1), "length = -1");
+    }
+  }
+
+  @Test
+  void anAddressIsCheckedAsFarAsItCanBe() {
+    assertEquals(0, Reduce.whole(Op.SUM, View.ofAddress(0, 0, int.class, this)));
+    assertRefused(ILLEGAL, () -> View.ofAddress(0, 1, int.class, this), "address = 0");
+    assertRefused(ILLEGAL, () -> View.ofAddress(8, -1, int.class, this), "length = -1");
+    assertRefused(ILLEGAL, () -> View.ofAddress(8, (1L << 35) + 1, int.class, this), "2^35");
   }
 
   private static int[] read(View view) {

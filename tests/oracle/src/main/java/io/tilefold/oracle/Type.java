@@ -40,15 +40,16 @@ public enum Type {
     return this == FLOAT || this == DOUBLE;
   }
 
-  /** Returns the types that an output may have when the input has this one. */
+  public boolean widensTo(Type other) {
+    boolean isWider = isFloating() ? other.isFloating() : other != FLOAT || width < FLOAT.width;
+    return other == this || (other != BOOLEAN && other.width >= width && isWider);
+  }
+
+  /** Returns the types that an output may have when the input has this one, the usual one first. */
   public List<Type> outputs(Op op) {
-    if (this == FLOAT) {
-      return List.of(FLOAT, DOUBLE);
-    }
-    if (this == DOUBLE || op == Op.MEAN) {
-      return List.of(DOUBLE);
-    }
-    return NUMBERS.stream().filter(t -> t != FLOAT && t.width >= width).toList();
+    boolean averagesIntegers = op == Op.MEAN && !isFloating();
+    return (averagesIntegers ? List.of(DOUBLE, FLOAT) : NUMBERS)
+        .stream().filter(this::widensTo).toList();
   }
 
   public long fromLong(long value) {

@@ -26,6 +26,15 @@ class ClassLoaderTest {
     }
   }
 
+  @Test
+  void theFirstCallMayComeOnAnInterruptedThread(@TempDir Path folder) throws Exception {
+    for (String library : List.of("", Published.unpackLibrary(folder).toString())) {
+      List<String> command =
+          Published.command(JAVA, "Interrupted", "-Dtilefold.library=" + library);
+      assertEquals("true true", Subprocess.run(command));
+    }
+  }
+
   @EnabledOnOs(LINUX)
   @Test
   void fiftyDiscardedLoadersLeaveNoThreadMappingOrMemory() throws Exception {

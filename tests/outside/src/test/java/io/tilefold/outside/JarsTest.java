@@ -13,6 +13,7 @@ import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.Buffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
@@ -103,6 +104,11 @@ class JarsTest {
         .matcher(config)
         .results()
         .forEach(name -> listed.add(name.group(1)));
+    // The library reads fields of these through their instances, and so doesn't name them.
+    for (String buffer : listed.stream().filter(name -> name.startsWith("java.nio.")).toList()) {
+      assertTrue(Buffer.class.isAssignableFrom(Class.forName(buffer)), buffer);
+      listed.remove(buffer);
+    }
     assertEquals(used, listed);
   }
 

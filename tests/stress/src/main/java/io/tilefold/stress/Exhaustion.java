@@ -11,25 +11,17 @@ import io.tilefold.ScatterPlan;
 import io.tilefold.Tilefold;
 import io.tilefold.View;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 
 /**
  * With too little address space left for the threads' stacks or for a copy of an input, each call
- * is right, or throws {@link OutOfMemoryError} with its output unchanged.
+ * is right, or throws {@link OutOfMemoryError} with its output unchanged. A call that touches
+ * little of a large array is always right.
  */
 final class Exhaustion {
-  /** The JVM aborts when an allocation of its own fails, so it is kept from making many. */
-  static final List<String> JVM_OPTIONS =
-      List.of(
-          "-Xms1g",
-          "-Xmx1g",
-          "-XX:+UseSerialGC",
-          "-XX:TieredStopAtLevel=1",
-          "-Xlog:disable",
-          "-Dtilefold.threads=256");
-
   private static final int LENGTH = 24_000_000;
   private static final int UNTOUCHED = -7;
 
@@ -38,15 +30,47 @@ final class Exhaustion {
   private int right;
   private int refused;
 
+  /** The JVM aborts when an allocation of its own fails, so it is kept from making many. */
+  static List<String> options(String access) {
+    return List.of(
+        "-Xms1g",
+        "-Xmx1g",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-Xlog:disable",
+        "-Dtilefold.threads=256",
+        "-Dtilefold.access=" + access);
+  }
+
   public static void main(String[] args) throws IOException, InterruptedException {
     Exhaustion test = new Exhaustion();
     require(Tilefold.isAvailable(), "no native library");
     long threads = ThisProcess.threads();
     ThisProcess.limitGrowth(16 << 20);
+    test.touchLittle();
     test.run();
     require(test.refused > 0, "memory never ran out");
     require(ThisProcess.threads() - threads < 255, "every thread started");
     System.out.printf("%d calls right, %d OutOfMemoryErrors, no abort%n", test.right, test.refused);
+  }
+
+  private void touchLittle() {
+    int[] ends = {0, LENGTH / 4 - 1};
+    View index = View.of(ends);
+    View values = View.of(new short[] {3, 4});
+    View strided = View.of(out).strided(0, new int[] {LENGTH / 4}, new int[] {4});
+    View bigEndian = View.of(ByteBuffer.allocate(LENGTH).asIntBuffer());
+    for (View table : List.of(View.of(in), strided, bigEndian)) {
+      Scatter.into(Op.SUM, values, index, table);
+      try (ScatterPlan plan = ScatterPlan.of(new int[] {0, 1}, ends, 2, (int) table.size())) {
+        plan.into(Op.SUM, values, table);
+      }
+      require(Reduce.whole(Op.SUM, table.rows(index)).intValue() == 14, "a scatter was wrong");
+    }
+    float[] table = new float[LENGTH];
+    Scatter.reduce(Op.MEAN, values, index, View.of(table));
+    Scatter.events(new boolean[] {true}, new int[] {0, 2}, ends, 1f, table);
+    require(Reduce.sum(table) == 9, "a scatter was wrong");
   }
 
   private void run() {

@@ -16,7 +16,7 @@ import java.util.List;
 public final class Stress {
   private static final boolean SHORT = Boolean.getBoolean("tilefold.stress.short");
   private static final List<String> TESTS =
-      List.of("mixed", "arguments", "races", "leaks", "exhaustion", "exit", "allocation");
+      List.of("mixed", "arguments", "races", "leaks", "exhaustion", "exit", "waits", "allocation");
   private static final List<String> COLLECTORS = List.of("G1", "Parallel", "Serial", "Z");
   private static final int ALLOCATION_RUNS =
       Integer.getInteger("tilefold.stress.runs", SHORT ? 1 : 3);
@@ -53,8 +53,12 @@ public final class Stress {
       case "arguments" -> inEachAccessMode(BadArguments.class);
       case "races" -> inEachAccessMode(Races.class);
       case "leaks" -> onLinux(Leaks.class, Leaks.JVM_OPTIONS);
-      case "exhaustion" -> onLinux(Exhaustion.class, Exhaustion.JVM_OPTIONS);
+      case "exhaustion" -> {
+        onLinux(Exhaustion.class, Exhaustion.options("auto"));
+        onLinux(Exhaustion.class, Exhaustion.options("copy"));
+      }
       case "exit" -> report(Exit.class, List.of("-Dtilefold.threads=4"));
+      case "waits" -> waits();
       default -> allocation();
     }
   }
@@ -82,6 +86,24 @@ public final class Stress {
       throws IOException, InterruptedException {
     String summary = ForkedJvm.run(jdk, options, test, arguments);
     System.out.printf("  %-13s %s%n", test.getSimpleName(), summary);
+  }
+
+  /** The short form leaves this out, since it only measures. */
+  private void waits() throws IOException, InterruptedException {
+    if (SHORT) {
+      return;
+    }
+    System.out.println("  The longest wait of an allocation / the longest call, in ms:");
+    printRow("", List.of(LongCalls.Work.values()));
+    for (String collector : COLLECTORS) {
+      List<String> options =
+          List.of("-Xms2g", "-Xmx2g", "-Xmn128m", "-XX:+Use" + collector + "GC", "-Xlog:disable");
+      List<String> waits = new ArrayList<>();
+      for (LongCalls.Work work : LongCalls.Work.values()) {
+        waits.add(ForkedJvm.run(jdk, options, LongCalls.class, work.name()));
+      }
+      printRow(collector, waits);
+    }
   }
 
   private void allocation() throws IOException, InterruptedException {

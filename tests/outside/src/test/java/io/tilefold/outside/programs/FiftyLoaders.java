@@ -7,9 +7,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * Uses and discards fifty class loaders, from a thread that outlives them all and then ends. A
- * thread-local destructor on that thread would either keep the libraries mapped or crash at its
- * end.
+ * Uses and discards fifty class loaders, each with an open plan, from a thread that outlives them
+ * all and then ends. A thread-local destructor on that thread would either keep the libraries
+ * mapped or crash at its end.
  */
 public final class FiftyLoaders {
   private static final int WARM_UP = 10;
@@ -40,6 +40,10 @@ public final class FiftyLoaders {
   private static String useAndDiscard() throws IOException, ReflectiveOperationException {
     try (Isolated loader = new Isolated()) {
       String fingerprint = loader.fingerprint();
+      // A server runs an application with its loader as the context.
+      Thread.currentThread().setContextClassLoader(loader);
+      Class.forName(OpenPlan.class.getName(), true, loader);
+      Thread.currentThread().setContextClassLoader(null);
       if (Footprint.workers() == 0 || Footprint.mappings() == 0) {
         throw new AssertionError("the library is in use, but nothing shows it");
       }

@@ -1,0 +1,91 @@
+package io.tilefold;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+
+import io.tilefold.testing.ForkedJvm;
+import io.tilefold.testing.Subprocess;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Another library's floating-point mode changes no result, and stays as that library left it. */
+class FloatModeTest {
+  /** Sets the default mode, flush-to-zero, or rounding up. */
+  private static final String OTHER_LIBRARY =
+      """
+      void Java_io_tilefold_FloatModeTest_setMode(void *env, void *type, int mode) {
+      #ifdef __x86_64__
+        unsigned modes[] = {0x1f80, 0x9fc0, 0x5f80};
+        __asm__ volatile("ldmxcsr %0" : : "m"(modes[mode]));
+      #else
+        unsigned long modes[] = {0, 1 << 24, 1 << 22};
+        __asm__ volatile("msr fpcr, %0" : : "r"(modes[mode]));
+      #endif
+      }
+      """;
+
+  /** 2^-127, which is subnormal. Volatile, so that no compiler does the arithmetic on it. */
+  private static volatile float tiny = Float.intBitsToFloat(1 << 22);
+
+  private static native void setMode(int mode);
+
+  @Test
+  @Tag("once")
+  @EnabledOnOs(
+      value = OS.LINUX,
+      architectures = {"amd64", "aarch64"})
+  void whetherItIsSetBeforeOrAfterTheWorkersStart(@TempDir Path folder) throws Exception {
+    String source = Files.writeString(folder.resolve("mode.c"), OTHER_LIBRARY).toString();
+    String library = folder.resolve("libmode.so").toString();
+    Subprocess.run(List.of("cc", "-shared", "-fPIC", "-o", library, source));
+    for (String modes : List.of("1021", "012")) {
+      List<String> options = List.of("-Dtilefold.threads=3");
+      assertEquals(
+          "", ForkedJvm.run(ForkedJvm.CURRENT_JDK, options, Program.class, library, modes));
+    }
+  }
+
+  /** Takes the other library, and the modes to go through. */
+  static final class Program {
+    public static void main(String[] args) {
+      System.load(args[0]);
+      float[] tinies = new float[1 << 22];
+      Arrays.fill(tinies, tiny);
+      // Rounding to nearest drops each of these beside the 1, and rounding up doesn't.
+      float[] crumbs = new float[1 << 22];
+      Arrays.fill(crumbs, 0x1p-60f);
+      crumbs[0] = 1;
+      int usual = javaArithmetic();
+      for (int mode : args[1].chars().map(digit -> digit - '0').toArray()) {
+        setMode(mode);
+        int changed = javaArithmetic();
+        float[] found = {
+          Reduce.sum(tinies),
+          Reduce.exactSum(tinies),
+          Reduce.whole(Op.SUM, View.of(tinies).times(1)).floatValue(),
+          Scan.inclusive(tinies, new float[tinies.length]),
+          Reduce.sum(crumbs),
+          Reduce.max(new float[] {0, tiny, 0})
+        };
+        assertEquals(changed, javaArithmetic(), "the caller's mode");
+        setMode(0);
+        if (mode != 0) {
+          assertNotEquals(usual, changed, "the mode has no effect");
+        }
+        Fixtures.assertSameBits(
+            new float[] {0x1p-105f, 0x1p-105f, 0x1p-105f, 0x1p-105f, 1, tiny}, found);
+      }
+    }
+
+    private static int javaArithmetic() {
+      return Float.floatToRawIntBits(tiny + tiny) ^ Float.floatToRawIntBits(1 + tiny);
+    }
+  }
+}

@@ -1,0 +1,189 @@
+//! The arrays of a call that have no copy: pinned for as long as the [`Permit`] lasts, and otherwise
+//! read and written in the pieces that the core asks for.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::ptr;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use tilefold::backend::Lender;
+
+use super::copies::{self, Copies};
+use super::permit::{self, Collector, Permit};
+use crate::env::{Env, Object};
+use crate::operand::{Part, Storage};
+use crate::settings::AccessMode;
+
+/// How long a collection may have to wait for a call, apart from the task that is running then.
+const LONGEST_PIN: Duration = Duration::from_millis(20);
+
+/// Whether the JVM answers a pin with a copy, as it does under `-Xcheck:jni`. That takes time for the
+/// whole array, and writing it back would undo what other threads wrote beside the output.
+static PINS_ARE_COPIES: OnceLock<bool> = OnceLock::new();
+
+/// Dropping this releases the pins, even during a panic.
+pub struct Arrays<'a> {
+    env: Env,
+    mode: AccessMode,
+    parts: &'a [Part],
+    first_output: usize,
+    /// It is there while the arrays are pinned.
+    permit: Cell<Option<Permit>>,
+    /// When the core first asked whether a pause is due, since the last one.
+    since: Cell<Option<Instant>>,
+    tables: RefCell<Copies<'static>>,
+}
+
+impl<'a> Arrays<'a> {
+    /// Takes charge of the `parts` that have no address yet.
+    #[inline]
+    pub fn new(env: Env, mode: AccessMode, parts: &'a [Part], first_output: usize) -> Self {
+        let (permit, since) = (Cell::new(None), Cell::new(None));
+        let tables = RefCell::new(Copies::new(env, &mut []));
+        let arrays = Self { env, mode, parts, first_output, permit, since, tables };
+        arrays.hold();
+        arrays
+    }
+
+    /// Pins the arrays if it may, and otherwise copies those that the core would fetch piecemeal.
+    #[inline]
+    fn hold(&self) {
+        let permit = self.may_pin().then(|| Permit::request(self.env, self.mode, || self.pin()));
+        match permit.flatten() {
+            None => self.copy_tables(),
+            permit => self.permit.set(permit),
+        }
+    }
+
+    #[inline]
+    fn may_pin(&self) -> bool {
+        let is_read_only = self.first_output == self.parts.len();
+        PINS_ARE_COPIES.get() != Some(&true) || self.mode == AccessMode::Pin && is_read_only
+    }
+
+    /// Pins every array that has no address, or none.
+    #[inline]
+    fn pin(&self) -> bool {
+        for part in self.parts.iter().filter(|part| part.loan.address().is_null()) {
+            let Storage::Array(array, _) = part.storage else { continue };
+            // SAFETY: until `unpin`, this thread makes only such calls: the core reads and writes
+            // through the lender only what has no address.
+            let (elements, is_copy) = unsafe { self.env.pin(array) };
+            if !elements.is_null() {
+                part.pinned.set(elements);
+                part.loan.set_address(elements.wrapping_add(part.start));
+                if PINS_ARE_COPIES.get().is_none() {
+                    PINS_ARE_COPIES.get_or_init(|| is_copy || self.moves(array, elements));
+                }
+            }
+            // Some JVMs copy only certain arrays.
+            if elements.is_null() || is_copy || !self.may_pin() {
+                self.unpin(false);
+                self.env.clear_exception();
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Whether a second pin has another address. `-Xcheck:jni` copies without saying so.
+    #[cold]
+    fn moves(&self, array: Object, elements: *mut u8) -> bool {
+        // SAFETY: pins may nest, and this one is released at once.
+        unsafe {
+            let (again, _) = self.env.pin(array);
+            if !again.is_null() {
+                self.env.unpin(array, again, false);
+            }
+            again != elements
+        }
+    }
+
+    #[inline]
+    fn unpin(&self, was_used: bool) {
+        for (index, part) in self.parts.iter().enumerate().rev() {
+            let elements = part.pinned.replace(ptr::null_mut());
+            if let (Storage::Array(array, _), false) = (part.storage, elements.is_null()) {
+                part.loan.set_address(ptr::null_mut());
+                // SAFETY: the elements are from one pin of the array, and the loan has let go of them.
+                unsafe { self.env.unpin(array, elements, was_used && index >= self.first_output) };
+            }
+        }
+    }
+
+    #[inline]
+    fn let_go(&self) {
+        if let Some(permit) = self.permit.take() {
+            self.unpin(true);
+            permit.give_back(self.env);
+        }
+    }
+
+    fn copy_tables(&self) {
+        for table in self.parts.iter().filter(|part| part.is_densely_gathered) {
+            // A table with many gaps, or one that finds no room, is fetched by rows after all.
+            let is_compact = table.span().len() / 16 <= table.layout.size();
+            if is_compact
+                && table.loan.address().is_null()
+                && let Ok(copy) = self.tables.borrow_mut().span_of(table)
+            {
+                table.loan.set_address(copy);
+            }
+        }
+    }
+}
+
+impl Drop for Arrays<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.let_go();
+    }
+}
+
+// SAFETY: only `pause`, `release` and `drop` change an address.
+unsafe impl Lender for Arrays<'_> {
+    fn is_held(&self) -> bool {
+        self.parts.iter().all(|part| !part.loan.address().is_null())
+    }
+
+    fn is_due(&self) -> bool {
+        let is_free =
+            self.permit.get().is_some() && permit::known() == Some(Collector::WorksAround);
+        if self.mode != AccessMode::Auto || is_free {
+            return false;
+        }
+        let now = Instant::now();
+        let since = self.since.get().unwrap_or(now);
+        self.since.set(Some(since));
+        now - since >= LONGEST_PIN
+    }
+
+    fn pause(&self) {
+        self.let_go();
+        self.hold();
+        self.since.set(None);
+    }
+
+    fn release(&self) {
+        if self.mode == AccessMode::Auto && self.permit.get().is_some() {
+            self.let_go();
+            match permit::collector(self.env) {
+                Collector::WorksAround => self.hold(),
+                Collector::GivesUp | Collector::Waits => self.copy_tables(),
+            }
+        }
+    }
+
+    unsafe fn read(&self, loan: usize, bytes: Range<usize>, to: *mut u8) {
+        debug_assert!(self.permit.get().is_none());
+        // SAFETY: the loan has no address, so nothing is pinned. The caller vouches for the rest.
+        unsafe { copies::read(self.env, &self.parts[loan], bytes, to) }
+    }
+
+    unsafe fn write(&self, loan: usize, bytes: Range<usize>, from: *const u8) {
+        debug_assert!(self.permit.get().is_none() && loan >= self.first_output);
+        // SAFETY: as for `read`.
+        unsafe { copies::write(self.env, &self.parts[loan], bytes, from) }
+    }
+}

@@ -1,0 +1,245 @@
+//! Everything that Java can ask for, in the order of `Routine.java`.
+//!
+//! A routine gets two numbers `p` and `q`, the views of its inputs, and those of its outputs.
+
+use std::ops::Index;
+
+use smallvec::SmallVec;
+use tilefold::{
+    ElementType, Engine, ExactSum, Input, Op, Result, Running, Scalar, ScatterPlan, Values, View,
+    ViewMut,
+};
+
+use crate::access::{Inputs, Usage, Writes};
+use crate::handle::{self, Handle};
+use crate::{heap, tag};
+
+pub const ROUTINES: &[Routine] = &[
+    routine("WHOLE", Writes::Nothing, |call, _| {
+        reply(call.engine.whole(call.op()?, &call[0], tag::element(call.q as i32)?))
+    }),
+    routine("DOT", Writes::Nothing, |call, _| reply(call.engine.dot(&call[0], &call[1]))),
+    routine("ARG", Writes::Nothing, |call, _| reply(call.engine.arg(call.op()?, &call[0]))),
+    routine("ALONG", Writes::All, |call, out| {
+        reply(call.engine.along(call.op()?, &call[0], &call.axes(), &mut out[0]))
+    }),
+    routine("ARG_ALONG", Writes::All, |call, out| {
+        reply(call.engine.arg_along(call.op()?, &call[0], call.q as isize, &mut out[0]))
+    }),
+    routine("SEGMENTS", Writes::All, |call, out| {
+        reply(call.engine.reduce_segments(call.op()?, &call[0], &call[1], &mut out[0]))
+    }),
+    routine("PARTIALS", Writes::All, |call, out| {
+        reply(call.engine.partials(&call[0], call.p as isize, call.q as isize, &mut out[0]))
+    }),
+    routine("EXACT_SUM", Writes::Nothing, |call, _| {
+        let (sum, is_single) = (call.exact_sum()?, element_type(&call[0]) == ElementType::F32);
+        Ok(if is_single { Scalar::from(sum.to_f32()) } else { sum.to_f64().into() }.bits())
+    }),
+    // Writes the digits of a finite sum and returns 0, or else returns that double.
+    routine("EXACT_DIGITS", Writes::All, |call, out| {
+        let sum = call.exact_sum()?;
+        match sum.to_digits() {
+            Some(digits) => reply(call.engine.copy(&View::new(&digits), &mut out[0])),
+            None => Ok(Scalar::from(sum.to_f64()).bits()),
+        }
+    }),
+    routine("COPY", Writes::Some(1), |call, out| reply(call.engine.copy_to(&call[0], &mut out[0]))),
+    routine("SCAN_TO_TOTAL", Writes::All, |call, out| {
+        let mut running = Running::new(call.engine, call.op()?, out[0].layout().element_type());
+        running.scan(tag::mode(call.q as i32)?, call.first, &mut out[0])?;
+        Ok(running.result().bits())
+    })
+    .in_place(),
+    routine("SCAN_ALONG", Writes::All, |call, out| {
+        let (axis, mode) = ((call.q >> 32) as isize, tag::mode(call.q as i32)?);
+        reply(call.engine.scan(call.op()?, mode, call.first, axis, &mut out[0]))
+    })
+    .in_place(),
+    routine("SCAN_SEGMENTS", Writes::Some(1), |call, out| {
+        let (op, mode) = (call.op()?, tag::mode(call.q as i32)?);
+        reply(call.engine.scan_segments(op, mode, call.first, &call[1], &mut out[0]).map(drop))
+    })
+    .in_place(),
+    routine("FILTER", Writes::Rows, |call, out| {
+        reply(call.engine.filter(call.first, &call[1], &mut out[0]))
+    })
+    .in_place(),
+    routine("INDICES", Writes::Rows, |call, out| reply(call.engine.indices(&call[0], &mut out[0]))),
+    routine("DROP_INFINITE", Writes::All, |call, out| {
+        reply(call.engine.drop_infinite(&[call.first], &mut out[0]))
+    })
+    .in_place(),
+    routine("DROP_INFINITE_STREAMS", Writes::All, |call, out| {
+        let mut streams = heap::with_capacity(call.inputs.len())?;
+        streams.extend(call.inputs.iter().map(Input::Apart));
+        reply(call.engine.drop_infinite(&streams, &mut out[0]))
+    }),
+    routine("REPEAT", Writes::Rows, |call, out| {
+        reply(call.engine.repeat(&call[0], &call[1], &mut out[0]))
+    }),
+    routine("INTERLEAVE", Writes::Rows, |call, out| {
+        reply(call.engine.interleave(call.inputs, &mut out[0]))
+    }),
+    // The outputs of the next three are new arrays, which hold zeros.
+    routine("SCATTER_SUM", Writes::All, |call, out| {
+        let (values, pre) = (Values::Of(&call[0]), call.inputs.get(2));
+        reply(call.engine.scatter_sum(values, pre, &call[1], &mut out[0]))
+    }),
+    routine("SCATTER_CONSTANT", Writes::All, |call, out| {
+        reply(call.engine.scatter_sum(call.constant(&out[0]), None, &call[0], &mut out[0]))
+    }),
+    routine("COUNT", Writes::All, |call, out| reply(call.engine.count(&call[0], &mut out[0]))),
+    routine("SCATTER_INTO", Writes::Some(1), |call, out| {
+        reply(call.engine.scatter_into(call.op()?, &call[0], &call[1], &mut out[0]))
+    }),
+    routine("SCATTER_REDUCE", Writes::Some(1), |call, out| {
+        reply(call.engine.scatter_reduce(call.op()?, &call[0], &call[1], &mut out[0]))
+    }),
+    routine("EVENTS", Writes::Some(1), |call, out| {
+        let weights = call.inputs.get(3).map_or(call.constant(&out[0]), Values::Of);
+        let (offsets, post) = (call.dense::<i32>(1)?, call.dense::<i32>(2)?);
+        let events = tilefold::Events::new(call.engine, &call[0], &offsets, post.len())?;
+        match (weights, element_type(&out[0].as_view())) {
+            (Values::Constant(_), _) => reply(events.add(&post, weights, &mut out[0])),
+            (Values::Of(_), ElementType::F32) => reply(events.add(
+                &post,
+                Values::Of(&View::new(&call.dense::<f32>(3)?)),
+                &mut out[0],
+            )),
+            (Values::Of(_), _) => reply(events.add(
+                &post,
+                Values::Of(&View::new(&call.dense::<f64>(3)?)),
+                &mut out[0],
+            )),
+        }
+    }),
+    routine("PLAN", Writes::Nothing, |call, _| {
+        let (in_size, out_size) = (tag::size("inSize", call.p)?, tag::size("outSize", call.q)?);
+        ScatterPlan::new(call.engine, &call[0], &call[1], in_size, out_size).map(handle::new)
+    }),
+    routine("PLAN_INTO", Writes::Some(1), |call, out| {
+        // SAFETY: Java passes this routine a plan that it holds.
+        let plan = unsafe { Handle::<ScatterPlan>::held(call.q) };
+        reply(plan.scatter_into(call.engine, call.op()?, &call[0], &mut out[0]))
+    }),
+    routine("PLAN_REDUCE", Writes::Some(1), |call, out| {
+        // SAFETY: as above.
+        let plan = unsafe { Handle::<ScatterPlan>::held(call.q) };
+        reply(plan.scatter_reduce(call.engine, call.op()?, &call[0], &mut out[0]))
+    }),
+];
+
+type Run = fn(&Call<'_>, &mut [ViewMut<'_>]) -> Result<i64>;
+
+pub struct Routine {
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test holds it against Java's"))]
+    pub name: &'static str,
+    pub usage: Usage,
+    pub run: Run,
+}
+
+const fn routine(name: &'static str, writes: Writes, run: Run) -> Routine {
+    Routine { name, usage: Usage { writes, works_in_place: false }, run }
+}
+
+impl Routine {
+    /// For a routine that reads [`Call::first`] and not `call[0]`.
+    const fn in_place(mut self) -> Self {
+        self.usage.works_in_place = true;
+        self
+    }
+}
+
+/// The arguments of a routine, apart from its outputs. `call[i]` is input `i`.
+pub struct Call<'a> {
+    engine: &'a Engine,
+    p: i64,
+    q: i64,
+    inputs: &'a [View<'a>],
+    first: Input<'a>,
+}
+
+impl<'a> Call<'a> {
+    #[inline]
+    pub fn new(inputs: &Inputs<'a>, p: i64, q: i64) -> Self {
+        Self { engine: inputs.engine, p, q, inputs: inputs.views, first: inputs.first }
+    }
+
+    /// `p` as an operation.
+    #[inline]
+    fn op(&self) -> Result<Op> {
+        tag::op(self.p as i32)
+    }
+
+    /// `p` as the bits of an element of `out`.
+    fn constant(&self, out: &ViewMut<'_>) -> Values<'static> {
+        Values::Constant(Scalar::from_bits(out.layout().element_type(), self.p.cast_unsigned()))
+    }
+
+    /// `q` as a set of axes.
+    #[inline]
+    fn axes(&self) -> SmallVec<[isize; 4]> {
+        let (mut axes, mut set) = (SmallVec::new(), self.q);
+        while set != 0 {
+            axes.push(set.trailing_zeros() as isize);
+            set &= set - 1;
+        }
+        axes
+    }
+
+    /// A copy of an input, for `Events`, which takes slices.
+    fn dense<T: tilefold::Element>(&self, input: usize) -> Result<Vec<T>> {
+        let mut copy = heap::with_capacity(self[input].layout().size())?;
+        copy.resize(self[input].layout().size(), bytemuck::Zeroable::zeroed());
+        self.engine.copy(&self[input], &mut ViewMut::new(&mut copy))?;
+        Ok(copy)
+    }
+
+    fn exact_sum(&self) -> Result<ExactSum> {
+        let mut sum = ExactSum::new();
+        sum.try_add(self.engine, &self[0])?;
+        Ok(sum)
+    }
+}
+
+impl<'a> Index<usize> for Call<'a> {
+    type Output = View<'a>;
+
+    #[inline]
+    fn index(&self, index: usize) -> &View<'a> {
+        &self.inputs[index]
+    }
+}
+
+fn element_type(view: &View<'_>) -> ElementType {
+    view.layout().element_type()
+}
+
+/// What goes back to Java in a `long`.
+pub trait Reply {
+    fn bits(self) -> i64;
+}
+
+impl Reply for () {
+    fn bits(self) -> i64 {
+        0
+    }
+}
+
+impl Reply for usize {
+    fn bits(self) -> i64 {
+        self as i64
+    }
+}
+
+impl Reply for Scalar {
+    fn bits(self) -> i64 {
+        self.to_bits().cast_signed()
+    }
+}
+
+#[inline]
+pub fn reply(result: Result<impl Reply>) -> Result<i64> {
+    result.map(Reply::bits)
+}
