@@ -58,16 +58,7 @@ impl<'a> Integers<'a> {
     pub fn check_below(&self, engine: &Engine, limit: usize) -> Result<()> {
         let first_bad = Mutex::new(None);
         engine.crew(self.source.cost(self.span(0..self.len()))).split(self.len(), |part| {
-            let is_fine = match self.source.stored_type() == ElementType::I32 {
-                true => all_below(
-                    engine.target,
-                    &self.source.narrow::<i32>(),
-                    self.span(part.clone()),
-                    limit,
-                ),
-                false => all_below(engine.target, &self.source, self.span(part.clone()), limit),
-            };
-            if !is_fine && let Some(bad) = self.first_outside(part, limit) {
+            if let Some(bad) = self.find_outside(engine, part, limit) {
                 let mut first = first_bad.lock().unwrap_or_else(PoisonError::into_inner);
                 *first = Some(first.map_or(bad, |first| bad.min(first)));
             }
@@ -76,6 +67,28 @@ impl<'a> Integers<'a> {
             Some((position, value)) => Err(Error::outside(self.name, position, value, limit)),
             None => Ok(()),
         }
+    }
+
+    /// As [`check_below`](Self::check_below), for a `range`, on this thread and with no pause.
+    pub fn check_range(&self, engine: &Engine, range: Range<usize>, limit: usize) -> Result<()> {
+        let bad = self.find_outside(engine, range, limit);
+        bad.map_or(Ok(()), |(position, value)| {
+            Err(Error::outside(self.name, position, value, limit))
+        })
+    }
+
+    fn find_outside(
+        &self,
+        engine: &Engine,
+        range: Range<usize>,
+        limit: usize,
+    ) -> Option<(usize, i64)> {
+        let span = self.span(range.clone());
+        let is_fine = match self.source.stored_type() == ElementType::I32 {
+            true => all_below(engine.target, &self.source.narrow::<i32>(), span, limit),
+            false => all_below(engine.target, &self.source, span, limit),
+        };
+        if is_fine { None } else { self.first_outside(range, limit) }
     }
 
     #[cold]

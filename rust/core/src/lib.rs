@@ -67,7 +67,7 @@ pub use op::Op;
 pub use reduce::partials_shape;
 pub use running::Running;
 pub use scan::ScanMode;
-pub use scatter::{EdgeGroups, Events, ScatterPlan, Values};
+pub use scatter::{EdgeGroups, EdgeWeights, Events, ScatterPlan, Values};
 pub use simd::InstructionSet;
 pub use view::{
     ByteOrder, Encoding, Input, Layout, MAX_AXES, MAX_ELEMENTS, Strided, View, ViewMut,

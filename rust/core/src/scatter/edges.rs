@@ -1,192 +1,215 @@
-//! Scatter in edge order.
+//! Scatter in edge order, in the output itself.
 //!
 //! Threads can't share the edges, since the order of each slot's additions would change. They share
-//! the slots: each reads all edges, and takes those that end in its own range. That pays when the
-//! output is too large for one cache, or the rows are long.
+//! the slots: each *owner* reads all edges, and takes those that end in its own range. That pays when
+//! the output is too large for one cache, or the rows are long.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::combine::{CACHED_BYTES, Load, Slots, load_once};
+use super::Values;
+use super::batch::BatchBuffers;
+use super::combine::{CACHED_BYTES, Slots};
 use super::index::{Index, IndexBuffers};
-use crate::call::Scratch;
+use super::output::Output;
+use super::private::SlotNumbers;
+use super::runs::{Runs, SHORT};
+use crate::call::lender;
 use crate::compact::{MAX_ROWS, Selection};
-use crate::exec::pieces;
-use crate::heap::try_filled;
+use crate::element::with_element;
 use crate::kernel::Kernel;
-use crate::view::{STAGE, Source, Span};
-use crate::{Element, Engine, Op, Result};
+use crate::view::STAGE;
+use crate::{Element, Engine, Op, Result, View, ViewMut};
 
 /// Rows of this many bytes are worth sharing out even when the output is cached.
 const LONG_ROW_BYTES: usize = 256;
 
 /// More threads would spend their time skipping each other's edges.
-const MAX_OWNERS: usize = 8;
+pub(super) const MAX_OWNERS: usize = 8;
 
-/// What the edges carry.
-#[derive(Clone, Copy)]
-pub(super) enum Cargo<'a, T> {
-    /// Edge `i` carries row `i` of these elements.
-    Each(Source<'a, T>, Span<'a>),
-    /// Edge `i` carries the row of the table that the index names.
-    Picked(&'a [T], Index<'a>),
-    Constant(T),
+/// Rows of this many elements gain more from vectors than a private copy of them costs.
+const COPIED_WIDTH: usize = 48;
+
+/// What an element that is hit starts from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    /// The value that the output holds.
+    Output,
+    Identity,
 }
 
-pub(super) struct Edges<'a, T> {
-    pub kernel: Kernel<T>,
-    pub cargo: Cargo<'a, T>,
+/// Edge `i` carries row `i` or `picks[i]` of the values, times `weights[i]`, to slot `targets[i]`.
+#[derive(Clone, Copy)]
+pub(super) struct Edges<'a> {
+    pub engine: &'a Engine,
+    pub runs: Runs<'a>,
+    pub values: Values<'a>,
+    pub picks: Option<Index<'a>>,
+    pub weights: Option<&'a View<'a>>,
     pub targets: Index<'a>,
-    /// The elements in a row. Not zero.
+    /// Other numbers for the targets, in a private table.
+    pub numbers: Option<&'a SlotNumbers>,
+    /// The elements in a row.
     pub width: usize,
 }
 
-#[derive(Default)]
-struct Buffers<T> {
-    targets: IndexBuffers,
-    picks: IndexBuffers,
-    values: Scratch<T>,
-}
-
-impl<T: Element> Edges<'_, T> {
-    /// Combines every edge into `out`. Returns `false`, with the work half done, if it met an index
-    /// that is out of range. Indices of rows must have been checked before.
-    pub fn combine(&self, engine: &Engine, out: &mut [T]) -> bool {
-        let row_bytes = self.width * size_of::<T>();
-        let is_uncached =
-            size_of_val(out).saturating_mul(engine.tuning.work_scale) > 2 * CACHED_BYTES;
-        let gains = is_uncached || row_bytes >= LONG_ROW_BYTES;
-        let crew = engine.crew(if gains { self.targets.len() * row_bytes.max(16) } else { 0 });
-        if crew.is_alone() || out.is_empty() {
-            return self.combine_all(&mut Slots { first: 0, width: self.width, values: out });
-        }
-        let share = self.targets.limit.div_ceil(crew.threads().min(MAX_OWNERS));
-        let is_valid = AtomicBool::new(true);
-        crew.run(out.chunks_mut(share * self.width).enumerate(), |(owner, values)| {
-            let mut slots = Slots { first: owner * share, width: self.width, values };
-            let valid = if self.width == 1 {
-                self.combine_own(&mut slots)
-            } else {
-                self.combine_all(&mut slots)
-            };
-            is_valid.fetch_and(valid, Ordering::Relaxed);
-        });
-        is_valid.into_inner()
+impl<'a> Edges<'a> {
+    /// An edge with a single value for each of `targets`.
+    #[inline]
+    pub fn new(engine: &'a Engine, values: Values<'a>, targets: Index<'a>) -> Self {
+        let runs = Runs::single(0..targets.len());
+        Self { engine, runs, values, picks: None, weights: None, targets, numbers: None, width: 1 }
     }
 
-    /// Reports the first index that is out of range.
-    pub fn check(&self, engine: &Engine) -> Result<()> {
-        if let Cargo::Picked(_, picks) = self.cargo {
-            picks.check(engine)?;
-        }
-        self.targets.check(engine)
+    pub fn has_absent_values(&self) -> bool {
+        self.values.view().is_some_and(View::is_masked)
     }
 
-    /// As [`combine`](Self::combine), on checked indices. If `replaces` is set, a slot that is hit
-    /// starts from the identity.
-    pub fn apply(&self, engine: &Engine, replaces: bool, out: &mut [T]) -> Result<()> {
-        if !replaces {
-            self.combine(engine, out);
-            return Ok(());
+    /// Combines the edges into `out`, and skips those with an index out of range. Returns `true` only
+    /// if it found that there are none.
+    #[inline]
+    pub fn scatter(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> Result<bool> {
+        if self.width == 0 || self.runs.len() == 0 {
+            return Ok(true);
         }
-        let (width, mut counts) = (self.width, Vec::new());
-        if self.kernel.op == Op::Mean {
-            counts = try_filled(self.targets.limit, 0_i64)?;
-            let kernel = Kernel::new(engine, Op::Sum);
-            Edges { kernel, cargo: Cargo::Constant(1), targets: self.targets, width: 1 }
-                .combine(engine, &mut counts);
+        if op == Op::Mean || self.has_absent_values() {
+            return self.scatter_privately(op, start, out).map(|()| false);
         }
-        let (identity, mut buffers) = (self.kernel.identity(), IndexBuffers::default());
-        for piece in pieces(0..self.targets.len(), self.targets.piece_len()) {
-            for slot in self.targets.read(piece, &mut buffers).iter().map(load_once) {
-                match out.get_mut(slot * width..(slot + 1) * width) {
-                    Some([single]) => *single = identity,
-                    Some(row) => row.fill(identity),
-                    None => {}
-                }
-            }
-        }
-        self.combine(engine, out);
-        for (row, count) in out.chunks_exact_mut(width).zip(counts).filter(|&(_, count)| count > 0)
+        let element = out.layout().element_type();
+        Ok(
+            with_element!(element, T => self.in_place::<T>(Kernel::new(self.engine, op), start, out)),
+        )
+    }
+
+    fn in_place<T: Element>(&self, kernel: Kernel<T>, start: Start, out: &mut ViewMut<'_>) -> bool {
+        let work = self.engine.weigh(self.runs.len().saturating_mul(self.width));
+        if work <= SHORT
+            && start == Start::Output
+            && let (Some(all), Some(values)) = (self.borrow(), out.as_slice_mut())
         {
-            self.kernel.finish(row, count as usize);
+            let mut slots = Slots { first: 0, width: self.width, values };
+            let mut is_valid = true;
+            for edges in self.runs.pieces(usize::MAX) {
+                is_valid &= kernel.scatter(all.slice(edges), &mut slots);
+            }
+            return is_valid;
         }
-        Ok(())
+        self.in_rounds(kernel, start, out)
     }
 
-    fn piece_len(&self) -> usize {
-        self.targets.piece_len().min(match self.cargo {
-            Cargo::Each(source, values) if source.borrow(values).is_none() => {
-                STAGE.div_ceil(self.width)
-            }
-            Cargo::Picked(_, picks) => picks.piece_len(),
-            _ => usize::MAX,
-        })
-    }
-
-    fn read<'s>(
-        &'s self,
-        edges: Range<usize>,
-        buffers: &'s mut Buffers<T>,
-    ) -> (Load<'s, T>, &'s [i32]) {
-        let load = match self.cargo {
-            Cargo::Each(source, values) => {
-                let rows = values.slice(edges.start * self.width..edges.end * self.width);
-                Load::Each(source.read(rows, &mut buffers.values))
-            }
-            Cargo::Picked(table, picks) => {
-                Load::Picked { table, picks: picks.read(edges.clone(), &mut buffers.picks) }
-            }
-            Cargo::Constant(value) => Load::Constant(value),
-        };
-        (load, self.targets.read(edges, &mut buffers.targets))
-    }
-
-    fn combine_all(&self, out: &mut Slots<'_, T>) -> bool {
-        let mut buffers = Buffers::default();
-        pieces(0..self.targets.len(), self.piece_len()).all(|edges| {
-            match self.read(edges, &mut buffers) {
-                (Load::Each(table), targets) if self.width > 1 => {
-                    self.kernel.scatter_rows(table, None, targets, out)
+    /// A first pass may reset the slots that are hit, and the last one combines. Lent memory can lose
+    /// its address at any round. What is left then goes through a private table, or, if there is no
+    /// memory for one, an element at a time: the output is half written, so it is too late to fail.
+    #[inline(never)]
+    fn in_rounds<T: Element>(
+        &self,
+        kernel: Kernel<T>,
+        start: Start,
+        out: &mut ViewMut<'_>,
+    ) -> bool {
+        let (mut may_copy, mut is_valid) = (true, true);
+        let resets = (start == Start::Identity).then_some(start);
+        for pass in resets.into_iter().chain([Start::Output]) {
+            let mut done = 0;
+            for round in self.rounds::<T>() {
+                if may_copy && self.prefers_copy::<T>(out) {
+                    let rest = Self { runs: self.runs.skip(done), ..*self };
+                    if rest.scatter_privately(kernel.op, pass, out).is_ok() {
+                        return false;
+                    }
+                    may_copy = false;
                 }
-                (Load::Picked { table, picks }, targets) if self.width > 1 => {
-                    self.kernel.scatter_rows(table, Some(picks), targets, out);
+                if pass == Start::Identity {
+                    round.reset(kernel.identity(), out);
+                    continue;
                 }
-                (load, targets) => return self.kernel.scatter_values(load, targets, out),
+                done += round.runs.len();
+                is_valid &= match out.as_slice_mut() {
+                    Some(slots) => round.combine(kernel, slots),
+                    None => {
+                        let mut output = Output::new(self.engine, out, self.width);
+                        round.for_each_batch(kernel, usize::MAX, &mut |batch| {
+                            kernel.scatter_cells(batch, &mut output);
+                        });
+                        false
+                    }
+                };
             }
-            true
-        })
+        }
+        is_valid
     }
 
-    /// Takes the single values that end in `out`. Which do is unpredictable, so they are compacted
-    /// first. The outermost owners also take the indices that are out of range, and fail on them.
-    fn combine_own(&self, out: &mut Slots<'_, T>) -> bool {
-        let end = out.first + out.values.len();
-        let first = if out.first == 0 { i32::MIN } else { out.first as i32 };
-        let last = if end == self.targets.limit { i32::MAX } else { end as i32 - 1 };
-        let mut buffers = Buffers::default();
-        let (mut own_targets, mut own_picks, mut own_values) = Default::default();
-        pieces(0..self.targets.len(), self.piece_len().min(MAX_ROWS)).all(|edges| {
-            let (load, targets) = self.read(edges, &mut buffers);
-            let own = Selection::within(self.kernel.target, targets, first, last);
-            let load = match load {
-                Load::Each(values) => Load::Each(selected(&own, values, &mut own_values)),
-                Load::Picked { table, picks } => {
-                    Load::Picked { table, picks: selected(&own, picks, &mut own_picks) }
+    fn prefers_copy<T: Element>(&self, out: &mut ViewMut<'_>) -> bool {
+        let is_busy = self.width > 2 && self.runs.len() / 4 > self.targets.limit;
+        out.as_slice_mut::<T>().is_none()
+            && (self.width >= COPIED_WIDTH
+                || is_busy
+                || !Output::<T>::new(self.engine, out, self.width).has_address())
+    }
+
+    /// Cuts the edges into rounds, and pauses before each.
+    pub fn rounds<T: Element>(&self) -> impl Iterator<Item = Self> {
+        // Rows that need no staging go a vector at a time.
+        let is_borrowed = self.borrow_values::<T>(None).is_some();
+        let steps = if is_borrowed { self.width.div_ceil(8) } else { self.width };
+        self.runs.rounds(self.engine, steps).map(|runs| Self { runs, ..*self })
+    }
+
+    fn reset<T: Element>(&self, identity: T, out: &mut ViewMut<'_>) {
+        let mut buffers = IndexBuffers::default();
+        for edges in self.runs.pieces(STAGE) {
+            let targets = self.targets.read(self.engine, edges, &mut buffers);
+            match out.as_slice_mut() {
+                Some(values) => {
+                    Slots { first: 0, width: self.width, values }.fill(targets, identity)
                 }
-                constant => constant,
+                None => Output::new(self.engine, out, self.width).fill(targets, identity),
+            }
+        }
+    }
+
+    /// Combines one round into `out`, with no pause. Returns whether every index was in range, which
+    /// it knows only for single values.
+    pub fn combine<T: Element>(&self, kernel: Kernel<T>, out: &mut [T]) -> bool {
+        let (engine, width) = (self.engine, self.width);
+        let row_bytes = width * size_of::<T>();
+        // Each owner would stage every row.
+        let is_long = row_bytes >= LONG_ROW_BYTES && self.borrow_values::<T>(None).is_some();
+        let gains = is_long || engine.weigh(size_of_val(out)) > 2 * CACHED_BYTES;
+        let crew = engine.crew(if gains { self.runs.len() * row_bytes.max(16) } else { 0 });
+        let share = (out.len() / width).div_ceil(crew.threads().min(MAX_OWNERS)).max(1);
+        let selects = width == 1 && (!crew.is_alone() || self.targets.view.is_masked());
+        let combined = AtomicUsize::new(0);
+        lender::steady(|| {
+            crew.run(out.chunks_mut(share * width).enumerate(), |(owner, values)| {
+                let mut slots = Slots { first: owner * share, width, values };
+                combined
+                    .fetch_add(self.combine_own(kernel, selects, &mut slots), Ordering::Relaxed);
+            });
+        });
+        combined.into_inner() == self.runs.len()
+    }
+
+    /// Takes the edges that end in `out`, and returns how many it is sure of. Which do may be
+    /// unpredictable, and then it `selects` them first.
+    fn combine_own<T: Element>(
+        &self,
+        kernel: Kernel<T>,
+        selects: bool,
+        out: &mut Slots<'_, T>,
+    ) -> usize {
+        let (mut combined, mut buffers) = (0, BatchBuffers::default());
+        self.for_each_batch(kernel, if selects { MAX_ROWS } else { usize::MAX }, &mut |batch| {
+            let batch = if selects {
+                let (first, last) = (out.first as i32, (out.first + out.values.len() - 1) as i32);
+                batch.select(
+                    &Selection::within(kernel.target, batch.targets, first, last),
+                    &mut buffers,
+                )
+            } else {
+                batch
             };
-            self.kernel.scatter_values(load, selected(&own, targets, &mut own_targets), out)
-        })
+            combined += if kernel.scatter(batch, out) { batch.targets.len() } else { 0 };
+        });
+        combined
     }
-}
-
-fn selected<'s, T: Element>(
-    selection: &Selection,
-    values: &[T],
-    scratch: &'s mut Scratch<T>,
-) -> &'s [T] {
-    let own = &mut scratch.take(values.len())[..selection.count()];
-    selection.compress(1, values, own);
-    own
 }

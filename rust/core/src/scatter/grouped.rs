@@ -1,296 +1,322 @@
 //! Edges grouped by the output that they end in.
 //!
-//! An output's additions are serial, but several outputs can advance together, in registers, and no
-//! two threads ever meet. So the outputs that are hit are cut into *windows* of neighbours, which
-//! threads share. Each window is sorted by falling degree and cut into *teams* of eight. A team's
-//! sources are interleaved, and as its outputs run out of edges the rows get shorter: no padding.
+//! The outputs that are hit are cut into *windows* of neighbours, which threads share without ever
+//! meeting. Inside a window, the edges lie in the order of its [teams](super::teams).
 
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
 
 use super::combine::Slots;
-use crate::exec::pieces;
-use crate::heap::{try_filled, try_with_capacity};
+use super::edges::Start;
+use super::index::{Index, all_below};
+use super::output::{Output, StandIn};
+use super::plan::{EdgeWeights, changed_meanwhile, weights_like};
+use super::runs::{Runs, round_len, rounds};
+use super::sort::{Items, Sort};
+use super::teams::{Lane, Member, TEAM, Weight, WindowEdges, teams};
+use crate::call::lender;
+use crate::exec::{Crew, pieces};
+use crate::heap::{try_grow, try_with_capacity, try_zeroed};
 use crate::kernel::Kernel;
-use crate::op::{Operator, with_operator};
-use crate::{Element, Engine, Op, Result};
-
-const TEAM: usize = 8;
+use crate::{Element, Engine, Result, View, ViewMut};
 
 /// The most outputs in a window. Larger ones have more even teams, and give threads fewer tasks.
 const WINDOW: usize = 256;
 
-/// The edges of each output in their first order, as compressed sparse rows.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct EdgeGroups {
-    /// Output `i` has the sources from `offsets[i]` to `offsets[i + 1]`.
-    pub offsets: Vec<u32>,
-    /// The input that each edge starts from.
-    pub sources: Vec<u32>,
-}
+/// A window also ends once it has about this many edges, so that few busy outputs still make tasks.
+const WINDOW_EDGES: usize = 1 << 15;
 
-impl EdgeGroups {
-    /// A stable counting sort of `(source, output)` pairs, which `edges` visits each time it is called.
-    pub(super) fn sort(
-        outputs: usize,
-        edge_count: usize,
-        edges: impl Fn(&mut dyn FnMut(&[i32], &[i32])),
-    ) -> Result<Self> {
-        let mut offsets = try_filled(outputs + 2, 0_u32)?;
-        let mut sources = try_filled(edge_count, 0)?;
-        edges(&mut |_, post| post.iter().for_each(|&output| offsets[output as usize + 2] += 1));
-        for output in 2..offsets.len() {
-            offsets[output] += offsets[output - 1];
-        }
-        // Each output's cursor moves from its start to its end, which is the next one's start.
-        edges(&mut |pre, post| {
-            for (&source, &output) in pre.iter().zip(post) {
-                let cursor = &mut offsets[output as usize + 1];
-                sources[*cursor as usize] = source as u32;
-                *cursor += 1;
-            }
-        });
-        offsets.pop();
-        Ok(Self { offsets, sources })
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Output {
-    slot: u32,
-    degree: u32,
-}
+/// The most tasks in a round.
+const MAX_TASKS: usize = 128;
 
 /// Where a window starts. One more ends the list.
 #[derive(Clone, Copy)]
 struct Window {
     slot: u32,
-    output: u32,
+    member: u32,
     edge: u32,
 }
 
 pub(super) struct Grouped {
     in_size: usize,
     windows: Vec<Window>,
-    outputs: Vec<Output>,
+    members: Vec<Member>,
     /// Each is below `in_size`.
     sources: Vec<u32>,
 }
 
-/// The stretches of steps in which the same outputs of a `team` are active: how many, and when.
-fn phases(team: &[Output]) -> impl Iterator<Item = (usize, Range<usize>)> {
-    let degree = |lane: usize| team.get(lane).map_or(0, |output| output.degree as usize);
-    let phases =
-        (1..=team.len()).rev().map(move |active| (active, degree(active)..degree(active - 1)));
-    phases.filter(|(_, steps)| !steps.is_empty())
-}
-
 impl Grouped {
-    pub fn new(groups: &EdgeGroups, in_size: usize) -> Result<Self> {
-        assert!(groups.sources.iter().all(|&source| (source as usize) < in_size));
-        let degrees = (0..)
-            .zip(groups.offsets.windows(2))
-            .map(|(slot, pair)| Output { slot, degree: pair[1] - pair[0] });
-        let hit = degrees.filter(|output| output.degree > 0);
-        let mut outputs = try_with_capacity(hit.clone().count())?;
-        outputs.extend(hit);
-        // A window also ends once it has this many edges, so that few busy outputs still make tasks.
-        let most_edges = (groups.sources.len() / 64).max(1 << 14);
-        let mut windows =
-            try_with_capacity(outputs.len() / WINDOW + groups.sources.len() / most_edges + 2)?;
-        let mut sources = try_with_capacity(groups.sources.len())?;
-        let mut start = 0;
-        while start < outputs.len() {
-            windows.push(Window {
-                slot: outputs[start].slot,
-                output: start as u32,
-                edge: sources.len() as u32,
-            });
-            let (mut end, mut edges) = (start, 0);
-            while end < outputs.len().min(start + WINDOW)
-                && (edges < most_edges || (end - start) % TEAM != 0)
-            {
-                edges += outputs[end].degree as usize;
-                end += 1;
-            }
-            outputs[start..end]
-                .sort_unstable_by_key(|output| (Reverse(output.degree), output.slot));
-            for team in outputs[start..end].chunks(TEAM) {
-                for (active, steps) in phases(team) {
-                    for step in steps {
-                        let source = |output: &Output| {
-                            groups.sources[groups.offsets[output.slot as usize] as usize + step]
-                        };
-                        sources.extend(team[..active].iter().map(source));
-                    }
-                }
-            }
-            start = end;
+    /// Sorts the edges by `post`, and their `weights` with them. `pre` has been checked.
+    pub fn new(
+        engine: &Engine,
+        pre: Index<'_>,
+        post: Index<'_>,
+        weights: Option<&View<'_>>,
+    ) -> Result<(Self, Option<EdgeWeights>)> {
+        let sort = Sort::count(engine, post)?;
+        if sort.offsets[post.limit] as usize != post.len() {
+            return Err(changed_meanwhile(post));
         }
-        windows.push(Window {
-            slot: groups.offsets.len() as u32 - 1,
-            output: start as u32,
-            edge: sources.len() as u32,
+        let mut grouped = Self::cut_windows(engine, &sort.offsets, pre.limit)?;
+        let mut sources = sort.sorted::<i32>(Items::Indices(pre))?;
+        if !rounds(engine, sources.len())
+            .all(|round| all_below(engine.target, &sources[round], pre.limit))
+        {
+            return Err(changed_meanwhile(pre));
+        }
+        grouped.interleave(engine, &sort.offsets, &mut sources)?;
+        grouped.sources = bytemuck::cast_vec(sources);
+        let weights = weights.map(|weights| {
+            weights_like!(weights, W => {
+                let mut sorted = sort.sorted::<W>(Items::Elements(weights))?;
+                grouped.interleave(engine, &sort.offsets, &mut sorted)?;
+                sorted
+            })
         });
-        Ok(Self { in_size, windows, outputs, sources })
+        let weights = weights.transpose()?;
+        Ok((grouped, weights))
+    }
+
+    /// Finds the windows and their teams, from where each slot's edges start.
+    fn cut_windows(engine: &Engine, offsets: &[i64], in_size: usize) -> Result<Self> {
+        let (slots, edges) = (offsets.len() - 1, offsets[offsets.len() - 1] as usize);
+        let degree = |slot: usize| (offsets[slot + 1] - offsets[slot]) as u32;
+        let hit = |slots: Range<usize>| slots.filter(|&slot| degree(slot) > 0);
+        let count = rounds(engine, slots).map(|round| hit(round).count()).sum();
+        let most_edges = (WINDOW_EDGES / engine.weigh(1)).max(TEAM);
+        let mut members = try_with_capacity(count)?;
+        let mut windows: Vec<Window> =
+            try_with_capacity(count / WINDOW + (edges / most_edges).min(count / TEAM) + 2)?;
+        for slot in rounds(engine, slots).flat_map(hit) {
+            let next = Window {
+                slot: slot as u32,
+                member: members.len() as u32,
+                edge: offsets[slot] as u32,
+            };
+            let is_full = |window: &Window| {
+                let len = (next.member - window.member) as usize;
+                len == WINDOW
+                    || (len.is_multiple_of(TEAM)
+                        && (next.edge - window.edge) as usize >= most_edges)
+            };
+            if windows.last().is_none_or(is_full) {
+                windows.push(next);
+            }
+            members.push(Member { slot: next.slot, degree: degree(slot) });
+        }
+        windows.push(Window { slot: slots as u32, member: count as u32, edge: edges as u32 });
+        let parts = cut(&mut members, windows.iter().map(|window| window.member))?;
+        engine.crew(count * 256).run(parts.into_iter(), |members| {
+            members.sort_unstable_by_key(|member| Reverse(member.degree));
+        });
+        Ok(Self { in_size, windows, members, sources: Vec::new() })
+    }
+
+    /// Takes `items` from the order of the slots, which start at `offsets`, to that of the teams.
+    fn interleave<T: Element>(
+        &self,
+        engine: &Engine,
+        offsets: &[i64],
+        items: &mut [T],
+    ) -> Result<()> {
+        let (crew, failure) = (engine.crew(items.len() * 32), OnceLock::new());
+        let parts = cut(items, self.windows.iter().map(|window| window.edge))?;
+        lender::expect(parts.iter().map(|part| part.len() * 32).max().unwrap_or(0));
+        crew.run(parts.into_iter().enumerate(), |(window, items)| {
+            let mut by_slot = Vec::new();
+            if let Err(error) = try_grow(&mut by_slot, items.len()) {
+                failure.get_or_init(|| error);
+                return;
+            }
+            by_slot.extend_from_slice(items);
+            self.for_each_member(window, |member, lane| {
+                let start =
+                    offsets[member.slot as usize] as usize - self.windows[window].edge as usize;
+                lane.places()
+                    .enumerate()
+                    .for_each(|(step, place)| items[place] = by_slot[start + step]);
+            });
+        });
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// Calls `visit` on each member of a window, and the places of its edges there.
+    fn for_each_member(&self, window: usize, mut visit: impl FnMut(Member, Lane<'_>)) {
+        teams(self.members(window..window + 1)).for_each(|team| team.for_each_lane(&mut visit));
+    }
+
+    fn members(&self, windows: Range<usize>) -> &[Member] {
+        &self.members
+            [self.windows[windows.start].member as usize..self.windows[windows.end].member as usize]
+    }
+
+    fn edges(&self, windows: Range<usize>) -> Range<usize> {
+        self.windows[windows.start].edge as usize..self.windows[windows.end].edge as usize
+    }
+
+    fn window_count(&self) -> usize {
+        self.windows.len() - 1
     }
 
     pub fn heap_bytes(&self) -> usize {
         self.windows.capacity() * size_of::<Window>()
-            + size_of_val(&*self.outputs)
+            + size_of_val(&*self.members)
             + size_of_val(&*self.sources)
     }
 
-    pub fn all_windows(&self) -> Range<usize> {
-        0..self.windows.len() - 1
-    }
-
-    /// The outputs and the sources of window `index`.
-    fn window(&self, index: usize) -> (&[Output], &[u32]) {
-        let (start, end) = (self.windows[index], self.windows[index + 1]);
-        (
-            &self.outputs[start.output as usize..end.output as usize],
-            &self.sources[start.edge as usize..end.edge as usize],
-        )
-    }
-
-    /// Calls `visit` on pieces of the sources and outputs of the edges of `windows`. Each output's
-    /// edges come in their first order.
-    pub fn for_each_edge(&self, windows: Range<usize>, visit: &mut dyn FnMut(&[i32], &[i32])) {
-        const STEPS: usize = 32;
-        let mut post = [0; STEPS * TEAM];
-        for (outputs, mut sources) in windows.map(|index| self.window(index)) {
-            for team in outputs.chunks(TEAM) {
-                for (active, steps) in phases(team) {
-                    let post = &mut post[..active * steps.len().min(STEPS)];
-                    post.iter_mut()
-                        .zip(team[..active].iter().cycle())
-                        .for_each(|(post, output)| *post = output.slot as i32);
-                    for steps in pieces(steps, STEPS) {
-                        let (pre, rest) = sources.split_at(active * steps.len());
-                        visit(bytemuck::cast_slice(pre), &post[..pre.len()]);
-                        sources = rest;
-                    }
-                }
-            }
+    /// Where each slot's edges start, in the order of the slots.
+    pub fn offsets(&self, engine: &Engine) -> Result<Vec<u32>> {
+        let mut offsets = try_zeroed(self.windows[self.window_count()].slot as usize + 1)?;
+        for member in rounds(engine, self.members.len()).flat_map(|round| &self.members[round]) {
+            offsets[member.slot as usize + 1] = member.degree;
         }
+        for slot in rounds(engine, offsets.len() - 1).flatten() {
+            offsets[slot + 1] += offsets[slot];
+        }
+        Ok(offsets)
     }
 
-    /// Combines the edges into `out`, whose slots have `width` elements. If `replaces` is set, a slot
-    /// that is hit starts from the identity.
-    pub fn apply<T: Element>(
+    pub fn sources(&self) -> &[u32] {
+        &self.sources
+    }
+
+    /// Takes `items` back to the order of the slots, which start at `offsets`.
+    pub fn by_slot<T: bytemuck::Pod>(&self, offsets: &[u32], items: &[T]) -> Result<Vec<T>> {
+        let mut by_slot = try_zeroed(items.len())?;
+        for window in 0..self.window_count() {
+            let items = &items[self.edges(window..window + 1)];
+            lender::pause();
+            lender::expect(items.len() * 32);
+            self.for_each_member(window, |member, lane| {
+                let own = &mut by_slot[offsets[member.slot as usize] as usize..];
+                lane.places().enumerate().for_each(|(step, place)| own[step] = items[place]);
+            });
+        }
+        Ok(by_slot)
+    }
+
+    /// Combines the edges into `out`. None of the `values` is absent.
+    ///
+    /// The loops need both as slices. A plan is grouped only if it has more edges than either has
+    /// rows, so a copy of one that is no slice costs less than the edges do.
+    pub fn scatter<T: Element, W: Weight<T>>(
         &self,
         engine: &Engine,
-        kernel: Kernel<T>,
-        replaces: bool,
-        width: usize,
-        values: &[T],
-        out: &mut [T],
+        (kernel, start): (Kernel<T>, Start),
+        weights: &[W],
+        values: &View<'_>,
+        out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        assert_eq!(values.len(), self.in_size * width);
-        let crew = engine.crew(self.sources.len() * (width * size_of::<T>()).max(16));
-        let parts = pieces(self.all_windows(), crew.task_len(self.all_windows().len()));
-        let mut tasks = try_with_capacity(parts.len())?;
-        let mut rest = out;
-        for windows in parts.rev() {
-            let first = self.windows[windows.start].slot as usize;
-            let (before, values) = rest.split_at_mut(first * width);
-            tasks.push((windows, Slots { first, width, values }));
-            rest = before;
-        }
-        crew.run(tasks.into_iter().rev(), |(windows, mut slots)| {
-            for index in windows {
-                self.apply_window(kernel, replaces, index, values, &mut slots);
+        let (width, in_len, out_len) =
+            (values.layout().row_len(), values.layout().size(), out.layout().size());
+        let (round_edges, edge_bytes) =
+            (round_len(engine, width.div_ceil(16)) * 2, (width * size_of::<T>()).max(16));
+        // A short call on slices takes no pause, and so needs no room.
+        let are_slices = values.as_slice::<T>().is_some() && out.as_slice_mut::<T>().is_some();
+        let may_pause = (self.sources.len() > round_edges || !are_slices) && lender::may_pause();
+        let mut table = StandIn::<T>::reserve(values, in_len, may_pause)?;
+        let mut totals = StandIn::<T>::reserve(&out.as_view(), out_len, may_pause)?;
+        let mut hits =
+            try_with_capacity(if may_pause || !are_slices { out_len / width } else { 0 })?;
+        let mut next = 0;
+        while next < self.window_count() {
+            let limit = self.windows[next].edge as usize + round_edges;
+            let count = self.windows[next + 1..].partition_point(|end| end.edge as usize <= limit);
+            let windows = next..next + count.max(1);
+            let bytes = self.edges(windows.clone()).len().saturating_mul(edge_bytes);
+            if may_pause {
+                lender::pause();
+                lender::expect(bytes);
             }
-        });
+            // Copying one pauses, and so may take the other's address.
+            while table.take_over(engine, values, in_len)
+                || totals.take_over(engine, &out.as_view(), out_len)
+            {
+                lender::expect(bytes);
+            }
+            let values = table.get().map(|copy| &*copy).or_else(|| values.as_slice());
+            let slots = totals.get().or_else(|| out.as_slice_mut());
+            let (values, slots) = values.zip(slots).expect("each has a stand-in if it needs one");
+            assert_eq!(values.len(), self.in_size * width);
+            next = windows.end;
+            lender::on_slices(|| {
+                self.share(&engine.crew(bytes), windows, width, slots, &|window, slots| {
+                    let (members, edges) =
+                        (self.members(window..window + 1), self.edges(window..window + 1));
+                    let (sources, weights) = (&self.sources[edges.clone()], &weights[edges]);
+                    // SAFETY: every source is below `in_size`, which is the number of rows of `values`.
+                    unsafe {
+                        kernel.gather(
+                            start,
+                            WindowEdges { members, sources, weights, values },
+                            slots,
+                        )
+                    };
+                });
+            });
+        }
+        if let Some(totals) = totals.get() {
+            self.write_back(engine, totals, &mut hits, Output::new(engine, out, width), width);
+        }
         Ok(())
     }
 
-    fn apply_window<T: Element>(
+    /// Has the `crew` call `work` on each of `windows`, with slots of `out` that include the window's.
+    fn share<T: Element>(
         &self,
-        kernel: Kernel<T>,
-        replaces: bool,
-        index: usize,
-        values: &[T],
-        out: &mut Slots<'_, T>,
+        crew: &Crew<'_>,
+        windows: Range<usize>,
+        width: usize,
+        out: &mut [T],
+        work: &(dyn Fn(usize, &mut Slots<'_, T>) + Sync),
     ) {
-        let ((outputs, sources), first, width) = (self.window(index), out.first, out.width);
-        let row = |output: &Output| {
-            (output.slot as usize - first) * width..(output.slot as usize - first + 1) * width
-        };
-        if replaces {
-            outputs.iter().for_each(|output| out.values[row(output)].fill(kernel.identity()));
+        let slot = |window: usize| self.windows[window].slot as usize;
+        let mut rest = &mut out[slot(windows.start) * width..slot(windows.end) * width];
+        let task_len = crew.task_len(windows.len()).max(windows.len().div_ceil(MAX_TASKS));
+        let tasks: SmallVec<[_; MAX_TASKS]> = pieces(windows, task_len)
+            .map(|windows| {
+                let (first, len) =
+                    (slot(windows.start), (slot(windows.end) - slot(windows.start)) * width);
+                let values = rest.split_off_mut(..len).expect("the windows cover the slots");
+                (windows, Slots { first, width, values })
+            })
+            .collect();
+        crew.run(tasks.into_iter(), |(windows, mut slots)| {
+            windows.for_each(|window| work(window, &mut slots))
+        });
+    }
+
+    /// Writes the rows that have edges. `hits` is room for a count of each slot.
+    fn write_back<T: Element>(
+        &self,
+        engine: &Engine,
+        totals: &[T],
+        hits: &mut Vec<i64>,
+        mut output: Output<'_, T>,
+        width: usize,
+    ) {
+        rounds(engine, totals.len() / width).for_each(|round| hits.resize(round.end, 0));
+        for member in rounds(engine, self.members.len()).flat_map(|round| &self.members[round]) {
+            hits[member.slot as usize] = member.degree.into();
         }
-        if width == 1 {
-            // SAFETY: every source is below `in_size`, which is the length of `values`.
-            with_operator!(kernel.op, O => unsafe { gather::<T, O>(outputs, sources, values, out) });
-        } else {
-            self.for_each_edge(index..index + 1, &mut |pre, post| {
-                kernel.scatter_rows(values, Some(pre), post, out)
-            });
-        }
-        if kernel.op == Op::Mean {
-            outputs.iter().for_each(|output| {
-                kernel.finish(&mut out.values[row(output)], output.degree as usize)
-            });
+        let rounds = Runs::single(0..hits.len()).rounds(engine, width);
+        for slots in rounds.flat_map(|round| round.pieces(usize::MAX)) {
+            let totals = &totals[slots.start * width..slots.end * width];
+            output.write_hit(slots.start * width, totals, &hits[slots], width);
         }
     }
 }
 
-/// Combines the edges of one window.
-///
-/// # Safety
-///
-/// Each of `sources` must be an index into `values`.
-unsafe fn gather<T: Element, O: Operator>(
-    outputs: &[Output],
-    mut sources: &[u32],
-    values: &[T],
-    out: &mut Slots<'_, T>,
-) {
-    for team in outputs.chunks(TEAM) {
-        let mut totals = [T::ZERO; TEAM];
-        for (total, output) in totals.iter_mut().zip(team) {
-            *total = out.values[output.slot as usize - out.first];
-        }
-        for (active, steps) in phases(team) {
-            let (now, later) = sources.split_at(active * steps.len());
-            let advance = match active {
-                1 => advance::<T, O, 1>,
-                2 => advance::<T, O, 2>,
-                3 => advance::<T, O, 3>,
-                4 => advance::<T, O, 4>,
-                5 => advance::<T, O, 5>,
-                6 => advance::<T, O, 6>,
-                7 => advance::<T, O, 7>,
-                _ => advance::<T, O, TEAM>,
-            };
-            // SAFETY: the caller vouches for the sources.
-            unsafe { advance(&mut totals, now, values) };
-            sources = later;
-        }
-        for (&total, output) in totals.iter().zip(team) {
-            out.values[output.slot as usize - out.first] = total;
-        }
-    }
-}
-
-/// Advances the first `ACTIVE` totals. The loads are scalar: gather instructions are no quicker.
-///
-/// # Safety
-///
-/// Each of `sources` must be an index into `values`.
-unsafe fn advance<T: Element, O: Operator, const ACTIVE: usize>(
-    totals: &mut [T; TEAM],
-    sources: &[u32],
-    values: &[T],
-) {
-    let mut active: [T; ACTIVE] = std::array::from_fn(|lane| totals[lane]);
-    for step in sources.as_chunks::<ACTIVE>().0 {
-        for (total, &source) in active.iter_mut().zip(step) {
-            // SAFETY: the caller vouches for the source.
-            *total = O::apply(*total, unsafe { *values.get_unchecked(source as usize) });
-        }
-    }
-    totals[..ACTIVE].copy_from_slice(&active);
+/// The parts of `items` between consecutive `bounds`, which start at 0.
+fn cut<T>(
+    mut items: &mut [T],
+    bounds: impl ExactSizeIterator<Item = u32> + Clone,
+) -> Result<Vec<&mut [T]>> {
+    let mut parts = try_with_capacity(bounds.len())?;
+    let lengths = bounds.clone().zip(bounds.skip(1)).map(|(start, end)| (end - start) as usize);
+    parts.extend(lengths.map_while(|len| items.split_off_mut(..len)));
+    Ok(parts)
 }

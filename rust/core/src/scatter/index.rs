@@ -1,29 +1,29 @@
 //! Arguments that hold indices into another array.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use fearless_simd::prelude::*;
 
+use super::runs::{Runs, SHORT};
 use crate::call::Scratch;
 use crate::error::require;
-use crate::exec::pieces;
 use crate::integers::Integers;
 use crate::simd::{Isa, Target, lanes, vectorized};
-use crate::view::STAGE;
-use crate::{Engine, Error, Result, View};
+use crate::view::{Source, Span};
+use crate::{ElementType, Engine, Error, Result, View};
 
 /// The most rows that an index can choose from, so that inner loops need only `i32`s.
 pub(super) const MAX_SLOTS: usize = 1 << 31;
 
-/// Indices that must be below `limit`.
+/// What an index reads as if it is absent, or doesn't fit 31 bits. Inner loops skip it.
+pub(super) const NOWHERE: i32 = -1;
+
+/// Indices of any integer type, that must be below `limit`.
 #[derive(Clone, Copy)]
 pub(super) struct Index<'a> {
+    pub name: &'static str,
+    pub view: &'a View<'a>,
     pub limit: usize,
-    target: Target,
-    integers: Integers<'a>,
-    /// The indices themselves, if they are a slice of `i32`.
-    direct: Option<&'a [i32]>,
 }
 
 #[derive(Default)]
@@ -33,85 +33,113 @@ pub(super) struct IndexBuffers {
 }
 
 impl<'a> Index<'a> {
-    pub fn new(
-        engine: &Engine,
-        name: &'static str,
-        view: &'a View<'_>,
-        limit: usize,
-    ) -> Result<Self> {
-        let integers = Integers::new(engine, name, view)?;
+    #[inline]
+    pub fn new(name: &'static str, view: &'a View<'a>, limit: usize) -> Result<Self> {
+        view.layout().check_integers(name)?;
+        view.layout().only_axis(name)?;
         require!(
             limit <= MAX_SLOTS,
             "{name} chooses from {limit} rows, which passes the limit of 2^31"
         );
-        let direct = view.as_slice();
-        Ok(Self { limit, target: engine.target, integers, direct })
+        Ok(Self { name, view, limit })
     }
 
-    pub fn len(&self) -> usize {
-        self.integers.len()
+    #[inline]
+    pub fn len(self) -> usize {
+        self.view.layout().size()
     }
 
-    pub fn name(&self) -> &'static str {
-        self.integers.name
+    /// Checks that the argument `other`, which has `len` elements, has one for each index.
+    pub fn check_len(self, other: &str, len: usize) -> Result<()> {
+        let (name, needed) = (self.name, self.len());
+        require!(len == needed, "{other} has {len} elements, but {name} has {needed}");
+        Ok(())
     }
 
-    /// The longest piece that one [`read`](Self::read) should ask for.
-    pub fn piece_len(&self) -> usize {
-        if self.direct.is_some() { usize::MAX } else { STAGE / 2 }
-    }
-
-    /// The indices of `range`, unchecked. One that doesn't fit 31 bits becomes -1.
-    pub fn read<'s>(&self, range: Range<usize>, buffers: &'s mut IndexBuffers) -> &'s [i32]
+    /// The indices of `range`, unchecked. They must fit a staging buffer.
+    pub fn read<'s>(
+        self,
+        engine: &Engine,
+        range: Range<usize>,
+        buffers: &'s mut IndexBuffers,
+    ) -> &'s [i32]
     where
         'a: 's,
     {
-        if let Some(direct) = self.direct {
-            return &direct[range];
+        if let Some(indices) = self.view.as_slice() {
+            return &indices[range];
         }
-        let narrow = buffers.narrow.take(range.len());
-        let wide = self.integers.source.read(self.integers.span(range), &mut buffers.wide);
-        vectorized!(self.target, _isa => {
+        let span = Span::along(0, &self.view.layout().axes()[0]).slice(range);
+        if self.view.layout().element_type() != ElementType::I64 {
+            return Source::new(engine, self.view)
+                .absent_as(NOWHERE)
+                .read(span, &mut buffers.narrow);
+        }
+        let source = Source::new(engine, self.view).absent_as(i64::from(NOWHERE));
+        let wide = source.read(span, &mut buffers.wide);
+        let narrow = buffers.narrow.take(wide.len());
+        vectorized!(engine.target, _isa => {
             for (narrow, &wide) in narrow.iter_mut().zip(wide) {
-                *narrow = if wide.cast_unsigned() >> 31 == 0 { wide as i32 } else { -1 };
+                *narrow = if wide.cast_unsigned() >> 31 == 0 { wide as i32 } else { NOWHERE };
             }
         });
         narrow
     }
 
-    /// Checks every index, and reports the first that is out of range.
-    pub fn check(&self, engine: &Engine) -> Result<()> {
-        let is_valid = AtomicBool::new(true);
-        engine.crew(self.len() * 4).split(self.len(), |task| {
-            let mut buffers = IndexBuffers::default();
-            let mut pieces = pieces(task, self.piece_len());
-            if !pieces
-                .all(|piece| are_below(self.target, [self.read(piece, &mut buffers)], self.limit))
-            {
-                is_valid.store(false, Ordering::Relaxed);
-            }
-        });
-        if is_valid.into_inner() {
+    /// Checks the indices that are present, and reports the first that is out of range.
+    #[inline]
+    pub fn check(self, engine: &Engine) -> Result<()> {
+        if self.len() <= SHORT
+            && self
+                .view
+                .as_slice()
+                .is_some_and(|indices| all_below(engine.target, indices, self.limit))
+        {
             return Ok(());
         }
-        self.integers.try_for_each(0..self.len(), |start, piece| {
-            first_outside(self.name(), start, piece.iter().copied(), self.limit)
-        })
+        Integers::index(engine, self.name, self.view)?.check_below(engine, self.limit)
+    }
+
+    /// As [`check`](Self::check), for the indices of some `runs`.
+    pub fn check_runs(self, engine: &Engine, runs: Runs<'_>) -> Result<()> {
+        for round in runs.rounds(engine, 1) {
+            let are_valid = |indices: &[i32]| {
+                are_below(
+                    engine.target,
+                    round.pieces(usize::MAX).map(|run| &indices[run]),
+                    self.limit,
+                )
+            };
+            if !self.view.as_slice().is_some_and(are_valid) {
+                let integers = Integers::index(engine, self.name, self.view)?;
+                round
+                    .pieces(usize::MAX)
+                    .try_for_each(|run| integers.check_range(engine, run, self.limit))?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// Whether all indices of all `runs` are from 0 to below `limit`.
-pub(super) fn are_below<'a>(
-    target: Target,
-    runs: impl IntoIterator<Item = &'a [i32]>,
-    limit: usize,
-) -> bool {
+/// Checks `name[position]`, which holds `index`.
+#[inline]
+pub(super) fn check_index(name: &str, position: usize, index: i64, limit: usize) -> Result<usize> {
+    let row = usize::try_from(index).ok().filter(|&row| row < limit);
+    row.ok_or_else(|| Error::outside(name, position, index, limit))
+}
+
+/// Whether all `indices` are from 0 to below `limit`.
+pub(super) fn all_below(target: Target, indices: &[i32], limit: usize) -> bool {
+    are_below(target, [indices].into_iter(), limit)
+}
+
+fn are_below<'a>(target: Target, runs: impl Iterator<Item = &'a [i32]>, limit: usize) -> bool {
     let (lowest, highest) = vectorized!(target, isa => extremes(isa, runs));
     lowest >= 0 && i64::from(highest) < limit as i64
 }
 
 #[inline(always)]
-fn extremes<'a, I: Isa>(isa: I, runs: impl IntoIterator<Item = &'a [i32]>) -> (i32, i32) {
+fn extremes<'a, I: Isa>(isa: I, runs: impl Iterator<Item = &'a [i32]>) -> (i32, i32) {
     let lanes = lanes::<I, i32>();
     let (mut lowest, mut highest) = (isa.splat(0), isa.splat(-1));
     macro_rules! take {
@@ -133,16 +161,4 @@ fn extremes<'a, I: Isa>(isa: I, runs: impl IntoIterator<Item = &'a [i32]>) -> (i
         take!(isa.load(&run[run.len() - lanes..]));
     }
     (lowest.reduce_min(), highest.reduce_max())
-}
-
-/// Reports the first of `indices`, which start at `position`, that is not from 0 to below `limit`.
-pub(super) fn first_outside(
-    name: &str,
-    position: usize,
-    indices: impl Iterator<Item = i64>,
-    limit: usize,
-) -> Result<()> {
-    let outside =
-        (position..).zip(indices).find(|&(_, index)| index.cast_unsigned() >= limit as u64);
-    outside.map_or(Ok(()), |(position, index)| Err(Error::outside(name, position, index, limit)))
 }

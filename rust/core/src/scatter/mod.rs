@@ -1,26 +1,32 @@
 //! Scatter. Each output takes its contributions one at a time, in edge order, so every form gives
 //! the bits of the plain serial loop.
+//!
+//! A call checks its arguments here and describes them as [`Edges`], which are combined in place
+//! (`edges`) or through a copy of the rows that they hit (`private`). Both take them a `batch` at a
+//! time to the inner loops (`combine`). A `plan` may keep them `grouped` by output instead.
 
+mod arg;
+mod batch;
 mod combine;
 mod edges;
 mod events;
 mod grouped;
 mod index;
+mod output;
 mod plan;
-
-use bytemuck::cast_slice;
+mod private;
+mod runs;
+mod sort;
+mod teams;
 
 use crate::element::with_element;
-use crate::error::{invalid, require};
-use crate::heap::try_filled;
-use crate::kernel::Kernel;
-use crate::view::{Axis, Sink, Source, changed_runs};
-use crate::{Element, Engine, Layout, Op, Result, Scalar, View, ViewMut};
-use edges::{Cargo, Edges};
+use crate::error::require;
+use crate::view::Axis;
+use crate::{Engine, Layout, Op, Result, Scalar, View, ViewMut};
+use edges::{Edges, Start};
 pub use events::Events;
-pub use grouped::EdgeGroups;
 use index::{Index, MAX_SLOTS};
-pub use plan::ScatterPlan;
+pub use plan::{EdgeGroups, EdgeWeights, ScatterPlan};
 
 /// What edges carry.
 #[derive(Clone, Copy, Debug)]
@@ -31,8 +37,34 @@ pub enum Values<'a> {
     Of(&'a View<'a>),
 }
 
+impl<'a> Values<'a> {
+    fn view(self) -> Option<&'a View<'a>> {
+        match self {
+            Self::Constant(_) => None,
+            Self::Of(view) => Some(view),
+        }
+    }
+
+    /// Checks that these single values suit `out`, and returns how many a view has.
+    fn check(self, name: &str, out: &Layout) -> Result<Option<usize>> {
+        let needed = out.element_type();
+        match self {
+            Self::Constant(value) => {
+                let found = value.element_type();
+                require!(found == needed, "the value is a {found}, but out holds {needed}");
+                Ok(None)
+            }
+            Self::Of(view) => {
+                view.layout().element_type().check_widens_to(needed)?;
+                Ok(Some(view.layout().only_axis(name)?.len))
+            }
+        }
+    }
+}
+
 impl Engine {
-    /// Combines row `i` of `values` into row `index[i]` of `out`, for each `i` in turn.
+    /// Combines row `i` of `values` into row `index[i]` of `out`, for each `i` in turn. An absent
+    /// value or index contributes nothing.
     ///
     /// ```
     /// use tilefold::{Engine, Op, View, ViewMut};
@@ -55,15 +87,15 @@ impl Engine {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         op.check_not_mean("into")?;
-        self.scatter_checked(op, false, values, index, out)
+        self.scatter_checked(op, Start::Output, values, index, out)
     }
 
-    /// As [`scatter_into`](Self::scatter_into), but a row that is hit gets the result of its own
-    /// contributions alone, and `op` may be `Mean`.
+    /// As [`scatter_into`](Self::scatter_into), but an element that is hit gets the result of its
+    /// own contributions alone, and `op` may be `Mean`.
     ///
     /// # Errors
     ///
-    /// If an index is out of range, or the types or shapes don't fit.
+    /// If an index is out of range, or the types or shapes don't fit, or memory runs out.
     pub fn scatter_reduce(
         &self,
         op: Op,
@@ -71,37 +103,26 @@ impl Engine {
         index: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.scatter_checked(op, true, values, index, out)
+        self.scatter_checked(op, Start::Identity, values, index, out)
     }
 
     fn scatter_checked(
         &self,
         op: Op,
-        replaces: bool,
+        start: Start,
         values: &View<'_>,
         index: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.call(&[values, index], || crate::call::lender::steady(|| {
-        let shape = check_rows(op, values.layout(), out.layout())?;
-        let targets = Index::new(self, "index", index, shape.slots.unwrap_or(MAX_SLOTS))?;
-        require!(
-            targets.len() == shape.values,
-            "index has {} elements, but values has {} rows",
-            targets.len(),
-            shape.values
-        );
-        targets.check(self)?;
-        if shape.width == 0 || shape.values == 0 {
-            return Ok(());
-        }
-        let walk = values.layout().walk();
-        with_element!(out.layout().element_type(), T => {
-            let cargo = Cargo::Each(Source::<T>::new(self, values), walk.all());
-            let edges = Edges { kernel: Kernel::new(self, op), cargo, targets, width: shape.width };
-            with_dense(self, out, |out| edges.apply(self, replaces, out))
+        check_types(op, values.layout(), out.layout())?;
+        let shape = Shape::of(values.layout(), out.layout())?;
+        let targets = shape.index(index)?;
+        self.call(&[values, index], || {
+            let edges =
+                Edges { width: shape.width, ..Edges::new(self, Values::Of(values), targets) };
+            targets.check(self)?;
+            edges.scatter(op, start, out).map(drop)
         })
-}))
     }
 
     /// Adds `values[pre[i]]`, or without `pre` `values[i]`, to `out[post[i]]`, for each `i` in turn.
@@ -140,97 +161,83 @@ impl Engine {
         (name, post): (&'static str, &View<'_>),
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.call(&[post, pre.unwrap_or(post)], || crate::call::lender::steady(|| {
-        out.layout().check_writable()?;
-        let targets = Index::new(self, name, post, out.layout().only_axis("out")?.len)?;
-        let check_len = |what: &str, len: usize| {
-            require!(
-                len == targets.len(),
-                "{what} has {len} elements, but {name} has {}",
-                targets.len()
-            );
-            Ok(())
+        let targets = Index::new(name, post, check_line(out.layout())?)?;
+        let picks = match (values.check("values", out.layout())?, pre) {
+            (Some(len), Some(pre)) => {
+                pre.check_all_present("pre")?;
+                let picks = Index::new("pre", pre, len)?;
+                targets.check_len("pre", picks.len())?;
+                Some(picks)
+            }
+            (Some(len), None) => targets.check_len("values", len).map(|()| None)?,
+            (None, pre) => {
+                require!(pre.is_none(), "pre has nothing to choose from a constant");
+                None
+            }
         };
-        with_element!(out.layout().element_type(), T => {
-            let (walk, mut copy);
-            let cargo = match values {
-                Values::Constant(value) => {
-                    require!(pre.is_none(), "pre has nothing to choose from a constant");
-                    Cargo::Constant(constant::<T>(value)?)
-                }
-                Values::Of(view) => {
-                    view.layout().element_type().check_widens_to(T::TYPE)?;
-                    let (len, source) = (view.layout().only_axis("values")?.len, Source::new(self, view));
-                    (walk, copy) = (view.layout().walk(), Vec::new());
-                    if let Some(pre) = pre {
-                        let picks = Index::new(self, "pre", pre, len)?;
-                        check_len("pre", picks.len())?;
-                        Cargo::Picked(plan::table(&source, &walk, &mut copy)?, picks)
-                    } else {
-                        check_len("values", len)?;
-                        Cargo::Each(source, walk.all())
-                    }
-                }
-            };
-            let edges = Edges { kernel: Kernel::new(self, Op::Sum), cargo, targets, width: 1 };
-            with_dense(self, out, |out| if edges.combine(self, out) { Ok(()) } else { edges.check(self) })
+        let inputs = [post, pre.unwrap_or(post), values.view().unwrap_or(post)];
+        self.call(&inputs, || {
+            let edges = Edges { picks, ..Edges::new(self, values, targets) };
+            if edges.scatter(Op::Sum, Start::Output, out)? {
+                return Ok(());
+            }
+            picks.iter().chain([&targets]).try_for_each(|index| index.check(self))
         })
-}))
     }
 }
 
-fn constant<T: Element>(value: Scalar) -> Result<T> {
-    value.get().ok_or_else(|| {
-        invalid!("the value is a {}, but out holds {}", value.element_type(), T::TYPE)
-    })
-}
-
 /// The numbers of rows in a scatter.
+#[derive(Clone, Copy)]
 struct Shape {
-    values: usize,
+    rows: usize,
     /// Unknown if `out` is flat and a row has no elements.
     slots: Option<usize>,
     width: usize,
 }
 
-fn check_rows(op: Op, values: &Layout, out: &Layout) -> Result<Shape> {
+impl Shape {
+    #[inline]
+    fn of(values: &Layout, out: &Layout) -> Result<Self> {
+        let (first, row) = values.rows("values")?;
+        let (slots, width) = (out.row_capacity(row)?, Axis::count(row));
+        require!(
+            slots.saturating_mul(width) == out.size(),
+            "out has {} elements, which are not whole rows of {width}",
+            out.size()
+        );
+        let slots = (width > 0 || out.rank() > 1).then_some(slots);
+        Ok(Self { rows: first.len, slots, width })
+    }
+
+    /// The argument that names a slot for each row.
+    #[inline]
+    fn index<'a>(self, index: &'a View<'a>) -> Result<Index<'a>> {
+        let index = Index::new("index", index, self.slots.unwrap_or(MAX_SLOTS))?;
+        let (len, rows) = (index.len(), self.rows);
+        require!(len == rows, "index has {len} elements, but values has {rows} rows");
+        Ok(index)
+    }
+}
+
+#[inline]
+fn check_types(op: Op, values: &Layout, out: &Layout) -> Result<()> {
     op.check_types(values.element_type(), out.element_type())?;
+    check_output(out)
+}
+
+/// Checks an output of single values, and returns its length.
+fn check_line(out: &Layout) -> Result<usize> {
+    check_output(out)?;
+    Ok(out.only_axis("out")?.len)
+}
+
+#[inline]
+fn check_output(out: &Layout) -> Result<()> {
     out.check_writable()?;
-    let (first, row) = values.rows("values")?;
-    let (slots, width) = (out.row_capacity(row)?, Axis::count(row));
     require!(
-        slots.saturating_mul(width) == out.size(),
-        "out has {} elements, which are not whole rows of {width}",
-        out.size()
+        out.encoding() == out.element_type().into(),
+        "out holds {}, which would round after every edge: scatter into floats, and copy those",
+        out.encoding()
     );
-    let slots = (width > 0 || out.axes().len() > 1).then_some(slots);
-    Ok(Shape { values: first.len, slots, width })
-}
-
-/// Lets `work` update `out` as a slice: its own memory, or else a copy whose changes are written back.
-fn with_dense<T: Element>(
-    engine: &Engine,
-    out: &mut ViewMut<'_>,
-    work: impl FnOnce(&mut [T]) -> Result<()>,
-) -> Result<()> {
-    let (mut before, mut after) = (Vec::new(), Vec::new());
-    if out.as_slice_mut::<T>().is_none() {
-        (before, after) =
-            (try_filled(out.layout().size(), T::ZERO)?, try_filled(out.layout().size(), T::ZERO)?);
-        engine.copy(&out.as_view(), &mut ViewMut::new(&mut before))?;
-        after.copy_from_slice(&before);
-    }
-    work(out.as_slice_mut().unwrap_or(&mut after))?;
-    if !after.is_empty() {
-        write_changes(engine, &before, &after, out);
-    }
     Ok(())
-}
-
-fn write_changes<T: Element>(engine: &Engine, before: &[T], after: &[T], out: &mut ViewMut<'_>) {
-    let (walk, sink) = (out.layout().walk(), Sink::new(engine, out));
-    for run in changed_runs(cast_slice(before), cast_slice(after), size_of::<T>()) {
-        // SAFETY: `out` is borrowed uniquely.
-        unsafe { sink.copy(walk.span(run.clone()), &after[run]) };
-    }
 }

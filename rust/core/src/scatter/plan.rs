@@ -1,22 +1,26 @@
 //! A fixed set of edges, checked and arranged once.
 
 use std::fmt;
+use std::iter::repeat_n;
+use std::num::NonZeroUsize;
 
-use super::combine::CACHED_BYTES;
-use super::edges::{Cargo, Edges};
-use super::grouped::{EdgeGroups, Grouped};
-use super::index::{Index, IndexBuffers, are_below};
-use super::{check_rows, with_dense};
+use super::edges::{Edges, Start};
+use super::grouped::Grouped;
+use super::index::{Index, IndexBuffers, all_below};
+use super::output::append;
+use super::runs::rounds;
+use super::sort::{Items, Sort};
+use super::{Shape, Values, check_types};
 use crate::element::with_element;
 use crate::error::{invalid, require};
 use crate::exec::pieces;
-use crate::heap::{try_filled, try_with_capacity};
+use crate::heap::try_with_capacity;
 use crate::kernel::Kernel;
-use crate::view::Source;
-use crate::{Element, Engine, Op, Result, View, ViewMut};
+use crate::view::STAGE;
+use crate::{ElementType, Engine, Error, InstructionSet, Layout, Op, Result, View, ViewMut};
 
 /// Edges from `pre[i]` to `post[i]`, to scatter along many times. It gives the bits of the serial
-/// loop over the edges, and takes at most 8 bytes for an edge and 8 for an output.
+/// loop over the edges, and takes about 8 bytes for an edge at most, beside its weight.
 ///
 /// ```
 /// use tilefold::{Engine, Op, ScatterPlan, View, ViewMut};
@@ -33,6 +37,8 @@ pub struct ScatterPlan {
     out_size: usize,
     edge_count: usize,
     order: Order,
+    /// In that order.
+    weights: Option<EdgeWeights>,
 }
 
 enum Order {
@@ -44,12 +50,55 @@ enum Order {
     Grouped(Grouped),
 }
 
+/// The edges of each output in their first order, as compressed sparse rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EdgeGroups {
+    /// Output `i` has the sources from `offsets[i]` to `offsets[i + 1]`.
+    pub offsets: Vec<u32>,
+    /// The input that each edge starts from.
+    pub sources: Vec<u32>,
+}
+
+/// A weight for each edge of a plan.
+#[derive(Clone, Debug, PartialEq)]
+pub enum EdgeWeights {
+    /// For outputs of `f32` or `f64`.
+    F32(Vec<f32>),
+    /// For outputs of `f64`.
+    F64(Vec<f64>),
+}
+
+impl EdgeWeights {
+    /// The weights along one axis.
+    pub fn view(&self) -> View<'_> {
+        match self {
+            Self::F32(weights) => View::new(weights),
+            Self::F64(weights) => View::new(weights),
+        }
+    }
+}
+
+/// Makes `Ok` [`EdgeWeights`] of the type of a floating `$view` from `$body`, which is a `Vec<$W>`.
+macro_rules! weights_like {
+    ($view:expr, $W:ident => $body:expr) => {
+        Ok(if $view.layout().element_type() == $crate::ElementType::F32 {
+            type $W = f32;
+            EdgeWeights::F32($body)
+        } else {
+            type $W = f64;
+            EdgeWeights::F64($body)
+        })
+    };
+}
+
+pub(super) use weights_like;
+
 impl ScatterPlan {
     /// Checks and copies the edges among `in_size` inputs and `out_size` outputs.
     ///
     /// # Errors
     ///
-    /// If an index is out of range, the lengths differ, a size passes 2^31, or memory runs out.
+    /// If an index is out of range or absent, the lengths differ, a size passes 2^31, or memory runs out.
     pub fn new(
         engine: &Engine,
         pre: &View<'_>,
@@ -57,31 +106,77 @@ impl ScatterPlan {
         in_size: usize,
         out_size: usize,
     ) -> Result<Self> {
-        engine.call(&[pre, post], || {
-            crate::call::lender::steady(|| {
-                let pre = Index::new(engine, "pre", pre, in_size)?;
-                let post = Index::new(engine, "post", post, out_size)?;
-                let edge_count = post.len();
-                require!(
-                    pre.len() == edge_count,
-                    "pre has {} elements, but post has {edge_count}",
-                    pre.len()
-                );
-                require!(edge_count <= 1 << 31, "{edge_count} edges pass the limit of 2^31");
-                let (pre, post) = (checked_copy(engine, &pre)?, checked_copy(engine, &post)?);
-                let order = if gains_from_grouping(engine, &pre, in_size, out_size) {
-                    let groups =
-                        EdgeGroups::sort(out_size, edge_count, |visit| visit(&pre, &post))?;
-                    drop((pre, post));
-                    Order::Grouped(Grouped::new(&groups, in_size)?)
-                } else {
-                    let is_identity = in_size == edge_count
-                        && pre.iter().enumerate().all(|(edge, &source)| source as usize == edge);
-                    Order::Given { pre: (!is_identity).then_some(pre), post }
-                };
-                Ok(Self { in_size, out_size, edge_count, order })
-            })
+        let (pre, post) = (Index::new("pre", pre, in_size)?, Index::new("post", post, out_size)?);
+        engine.call(&[pre.view, post.view], || Self::arrange(engine, pre, post, None))
+    }
+
+    /// As [`new`](Self::new), where edge `i` carries its row times `weights[i]`. Both are converted to
+    /// the output's type first, and the product is rounded before it is combined.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Op, ScatterPlan, View, ViewMut};
+    ///
+    /// // The matrix [[0, 2], [3, 4]], times the vector [10, 1].
+    /// let (columns, rows) = (View::new(&[1, 0, 1]), View::new(&[0, 1, 1]));
+    /// let engine = Engine::new();
+    /// let matrix = ScatterPlan::weighted(&engine, &columns, &rows, &View::new(&[2.0, 3.0, 4.0]), 2, 2)?;
+    /// let mut out = [0.0; 2];
+    /// matrix.scatter_into(&engine, Op::Sum, &View::new(&[10.0, 1.0]), &mut ViewMut::new(&mut out))?;
+    /// assert_eq!(out, [2.0, 34.0]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `new`, and unless there is one floating weight for each edge.
+    pub fn weighted(
+        engine: &Engine,
+        pre: &View<'_>,
+        post: &View<'_>,
+        weights: &View<'_>,
+        in_size: usize,
+        out_size: usize,
+    ) -> Result<Self> {
+        let (pre, post) = (Index::new("pre", pre, in_size)?, Index::new("post", post, out_size)?);
+        let element = weights.layout().element_type();
+        require!(element.is_float(), "weights holds {element}, but must hold float or double");
+        post.check_len("weights", weights.layout().only_axis("weights")?.len)?;
+        weights.check_all_present("weights")?;
+        engine.call(&[pre.view, post.view, weights], || {
+            Self::arrange(engine, pre, post, Some(weights))
         })
+    }
+
+    fn arrange(
+        engine: &Engine,
+        pre: Index<'_>,
+        post: Index<'_>,
+        weights: Option<&View<'_>>,
+    ) -> Result<Self> {
+        let (in_size, out_size, edge_count) = (pre.limit, post.limit, post.len());
+        post.check_len("pre", pre.len())?;
+        require!(edge_count <= 1 << 31, "{edge_count} edges pass the limit of 2^31");
+        pre.view.check_all_present("pre")?;
+        post.view.check_all_present("post")?;
+        // Grouping turns random updates of the output into random reads of the input. That gains
+        // nothing where either has hardly any edges to a row.
+        let (order, weights) = if edge_count > 0 && edge_count >= 2 * in_size.max(out_size) {
+            pre.check(engine)?;
+            let (grouped, weights) = Grouped::new(engine, pre, post, weights)?;
+            (Order::Grouped(grouped), weights)
+        } else {
+            let pre = (!is_identity(engine, pre)).then(|| checked_copy(engine, pre)).transpose()?;
+            let order = Order::Given { pre, post: checked_copy(engine, post)? };
+            let copy = |weights: &View<'_>| {
+                weights_like!(weights, W => {
+                    let mut copy = try_with_capacity::<W>(edge_count)?;
+                    append(engine, weights, edge_count, &mut copy);
+                    copy
+                })
+            };
+            (order, weights.map(copy).transpose()?)
+        };
+        Ok(Self { in_size, out_size, edge_count, order, weights })
     }
 
     /// The number of input rows.
@@ -94,14 +189,23 @@ impl ScatterPlan {
         self.out_size
     }
 
+    /// The type of the weights, if there are any.
+    pub fn weight_type(&self) -> Option<ElementType> {
+        self.weights.as_ref().map(|weights| match weights {
+            EdgeWeights::F32(_) => ElementType::F32,
+            EdgeWeights::F64(_) => ElementType::F64,
+        })
+    }
+
     /// The heap memory that the plan holds.
     pub fn heap_bytes(&self) -> usize {
-        match &self.order {
+        let edges = match &self.order {
             Order::Given { pre, post } => {
                 size_of_val(&**post) + pre.as_deref().map_or(0, size_of_val)
             }
             Order::Grouped(grouped) => grouped.heap_bytes(),
-        }
+        };
+        edges + self.weight_type().map_or(0, |element| element.width() * self.edge_count)
     }
 
     /// The edges grouped by output, for other back ends.
@@ -110,23 +214,72 @@ impl ScatterPlan {
     ///
     /// If memory runs out.
     pub fn groups(&self) -> Result<EdgeGroups> {
-        EdgeGroups::sort(self.out_size, self.edge_count, |visit| match &self.order {
-            Order::Given { pre: Some(pre), post } => visit(pre, post),
-            Order::Given { pre: None, post } => {
-                for edges in pieces(0..post.len(), 256) {
-                    let pre: [i32; 256] = std::array::from_fn(|step| (edges.start + step) as i32);
-                    visit(&pre[..edges.len()], &post[edges]);
-                }
+        on_own_engine(|engine| match &self.order {
+            Order::Given { pre, post } => {
+                let (post, pre) = (View::new(post), pre.as_deref().map(View::new));
+                let sort = Sort::count(engine, Index::new("post", &post, self.out_size)?)?;
+                let sources =
+                    sort.sorted::<i32>(pre.as_ref().map_or(Items::EdgeNumbers, Items::Elements))?;
+                let mut offsets = try_with_capacity(sort.offsets.len())?;
+                offsets.extend(sort.offsets.iter().map(|&offset| offset as u32));
+                Ok(EdgeGroups { offsets, sources: bytemuck::cast_vec(sources) })
             }
-            Order::Grouped(grouped) => grouped.for_each_edge(grouped.all_windows(), visit),
+            Order::Grouped(grouped) => {
+                let offsets = grouped.offsets(engine)?;
+                Ok(EdgeGroups { sources: grouped.by_slot(&offsets, grouped.sources())?, offsets })
+            }
         })
+    }
+
+    /// The weights, if there are any, in the order of the sources of [`groups`](Self::groups).
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn grouped_weights(&self) -> Result<Option<EdgeWeights>> {
+        let regroup = |weights: View<'_>| {
+            on_own_engine(|engine| match &self.order {
+                Order::Given { post, .. } => {
+                    let post = View::new(post);
+                    let sort = Sort::count(engine, Index::new("post", &post, self.out_size)?)?;
+                    weights_like!(weights, W => sort.sorted::<W>(Items::Elements(&weights))?)
+                }
+                Order::Grouped(grouped) => weights_like!(weights, W => {
+                    let weights = weights.as_slice::<W>().expect("they are a vector");
+                    grouped.by_slot(&grouped.offsets(engine)?, weights)?
+                }),
+            })
+        };
+        self.weights.as_ref().map(EdgeWeights::view).map(regroup).transpose()
+    }
+
+    /// Checks the types and shapes of a scatter along this plan, for other back ends.
+    ///
+    /// # Errors
+    ///
+    /// As [`scatter_reduce`](Self::scatter_reduce).
+    pub fn check(&self, op: Op, values: &Layout, out: &Layout) -> Result<()> {
+        check_types(op, values, out)?;
+        let element = out.element_type();
+        if let Some(weight) = self.weight_type().filter(|weight| !weight.widens_to(element)) {
+            let needed = weight.wider_types(|_| true);
+            return Err(invalid!(
+                "out holds {element}, but the plan's {weight} weights need {needed}"
+            ));
+        }
+        let Shape { rows, slots, .. } = Shape::of(values, out)?;
+        let (in_size, out_size) = (self.in_size, self.out_size);
+        require!(rows == in_size, "values has {rows} rows, but the plan's inSize is {in_size}");
+        let slots = slots.unwrap_or(out_size);
+        require!(slots == out_size, "out has {slots} rows, but the plan's outSize is {out_size}");
+        Ok(())
     }
 
     /// As [`Engine::scatter_into`], with row `pre[i]` of `values` going to row `post[i]` of `out`.
     ///
     /// # Errors
     ///
-    /// If `op` is `Mean`, or the types or shapes don't fit the plan and each other.
+    /// If `op` is `Mean`, the types or shapes don't fit the plan and each other, or memory runs out.
     pub fn scatter_into(
         &self,
         engine: &Engine,
@@ -135,14 +288,15 @@ impl ScatterPlan {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         op.check_not_mean("into")?;
-        self.apply(engine, op, false, values, out)
+        self.check(op, values.layout(), out.layout())?;
+        engine.call(&[values], || self.scatter(engine, op, Start::Output, values, out))
     }
 
     /// As [`Engine::scatter_reduce`], with row `pre[i]` of `values` going to row `post[i]` of `out`.
     ///
     /// # Errors
     ///
-    /// If the types or shapes don't fit the plan and each other.
+    /// If the types or shapes don't fit the plan and each other, or memory runs out.
     pub fn scatter_reduce(
         &self,
         engine: &Engine,
@@ -150,80 +304,67 @@ impl ScatterPlan {
         values: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.apply(engine, op, true, values, out)
+        self.check(op, values.layout(), out.layout())?;
+        engine.call(&[values], || self.scatter(engine, op, Start::Identity, values, out))
     }
 
-    fn apply(
+    fn scatter(
         &self,
         engine: &Engine,
         op: Op,
-        replaces: bool,
+        start: Start,
         values: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        engine.call(&[values], || {
-            crate::call::lender::steady(|| {
-                let shape = check_rows(op, values.layout(), out.layout())?;
-                require!(
-                    shape.values == self.in_size,
-                    "values has {} rows, but the plan's inSize is {}",
-                    shape.values,
-                    self.in_size
-                );
-                let slots = shape.slots.unwrap_or(self.out_size);
-                require!(
-                    slots == self.out_size,
-                    "out has {slots} rows, but the plan's outSize is {}",
-                    self.out_size
-                );
-                if shape.width == 0 || self.edge_count == 0 {
-                    return Ok(());
-                }
-                with_element!(out.layout().element_type(), T => with_dense::<T>(engine, out, |out| {
-                    self.apply_dense(engine, Kernel::new(engine, op), replaces, values, out)
-                }))
-            })
-        })
-    }
-
-    fn apply_dense<T: Element>(
-        &self,
-        engine: &Engine,
-        kernel: Kernel<T>,
-        replaces: bool,
-        values: &View<'_>,
-        out: &mut [T],
-    ) -> Result<()> {
-        let (source, walk, width) =
-            (Source::new(engine, values), values.layout().walk(), values.layout().row_len());
-        let mut copy = Vec::new();
-        let in_order = |cargo: Cargo<'_, T>, post: &[i32], out: &mut [T]| {
-            let post = View::new(post);
-            let edges = Edges {
-                kernel,
-                cargo,
-                targets: Index::new(engine, "post", &post, self.out_size)?,
-                width,
-            };
-            edges.apply(engine, replaces, out)
+        let width = values.layout().row_len();
+        if width == 0 || self.edge_count == 0 {
+            return Ok(());
+        }
+        let mut in_order = |pre: Option<&[i32]>, post: &[i32], weights: Option<&EdgeWeights>| {
+            let (pre, post, weights) =
+                (pre.map(View::new), View::new(post), weights.map(EdgeWeights::view));
+            let picks = pre.as_ref().map(|view| Index { name: "pre", view, limit: self.in_size });
+            let targets = Index { name: "post", view: &post, limit: self.out_size };
+            let edges = Edges::new(engine, Values::Of(values), targets);
+            Edges { picks, weights: weights.as_ref(), width, ..edges }
+                .scatter(op, start, out)
+                .map(drop)
         };
-        match &self.order {
-            Order::Given { pre: None, post } => {
-                in_order(Cargo::Each(source, walk.all()), post, out)
+        let grouped = match &self.order {
+            Order::Given { pre, post } => {
+                return in_order(pre.as_deref(), post, self.weights.as_ref());
             }
-            Order::Given { pre: Some(pre), post } => {
-                let pre = View::new(pre);
-                let picks = Index::new(engine, "pre", &pre, self.in_size)?;
-                in_order(Cargo::Picked(table(&source, &walk, &mut copy)?, picks), post, out)
+            Order::Grouped(_) if values.is_masked() => {
+                // Teams can't skip values, so the edges are listed again.
+                let (groups, weights) = (self.groups()?, self.grouped_weights()?);
+                let post = targets_of(engine, &groups)?;
+                return in_order(
+                    Some(bytemuck::cast_slice(&groups.sources)),
+                    &post,
+                    weights.as_ref(),
+                );
             }
-            Order::Grouped(grouped) => grouped.apply(
-                engine,
-                kernel,
-                replaces,
-                width,
-                table(&source, &walk, &mut copy)?,
-                out,
-            ),
+            Order::Grouped(grouped) => grouped,
+        };
+        macro_rules! scatter {
+            ($T:ty, $weights:expr) => {
+                grouped.scatter::<$T, _>(
+                    engine,
+                    (Kernel::new(engine, op), start),
+                    $weights,
+                    values,
+                    out,
+                )
+            };
+        }
+        let element = out.layout().element_type();
+        match &self.weights {
+            None => with_element!(element, T => scatter!(T, &vec![(); self.edge_count])),
+            Some(EdgeWeights::F32(weights)) if element == ElementType::F32 => {
+                scatter!(f32, weights)
+            }
+            Some(EdgeWeights::F32(weights)) => scatter!(f64, weights),
+            Some(EdgeWeights::F64(weights)) => scatter!(f64, weights),
         }
     }
 }
@@ -235,37 +376,47 @@ impl fmt::Debug for ScatterPlan {
     }
 }
 
-/// All of a source as one slice, for edges to pick from: its own memory, or else `copy`.
-pub(super) fn table<'a, T: Element>(
-    source: &Source<'a, T>,
-    walk: &crate::view::Walk,
-    copy: &'a mut Vec<T>,
-) -> Result<&'a [T]> {
-    if let Some(values) = source.borrow(walk.all()) {
-        return Ok(values);
-    }
-    *copy = try_filled(walk.len(), T::ZERO)?;
-    source.copy(walk.all(), copy);
-    Ok(copy)
+/// Runs `work` for a method that is given no engine.
+fn on_own_engine<R>(work: impl FnOnce(&Engine) -> Result<R>) -> Result<R> {
+    let engine = Engine::with(NonZeroUsize::MIN, InstructionSet::Baseline);
+    engine.call(&[], || work(&engine))
 }
 
-fn checked_copy(engine: &Engine, index: &Index<'_>) -> Result<Vec<i32>> {
+/// The output of each edge of `groups`.
+fn targets_of(engine: &Engine, groups: &EdgeGroups) -> Result<Vec<i32>> {
+    let (mut targets, mut slot) = (try_with_capacity(groups.sources.len())?, 0);
+    for round in rounds(engine, groups.sources.len()) {
+        while targets.len() < round.end {
+            let end = groups.offsets[slot + 1] as usize;
+            targets.extend(repeat_n(slot as i32, end.min(round.end) - targets.len()));
+            slot += usize::from(end <= round.end);
+        }
+    }
+    Ok(targets)
+}
+
+/// Whether `index` names each of its rows in turn.
+fn is_identity(engine: &Engine, index: Index<'_>) -> bool {
+    let mut buffers = IndexBuffers::default();
+    index.len() == index.limit
+        && rounds(engine, index.len()).flat_map(|round| pieces(round, STAGE)).all(|piece| {
+            let rows = index.read(engine, piece.clone(), &mut buffers).iter().zip(piece);
+            rows.fold(true, |are_equal, (&row, edge)| are_equal & (row == edge as i32))
+        })
+}
+
+fn checked_copy(engine: &Engine, index: Index<'_>) -> Result<Vec<i32>> {
     let (mut copy, mut buffers) = (try_with_capacity(index.len())?, IndexBuffers::default());
-    for piece in pieces(0..index.len(), index.piece_len()) {
-        copy.extend_from_slice(index.read(piece, &mut buffers));
-    }
-    if !are_below(engine.target, [&copy[..]], index.limit) {
-        index.check(engine)?;
-        return Err(invalid!("{} was changed by another thread during the call", index.name()));
+    for piece in rounds(engine, index.len()).flat_map(|round| pieces(round, STAGE)) {
+        copy.extend_from_slice(index.read(engine, piece.clone(), &mut buffers));
+        if !all_below(engine.target, &copy[piece], index.limit) {
+            index.check(engine)?;
+            return Err(changed_meanwhile(index));
+        }
     }
     Ok(copy)
 }
 
-/// Grouping turns random updates of the output into random reads of the input. That loses where
-/// outputs have hardly any edges, and where the edges stream through an input that is large.
-fn gains_from_grouping(engine: &Engine, pre: &[i32], in_size: usize, out_size: usize) -> bool {
-    let is_large = (in_size * 4).saturating_mul(engine.tuning.work_scale) > CACHED_BYTES / 2
-        && in_size > out_size;
-    let jumps = || pre.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) > 16).count();
-    pre.len() >= 2 * out_size && !(is_large && jumps() < pre.len() / 8)
+pub(super) fn changed_meanwhile(index: Index<'_>) -> Error {
+    invalid!("{} was changed by another thread during the call", index.name)
 }

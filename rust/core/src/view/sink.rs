@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::slice;
 
-use super::{Region, STAGE, Source, Span, Stored, ViewMut};
+use super::{ByteOrder, Region, STAGE, Source, Span, Stored, ViewMut};
 use crate::call::Scratch;
 use crate::exec::pieces;
 use crate::simd::{Target, vectorized};
@@ -38,6 +38,21 @@ impl<'a, T: Element> Sink<'a, T> {
     fn slice_start(&self, region: Region<'_>) -> Option<*mut T> {
         let start = region.contiguous_start().filter(|_| region.len() > 0)?;
         Some(self.stored.plain_address(start..start + region.len() as isize)?.cast())
+    }
+
+    /// The elements one at a time, if they have an address and are stored as `T`s.
+    #[inline]
+    pub fn cells(&self) -> Option<Cells<'a, T>> {
+        let offsets = self.stored.offsets();
+        let lowest = self.stored.address(offsets.clone())?.cast();
+        let is_swapped = self.stored.order == ByteOrder::Swapped;
+        let cells = Cells {
+            lowest,
+            offsets: (offsets.start, offsets.len()),
+            is_swapped,
+            borrow: PhantomData,
+        };
+        (self.stored.encoding == T::TYPE.into()).then_some(cells)
     }
 
     /// The longest piece of `span` that one [`write`](Self::write) should cover.
@@ -153,5 +168,35 @@ impl<'a, T: Element> Sink<'a, T> {
             // SAFETY: the caller has all of `to` alone.
             unsafe { self.copy(to.slice(index..index + values.len()), values) };
         });
+    }
+}
+
+/// Single elements of a [`Sink`], for loops that jump about. It lasts until the next pause.
+#[derive(Clone, Copy)]
+pub(crate) struct Cells<'a, T> {
+    lowest: *mut T,
+    /// The offset of the lowest element, and how many there are from it to the highest.
+    offsets: (isize, usize),
+    is_swapped: bool,
+    borrow: PhantomData<&'a [T]>,
+}
+
+impl<T: Element> Cells<'_, T> {
+    /// Replaces the element at `offset` by `change` of it.
+    ///
+    /// # Safety
+    ///
+    /// Nothing else may read or write the element, and no pause may have come since [`Sink::cells`].
+    #[inline(always)]
+    pub unsafe fn update(self, offset: isize, change: impl FnOnce(T) -> T) {
+        let index = offset.wrapping_sub(self.offsets.0).cast_unsigned();
+        assert!(index < self.offsets.1, "a walk left its view");
+        let in_order = |value: T| match self.is_swapped {
+            true => T::from_raw(value.to_raw().swap_bytes() >> (64 - T::BITS)),
+            false => value,
+        };
+        let cell = self.lowest.wrapping_add(index);
+        // SAFETY: the element is inside the view, and the caller has it alone.
+        unsafe { cell.write_unaligned(in_order(change(in_order(cell.read_unaligned())))) };
     }
 }

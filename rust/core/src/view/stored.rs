@@ -71,6 +71,12 @@ impl Stored {
         Self { memory, encoding, order, origin: origin as isize, bounds }
     }
 
+    /// The offsets from the lowest element to the highest.
+    #[inline]
+    pub fn offsets(&self) -> Range<isize> {
+        self.bounds.0..self.bounds.1
+    }
+
     /// The offset past the highest.
     #[inline]
     pub fn end(&self) -> isize {

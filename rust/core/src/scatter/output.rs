@@ -1,0 +1,193 @@
+//! Outputs that need not be slices: strided, byte-swapped, or lent without an address.
+
+use std::ops::Range;
+
+use super::combine::load_once;
+use super::runs::rounds;
+use crate::call::Scratch;
+use crate::exec::pieces;
+use crate::heap::try_with_capacity;
+use crate::view::{Axis, STAGE, Sink, Source, Span, Walk};
+use crate::{Element, ElementType, Engine, Result, View, ViewMut};
+
+/// Runs shorter than this are quicker to write an element at a time.
+const SHORT_RUN: usize = 8;
+
+/// An output's rows. Elements are numbered in row-major order.
+pub(super) struct Output<'a, T> {
+    sink: Sink<'a, T>,
+    source: Source<'a, T>,
+    elements: Walk,
+    rows: Axis,
+    row: Walk,
+}
+
+impl<'a, T: Element> Output<'a, T> {
+    /// `out` has rows of `width` elements, or one axis.
+    pub fn new(engine: &Engine, out: &'a mut ViewMut<'_>, width: usize) -> Self {
+        let (rows, row) = match *out.layout().axes() {
+            [Axis { len, stride }] => {
+                let rows = Axis { len: len / width, stride: stride.wrapping_mul(width as isize) };
+                (rows, Walk::new(0, &[Axis { len: width, stride }]))
+            }
+            [rows, ref row @ ..] => (rows, Walk::new(0, row)),
+            [] => unreachable!("an output has rows"),
+        };
+        let elements = out.layout().walk();
+        let (sink, source) = Sink::with_source(engine, out);
+        Self { sink, source, elements, rows, row }
+    }
+
+    pub fn has_address(&self) -> bool {
+        self.sink.cells().is_some()
+    }
+
+    pub fn read(&self, first: usize, values: &mut [T]) {
+        self.source.copy(self.elements.span(first..first + values.len()), values);
+    }
+
+    pub fn write(&mut self, first: usize, values: &[T]) {
+        // SAFETY: the output is borrowed uniquely.
+        unsafe { self.sink.copy(self.elements.span(first..first + values.len()), values) };
+    }
+
+    /// Writes those groups of `group_len` of the `values` that have `hits`. Other threads may own the rest.
+    pub fn write_hit(&mut self, first: usize, values: &[T], hits: &[i64], group_len: usize) {
+        if group_len < SHORT_RUN
+            && let Some(cells) = self.sink.cells()
+        {
+            let span = self.elements.span(first..first + values.len());
+            // SAFETY: the output is borrowed uniquely, and nothing here pauses.
+            let set = |index: usize| unsafe { cells.update(span.offset(index), |_| values[index]) };
+            let groups = hits.iter().enumerate().filter(|&(_, &hits)| hits > 0);
+            return match group_len {
+                1 => groups.for_each(|(index, _)| set(index)),
+                _ => groups.for_each(|(group, _)| {
+                    (group * group_len..(group + 1) * group_len).for_each(set)
+                }),
+            };
+        }
+        let mut start = 0;
+        for run in hits.split(|&hits| hits == 0) {
+            let len = run.len() * group_len;
+            if len > 0 {
+                self.write(first + start, &values[start..start + len]);
+            }
+            start += len + group_len;
+        }
+    }
+
+    /// Sets the rows that `targets` name to `value`.
+    pub fn fill(&mut self, targets: &[i32], value: T) {
+        self.update(targets, 0..self.row.len(), |_, _, _| value);
+    }
+
+    /// Replaces some `columns` of each row that `targets` name by `change(edge, column, element)`,
+    /// which counts from the first of those columns. Targets out of range are skipped.
+    #[inline(always)]
+    pub fn update(
+        &mut self,
+        targets: &[i32],
+        columns: Range<usize>,
+        change: impl Fn(usize, usize, T) -> T,
+    ) {
+        let rows = self.rows;
+        let edges = || {
+            let slots = targets.iter().map(load_once).enumerate();
+            slots.filter(|&(_, slot)| slot < rows.len).map(|(edge, slot)| (edge, rows.at(slot)))
+        };
+        let Some(cells) = self.sink.cells() else {
+            return self.update_remotely(&mut edges(), columns, &change);
+        };
+        for (first, offset, run) in self.row.span(columns).runs() {
+            let update = |(edge, row): (usize, isize), step: usize| {
+                let offset = row + offset + run.at(step);
+                // SAFETY: the output is borrowed uniquely, and nothing here pauses.
+                unsafe { cells.update(offset, |element| change(edge, first + step, element)) };
+            };
+            match run.len {
+                1 => edges().for_each(|edge| update(edge, 0)),
+                len => edges().for_each(|edge| (0..len).for_each(|step| update(edge, step))),
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn update_remotely(
+        &mut self,
+        edges: &mut dyn Iterator<Item = (usize, isize)>,
+        columns: Range<usize>,
+        change: &dyn Fn(usize, usize, T) -> T,
+    ) {
+        let (columns, mut stage) = (self.row.span(columns), Scratch::default());
+        for (edge, row) in edges {
+            for piece in pieces(0..columns.len(), STAGE) {
+                let span: Span<'_> = columns.slice(piece.clone()).shifted(row);
+                let values = stage.take(piece.len());
+                self.source.copy(span, values);
+                for (value, column) in values.iter_mut().zip(piece) {
+                    *value = change(edge, column, *value);
+                }
+                // SAFETY: the output is borrowed uniquely.
+                unsafe { self.sink.copy(span, values) };
+            }
+        }
+    }
+}
+
+/// Stands in for a view that must be read or written as one slice, once it no longer is one. Its room
+/// is taken before the call's first write, and costs nothing unless it is used.
+pub(super) struct StandIn<T>(Vec<T>);
+
+impl<T: Element> StandIn<T> {
+    /// Takes room for `len` elements, unless `view` is a slice and sure to stay one.
+    pub fn reserve(view: &View<'_>, len: usize, may_pause: bool) -> Result<Self> {
+        let is_needed = may_pause || view.as_slice::<T>().is_none();
+        try_with_capacity(if is_needed { len } else { 0 }).map(Self)
+    }
+
+    /// Copies the start of `view` if that has become necessary, and returns whether it did. It may pause.
+    pub fn take_over(&mut self, engine: &Engine, view: &View<'_>, len: usize) -> bool {
+        let is_needed = self.0.len() < len && view.as_slice::<T>().is_none();
+        if is_needed {
+            append(engine, view, len, &mut self.0);
+        }
+        is_needed
+    }
+
+    /// The copy, if one was made.
+    pub fn get(&mut self) -> Option<&mut [T]> {
+        (!self.0.is_empty()).then_some(&mut self.0)
+    }
+}
+
+/// Appends the first `len` elements of `view` to `copy`, which has room for them. It may pause.
+pub(super) fn append<T: Element>(engine: &Engine, view: &View<'_>, len: usize, copy: &mut Vec<T>) {
+    debug_assert!(copy.capacity() - copy.len() >= len);
+    let (source, walk) = (Source::new(engine, view), view.layout().walk());
+    for round in rounds(engine, len) {
+        source.for_each(walk.span(round), &mut Scratch::default(), |_, values| {
+            copy.extend_from_slice(values);
+        });
+    }
+}
+
+/// Overwrites `out`, which holds `int`s or `long`s, with `positions` that fit. It may pause.
+pub(super) fn write_positions(engine: &Engine, positions: &[i64], out: &mut ViewMut<'_>) {
+    if out.layout().element_type() == ElementType::I64 {
+        return write_all(engine, positions, out);
+    }
+    let (mut output, mut stage) = (Output::<i32>::new(engine, out, 1), Scratch::default());
+    for piece in rounds(engine, positions.len()).flat_map(|round| pieces(round, STAGE)) {
+        let narrow = stage.take(piece.len());
+        narrow.iter_mut().zip(&positions[piece.clone()]).for_each(|(to, &from)| *to = from as i32);
+        output.write(piece.start, narrow);
+    }
+}
+
+/// Overwrites the start of `out` with `values`. It may pause.
+pub(super) fn write_all<T: Element>(engine: &Engine, values: &[T], out: &mut ViewMut<'_>) {
+    let mut output = Output::new(engine, out, 1);
+    rounds(engine, values.len()).for_each(|round| output.write(round.start, &values[round]));
+}

@@ -1,0 +1,310 @@
+//! The inner loops of a grouped plan.
+//!
+//! An output's additions are serial, but several outputs can advance together, in registers. So a
+//! window's outputs are sorted by falling degree and cut into *teams* of eight. A team's edges are
+//! interleaved, and as its outputs run out of edges the steps get shorter: there is no padding.
+
+use super::combine::Slots;
+use super::edges::Start;
+use crate::kernel::{Kernel, specialized};
+use crate::op::{Operator, with_operator};
+use crate::simd::{Isa, WIDEST, lanes};
+use crate::{Element, Op};
+
+pub(super) const TEAM: usize = 8;
+
+/// The vectors of a row that are totalled in registers at once.
+const BLOCK: usize = 4;
+
+/// An output that has edges.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub slot: u32,
+    pub degree: u32,
+}
+
+/// A stretch of a window's edges in which the first `active` members of a team take turns.
+#[derive(Clone, Copy, Default)]
+struct Phase {
+    active: usize,
+    start: usize,
+    end: usize,
+}
+
+pub(super) struct Team<'a> {
+    pub members: &'a [Member],
+    first_edge: usize,
+}
+
+/// The teams of a window's `members`.
+#[inline(always)]
+pub(super) fn teams(members: &[Member]) -> impl Iterator<Item = Team<'_>> {
+    members.chunks(TEAM).scan(0, |edge, members| {
+        let first_edge = *edge;
+        *edge += members.iter().map(|member| member.degree as usize).sum::<usize>();
+        Some(Team { members, first_edge })
+    })
+}
+
+impl Team<'_> {
+    #[inline(always)]
+    fn phases(&self) -> impl Iterator<Item = Phase> {
+        let (mut done, mut end) = (0, self.first_edge);
+        self.members.iter().enumerate().rev().filter_map(move |(lane, member)| {
+            let (steps, start) = (member.degree as usize - done, end);
+            (done, end) = (done + steps, start + steps * (lane + 1));
+            (steps > 0).then_some(Phase { active: lane + 1, start, end })
+        })
+    }
+
+    /// Calls `visit` on each member and its edges.
+    #[inline(always)]
+    pub fn for_each_lane(&self, mut visit: impl FnMut(Member, Lane<'_>)) {
+        let (phases, count) = self.listed_phases();
+        for (lane, &member) in self.members.iter().enumerate() {
+            visit(member, Lane::new(lane, &phases[..count]));
+        }
+    }
+
+    fn listed_phases(&self) -> ([Phase; TEAM], usize) {
+        let mut phases = [Phase::default(); TEAM];
+        let count = phases.iter_mut().zip(self.phases()).map(|(room, phase)| *room = phase).count();
+        (phases, count)
+    }
+}
+
+/// The edges of one member.
+#[derive(Clone, Copy)]
+pub(super) struct Lane<'a> {
+    lane: usize,
+    phases: &'a [Phase],
+}
+
+impl<'a> Lane<'a> {
+    #[inline(always)]
+    fn new(lane: usize, phases: &'a [Phase]) -> Self {
+        Self { lane, phases: &phases[..phases.iter().filter(|phase| phase.active > lane).count()] }
+    }
+
+    /// Their places in the window, in their first order.
+    pub fn places(self) -> impl Iterator<Item = usize> {
+        self.phases
+            .iter()
+            .flat_map(move |phase| (phase.start + self.lane..phase.end).step_by(phase.active))
+    }
+}
+
+/// What a plan stores for an edge beside its source, and that scales a `T`.
+pub(super) trait Weight<T: Element>: Copy + Sync {
+    fn scale(self, value: T) -> T;
+    fn scale_lanes<I: Isa>(self, isa: I, values: I::Vector<T>) -> I::Vector<T>;
+}
+
+impl<T: Element> Weight<T> for () {
+    #[inline(always)]
+    fn scale(self, value: T) -> T {
+        value
+    }
+
+    #[inline(always)]
+    fn scale_lanes<I: Isa>(self, _: I, values: I::Vector<T>) -> I::Vector<T> {
+        values
+    }
+}
+
+macro_rules! weight {
+    ($($weight:ty => $type:ty),+) => {$(
+        impl Weight<$type> for $weight {
+            #[inline(always)]
+            fn scale(self, value: $type) -> $type {
+                value * <$type>::from(self)
+            }
+
+            #[inline(always)]
+            fn scale_lanes<I: Isa>(self, isa: I, values: I::Vector<$type>) -> I::Vector<$type> {
+                values * isa.splat(<$type>::from(self))
+            }
+        }
+    )+};
+}
+
+weight!(f32 => f32, f32 => f64, f64 => f64);
+
+/// The edges of a window, and the rows that they pick from.
+#[derive(Clone, Copy)]
+pub(super) struct WindowEdges<'a, T, W> {
+    pub members: &'a [Member],
+    pub sources: &'a [u32],
+    pub weights: &'a [W],
+    pub values: &'a [T],
+}
+
+impl<T: Element> Kernel<T> {
+    /// Combines the edges of one window.
+    ///
+    /// # Safety
+    ///
+    /// Each source must be a row of the values.
+    pub(super) unsafe fn gather<W: Weight<T>>(
+        self,
+        start: Start,
+        edges: WindowEdges<'_, T, W>,
+        out: &mut Slots<'_, T>,
+    ) {
+        let (first, width) = (out.first, out.width);
+        let row = |member: &Member| {
+            let start = (member.slot as usize - first) * width;
+            start..start + width
+        };
+        if width == 1 {
+            // SAFETY: the caller vouches for the sources.
+            with_operator!(self.op, O => unsafe { gather_values::<T, O, W>(start, edges, out) });
+        } else {
+            for team in teams(edges.members) {
+                team.for_each_lane(|member, lane| {
+                    let totals = &mut out.values[row(&member)];
+                    if start == Start::Identity {
+                        totals.fill(self.identity());
+                    }
+                    specialized!(self, O, isa => gather_row::<_, T, O, W>(isa, edges, lane, totals));
+                });
+            }
+        }
+        if self.op == Op::Mean {
+            for member in edges.members {
+                self.finish(&mut out.values[row(member)], member.degree as usize);
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// Each source must be an index into the values.
+unsafe fn gather_values<T: Element, O: Operator, W: Weight<T>>(
+    start: Start,
+    edges: WindowEdges<'_, T, W>,
+    out: &mut Slots<'_, T>,
+) {
+    for team in teams(edges.members) {
+        let mut totals = [O::identity(); TEAM];
+        if start == Start::Output {
+            for (total, member) in totals.iter_mut().zip(team.members) {
+                *total = out.values[member.slot as usize - out.first];
+            }
+        }
+        for Phase { active, start, end } in team.phases() {
+            let advance = match active {
+                1 => advance::<T, O, W, 1>,
+                2 => advance::<T, O, W, 2>,
+                3 => advance::<T, O, W, 3>,
+                4 => advance::<T, O, W, 4>,
+                5 => advance::<T, O, W, 5>,
+                6 => advance::<T, O, W, 6>,
+                7 => advance::<T, O, W, 7>,
+                _ => advance::<T, O, W, TEAM>,
+            };
+            let (sources, weights) = (&edges.sources[start..end], &edges.weights[start..end]);
+            // SAFETY: the caller vouches for the sources.
+            unsafe { advance(&mut totals, sources, weights, edges.values) };
+        }
+        for (&total, member) in totals.iter().zip(team.members) {
+            out.values[member.slot as usize - out.first] = total;
+        }
+    }
+}
+
+/// Advances the first `ACTIVE` totals. The loads are scalar: gather instructions are no quicker.
+///
+/// # Safety
+///
+/// Each of `sources` must be an index into `values`.
+unsafe fn advance<T: Element, O: Operator, W: Weight<T>, const ACTIVE: usize>(
+    totals: &mut [T; TEAM],
+    sources: &[u32],
+    weights: &[W],
+    values: &[T],
+) {
+    let mut active: [T; ACTIVE] = std::array::from_fn(|lane| totals[lane]);
+    let steps = sources.as_chunks::<ACTIVE>().0.iter().zip(weights.as_chunks::<ACTIVE>().0);
+    for (sources, weights) in steps {
+        for lane in 0..ACTIVE {
+            debug_assert!((sources[lane] as usize) < values.len());
+            // SAFETY: the caller vouches for the source.
+            let value = unsafe { *values.get_unchecked(sources[lane] as usize) };
+            active[lane] = O::apply(active[lane], weights[lane].scale(value));
+        }
+    }
+    totals[..ACTIVE].copy_from_slice(&active);
+}
+
+/// Combines the rows of one member into its `totals`, which stay in registers meanwhile.
+#[inline(always)]
+fn gather_row<I: Isa, T: Element, O: Operator, W: Weight<T>>(
+    isa: I,
+    edges: WindowEdges<'_, T, W>,
+    lane: Lane<'_>,
+    totals: &mut [T],
+) {
+    let (lanes, width) = (lanes::<I, T>(), totals.len());
+    macro_rules! for_each_edge {
+        (|$first:ident, $weight:ident| $body:block) => {
+            for phase in lane.phases {
+                let mut place = phase.start + lane.lane;
+                while place < phase.end {
+                    let ($first, $weight) = (edges.sources[place] as usize * width, edges.weights[place]);
+                    $body
+                    place += phase.active;
+                }
+            }
+        };
+    }
+    let mut column = 0;
+    while column + BLOCK * lanes <= width {
+        let totals = &mut totals[column..][..BLOCK * lanes];
+        let mut block = [isa.splat(T::ZERO); BLOCK];
+        for (index, total) in block.iter_mut().enumerate() {
+            *total = isa.load(&totals[index * lanes..]);
+        }
+        for_each_edge!(|first, weight| {
+            let row = &edges.values[first + column..][..BLOCK * lanes];
+            for (index, total) in block.iter_mut().enumerate() {
+                let values = weight.scale_lanes(isa, isa.load(&row[index * lanes..]));
+                *total = O::lanewise::<I, T>(*total, values);
+            }
+        });
+        for (index, total) in block.into_iter().enumerate() {
+            isa.store(total, &mut totals[index * lanes..]);
+        }
+        column += BLOCK * lanes;
+    }
+    // The last vector may reach into the next row. Those lanes are dropped.
+    while column < width {
+        let mut total = load_padded(isa, &totals[column..]);
+        for_each_edge!(|first, weight| {
+            let values = weight.scale_lanes(isa, load_padded(isa, &edges.values[first + column..]));
+            total = O::lanewise::<I, T>(total, values);
+        });
+        let (mut room, len) = ([0_u64; WIDEST / 8], lanes.min(width - column));
+        let room = bytemuck::cast_slice_mut(&mut room);
+        isa.store(total, room);
+        totals[column..][..len].copy_from_slice(&room[..len]);
+        column += lanes;
+    }
+}
+
+/// Loads the start of `values`, and zeros past their end.
+#[inline(always)]
+fn load_padded<I: Isa, T: Element>(isa: I, values: &[T]) -> I::Vector<T> {
+    if values.len() >= lanes::<I, T>() {
+        return isa.load(values);
+    }
+    isa.load(bytemuck::cast_slice(&padded(bytemuck::cast_slice(values))))
+}
+
+#[inline(never)]
+fn padded(bytes: &[u8]) -> [u64; WIDEST / 8] {
+    let mut room = [0; WIDEST / 8];
+    bytemuck::cast_slice_mut(&mut room)[..bytes.len()].copy_from_slice(bytes);
+    room
+}
