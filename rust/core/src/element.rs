@@ -174,6 +174,8 @@ pub trait Arithmetic: SimdElement + Pod + Send + Sync {
     fn attains(self, extreme: Self) -> bool;
     /// Divides in double precision, and rounds to this type.
     fn mean_of(self, count: usize) -> Self;
+    /// A small whole number.
+    fn from_count(count: i32) -> Self;
     fn to_raw(self) -> u64;
     /// Ignores the bits that don't fit.
     fn from_raw(bits: u64) -> Self;
@@ -196,6 +198,11 @@ macro_rules! element {
             #[inline(always)]
             fn mean_of(self, count: usize) -> Self {
                 (self as f64 / count as f64) as Self
+            }
+
+            #[inline(always)]
+            fn from_count(count: i32) -> Self {
+                count as Self
             }
 
             $($rest)+

@@ -51,19 +51,35 @@ impl<'a> Segments<'a> {
         let (mut first_row, mut previous) = (0, 0);
         let (mut task_group, mut task_row) = (0, 0);
         offsets.try_for_each(0..offsets.len(), |start, piece| {
-            for (position, &offset) in (start..).zip(&*piece) {
-                let row = check_offset(position, offset, previous, row_count)?;
-                if position == 0 {
-                    (first_row, task_row) = (row, row);
+            if !rise_within(piece, previous, row_count) {
+                for (position, &offset) in (start..).zip(&*piece) {
+                    previous = check_offset(position, offset, previous, row_count)?;
                 }
-                let bytes = cost(position - task_group, row - task_row);
-                if bytes >= task_bytes || position + 1 == offsets.len() {
-                    let (groups, rows) = (task_group..position, task_row..row);
-                    tasks.push(Task { groups, rows, bytes });
-                    (task_group, task_row) = (position, row);
-                }
-                previous = row;
             }
+            if start == 0 {
+                (first_row, task_row) = (piece[0] as usize, piece[0] as usize);
+            }
+            let end = start + piece.len();
+            loop {
+                let row = |position: usize| piece[position - start] as usize;
+                let bytes = |position: usize| cost(position - task_group, row(position) - task_row);
+                let mut cut = task_group.max(start)..end;
+                while !cut.is_empty() {
+                    let middle = cut.start.midpoint(cut.end);
+                    let is_full = bytes(middle) >= task_bytes || middle + 1 == offsets.len();
+                    cut = if is_full { cut.start..middle } else { middle + 1..cut.end };
+                }
+                let Some(cut) = Some(cut.start).filter(|&cut| cut < end && cut > task_group) else {
+                    break;
+                };
+                tasks.push(Task {
+                    groups: task_group..cut,
+                    rows: task_row..row(cut),
+                    bytes: bytes(cut),
+                });
+                (task_group, task_row) = (cut, row(cut));
+            }
+            previous = piece[piece.len() - 1] as usize;
             Ok(())
         })?;
         Ok(Self { offsets, tasks, rows: first_row..previous })
@@ -81,10 +97,13 @@ impl<'a> Segments<'a> {
             let (mut floor, ceiling) = (task.rows.start as i64, task.rows.end as i64);
             for groups in pieces(task.groups.clone(), PIECE) {
                 let bounds = self.offsets.copy(groups.start..groups.end + 1, &mut scratch);
-                for bound in &mut *bounds {
-                    floor = floor.max(ceiling.min(*bound));
-                    *bound = floor;
+                if !rise_within(bounds, floor as usize, ceiling as usize) {
+                    for bound in &mut *bounds {
+                        floor = floor.max(ceiling.min(*bound));
+                        *bound = floor;
+                    }
                 }
+                floor = bounds[bounds.len() - 1];
                 work(groups.start, bounds);
             }
         };
@@ -96,6 +115,15 @@ impl<'a> Segments<'a> {
         let bytes = others.clone().fold(0_usize, |sum, task| sum.saturating_add(task.bytes));
         engine.crew(bytes).run(others, run);
     }
+}
+
+/// Whether `offsets`, of which there is one at least, never fall and stay from `low` to `high`.
+fn rise_within(offsets: &[i64], low: usize, high: usize) -> bool {
+    // A test with no branch lets the compiler use vectors.
+    let steps = offsets.iter().zip(&offsets[1..]);
+    let signs =
+        steps.fold(0, |signs, (&before, &after)| signs | after | after.wrapping_sub(before));
+    signs >= 0 && offsets[0] >= low as i64 && offsets[offsets.len() - 1] as usize <= high
 }
 
 /// The number of groups that `offsets` bound.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::selection::Selection;
+use super::selection::{MAX_ROWS, Selection};
 use crate::call::Scratch;
 use crate::error::require;
 use crate::kernel::count_nonzero;
@@ -37,6 +37,13 @@ impl<'a> Mask<'a> {
             count += count_nonzero(self.target, flags)
         });
         count
+    }
+
+    /// Which rows are true, if the flags are a slice that one selection holds.
+    #[inline]
+    pub fn select_all(&self) -> Option<Selection> {
+        let flags = self.flags.borrow(Span::along(0, &self.axis))?;
+        (flags.len() <= MAX_ROWS).then(|| Selection::nonzero(self.target, flags))
     }
 
     /// Which of `rows` are true.

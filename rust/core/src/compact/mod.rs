@@ -10,7 +10,7 @@ mod repeat;
 mod selection;
 mod stream;
 
-use crate::element::{with_type, with_width};
+use crate::element::{with_element, with_type, with_width};
 use crate::error::{out_of_bounds, require};
 use crate::heap::{try_list, try_with_capacity};
 use crate::integers::Integers;
@@ -59,7 +59,30 @@ impl Engine {
         let mask = Mask::new(self, "keep", keep)?;
         let rows = input.layout(out).rows("in")?.0.len;
         require!(mask.len() == rows, "keep has {} flags, but in has {rows} rows", mask.len());
+        if let Some(count) = self.filter_short_line(input, &mask, out) {
+            return Ok(count);
+        }
         self.call(&[keep], || self.keep_rows(&[input], Some(&mask), out))
+    }
+
+    /// The commonest small call goes straight to its inner loop. Any other, right or wrong, is left.
+    #[inline]
+    fn filter_short_line(
+        &self,
+        input: Input<'_>,
+        mask: &Mask<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Option<usize> {
+        let (Input::Apart(input), 1, 1) = (input, input.layout(out).rank(), out.layout().rank())
+        else {
+            return None;
+        };
+        with_element!(out.layout().element_type(), T => {
+            let (values, out) = (self.short_slice::<T>(input)?, out.as_slice_mut::<T>()?);
+            let selection = mask.select_all()?;
+            selection.compress(1, values, out.get_mut(..selection.count())?);
+            Some(selection.count())
+        })
     }
 
     /// Copies the rows of each stream in turn to `out`, but for those whose first element is

@@ -8,12 +8,16 @@ use std::slice;
 use super::Binary;
 use crate::call::Scratch;
 use crate::element::{Arithmetic, with_element, with_type, with_width};
-use crate::simd::{Target, vectorized};
+use crate::simd::{Target, prefetch_run, vectorized};
 use crate::view::convert::{Convert, Loop, decoder, widener};
 use crate::{ByteOrder, Element, ElementType, Encoding, Scalar};
 
 /// Rows narrower than this are quicker as one long row, even if an operand must be expanded for it.
 const NARROW: usize = 16;
+
+/// The elements that a loop takes between its prefetches, and how far ahead those go.
+const STRETCH: usize = 64;
+const PREFETCH_BYTES: usize = 2048;
 
 /// Aligned elements in rows.
 pub(super) struct Block {
@@ -223,13 +227,23 @@ impl<'a> Operands<'a> {
 
 #[inline(always)]
 fn map_row<A: Copy, R>(values: &[A], out: &mut [R], step: impl Fn(A) -> R) {
-    for (out, &value) in out.iter_mut().zip(values) {
-        *out = step(value);
-    }
+    zip_rows(values, values, out, |value, _| step(value));
 }
 
 #[inline(always)]
 fn zip_rows<A: Copy, B: Copy, R>(a: &[A], b: &[B], out: &mut [R], step: impl Fn(A, B) -> R) {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<STRETCH>(), b.as_chunks::<STRETCH>());
+    let (out, out_rest) = out.as_chunks_mut::<STRETCH>();
+    for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
+        prefetch_run(a.as_ptr().wrapping_byte_add(PREFETCH_BYTES), STRETCH);
+        prefetch_run(b.as_ptr().wrapping_byte_add(PREFETCH_BYTES), STRETCH);
+        zip_stretch(a, b, out, &step);
+    }
+    zip_stretch(a_rest, b_rest, out_rest, &step);
+}
+
+#[inline(always)]
+fn zip_stretch<A: Copy, B: Copy, R>(a: &[A], b: &[B], out: &mut [R], step: impl Fn(A, B) -> R) {
     for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
         *out = step(a, b);
     }

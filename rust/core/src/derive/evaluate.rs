@@ -5,10 +5,10 @@
 
 use super::block::Block;
 use super::recipe::PerAxis;
-use super::{Action, Leaf, Recipe, Step};
+use super::{Action, Binary, Leaf, Recipe, Step};
 use crate::ElementType;
 use crate::simd::Target;
-use crate::view::{Axis, Patch};
+use crate::view::{Axis, Patch, Stored};
 
 /// The size of a block of the widest type in a recipe.
 const BLOCK_BYTES: usize = 8 << 10;
@@ -66,6 +66,20 @@ impl Recipe {
                 result.copy_to(target, &mut destination());
             }
         });
+    }
+
+    /// If the recipe just multiplies two stored views, those and the `patch` in each.
+    pub(crate) fn factors(&self, target: Target, patch: Patch) -> Option<[(Stored, Patch); 2]> {
+        let ([a, b, product], 2, false) = (&self.steps[..], self.value, self.is_masked()) else {
+            return None;
+        };
+        let (Action::Load(a), Action::Load(b), Action::Binary(Binary::Times, 0, 1)) =
+            (a.action, b.action, product.action)
+        else {
+            return None;
+        };
+        let frame = Frame::new(self, target, patch);
+        Some([a, b].map(|leaf| (self.leaves[leaf].stored, frame.patch(&self.leaves[leaf]))))
     }
 
     fn coordinates(&self, mut offset: isize) -> PerAxis {

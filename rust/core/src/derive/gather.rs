@@ -104,6 +104,18 @@ impl<I: Element + Into<i64>> Picks<'_, I> {
                 assert_eq!(self.index.columns, out.len());
                 let first = origin.wrapping_offset(self.patch.offset + rows.at(row));
                 let indices = self.index.row_start::<I>(row);
+                if columns.stride == 0 && table.stride == 1 {
+                    let table = Axis { stride: 1, ..table };
+                    for (column, out) in out.iter_mut().enumerate() {
+                        // SAFETY: as below. Without the multiplications it takes half the time.
+                        *out = unsafe {
+                            first
+                                .wrapping_offset(Self::row_offset(table, indices.add(column)))
+                                .read_unaligned()
+                        };
+                    }
+                    continue;
+                }
                 for (column, out) in out.iter_mut().enumerate() {
                     // SAFETY: there is an index for each column, and the caller vouches for the rest.
                     *out = unsafe {

@@ -6,6 +6,7 @@
 //! the right copy at each call.
 
 mod columns;
+mod products;
 mod rows;
 mod segments;
 mod widening;

@@ -11,13 +11,13 @@ use crate::op::{Operator, with_operator};
 use crate::simd::{Isa, LINE, Square, block_len, lanes, prefetch, prefetch_run, vectorized};
 
 /// The vectors of totals in flight. The `sum` benchmark shows the effect of other numbers.
-const CHAINS: usize = 2;
+pub(super) const CHAINS: usize = 2;
 
 /// A group starts on all of its tiles at once, so the prefetch leads by a group and this much more.
-const PREFETCH_BYTES: usize = 1024;
+pub(super) const PREFETCH_BYTES: usize = 1024;
 
 /// The most rows that are reduced together.
-const MAX_GROUP: usize = 16;
+pub(super) const MAX_GROUP: usize = 16;
 
 /// Fewer rows than this are quicker one at a time.
 pub(crate) const MIN_GROUP: usize = 3;
@@ -161,7 +161,7 @@ fn fold_tiles<I: Isa, T: Element, O: Operator>(
         let row = |lane| tiles.as_ptr().wrapping_add(lane * TILE);
         let fetch = fetch_run(later.as_ptr().wrapping_byte_add(PREFETCH_BYTES), group);
         // SAFETY: `tiles` holds a whole tile for each lane.
-        let found = unsafe { fold_group::<I, T, O>(isa, group, row, TILE, fetch) };
+        let found = unsafe { fold_group::<I, T, O>(isa, group, row, no_factor(), TILE, fetch) };
         totals.copy_from_slice(&found[..group]);
         // These additions run in the shadow of the next group's.
         total = O::serial(total, &found[..group]);
@@ -191,7 +191,9 @@ fn fold_row_tiles<I: Isa, T: Element, O: Operator>(isa: I, rows: Rows<'_, T>, to
         let next = rows.values.as_ptr().wrapping_add(row * rows.pitch + column);
         let fetch = fetch_run(next.wrapping_byte_add(PREFETCH_BYTES), group);
         // SAFETY: each of `tiles` starts a whole tile.
-        let found = unsafe { fold_group::<I, T, O>(isa, group, |lane| tiles[lane], TILE, fetch) };
+        let found = unsafe {
+            fold_group::<I, T, O>(isa, group, |lane| tiles[lane], no_factor(), TILE, fetch)
+        };
         totals.copy_from_slice(&found[..totals.len()]);
     }
 }
@@ -211,7 +213,7 @@ fn fold_streams<I: Isa, T: Element, O: Operator>(isa: I, values: &[T], totals: &
             }
         };
         // SAFETY: `values` holds `per_stream` whole tiles for each lane.
-        let found = unsafe { fold_group::<I, T, O>(isa, STREAMS, row, TILE, fetch) };
+        let found = unsafe { fold_group::<I, T, O>(isa, STREAMS, row, no_factor(), TILE, fetch) };
         for (lane, &total) in found[..STREAMS].iter().enumerate() {
             totals[lane * per_stream + tile] = total;
         }
@@ -239,7 +241,8 @@ fn fold_rows<I: Isa, T: Element, O: Operator>(
             let fetch =
                 fetch_run(rows.values.as_ptr().wrapping_add(ahead + done * rows.len), group);
             // SAFETY: each lane's row is among the readable ones.
-            let found = unsafe { fold_group::<I, T, O>(isa, group, row, rows.len, fetch) };
+            let found =
+                unsafe { fold_group::<I, T, O>(isa, group, row, no_factor(), rows.len, fetch) };
             if count == group {
                 totals[done..][..group].copy_from_slice(&found[..group]);
             } else {
@@ -255,34 +258,47 @@ fn fold_rows<I: Isa, T: Element, O: Operator>(
 
 /// Prefetches the memory from `start` on, at the pace at which a `group` of rows is read.
 #[inline(always)]
-fn fetch_run<T>(start: *const T, group: usize) -> impl Fn(usize) {
+pub(super) fn fetch_run<T>(start: *const T, group: usize) -> impl Fn(usize) {
     move |column| prefetch_run(start.wrapping_add(column * group), block_len::<T>() * group)
 }
 
-/// Returns the totals of the `group` of rows that start where `row` says. It calls `fetch` with the
-/// column of each 128-bit block.
+#[inline(always)]
+fn no_factor<T>() -> Option<fn(usize) -> *const T> {
+    None
+}
+
+/// Returns the totals of the `group` of rows that start where `row` says, each times its row of the
+/// `factor`, which needs a `len` of whole blocks. It calls `fetch` with the column of each 128-bit block.
 ///
 /// # Safety
 ///
 /// Each row must be readable for `len` elements, rounded up to whole blocks.
 #[inline(always)]
-unsafe fn fold_group<I: Isa, T: Element, O: Operator>(
+pub(super) unsafe fn fold_group<I: Isa, T: Element, O: Operator>(
     isa: I,
     group: usize,
     row: impl Fn(usize) -> *const T,
+    factor: Option<impl Fn(usize) -> *const T>,
     len: usize,
     fetch: impl Fn(usize),
 ) -> [T; MAX_GROUP] {
     let (lanes, side) = (lanes::<I, T>(), block_len::<T>());
     let totals = &mut [isa.splat(O::identity::<T>()); STREAMS / 2][..group / lanes];
     let whole = len - len % side;
+    debug_assert!(factor.is_none() || whole == len);
     let mut column = 0;
     while column < whole {
         fetch(column);
         for (chain, total) in totals.iter_mut().enumerate() {
             // SAFETY: the block is within `len`.
             let square = unsafe {
-                Square::<I, T>::load(isa, |lane| row(chain * lanes + lane).wrapping_add(column))
+                let row = |lane| row(chain * lanes + lane).wrapping_add(column);
+                match &factor {
+                    Some(factor) => Square::load_product(isa, row, |lane| {
+                        factor(chain * lanes + lane).wrapping_add(column)
+                    }),
+                    None => Square::<I, T>::load(isa, row),
+                }
             };
             for &values in &square.columns[..side] {
                 *total = O::lanewise::<I, T>(*total, values);

@@ -1,40 +1,98 @@
-//! The inner loop that reduces many short segments of dense rows.
+//! The inner loops that reduce many short segments of dense rows.
+
+use fearless_simd::prelude::*;
 
 use crate::Element;
 use crate::kernel::{Kernel, specialized};
-use crate::op::Operator;
-use crate::simd::{Isa, lanes};
+use crate::op::{Operator, with_operator};
+use crate::simd::{Isa, Square, block_len, lanes, vectorized};
 
 /// The vectors of a wide row whose totals stay in registers together.
 const CHAINS: usize = 4;
 
 impl<T: Element> Kernel<T> {
-    /// The most rows of `width` values that [`fold_segments`](Self::fold_segments) takes as one.
-    pub fn longest_segment(self, width: usize) -> usize {
-        if width == 1 && !self.is_ordered() { 16 } else { self.tile() }
-    }
-
-    /// Stores a row of `width` totals for each segment that is short enough, and skips the
-    /// others. `values` has the rows from the first of `bounds` to the last.
-    pub fn fold_segments(self, values: &[T], width: usize, bounds: &[i64], totals: &mut [T]) {
-        let longest = self.longest_segment(width);
+    /// Stores a row of `width` totals for each segment of at most a tile of rows, and returns whether
+    /// it skipped any longer one. `values` has the rows from the first of `bounds` to the last.
+    pub fn fold_segments(
+        self,
+        values: &[T],
+        width: usize,
+        bounds: &[i64],
+        totals: &mut [T],
+    ) -> bool {
+        let tile = self.tile();
+        if width == 1 {
+            return with_operator!(self.op, O => {
+                vectorized!(narrow self.target, isa => fold_values::<_, T, O>(isa, values, bounds, tile, totals))
+            });
+        }
+        let mut has_long = false;
         specialized!(self, O, isa => {
-            let segments = bounds.windows(2).map(|pair| ((pair[0] - bounds[0]) as usize, (pair[1] - pair[0]) as usize));
-            if width == 1 {
-                for ((first, len), total) in segments.zip(totals) {
-                    match &values[first..][..len] {
-                        [only] => *total = *only,
-                        values if len <= longest => *total = O::serial(O::identity(), values),
-                        _ => {}
-                    }
+            for (index, pair) in bounds.windows(2).enumerate() {
+                let (first, len) = ((pair[0] - bounds[0]) as usize, (pair[1] - pair[0]) as usize);
+                has_long |= len > tile;
+                if len <= tile {
+                    fold_segment::<_, T, O>(isa, &values[first * width..], width, len, &mut totals[index * width..]);
                 }
-                return;
-            }
-            for (index, (first, len)) in segments.enumerate().filter(|(_, (_, len))| *len <= longest) {
-                fold_segment::<_, T, O>(isa, &values[first * width..], width, len, &mut totals[index * width..]);
             }
         });
+        has_long
     }
+}
+
+/// For rows of one value. Each lane follows a segment, and takes the identity past its end: a loop
+/// for each segment would end on a mispredicted branch.
+#[inline(always)]
+fn fold_values<I: Isa, T: Element, O: Operator>(
+    isa: I,
+    values: &[T],
+    bounds: &[i64],
+    tile: usize,
+    totals: &mut [T],
+) -> bool {
+    let (lanes, side, identity) = (lanes::<I, T>(), block_len::<T>(), O::identity::<T>());
+    let segment = |index: usize| {
+        ((bounds[index] - bounds[0]) as usize, (bounds[index + 1] - bounds[index]) as usize)
+    };
+    let (mut has_long, mut done) = (false, 0);
+    while const { size_of::<T>() >= 4 } && done + lanes <= totals.len() {
+        let (mut starts, mut lens, mut longest, mut reach) = ([0; 8], [T::ZERO; 8], 0, 0);
+        for lane in 0..lanes {
+            let (first, len) = segment(done + lane);
+            has_long |= len > tile;
+            let len = if len > tile { 0 } else { len };
+            (starts[lane], lens[lane]) = (first, T::from_count(len as i32));
+            (longest, reach) = (longest.max(len), reach.max(first));
+        }
+        let blocks = longest.div_ceil(side).max(1);
+        if reach.saturating_add(blocks * side) > values.len() {
+            break;
+        }
+        let (lens, one, identities) = (isa.load(&lens), isa.splat(T::ONE), isa.splat(identity));
+        let (mut total, mut firsts, mut column) = (identities, identities, isa.splat(T::ZERO));
+        for block in 0..blocks {
+            // SAFETY: every lane has that many blocks before the end of `values`.
+            let square = unsafe {
+                Square::<I, T>::load(isa, |lane| values.as_ptr().add(starts[lane] + block * side))
+            };
+            firsts = if block == 0 { square.columns[0] } else { firsts };
+            for &next in &square.columns[..side] {
+                total = O::lanewise::<I, T>(total, column.simd_lt(lens).select(next, identities));
+                column += one;
+            }
+        }
+        // The result of one value is that value, untouched.
+        isa.store(lens.simd_eq(one).select(firsts, total), &mut totals[done..]);
+        done += lanes;
+    }
+    for (index, total) in totals.iter_mut().enumerate().skip(done) {
+        match segment(index) {
+            (first, 1) => *total = values[first],
+            (first, len) if len <= tile => *total = O::serial(identity, &values[first..][..len]),
+            _ => has_long = true,
+        }
+    }
+    has_long
 }
 
 /// Reduces the first `len` rows of `values`. Vectors may spill into what follows a narrow row, on

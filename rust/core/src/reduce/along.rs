@@ -1,8 +1,9 @@
 //! Reducing along some axes.
 
 use super::groups::{Groups, member_walk};
+use crate::call::in_default_mode;
 use crate::element::with_element;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Rows};
 use crate::view::{Axes, Axis, Sink, Source, Walk, same_shape};
 use crate::{Engine, Layout, Op, Result, View, ViewMut};
 
@@ -30,9 +31,51 @@ impl Engine {
         axes: &[isize],
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
+        if self.along_small_matrix(op, input, axes, out).is_some() {
+            return Ok(());
+        }
         let split = Split::new(input.layout(), axes)?;
         let out_axes = split.fit(out.layout())?;
         self.reduce_split(op, input, &split, &out_axes, out)
+    }
+
+    /// The commonest small call goes straight to its inner loop. Any other, right or wrong, is left.
+    #[inline]
+    fn along_small_matrix(
+        &self,
+        op: Op,
+        input: &View<'_>,
+        axes: &[isize],
+        out: &mut ViewMut<'_>,
+    ) -> Option<()> {
+        let (is_down, kept, len) = match (input.layout().axes(), axes) {
+            ([rows, columns], [0 | -2]) => (true, columns.len, rows.len),
+            ([rows, columns], [1 | -1]) => (false, rows.len, columns.len),
+            ([row], [0 | -1]) => (false, 1, row.len),
+            _ => return None,
+        };
+        let (element, result) = (out.layout().element_type(), out.layout().axes());
+        let is_kept = |axis: usize| result[axis].len == kept && result[1 - axis].len == 1;
+        let fits = match result {
+            [flat] => flat.len == kept,
+            [_, _] => input.layout().rank() == 2 && is_kept(usize::from(is_down)),
+            _ => false,
+        };
+        (fits && kept > 0 && (op != Op::Mean || element.is_float())).then_some(())?;
+        with_element!(element, T => {
+            let kernel = Some(Kernel::<T>::new(self, op)).filter(|kernel| (2..=kernel.tile()).contains(&len))?;
+            let (values, results) = (self.short_slice(input)?, out.as_slice_mut()?);
+            in_default_mode(|| {
+                if is_down {
+                    results.fill(kernel.identity());
+                    kernel.fold_columns(Rows::dense(values, kept), len, results);
+                } else {
+                    kernel.fold_rows(Rows::dense(values, len), 0, results);
+                }
+                kernel.finish(results, len);
+            });
+        });
+        Some(())
     }
 
     pub(super) fn reduce_split(

@@ -142,10 +142,11 @@ impl<T: Element> Groups<'_, T> {
         let region =
             if width == 1 { window.into() } else { Region { rows: window, columns: self.outputs } };
         let values = self.source.read(region, &mut stage);
-        kernel.fold_segments(values, width, bounds, totals);
-        let longest = kernel.longest_segment(width);
+        if !kernel.fold_segments(values, width, bounds, totals) {
+            return;
+        }
         for (rows, totals) in group_rows(bounds).zip(totals.chunks_exact_mut(width)) {
-            if rows.len() > longest {
+            if rows.len() > kernel.tile() {
                 let values = &values[(rows.start - first) * width..(rows.end - first) * width];
                 match totals {
                     [total] => *total = kernel.fold(values),

@@ -44,7 +44,9 @@ impl<T: Element> Groups<'_, T> {
     /// Whether vectors should go across outputs.
     pub fn goes_across(&self) -> bool {
         let (outputs, members) = (self.outputs.inner(), self.members.inner());
-        let has_short_runs = members.len < 16 && members.len < self.members.len();
+        // Short runs are staged side by side, unless even that makes tiny patches.
+        let has_short_runs = members.len < 16.min(self.members.len())
+            && (members.len * outputs.len >= 64 || self.members.len() < 64);
         self.outputs.len() > 1 && (outputs.spread() < members.spread() || has_short_runs)
     }
 
@@ -206,7 +208,14 @@ impl<T: Element> Groups<'_, T> {
         let start = self.outputs.offset(0) + self.members.offset(0);
         let is_direct =
             outputs.stride == 1 && members.stride >= 0 && self.source.tail(start).is_some();
-        if !is_direct {
+        let all = Region { rows: self.members, columns: self.outputs };
+        if let Some(factors) = self
+            .kernel
+            .factors(&self.source, all)
+            .filter(|[_, scales]| scales.len == 1 && totals.len() >= 32)
+        {
+            return self.kernel.add_scaled_rows(factors, self.members.len(), totals);
+        } else if !is_direct {
             for rows in pieces(0..self.members.len(), STAGE.div_ceil(totals.len())) {
                 let region =
                     Region { rows: self.members.slice(rows.clone()), columns: self.outputs };
@@ -240,6 +249,13 @@ impl<T: Element> Groups<'_, T> {
                     &mut results[index..][..outputs.len],
                 );
             }
+        } else if (TILE..=TILE * TILE).contains(&len)
+            && let Some(factors) = self
+                .kernel
+                .factors(&self.source, Region { rows: self.outputs, columns: self.members })
+            && factors[1].len == len
+        {
+            self.kernel.fold_product_rows(factors, &mut buffers.totals, results);
         } else if len <= STAGE / 2 {
             // Short rows fill the lanes with rows, and longer ones with their tiles.
             let rows = if len < 4 * TILE { (STAGE / len).max(16) } else { STAGE / len };

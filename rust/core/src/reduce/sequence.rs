@@ -72,6 +72,27 @@ impl<T: Element> Kernel<T> {
         }
     }
 
+    /// As [`fold_long_rows`](Self::fold_long_rows), for products in rows of one tile to a block.
+    pub(super) fn fold_product_rows(
+        self,
+        [a, b]: [Rows<'_, T>; 2],
+        scratch: &mut Scratch<T>,
+        results: &mut [T],
+    ) {
+        let (whole, rest) = (a.len / TILE, a.len % TILE);
+        let totals = scratch.take(results.len() * whole.max(rest + 1));
+        self.total_product_tiles([a, b], &mut totals[..results.len() * whole]);
+        self.fold_rows(Rows::dense(totals, whole), 0, results);
+        if rest > 0 {
+            let (totals, ends) = totals.split_at_mut(results.len());
+            for (row, ends) in ends.chunks_exact_mut(rest).take(results.len()).enumerate() {
+                multiply(&a.row(row)[whole * TILE..], &b.row(row)[whole * TILE..], ends);
+            }
+            self.fold_rows(Rows::dense(ends, rest), 0, totals);
+            self.combine(results, totals);
+        }
+    }
+
     /// The tile-order result of `span`, on this thread.
     pub fn fold_span(self, source: &Source<'_, T>, span: Span<'_>, stage: &mut Scratch<T>) -> T {
         if let Some(values) = source.borrow(span) {
@@ -164,7 +185,32 @@ impl<T: Element> Tally<T> {
             self.open()[0] = self.open()[0].plus(sum);
             return self.advance(0, span.len());
         }
+        if let Some([a, b]) =
+            self.kernel.factors(source, span.into()).filter(|[a, b]| a.len == b.len)
+        {
+            return self.extend_products(a.row(0), b.row(0));
+        }
         source.for_each(span, stage, |_, values| self.extend(values));
+    }
+
+    /// Feeds the products of `a` and `b` to a single sequence, whose kernel [fuses](Kernel::fuses).
+    pub fn extend_products(&mut self, a: &[T], b: &[T]) {
+        let (mut done, mut buffer) = (0, [T::ZERO; TILE]);
+        while done < a.len() {
+            let (a, b) = (&a[done..], &b[done..]);
+            let tiles = self.room(1).min(a.len() / TILE);
+            if self.room(0) == TILE && tiles > 0 {
+                let factors = [a, b].map(|values| Rows::dense(values, tiles * TILE));
+                self.kernel.total_product_tiles(factors, &mut buffer[..tiles]);
+                self.feed(1, &buffer[..tiles]);
+                done += tiles * TILE;
+            } else {
+                let products = &mut buffer[..a.len().min(self.room(0))];
+                multiply(a, b, products);
+                self.extend(products);
+                done += products.len();
+            }
+        }
     }
 
     /// Feeds `span` to a single sequence, on as many threads as pay.
@@ -187,5 +233,11 @@ impl<T: Element> Tally<T> {
         let head = span.len().min(self.count().next_multiple_of(block) - self.count());
         let tail = span.len() - (span.len() - head) % block;
         [0..head, head..tail, tail..span.len()].map(|range| span.slice(range))
+    }
+}
+
+fn multiply<T: Element>(a: &[T], b: &[T], products: &mut [T]) {
+    for ((product, &a), &b) in products.iter_mut().zip(a).zip(b) {
+        *product = a.times(b);
     }
 }

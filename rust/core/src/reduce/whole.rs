@@ -4,11 +4,12 @@ use std::panic::resume_unwind;
 
 use super::groups::{count_present, member_walk};
 use crate::call::in_default_mode;
-use crate::element::with_element;
+use crate::element::{with_element, with_type};
 use crate::error::require;
 use crate::exec::ONE_THREAD_BYTES;
 use crate::kernel::Kernel;
 use crate::op::{Add, Operator};
+use crate::tally::Tally;
 use crate::view::{Source, same_shape};
 use crate::{Element, ElementType, Engine, Op, Result, Running, Scalar, View};
 
@@ -98,6 +99,15 @@ impl Engine {
             return self.whole(Op::Sum, &a.widened(ElementType::I16)?.times(b)?, ElementType::I64);
         }
         require!(element.is_float(), "dot takes float, double or byte, not {element}");
+        with_type!(element == ElementType::F32, T => {
+            let mut tally = Tally::new(Kernel::<T>::new(self, Op::Sum));
+            if let Some((a, b)) = self.short_slice(a).zip(b.as_slice()).filter(|_| tally.kernel.fuses()) {
+                return Ok(in_default_mode(|| {
+                    tally.extend_products(a, b);
+                    tally.result().into()
+                }));
+            }
+        }, true => f32, false => f64);
         self.whole(Op::Sum, &a.times(b)?, element)
     }
 

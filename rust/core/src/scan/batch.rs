@@ -18,7 +18,7 @@ const SHORT_LINE: usize = 2048;
 const LONG_LINE: usize = 1 << 22;
 
 /// Lines up to this long are quickest one value at a time.
-const TINY_LINE: usize = 16;
+pub(super) const TINY_LINE: usize = 16;
 
 /// The bytes of a row that one pass down the columns takes.
 const STRIP_BYTES: Range<usize> = 256..8 << 10;

@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use super::batch::Lines;
+use super::batch::TINY_LINE;
 use super::{Buffers, Scanner};
+use crate::call::Scratch;
+use crate::op::{Operator, with_operator};
 use crate::segments::{Segments, group_rows};
-use crate::view::{Axis, STAGE, Span, Walk};
+use crate::view::{Axis, Region, STAGE, Span, Walk};
 use crate::{Element, Engine};
 
 impl<T: Element> Scanner<'_, T> {
@@ -32,34 +35,40 @@ impl<T: Element> Scanner<'_, T> {
         let turned = |rows: Range<usize>| {
             if is_reversed { row_count - rows.end..row_count - rows.start } else { rows }
         };
-        let short = STAGE.min(self.kernel.span(2));
+        let (width, tile) = (from_row.len(), self.kernel.tile());
+        let short = (STAGE / width).min(if width == 1 { self.kernel.span(2) } else { usize::MAX });
         segments.for_each(engine, |_, mut bounds| {
             let mut buffers = Buffers::default();
             while let [start, end, ..] = *bounds {
-                let fitting = bounds.partition_point(|&bound| (bound - start) as usize <= short);
-                if from_row.len() == 1 && fitting > 1 {
-                    // Short groups of single values share one read and one write.
+                let mut fitting =
+                    bounds.partition_point(|&bound| (bound - start) as usize <= short);
+                if width > 1 {
+                    fitting = 1 + group_rows(&bounds[..fitting])
+                        .take_while(|rows| rows.len() <= tile)
+                        .count();
+                }
+                if fitting > 1 {
+                    // Short groups share one read and one write.
                     let window = turned(start as usize..bounds[fitting - 1] as usize);
-                    let values =
-                        self.source.read(from_steps.slice(window.clone()), &mut buffers.input);
+                    let [from, to] =
+                        [(from_steps, &from_row), (to_steps, &to_row)].map(|(steps, row)| {
+                            let rows = steps.slice(window.clone());
+                            if width == 1 {
+                                rows.into()
+                            } else {
+                                Region { rows, columns: row.all() }
+                            }
+                        });
+                    let values = self.source.read(from, &mut buffers.input);
+                    let groups = group_rows(&bounds[..fitting]).map(turned);
+                    let parts = groups.map(|rows| {
+                        (rows.start - window.start) * width..(rows.end - window.start) * width
+                    });
                     let fill = |out: &mut [T]| {
-                        for rows in group_rows(&bounds[..fitting])
-                            .map(turned)
-                            .filter(|rows| !rows.is_empty())
-                        {
-                            let part = rows.start - window.start..rows.end - window.start;
-                            self.short_rows(
-                                part.len(),
-                                &values[part.clone()],
-                                &mut out[part],
-                                &mut buffers.prefixes,
-                            );
-                        }
+                        self.short_groups(width, parts, values, out, &mut buffers.prefixes)
                     };
                     // SAFETY: each row belongs to one group, and a shared input is staged.
-                    unsafe {
-                        self.sink.write(to_steps.slice(window.clone()), &mut buffers.output, fill)
-                    };
+                    unsafe { self.sink.write(to, &mut buffers.output, fill) };
                     bounds = &bounds[fitting - 1..];
                     continue;
                 }
@@ -72,4 +81,64 @@ impl<T: Element> Scanner<'_, T> {
             }
         });
     }
+
+    /// Scans down the dense rows in each of `parts`, which have at most a tile of them unless the
+    /// `width` is one.
+    fn short_groups(
+        &self,
+        width: usize,
+        parts: impl Iterator<Item = Range<usize>>,
+        values: &[T],
+        out: &mut [T],
+        scratch: &mut Scratch<T>,
+    ) {
+        let tiny = if width == 1 { (2 * TINY_LINE).min(self.kernel.tile()) } else { usize::MAX };
+        with_operator!(self.kernel.op, O => for part in parts.filter(|part| !part.is_empty()) {
+            let (values, out) = (&values[part.clone()], &mut out[part]);
+            if values.len() <= tiny {
+                scan_down::<T, O>(self.is_exclusive, width, values, out);
+            } else {
+                self.short_rows(values.len(), values, out, scratch);
+            }
+        });
+    }
+}
+
+/// Scans each column of one or more dense rows, a value at a time.
+#[inline(always)]
+fn scan_down<T: Element, O: Operator>(
+    is_exclusive: bool,
+    width: usize,
+    mut values: &[T],
+    mut out: &mut [T],
+) {
+    if is_exclusive {
+        out.split_off_mut(..width).expect("there is a row").fill(O::identity());
+        values = &values[..out.len()];
+    }
+    let Some(first_row) = values.get(..width) else { return };
+    if width < 8 {
+        for (column, &first) in first_row.iter().enumerate() {
+            // The result of one value is that value, untouched.
+            out[column] = first;
+            let (mut total, mut at) = (O::apply(O::identity(), first), column + width);
+            while let Some(&value) = values.get(at) {
+                total = O::apply(total, value);
+                out[at] = total;
+                at += width;
+            }
+        }
+        return;
+    }
+    out[..width]
+        .iter_mut()
+        .zip(first_row)
+        .for_each(|(out, &first)| *out = O::apply(O::identity(), first));
+    for start in (width..values.len()).step_by(width) {
+        let (above, row) = out[start - width..start + width].split_at_mut(width);
+        for ((out, &above), &value) in row.iter_mut().zip(&*above).zip(&values[start..]) {
+            *out = O::apply(above, value);
+        }
+    }
+    out[..width].copy_from_slice(first_row);
 }

@@ -33,6 +33,30 @@ impl<I: Isa, T: Element> Square<I, T> {
     /// [`block_len`] elements must be readable at each address.
     #[inline(always)]
     pub unsafe fn load(isa: I, row: impl Fn(usize) -> *const T) -> Self {
+        // SAFETY: the addresses are the caller's.
+        Self { columns: transpose_blocks(isa, unsafe { Self::load_lines(isa, row) }) }
+    }
+
+    /// Loads the products of two squares. Multiplying first spares the second its shuffles.
+    ///
+    /// # Safety
+    ///
+    /// As for [`load`](Self::load), for both.
+    #[inline(always)]
+    pub unsafe fn load_product(
+        isa: I,
+        a: impl Fn(usize) -> *const T,
+        b: impl Fn(usize) -> *const T,
+    ) -> Self {
+        // SAFETY: the addresses are the caller's.
+        let (a, b) = unsafe { (Self::load_lines(isa, a), Self::load_lines(isa, b)) };
+        Self {
+            columns: transpose_blocks(isa, [a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]]),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_lines(isa: I, row: impl Fn(usize) -> *const T) -> [I::Vector<T>; 4] {
         let side = block_len::<T>();
         let mut vectors = [isa.splat(T::ZERO); 4];
         for (line, vector) in vectors[..side].iter_mut().enumerate() {
@@ -42,8 +66,7 @@ impl<I: Isa, T: Element> Square<I, T> {
                 unsafe { to.copy_from_nonoverlapping(row(block * side + line), side) };
             }
         }
-        let columns = transpose_blocks(isa, vectors);
-        Self { columns }
+        vectors
     }
 
     /// Stores each lane's row at the address that `row` gives for it.

@@ -165,3 +165,38 @@ fn steps_that_do_not_fit_are_refused() {
     let longest = (0..64).try_fold(ints, |view, _| view.plus(1)).unwrap();
     assert_eq!(engines()[0].whole(Op::Sum, &longest, ElementType::I32).unwrap(), 131.into());
 }
+
+fn products_have_tile_order<T: Number>(dice: &mut Dice) {
+    let engine =
+        dice.pick(&engines().iter().filter(|engine| tile_of(engine) == 128).collect::<Vec<_>>());
+    let (columns, axis) = (1 + dice.len(20_000), dice.below(2));
+    let shape = [1 + dice.len(1 + 60_000 / columns), columns];
+    let factor = dice.pick(&[shape, [1, columns], [shape[0], 1]]);
+    let [a, b] = [shape, factor].map(|shape| dice.values::<T>(Op::Sum, shape[0] * shape[1]));
+    let times =
+        |at: usize| a[at].times(b[at / columns % factor[0] * factor[1] + at % columns % factor[1]]);
+    let products: Vec<T> = (0..a.len()).map(times).collect();
+    let (a, b) = (View::new(&a).reshape(&shape).unwrap(), View::new(&b).reshape(&factor).unwrap());
+    let view = if dice.one_in(2) { a.times(&b) } else { b.times(&a) }.unwrap();
+    let lines = groups(&shape, &[axis]);
+    let expected: Vec<T> =
+        lines.iter().map(|line| oracle::reduce(Op::Sum, 128, &at(&products, line))).collect();
+    let mut out = Placed::output(dice, &[lines.len()]);
+    engine.along(Op::Sum, &view, &[axis as isize], &mut out.view_mut()).unwrap();
+    out.assert_holds(&expected, &(shape, factor, axis, engine));
+    let whole =
+        if shape == factor { engine.dot(&a, &b) } else { engine.whole(Op::Sum, &view, T::TYPE) };
+    assert_same(
+        &[whole.unwrap().get().unwrap()],
+        &[oracle::reduce(Op::Sum, 128, &products)],
+        &(shape, factor),
+    );
+}
+
+#[test]
+fn fused_products_give_the_bits_of_stored_ones() {
+    for seed in 0..150 {
+        products_have_tile_order::<f32>(&mut Dice::new(seed));
+        products_have_tile_order::<f64>(&mut Dice::new(seed + 1000));
+    }
+}

@@ -8,7 +8,9 @@ use num_traits::AsPrimitive;
 use super::{ByteOrder, Encoding, Patch};
 use crate::element::{with_element, with_width};
 use crate::simd::{Isa, Native};
-use crate::simd::{LINE, Square, Target, block_len, halves, lanes, prefetch, vectorized};
+use crate::simd::{
+    LINE, Square, Target, block_len, halves, lanes, prefetch, prefetch_run, vectorized,
+};
 use crate::{Element, ElementType};
 
 /// One loop of a copy, with its steps in elements of the source and of the destination.
@@ -44,6 +46,8 @@ pub(crate) type Convert = unsafe fn(Target, *const u8, *mut u8, [Loop; 2]);
 
 /// Runs shorter than this gain nothing from vectors.
 const SHORT_RUN: usize = 8;
+
+const ROWS_AHEAD: isize = 4;
 
 /// The copy from `from` to a type that it widens to. A mask gives 0 and 1.
 #[inline]
@@ -203,6 +207,11 @@ unsafe fn copy<C: Change>(target: Target, from: *const u8, to: *mut u8, loops: [
 unsafe fn copy_runs<C: Change>(from: *const C::From, to: *mut C::To, outer: Loop, inner: Loop) {
     let last = inner.len - 1;
     for row in 0..outer.len as isize {
+        // The processor finds a long run by itself, but not the next short one.
+        if inner.len <= 128 && row + ROWS_AHEAD < outer.len as isize {
+            prefetch_run(from.wrapping_offset((row + ROWS_AHEAD) * outer.from), inner.len);
+            prefetch_run(to.wrapping_offset((row + ROWS_AHEAD) * outer.to), inner.len);
+        }
         // SAFETY: the caller vouches for every element that the loops reach. Both runs are taken
         // from their lowest element here, and one is read backwards if their directions differ.
         unsafe {
@@ -289,6 +298,11 @@ unsafe fn transpose<S: fearless_simd::Simd, T: Element>(
     let (rows, columns) = (outer.len - outer.len % side, inner.len - inner.len % line);
     for first in (0..columns).step_by(line) {
         for row in (0..rows).step_by(side) {
+            // Each step asks for its share of the next strip.
+            let (skipped, along) = (row % line, row - row % line);
+            for column in first + line + skipped..first + line + skipped + side {
+                prefetch(from.wrapping_offset(column as isize * inner.from).wrapping_add(along));
+            }
             for column in (first..first + line).step_by(lanes) {
                 let start = |lane| from.wrapping_offset((column + lane) as isize * inner.from);
                 // SAFETY: the square lies inside the caller's loops, on both sides, and is aligned.

@@ -7,10 +7,11 @@
 use std::marker::PhantomData;
 use std::slice;
 
-use super::{Contents, Region, Span, Stored, View};
+use super::{Contents, Patch, Region, Span, Stored, View};
 use crate::call::Scratch;
 use crate::derive::{Recipe, Wanted};
 use crate::exec::pieces;
+use crate::kernel::Rows;
 use crate::simd::Target;
 use crate::{Element, ElementType, Engine};
 
@@ -140,6 +141,23 @@ impl<'a, T: Element> Source<'a, T> {
     /// The type of the view.
     pub fn stored_type(&self) -> ElementType {
         self.own
+    }
+
+    /// If `region` is the product of two plain matrices of `T`, their rows. A factor that doesn't
+    /// change along them has rows of one value.
+    pub fn factors(&self, region: Region<'_>) -> Option<[Rows<'a, T>; 2]> {
+        let Supply::Derived(recipe, Wanted::Values { .. }) = self.supply else { return None };
+        let patch = region.as_patch().filter(|_| self.own == T::TYPE)?;
+        let [a, b] = recipe.factors(self.target, patch)?.map(
+            |(stored, Patch { offset, rows, columns, .. })| {
+                let values = Self { supply: Supply::Stored(stored), ..*self }.tail(offset)?;
+                let pitch = usize::try_from(rows.stride)
+                    .ok()
+                    .filter(|_| columns.len == 1 || columns.stride == 1)?;
+                Some(Rows { values, len: columns.len, pitch })
+            },
+        );
+        Some([a?, b?])
     }
 
     /// `region` itself, if it is a slice of `T`.

@@ -379,18 +379,21 @@ impl Region<'_> {
             .then(|| self.rows.offset(0) + self.columns.offset(0))
     }
 
+    /// The region as one patch, if it is one and is not empty.
+    #[inline]
+    pub fn as_patch(self) -> Option<Patch> {
+        let (rows, columns) = (self.rows.as_run()?, self.columns.as_run()?);
+        (self.len() > 0)
+            .then(|| Patch::dense(self.rows.offset(0) + self.columns.offset(0), rows, columns))
+    }
+
     #[inline]
     pub fn for_each_patch(self, visit: &mut dyn FnMut(Patch)) {
-        match (self.rows.axes, self.columns.axes) {
-            _ if self.len() == 0 => {}
-            ([_] | [], [_] | []) => visit(Patch {
-                offset: self.rows.offset(0) + self.columns.offset(0),
-                rows: self.rows.run_at(0),
-                columns: self.columns.run_at(0),
-                index: 0,
-                pitch: self.columns.len,
-            }),
-            _ => self.for_each_of_many(visit),
+        if self.len() > 0 {
+            match self.as_patch() {
+                Some(patch) => visit(patch),
+                None => self.for_each_of_many(visit),
+            }
         }
     }
 
