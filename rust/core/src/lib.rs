@@ -53,6 +53,7 @@ mod scan;
 mod scatter;
 mod segments;
 mod simd;
+mod stats;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -69,6 +70,7 @@ pub use running::Running;
 pub use scan::ScanMode;
 pub use scatter::{EdgeGroups, EdgeWeights, Events, ScatterPlan, Values};
 pub use simd::InstructionSet;
+pub use stats::Stat;
 pub use view::{
     ByteOrder, Encoding, Input, Layout, MAX_AXES, MAX_ELEMENTS, Strided, View, ViewMut,
     changed_runs,

@@ -1,5 +1,7 @@
 //! Choosing an instruction set, and the few vector steps that `fearless_simd` lacks.
 
+mod exp;
+mod pack;
 mod shift;
 mod transpose;
 #[cfg(target_arch = "x86_64")]
@@ -9,6 +11,8 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use crate::Element;
+pub(crate) use exp::{biased_exp, unbiased_log};
+pub(crate) use pack::{LANES, Pack, Real};
 pub(crate) use shift::{last_of_blocks, shift_in, shift_within_blocks};
 pub(crate) use transpose::{Square, block_len};
 

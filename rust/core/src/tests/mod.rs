@@ -5,6 +5,7 @@
 
 mod compact;
 mod derived;
+mod formulas;
 mod lending;
 mod oracle;
 mod recipes;
@@ -12,6 +13,7 @@ mod reduce;
 mod sample;
 mod scan;
 mod scatter;
+mod stats;
 mod views;
 
 use std::num::NonZeroUsize;

@@ -1,0 +1,57 @@
+//! Sums of exponentials, taken from each group's greatest value so that none overflows.
+
+use super::batch::Batch;
+use super::sums::Fold;
+use crate::call::Scratch;
+use crate::simd::{Real, unbiased_log, vectorized};
+
+/// Returns each group's greatest value, and the sum of the biased exponentials of `x - greatest`.
+/// That sum is NaN if the group has a NaN or +∞, or only -∞.
+pub(super) fn sum_exponentials<'s, T: Real>(
+    batch: &mut Batch<'_, T>,
+    scratch: &'s mut Scratch<f64>,
+) -> [&'s mut [f64]; 2] {
+    let [greatest, sums] = batch.arrays(scratch);
+    batch.fold(Fold::Greatest, greatest);
+    batch.fold(Fold::Exponentials { greatest }, sums);
+    [greatest, sums]
+}
+
+/// As [`sum_exponentials`], with the logarithm of the true sum.
+pub(super) fn log_exponentials<'s, T: Real>(
+    batch: &mut Batch<'_, T>,
+    scratch: &'s mut Scratch<f64>,
+) -> [&'s mut [f64]; 2] {
+    let [greatest, sums] = sum_exponentials(batch, scratch);
+    take_logs(batch.target(), sums);
+    [greatest, sums]
+}
+
+fn take_logs(target: crate::simd::Target, sums: &mut [f64]) {
+    vectorized!(target, _isa => {
+        for sum in sums {
+            *sum = unbiased_log(*sum);
+        }
+    });
+}
+
+/// Returns each group's logarithm of the sum of `exp(x)`.
+pub(super) fn log_sum_exp<'s, T: Real>(
+    batch: &mut Batch<'_, T>,
+    scratch: &'s mut Scratch<f64>,
+) -> &'s [f64] {
+    let [results, logs] = log_exponentials(batch, scratch);
+    let (results, mut is_any_infinite) = (&mut results[..batch.part.count()], false);
+    for (greatest, &log) in results.iter_mut().zip(&*logs) {
+        is_any_infinite |= greatest.is_infinite();
+        *greatest = if greatest.is_infinite() | (log == 0.0) { *greatest } else { *greatest + log };
+    }
+    if is_any_infinite {
+        // An infinity makes the sum NaN too, so only another pass tells whether a member is.
+        batch.fold(Fold::Squares, logs);
+        for (result, &squares) in results.iter_mut().zip(&*logs) {
+            *result = if squares.is_nan() { squares } else { *result };
+        }
+    }
+    results
+}

@@ -1,0 +1,121 @@
+//! Sums of squares that neither cancel nor leave the range of doubles.
+//!
+//! One pass sums `x` and `x²`. A group whose sums are extreme is summed again with its values scaled
+//! by a power of two, and one whose mean drowns its spread is summed again around that mean. The whole
+//! batch repeats the pass, which changes nothing for its other groups.
+
+use super::batch::Batch;
+use super::sums::Fold;
+use crate::call::Scratch;
+use crate::simd::Real;
+
+/// When a group of some type takes another pass.
+struct Limits {
+    /// The sums of squares between which nothing on the way to a result over- or underflows.
+    low: f64,
+    high: f64,
+    /// Scaling by it, or by its inverse, brings any other group far enough in.
+    step: f64,
+    /// The share of the sum of squares that the mean may make up.
+    share: f64,
+}
+
+const fn two_to(exponent: i64) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
+}
+
+/// Floats are summed as doubles, and so have bits to lose.
+const FLOAT: Limits =
+    Limits { low: two_to(-100), high: two_to(100), step: two_to(70), share: 1.0 - two_to(-16) };
+
+const DOUBLE: Limits =
+    Limits { low: two_to(-700), high: two_to(900), step: two_to(600), share: 0.25 };
+
+/// For each group, what is known of its values times `scale`.
+pub(super) struct Moments<'s> {
+    pub count: &'s mut [f64],
+    /// A power of two.
+    pub scale: &'s mut [f64],
+    /// A value of the output's type, not scaled, that is near the mean or else zero.
+    pub centre: &'s mut [f64],
+    /// The mean's distance from the scaled centre.
+    pub offset: &'s mut [f64],
+    /// The sum of squared distances from the mean, or from zero if the moments are not centred.
+    pub squares: &'s mut [f64],
+}
+
+impl<'s> Moments<'s> {
+    /// A norm will add `epsilon` to the mean square, and that hides any underflow below it.
+    pub fn of<T: Real>(
+        batch: &mut Batch<'_, T>,
+        is_centred: bool,
+        epsilon: f64,
+        scratch: &'s mut Scratch<f64>,
+    ) -> Self {
+        let Limits { low, high, step, share } = if T::IS_DOUBLE { DOUBLE } else { FLOAT };
+        let (len, padded) = (batch.part.count(), batch.part.padded_count());
+        let (totals, rest) = scratch.take(6 * padded).split_at_mut(2 * padded);
+        let mut rest = rest.chunks_exact_mut(padded);
+        let [count, scale, centre, offset] = std::array::from_fn(|_| rest.next().expect("four"));
+        batch.count(count);
+        scale.fill(1.0);
+        centre.fill(0.0);
+        offset.fill(0.0);
+        let fold = if is_centred { Fold::Moments } else { Fold::Squares };
+        batch.fold(fold, &mut totals[..fold.totals() * padded]);
+
+        let mut is_any_scaled = false;
+        for (scale, &squares) in scale.iter_mut().zip(&totals[..len]) {
+            let (is_large, is_small) = (squares > high, squares + epsilon < low);
+            *scale = if is_large {
+                1.0 / step
+            } else if is_small {
+                step
+            } else {
+                1.0
+            };
+            is_any_scaled |= is_large | is_small;
+        }
+        if is_any_scaled {
+            batch.fold(Fold::ShiftedMoments { scale, centre }, totals);
+        }
+
+        // The first centre is off by the errors of a sum. The second is the number nearest to the mean.
+        for moves_left in (0..if is_centred { 3 } else { 0 }).rev() {
+            let (squares, sums) = (&totals[..len], &totals[padded..][..len]);
+            let (count, offset) = (&count[..len], &mut offset[..len]);
+            let is_off = |sum: f64, offset: f64, squares: f64| {
+                (sum != 0.0) & (squares < f64::INFINITY) & (sum * offset >= share * squares)
+            };
+            let mut is_any_off = false;
+            for group in 0..len {
+                offset[group] = sums[group] / count[group];
+                is_any_off |= is_off(sums[group], offset[group], squares[group]);
+            }
+            if !is_any_off || moves_left == 0 {
+                break;
+            }
+            for group in 0..len {
+                let mean = (centre[group] * scale[group] + offset[group]) * inverse(scale[group]);
+                let nearest = T::nearest(mean.clamp(-T::MAX, T::MAX)).into();
+                let is_off = is_off(sums[group], offset[group], squares[group]);
+                centre[group] = if is_off { nearest } else { centre[group] };
+            }
+            batch.fold(Fold::ShiftedMoments { scale, centre }, totals);
+        }
+
+        let (squares, sums) = totals.split_at_mut(padded);
+        if is_centred {
+            for ((squares, sum), offset) in squares.iter_mut().zip(&sums[..len]).zip(&*offset) {
+                *squares -= sum * offset;
+            }
+        }
+        Self { count, scale, centre, offset, squares }
+    }
+}
+
+/// One over a power of two, without a division.
+#[inline(always)]
+pub(super) fn inverse(power: f64) -> f64 {
+    f64::from_bits((2 * 1.0_f64.to_bits()).wrapping_sub(power.to_bits()))
+}

@@ -1,0 +1,413 @@
+//! The inner loops that fold a tile to a number or two for each group, in *lane order*.
+//!
+//! Terms are cut into blocks of 512, and term `i` of a block belongs to lane `i % 16`. Each lane adds
+//! its terms in turn, the lanes are folded in halves, and the blocks' totals are added in pairs. A
+//! row thus needs no transposing, and zeros at a group's end change nothing.
+
+use fearless_simd::prelude::*;
+
+use super::part::Tile;
+use crate::call::Scratch;
+use crate::simd::{Isa, LANES, Pack, Real, Target, biased_exp, vectorized};
+
+/// The number of terms in a block, and the most members that a tile of columns may have.
+pub(super) const BLOCK: usize = 32 * LANES;
+
+/// The most members that a row of a tile may have.
+pub(super) const LONGEST_ROW: usize = 100 * BLOCK;
+
+/// Columns are added this many rows at a time. More would be more streams than a cache follows.
+const ROWS_AT_ONCE: usize = 8;
+
+/// What to fold. The slices have a number for each group.
+#[derive(Clone, Copy)]
+pub(super) enum Fold<'a> {
+    /// The greatest value. With a NaN among them, any value.
+    Greatest,
+    /// The sum of `x²`.
+    Squares,
+    /// The sum of `x²`, and then that of `x`.
+    Moments,
+    /// The same for `x · scale - centre · scale`.
+    ShiftedMoments { scale: &'a [f64], centre: &'a [f64] },
+    /// The sum of the biased exponentials of `x - greatest`.
+    Exponentials { greatest: &'a [f64] },
+}
+
+impl Fold<'_> {
+    /// The number of totals for each group.
+    pub fn totals(self) -> usize {
+        match self {
+            Self::Greatest | Self::Squares | Self::Exponentials { .. } => 1,
+            Self::Moments | Self::ShiftedMoments { .. } => 2,
+        }
+    }
+
+    /// Writes a row of `totals` for each kind. Unless `kept` is empty, exponentials are left there,
+    /// with columns padded to whole packs.
+    pub fn run<T: Real>(
+        self,
+        target: Target,
+        tile: Tile<'_, T>,
+        kept: &mut [T],
+        totals: &mut [f64],
+    ) {
+        match self {
+            Self::Greatest => fold(Greatest, target, tile, kept, totals),
+            Self::Squares => fold(Powers::<1>, target, tile, kept, totals),
+            Self::Moments => fold(Powers::<2>, target, tile, kept, totals),
+            Self::ShiftedMoments { scale, centre } => {
+                fold(Shifted { scale, centre }, target, tile, kept, totals);
+            }
+            Self::Exponentials { greatest } => {
+                fold(Exponentials { greatest }, target, tile, kept, totals);
+            }
+        }
+    }
+
+    /// Combines `rows` of totals in neighbouring pairs, again and again, into the first.
+    pub fn pair_up(self, rows: &mut [f64], width: usize) {
+        pair_up(matches!(self, Self::Greatest), rows, width);
+    }
+}
+
+#[inline(always)]
+fn pair_up(is_greatest: bool, rows: &mut [f64], width: usize) {
+    let mut distance = width;
+    while distance < rows.len() {
+        let mut first = 0;
+        while first + distance < rows.len() {
+            let (left, right) = rows[first..].split_at_mut(distance);
+            combine_rows(is_greatest, &mut left[..width], &right[..width]);
+            first += 2 * distance;
+        }
+        distance *= 2;
+    }
+}
+
+#[inline(always)]
+fn combine_rows(is_greatest: bool, totals: &mut [f64], others: &[f64]) {
+    for (total, &other) in totals.iter_mut().zip(others) {
+        *total = combine_numbers(is_greatest, *total, other);
+    }
+}
+
+#[inline(always)]
+fn combine_numbers(is_greatest: bool, total: f64, other: f64) -> f64 {
+    match is_greatest {
+        true if total > other => total,
+        true => other,
+        false => total + other,
+    }
+}
+
+/// Hands a loop the numbers that belong to the groups in its lanes.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes<S> {
+    pub simd: S,
+    /// The group of the first lane.
+    pub group: usize,
+    /// Whether the next lane has the next group, and not the same one.
+    pub is_columns: bool,
+}
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    pub fn of<T: Real>(self, numbers: &[f64]) -> Pack<S, T> {
+        match self.is_columns {
+            true => T::narrow(Pack::load(self.simd, pack_at(numbers, self.group))),
+            false => Pack::splat(self.simd, numbers[self.group]),
+        }
+    }
+}
+
+#[inline(always)]
+fn pack_at(numbers: &[f64], start: usize) -> &[f64; LANES] {
+    numbers[start..].first_chunk().expect("columns are padded")
+}
+
+/// What a value adds to its group's totals.
+trait Terms<T: Real>: Copy {
+    const IS_GREATEST: bool = false;
+    const TOTALS: usize = 1;
+
+    type Total: Real;
+    type Parameters<S: Simd>: Copy;
+
+    fn parameters<S: Simd>(self, lanes: Lanes<S>) -> Self::Parameters<S>;
+
+    /// A value whose terms change no total.
+    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T>;
+
+    /// The first `TOTALS` count. `kept` starts at the place of `x`, or is empty.
+    fn of<S: Simd>(
+        parameters: Self::Parameters<S>,
+        x: Pack<S, T>,
+        kept: &mut [T],
+    ) -> [Pack<S, Self::Total>; 2];
+}
+
+#[derive(Clone, Copy)]
+struct Greatest;
+
+impl<T: Real> Terms<T> for Greatest {
+    const IS_GREATEST: bool = true;
+
+    type Total = T;
+    type Parameters<S: Simd> = ();
+
+    #[inline(always)]
+    fn parameters<S: Simd>(self, _: Lanes<S>) {}
+
+    #[inline(always)]
+    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
+        Pack::splat(lanes.simd, f64::NEG_INFINITY)
+    }
+
+    #[inline(always)]
+    fn of<S: Simd>((): (), x: Pack<S, T>, _: &mut [T]) -> [Pack<S, T>; 2] {
+        [x, x]
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Powers<const TOTALS: usize>;
+
+impl<T: Real, const TOTALS: usize> Terms<T> for Powers<TOTALS> {
+    const TOTALS: usize = TOTALS;
+
+    type Total = f64;
+    type Parameters<S: Simd> = ();
+
+    #[inline(always)]
+    fn parameters<S: Simd>(self, _: Lanes<S>) {}
+
+    #[inline(always)]
+    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
+        Pack::splat(lanes.simd, 0.0)
+    }
+
+    #[inline(always)]
+    fn of<S: Simd>((): (), x: Pack<S, T>, _: &mut [T]) -> [Pack<S, f64>; 2] {
+        let x = T::widen(x);
+        [x * x, x]
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Shifted<'a> {
+    scale: &'a [f64],
+    centre: &'a [f64],
+}
+
+impl<T: Real> Terms<T> for Shifted<'_> {
+    const TOTALS: usize = 2;
+
+    type Total = f64;
+    type Parameters<S: Simd> = [Pack<S, f64>; 2];
+
+    #[inline(always)]
+    fn parameters<S: Simd>(self, lanes: Lanes<S>) -> [Pack<S, f64>; 2] {
+        let scale = lanes.of(self.scale);
+        [scale, lanes.of(self.centre) * scale]
+    }
+
+    #[inline(always)]
+    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
+        lanes.of(self.centre)
+    }
+
+    #[inline(always)]
+    fn of<S: Simd>(
+        [scale, centre]: [Pack<S, f64>; 2],
+        x: Pack<S, T>,
+        _: &mut [T],
+    ) -> [Pack<S, f64>; 2] {
+        let distance = T::widen(x) * scale - centre;
+        [distance * distance, distance]
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Exponentials<'a> {
+    greatest: &'a [f64],
+}
+
+impl<T: Real> Terms<T> for Exponentials<'_> {
+    type Total = f64;
+    type Parameters<S: Simd> = Pack<S, T>;
+
+    #[inline(always)]
+    fn parameters<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
+        lanes.of(self.greatest)
+    }
+
+    /// Beside a greatest value of -∞ this adds a NaN, but so does every member.
+    #[inline(always)]
+    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
+        Pack::splat(lanes.simd, f64::NEG_INFINITY)
+    }
+
+    #[inline(always)]
+    fn of<S: Simd>(greatest: Pack<S, T>, x: Pack<S, T>, kept: &mut [T]) -> [Pack<S, f64>; 2] {
+        let exponential = biased_exp(x.0.token(), x - greatest);
+        if let Some(place) = kept.first_chunk_mut() {
+            exponential.store(place);
+        }
+        [T::widen(exponential); 2]
+    }
+}
+
+/// The running totals of sixteen lanes.
+struct Running<S: Simd, T: Real, F: Terms<T>>([Pack<S, F::Total>; 2]);
+
+impl<S: Simd, T: Real, F: Terms<T>> Running<S, T, F> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Self([Pack::splat(simd, if F::IS_GREATEST { f64::NEG_INFINITY } else { 0.0 }); 2])
+    }
+
+    #[inline(always)]
+    fn combine<V: SimdBase<S>>(total: V, term: V) -> V {
+        if F::IS_GREATEST { total.max(term) } else { total + term }
+    }
+
+    /// Adds the terms of `x`, whose place among those that are `kept` is `index`.
+    #[inline(always)]
+    fn add(&mut self, parameters: F::Parameters<S>, x: Pack<S, T>, kept: &mut [T], index: usize) {
+        let [a, b] = F::of(parameters, x, kept.get_mut(index..).unwrap_or_default());
+        let [first, second] = self.0;
+        self.0 = [
+            Pack(Self::combine(first.0, a.0), Self::combine(first.1, a.1)),
+            Pack(Self::combine(second.0, b.0), Self::combine(second.1, b.1)),
+        ];
+    }
+
+    /// Folds the lanes of one total in halves.
+    #[inline(always)]
+    fn fold_lanes(&self, kind: usize) -> f64 {
+        let Pack(low, high) = F::Total::widen(self.0[kind]);
+        let (low, high) = Self::combine(low, high).split();
+        let (low, high) = Self::combine(low, high).split();
+        let last = Self::combine(low, high);
+        combine_numbers(F::IS_GREATEST, last[0], last[1])
+    }
+}
+
+#[inline(never)]
+fn fold<T: Real, F: Terms<T>>(
+    terms: F,
+    target: Target,
+    tile: Tile<'_, T>,
+    kept: &mut [T],
+    totals: &mut [f64],
+) {
+    if tile.part.is_columns() {
+        let mut lanes = Scratch::default();
+        let lanes = lanes.take(tile.part.members.len().min(LANES) * totals.len());
+        vectorized!(target, isa => add_columns(terms, isa.simd(), tile, kept, lanes));
+        fold_rows_in_halves(target, F::IS_GREATEST, lanes, totals);
+    } else {
+        vectorized!(target, isa => fold_rows(terms, isa.simd(), tile, kept, totals));
+    }
+}
+
+#[inline(always)]
+fn fold_rows<S: Simd, T: Real, F: Terms<T>>(
+    terms: F,
+    simd: S,
+    tile: Tile<'_, T>,
+    kept: &mut [T],
+    totals: &mut [f64],
+) {
+    let count = tile.part.count();
+    let mut blocks = [0.0; 2 * LONGEST_ROW / BLOCK];
+    for group in 0..count {
+        let lanes = Lanes { simd, group, is_columns: false };
+        let (parameters, row) = (terms.parameters(lanes), tile.part.row(group));
+        let (mut next, mut filled) = (row.start, 0);
+        loop {
+            let mut running = Running::<S, T, F>::new(simd);
+            let (packs, rest) = tile.values[next..row.end.min(next + BLOCK)].as_chunks();
+            for pack in packs {
+                running.add(parameters, Pack::load(simd, pack), kept, next);
+                next += LANES;
+            }
+            if !rest.is_empty() {
+                let x = Pack::load_start(simd, &tile.values[next..]);
+                running.add(parameters, x.first(rest.len(), terms.neutral(lanes)), kept, next);
+                next += rest.len();
+            }
+            blocks[filled] = running.fold_lanes(0);
+            if F::TOTALS == 2 {
+                blocks[filled + 1] = running.fold_lanes(1);
+            }
+            filled += F::TOTALS;
+            if next == row.end {
+                break;
+            }
+        }
+        pair_up(F::IS_GREATEST, &mut blocks[..filled], F::TOTALS);
+        totals[group] = blocks[0];
+        if F::TOTALS == 2 {
+            totals[count + group] = blocks[1];
+        }
+    }
+}
+
+/// Gives each of the `lanes` of lane order its rows of totals. Here a vector runs across groups.
+#[inline(always)]
+fn add_columns<S: Simd, T: Real, F: Terms<T>>(
+    terms: F,
+    simd: S,
+    tile: Tile<'_, T>,
+    kept: &mut [T],
+    lanes: &mut [f64],
+) {
+    let (members, width) = (tile.part.members.len(), tile.part.padded_count());
+    assert!(members <= BLOCK);
+    for (lane, totals) in lanes.chunks_exact_mut(F::TOTALS * width).enumerate() {
+        let mut first = lane;
+        while first < members {
+            let end = members.min(first + ROWS_AT_ONCE * LANES);
+            for pack in 0..width / LANES {
+                let group = pack * LANES;
+                let places = [group, (F::TOTALS - 1) * width + group];
+                let parameters = terms.parameters(Lanes { simd, group, is_columns: true });
+                let mut running = Running::<S, T, F>::new(simd);
+                if first > lane {
+                    running.0 = [
+                        F::Total::narrow(Pack::load(simd, pack_at(totals, places[0]))),
+                        F::Total::narrow(Pack::load(simd, pack_at(totals, places[1]))),
+                    ];
+                }
+                let mut member = first;
+                while member < end {
+                    let x = Pack::load_start(simd, &tile.values[member * tile.pitch + group..]);
+                    running.add(parameters, x, kept, member * width + group);
+                    member += LANES;
+                }
+                F::Total::widen(running.0[0]).store_start(&mut totals[places[0]..][..LANES]);
+                if F::TOTALS == 2 {
+                    F::Total::widen(running.0[1]).store_start(&mut totals[places[1]..][..LANES]);
+                }
+            }
+            first += ROWS_AT_ONCE * LANES;
+        }
+    }
+}
+
+/// Folds up to sixteen `rows` into `totals`.
+fn fold_rows_in_halves(
+    target: Target,
+    is_greatest: bool,
+    mut rows: &mut [f64],
+    totals: &mut [f64],
+) {
+    for half in [8, 4, 2, 1] {
+        let (low, high) = rows.split_at_mut(rows.len().min(half * totals.len()));
+        vectorized!(target, _isa => combine_rows(is_greatest, low, high));
+        rows = low;
+    }
+    totals.copy_from_slice(rows);
+}
