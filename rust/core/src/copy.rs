@@ -3,8 +3,7 @@
 use crate::call::Scratch;
 use crate::element::with_element;
 use crate::error::require;
-use crate::exec::pieces;
-use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk};
+use crate::view::{Axes, Axis, Claim, Region, STAGE, Sink, Source, Span, Walk};
 use crate::{Element, Engine, Result, View, ViewMut};
 
 /// The side of the squares in which a transposition goes, so that it uses up its cache lines.
@@ -61,13 +60,13 @@ impl Engine {
         let crossing = to.and_then(|to| Crossing::find(from, to)).filter(|_| !input.is_masked());
         self.call(&[input], || {
             with_element!(element, T => {
-                let (source, sink) = (Source::<T>::new(self, input), Sink::new(self, out));
+                let source = Source::<T>::new(self, input);
+                let [from, to] = crossing.as_ref().map_or([from_walk.all().into(), to_walk.all().into()], Crossing::regions);
                 // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-                unsafe {
-                    match &crossing {
-                        Some(crossing) => crossing.copy(self, &source, &sink),
-                        None => copy_span(self, &source, from_walk.all(), &sink, to_walk.all()),
-                    }
+                let to = unsafe { Sink::new(self, out).claim(to) };
+                match crossing {
+                    Some(_) => copy_squares(self, &source, from, to),
+                    None => copy_sequence(self, &source, from.columns, to),
                 }
             });
             Ok(())
@@ -75,38 +74,55 @@ impl Engine {
     }
 }
 
-/// # Safety
-///
-/// Nothing else may use the elements of `to`, and they must be distinct.
-unsafe fn copy_span<T: Element>(
+fn copy_sequence<T: Element>(
     engine: &Engine,
     source: &Source<'_, T>,
     from: Span<'_>,
-    sink: &Sink<'_, T>,
-    to: Span<'_>,
+    to: Claim<'_, T>,
 ) {
-    engine.crew(source.cost(from) + to.len() * size_of::<T>()).split(from.len(), |part| {
-        let (from, to) = (from.slice(part.clone()), to.slice(part));
+    let crew = engine.crew(source.cost(from) + from.len() * size_of::<T>());
+    crew.run(to.by_columns(crew.task_len(from.len())), |(part, to)| {
+        let (from, presence) = (from.slice(part), source.presence());
         let (mut stage, mut flags) = (Scratch::default(), Scratch::default());
-        let presence = source.presence();
-        for piece in pieces(0..to.len(), presence.map_or(sink.piece_len(to), |_| STAGE)) {
-            let (from, to) = (from.slice(piece.clone()), to.slice(piece));
-            // SAFETY: the pieces are disjoint parts of the caller's elements.
-            unsafe {
-                match (presence, source.borrow(from)) {
-                    (Some(presence), _) => {
-                        sink.copy_where(
-                            to,
-                            source.read(from, &mut stage),
-                            presence.read(from, &mut flags),
-                        );
-                    }
-                    (None, Some(values)) => sink.copy(to, values),
-                    (None, None) => sink.write(to, &mut stage, |values| source.copy(from, values)),
+        let piece_len = presence.map_or(to.piece_len(), |_| STAGE);
+        for (piece, to) in to.by_columns(piece_len) {
+            let from = from.slice(piece);
+            match (presence, source.borrow(from)) {
+                (Some(presence), _) => {
+                    to.copy_where(source.read(from, &mut stage), presence.read(from, &mut flags))
                 }
+                (None, Some(values)) => to.copy(values),
+                (None, None) => to.write(&mut stage, |values| source.copy(from, values)),
             }
         }
     });
+}
+
+fn copy_squares<T: Element>(
+    engine: &Engine,
+    source: &Source<'_, T>,
+    from: Region<'_>,
+    to: Claim<'_, T>,
+) {
+    let (rows, crew) = (from.rows.len(), engine.crew(source.staged_cost(from.len())));
+    let width = STAGE / SIDE.min(rows);
+    let copy = |from: Region<'_>, to: Claim<'_, T>| {
+        let mut stage = Scratch::default();
+        for (rows, band) in to.by_rows(SIDE) {
+            for (columns, square) in band.by_columns(width) {
+                square.write(&mut stage, |values| {
+                    source.copy(from.rows(rows.clone()).columns(columns), values)
+                });
+            }
+        }
+    };
+    if rows >= from.columns.len() {
+        let task_len = crew.task_len(rows).next_multiple_of(SIDE);
+        crew.run(to.by_rows(task_len), |(rows, to)| copy(from.rows(rows), to));
+    } else {
+        let task_len = crew.task_len(from.columns.len()).next_multiple_of(width);
+        crew.run(to.by_columns(task_len), |(columns, to)| copy(from.columns(columns), to));
+    }
 }
 
 /// A copy whose two sides run along different axes. The output runs along the columns, and the
@@ -129,28 +145,11 @@ impl Crossing {
             .then(|| Self { rows: [rows(from), rows(to)], columns: [from[across], to[across]] })
     }
 
-    /// # Safety
-    ///
-    /// Nothing else may use the elements of the output, and they must be distinct.
-    unsafe fn copy<T: Element>(&self, engine: &Engine, source: &Source<'_, T>, sink: &Sink<'_, T>) {
-        let (rows, columns) = (self.rows[0].len(), self.columns[0].len);
-        let width = STAGE / SIDE.min(rows);
-        let across = columns.div_ceil(width);
-        engine.crew(source.staged_cost(rows * columns)).split(
-            rows.div_ceil(SIDE) * across,
-            |squares| {
-                let mut stage = Scratch::default();
-                for square in squares {
-                    let (row, column) = (square / across * SIDE, square % across * width);
-                    let [from, to] = [0, 1].map(|side| Region {
-                        rows: self.rows[side].span(row..rows.min(row + SIDE)),
-                        columns: Span::along(0, &self.columns[side])
-                            .slice(column..columns.min(column + width)),
-                    });
-                    // SAFETY: the squares are disjoint parts of the caller's elements.
-                    unsafe { sink.write(to, &mut stage, |values| source.copy(from, values)) };
-                }
-            },
-        );
+    /// The input's elements, and the output's.
+    fn regions(&self) -> [Region<'_>; 2] {
+        [0, 1].map(|side| Region {
+            rows: self.rows[side].all(),
+            columns: Span::along(0, &self.columns[side]),
+        })
     }
 }

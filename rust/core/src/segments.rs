@@ -92,6 +92,11 @@ impl<'a> Segments<'a> {
     /// Calls `work` with the number of a first group, and the row bounds of it and some that follow.
     /// Whatever happens to the offsets meanwhile, no two calls get the same group or row.
     pub fn for_each(&self, engine: &Engine, work: impl Fn(usize, &[i64]) + Sync) {
+        self.run(engine, &work);
+    }
+
+    /// Going through `dyn` keeps one copy of this.
+    fn run(&self, engine: &Engine, work: &(dyn Fn(usize, &[i64]) + Sync)) {
         let run = |task: &Task| {
             let mut scratch = Scratch::default();
             let (mut floor, ceiling) = (task.rows.start as i64, task.rows.end as i64);

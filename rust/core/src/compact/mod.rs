@@ -129,7 +129,7 @@ impl Engine {
             drop(crew);
             if mask.is_none() {
                 // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-                unsafe { sink.fill_in_parallel(self, out.rest(count), selection::infinity()) };
+                unsafe { sink.claim(out.rest(count)) }.fill(self, selection::infinity());
             }
             Ok(count)
         })

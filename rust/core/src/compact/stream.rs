@@ -64,14 +64,8 @@ impl<T: Element> Writer<'_, T> {
         stage: &mut Scratch<T>,
     ) {
         // SAFETY: the caller has the row alone.
-        unsafe {
-            self.port.transfer(
-                &input.port,
-                input.rows(from..from + 1),
-                self.rows(to..to + 1),
-                stage,
-            )
-        };
+        let row = unsafe { self.port.claim(self.rows(to..to + 1)) };
+        row.transfer(&input.port, input.rows(from..from + 1), stage);
     }
 }
 

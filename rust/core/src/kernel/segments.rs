@@ -125,10 +125,20 @@ fn fold_segment<I: Isa, T: Element, O: Operator>(
         fold_strip::<I, T, O, 1>(isa, &values[column..], width, len, &mut totals[column..]);
         column += lanes;
     }
-    for (column, total) in totals[..width].iter_mut().enumerate().skip(column) {
-        let mut rows = (0..len).map(|row| values[row * width + column]);
-        *total =
-            if len == 1 { values[column] } else { rows.by_ref().fold(O::identity(), O::apply) };
+    if column < width {
+        fold_one_by_one::<T, O>(&values[..len * width], width, &mut totals[column..width]);
+    }
+}
+
+/// Reduces the last columns of `values`, where a vector would reach past the end.
+#[inline(never)]
+fn fold_one_by_one<T: Element, O: Operator>(values: &[T], width: usize, totals: &mut [T]) {
+    for (column, total) in (width - totals.len()..).zip(totals) {
+        // A single value stays untouched, and any more start from the identity.
+        let column = values.iter().skip(column).step_by(width).copied();
+        *total = column
+            .reduce(|total, value| O::apply(O::apply(O::identity(), total), value))
+            .unwrap_or(O::identity());
     }
 }
 

@@ -95,7 +95,7 @@ impl Engine {
             let source = Source::new(self, input).absent_as(kernel.identity());
             let groups = Groups { kernel, source, outputs: outputs.all(), members: members.all() };
             // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-            unsafe { groups.reduce(self, &Sink::new(self, out), to.all()) };
+            groups.reduce(self, unsafe { Sink::new(self, out).claim(to.all()) });
             Ok(())
         }))
     }

@@ -9,7 +9,7 @@ use crate::kernel::{Kernel, Rows};
 use crate::call::Scratch;
 use crate::segments::{Segments, group_count, group_rows};
 use crate::tally::Tally;
-use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk};
+use crate::view::{Axes, Axis, Claim, Region, STAGE, Sink, Source, Span, Walk};
 use crate::{Element, Engine, Op, Result, View, ViewMut};
 
 impl Engine {
@@ -51,7 +51,7 @@ impl Engine {
                     let to = to.span(groups.start * row.len()..groups.end * row.len());
                     // SAFETY: each group comes once, and has its own part of `out`, which is borrowed
                     // uniquely and does not overlap itself.
-                    unsafe { table.reduce(bounds, &sink, to) };
+                    table.reduce(bounds, unsafe { sink.claim(to) });
                 });
             });
             Ok(())
@@ -66,44 +66,31 @@ struct Table<'a, T> {
 }
 
 impl<T: Element> Table<'_, T> {
-    /// Writes a row of results `to` a sink for each segment between `bounds`. Short segments share
+    /// Writes a row of results for each segment between `bounds`. Short segments share
     /// one read and one write.
-    ///
-    /// # Safety
-    ///
-    /// Nothing else may use the elements of `to`, and they must be distinct.
-    unsafe fn reduce(&self, mut bounds: &[i64], sink: &Sink<'_, T>, mut to: Span<'_>) {
+    fn reduce(&self, mut bounds: &[i64], mut to: Claim<'_, T>) {
         let width = self.all.outputs.len();
         let most_rows = STAGE / self.engine.tuning.work_scale.min(256) / width;
-        let mut stage = Scratch::default();
+        let (mut stage, mut done) = (Scratch::default(), 0);
         while let [start, end, ..] = *bounds {
             let near = &bounds[..bounds.len().min(STAGE / width + 1)];
             let fitting = near.partition_point(|&bound| (bound - start) as usize <= most_rows) - 1;
             let groups = fitting.max(1);
-            let now = to.slice(0..groups * width);
-            // SAFETY: the caller has `to` alone.
-            unsafe {
-                if fitting > 0 {
-                    sink.write(now, &mut stage, |results| {
-                        self.reduce_short(&bounds[..=fitting], results)
-                    });
-                } else {
-                    self.reduce_long(start as usize..end as usize, sink, now);
-                }
+            let now = to.columns(done * width..(done + groups) * width);
+            if fitting > 0 {
+                now.write(&mut stage, |results| self.reduce_short(&bounds[..=fitting], results));
+            } else {
+                self.reduce_long(start as usize..end as usize, now);
             }
-            (bounds, to) = (&bounds[groups..], to.slice(groups * width..to.len()));
+            (bounds, done) = (&bounds[groups..], done + groups);
         }
     }
 
-    /// # Safety
-    ///
-    /// As for [`reduce`](Self::reduce).
-    unsafe fn reduce_long(&self, rows: Range<usize>, sink: &Sink<'_, T>, to: Span<'_>) {
+    fn reduce_long(&self, rows: Range<usize>, to: Claim<'_, T>) {
         let (Groups { kernel, source, outputs, .. }, engine) = (self.all, self.engine);
         let group = self.all.part(0..outputs.len(), rows);
         if outputs.len() > 1 {
-            // SAFETY: the caller has `to` alone.
-            return unsafe { group.reduce(engine, sink, to) };
+            return group.reduce(engine, to);
         }
         let mut tally = Tally::new(kernel);
         tally.extend_in_parallel(engine, &source, group.members);
@@ -111,8 +98,7 @@ impl<T: Element> Table<'_, T> {
             kernel.counted(&source).map(|presence| count_present(engine, &presence, group.members));
         let mut result = [tally.result()];
         kernel.finish(&mut result, present.unwrap_or(group.members.len()));
-        // SAFETY: the caller has `to` alone.
-        unsafe { sink.copy(to, &result) };
+        to.copy(&result);
     }
 
     fn reduce_short(&self, bounds: &[i64], results: &mut [T]) {

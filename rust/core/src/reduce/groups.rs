@@ -11,7 +11,7 @@ use crate::heap::try_filled;
 use crate::kernel::Rows;
 use crate::kernel::{Kernel, TILE};
 use crate::tally::{LEVELS, Tally};
-use crate::view::{Axis, Region, STAGE, Sink, Source, Span, Walk};
+use crate::view::{Axis, Claim, Region, STAGE, Source, Span, Walk};
 use crate::{Element, Engine, Op, View};
 
 /// The bytes of totals that one pass across outputs keeps in the first cache.
@@ -64,30 +64,18 @@ impl<T: Element> Groups<'_, T> {
         Self { outputs: self.outputs.slice(outputs), members: self.members.slice(members), ..*self }
     }
 
-    /// Reduces every group, and writes the results `to` a sink.
-    ///
-    /// # Safety
-    ///
-    /// Nothing else may use the elements of `to`, and they must be distinct.
-    pub unsafe fn reduce(&self, engine: &Engine, sink: &Sink<'_, T>, to: Span<'_>) {
-        // SAFETY: the caller has `to` alone.
-        unsafe { self.reduce_for(self, engine, sink, to) }
+    /// Reduces every group, and writes the results.
+    pub fn reduce(&self, engine: &Engine, to: Claim<'_, T>) {
+        self.reduce_for(self, engine, to);
     }
 
     /// As [`reduce`](Self::reduce), for the `whole` groups or the totals of their parts.
-    unsafe fn reduce_for(
-        &self,
-        whole: &Groups<'_, T>,
-        engine: &Engine,
-        sink: &Sink<'_, T>,
-        to: Span<'_>,
-    ) {
+    fn reduce_for(&self, whole: &Groups<'_, T>, engine: &Engine, to: Claim<'_, T>) {
         let (outputs, members) = (self.outputs.len(), self.members.len());
         if outputs == 0 || members == 0 {
             let mut empty = [self.kernel.identity()];
             self.kernel.finish(&mut empty, 0);
-            // SAFETY: the caller has `to` alone.
-            return unsafe { sink.fill_in_parallel(engine, to, empty[0]) };
+            return to.fill(engine, empty[0]);
         }
         let crew = engine.crew(self.cost());
         let batch = self.batch_len();
@@ -109,23 +97,21 @@ impl<T: Element> Groups<'_, T> {
                 outputs: Span::along(0, &by_output),
                 members: Span::along(0, &by_part),
             };
-            // SAFETY: the caller has `to` alone.
-            return unsafe { rest.reduce_for(whole, engine, sink, to) };
+            return rest.reduce_for(whole, engine, to);
         }
         let task_len = match crew.task_len(outputs) {
             len if self.goes_across() => len.next_multiple_of(256),
             len if len > 16 => len.next_multiple_of(32),
             len => len,
         };
-        crew.run(pieces(0..outputs, task_len), |task| {
+        crew.run(to.by_columns(task_len), |(task, to)| {
             let (mut buffers, mut stage) = (Buffers::default(), Scratch::default());
-            for batch in pieces(task, batch) {
-                let fill = |results: &mut [T]| {
+            for (batch, to) in to.by_columns(batch) {
+                let batch = task.start + batch.start..task.start + batch.end;
+                to.write(&mut stage, |results| {
                     self.part(batch.clone(), 0..members).fold(&mut buffers, results);
-                    whole.part(batch.clone(), 0..whole.members.len()).finish(engine, results);
-                };
-                // SAFETY: the batches are disjoint parts of `to`.
-                unsafe { sink.write(to.slice(batch.clone()), &mut stage, fill) };
+                    whole.part(batch, 0..whole.members.len()).finish(engine, results);
+                });
             }
         });
     }

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use super::batch::Lines;
 use super::batch::TINY_LINE;
 use super::{Buffers, Scanner};
 use crate::call::Scratch;
 use crate::op::{Operator, with_operator};
 use crate::segments::{Segments, group_rows};
-use crate::view::{Axis, Region, STAGE, Span, Walk};
+use crate::view::{Axis, Region, STAGE, Sink, Span, Walk};
 use crate::{Element, Engine};
 
 impl<T: Element> Scanner<'_, T> {
@@ -23,7 +22,7 @@ impl<T: Element> Scanner<'_, T> {
         segments: &Segments<'_>,
         is_reversed: bool,
         from: &[Axis],
-        to: &[Axis],
+        (sink, to): (Sink<'_, T>, &[Axis]),
     ) {
         let (from_row, to_row) = Walk::pair_in_memory_order(&from[1..], &to[1..]);
         // A reverse scan is a forward one over the rows counted from the far end.
@@ -39,7 +38,7 @@ impl<T: Element> Scanner<'_, T> {
         let short = (STAGE / width).min(if width == 1 { self.kernel.span(2) } else { usize::MAX });
         segments.for_each(engine, |_, mut bounds| {
             let mut buffers = Buffers::default();
-            while let [start, end, ..] = *bounds {
+            while let [start, _, ..] = *bounds {
                 let mut fitting =
                     bounds.partition_point(|&bound| (bound - start) as usize <= short);
                 if width > 1 {
@@ -47,37 +46,26 @@ impl<T: Element> Scanner<'_, T> {
                         .take_while(|rows| rows.len() <= tile)
                         .count();
                 }
+                // Short groups share one read and one write.
+                let groups = fitting.max(2) - 1;
+                let window = turned(start as usize..bounds[groups] as usize);
+                let from =
+                    Region { rows: from_steps.slice(window.clone()), columns: from_row.all() };
+                let to = Region { rows: to_steps.slice(window.clone()), columns: to_row.all() };
+                // SAFETY: each row belongs to one group, and the caller has all of them alone.
+                let to = unsafe { sink.claim(to) };
                 if fitting > 1 {
-                    // Short groups share one read and one write.
-                    let window = turned(start as usize..bounds[fitting - 1] as usize);
-                    let [from, to] =
-                        [(from_steps, &from_row), (to_steps, &to_row)].map(|(steps, row)| {
-                            let rows = steps.slice(window.clone());
-                            if width == 1 {
-                                rows.into()
-                            } else {
-                                Region { rows, columns: row.all() }
-                            }
-                        });
                     let values = self.source.read(from, &mut buffers.input);
-                    let groups = group_rows(&bounds[..fitting]).map(turned);
-                    let parts = groups.map(|rows| {
+                    let parts = group_rows(&bounds[..fitting]).map(turned).map(|rows| {
                         (rows.start - window.start) * width..(rows.end - window.start) * width
                     });
-                    let fill = |out: &mut [T]| {
+                    to.write(&mut buffers.output, |out| {
                         self.short_groups(width, parts, values, out, &mut buffers.prefixes)
-                    };
-                    // SAFETY: each row belongs to one group, and a shared input is staged.
-                    unsafe { self.sink.write(to, &mut buffers.output, fill) };
-                    bounds = &bounds[fitting - 1..];
-                    continue;
+                    });
+                } else {
+                    self.lines(engine, from.transposed(), to.transposed());
                 }
-                let rows = turned(start as usize..end as usize);
-                let from = Lines { starts: from_row.all(), steps: from_steps.slice(rows.clone()) };
-                let to = Lines { starts: to_row.all(), steps: to_steps.slice(rows) };
-                // SAFETY: each row belongs to one group.
-                unsafe { self.lines(engine, from, to) };
-                bounds = &bounds[1..];
+                bounds = &bounds[groups..];
             }
         });
     }

@@ -37,10 +37,10 @@ fn scan_columns<I: Isa, T: Element, O: Operator>(
     mut matrix: Matrix<'_, T>,
 ) {
     let (lanes, width) = (lanes::<I, T>(), matrix.width);
+    let mut done = 0;
     if matrix.values.len() == width {
-        return matrix.rows::<O>(open, 0);
-    }
-    if width >= lanes {
+        // One row has no use for totals in registers.
+    } else if width >= lanes {
         // The last strip ends with the row, and may do some columns again from their old totals.
         let (totals, above) = open.split_at_mut(width);
         let last = isa.load(&totals[width - lanes..]);
@@ -50,14 +50,16 @@ fn scan_columns<I: Isa, T: Element, O: Operator>(
         }
         let (total, _) = matrix.strip::<I, O>(isa, width - lanes, last, above);
         return isa.store(total, &mut totals[width - lanes..]);
+    } else {
+        // The spare lanes of a narrow row spill into the next rows, which are then overwritten.
+        let mut padded = [T::ZERO; (LEVELS + 1) * WIDEST];
+        padded[..open.len()].copy_from_slice(open);
+        let above = &padded[width..open.len() + lanes - width];
+        let total;
+        (total, done) = matrix.strip::<I, O>(isa, 0, isa.load(&padded), above);
+        isa.store(total, &mut padded);
+        open[..width].copy_from_slice(&padded[..width]);
     }
-    // The spare lanes of a narrow row spill into the next rows, which are then overwritten.
-    let mut padded = [T::ZERO; (LEVELS + 1) * WIDEST];
-    padded[..open.len()].copy_from_slice(open);
-    let above = &padded[width..open.len() + lanes - width];
-    let (total, done) = matrix.strip::<I, O>(isa, 0, isa.load(&padded), above);
-    isa.store(total, &mut padded);
-    open[..width].copy_from_slice(&padded[..width]);
     matrix.rows::<O>(open, done);
 }
 

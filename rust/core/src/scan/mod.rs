@@ -15,9 +15,8 @@ use crate::error::require;
 use crate::kernel::Kernel;
 use crate::segments::Segments;
 use crate::tally::Tally;
-use crate::view::{Axes, Axis, Sink, Source, Span, Walk, copy_axes};
+use crate::view::{Axes, Axis, Region, Sink, Source, Span, Walk, copy_axes};
 use crate::{Element, Engine, Input, Op, Result, Running, View, ViewMut};
-use batch::Lines;
 
 /// Which values a scan's element covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,12 +43,11 @@ impl ScanMode {
     }
 }
 
-/// A forward scan from a source to a sink. A reverse scan is one over flipped axes.
+/// A forward scan of a source. A reverse scan is one over flipped axes.
 struct Scanner<'a, T> {
     kernel: Kernel<T>,
     is_exclusive: bool,
     source: Source<'a, T>,
-    sink: Sink<'a, T>,
 }
 
 /// The buffers of one task.
@@ -67,13 +65,13 @@ impl<'a, T: Element> Scanner<'a, T> {
         is_exclusive: bool,
         input: Input<'a>,
         out: &'a mut ViewMut<'_>,
-    ) -> Self {
+    ) -> (Self, Sink<'a, T>) {
         let kernel = Kernel::new(engine, op).for_len(engine, out.layout().size());
         let (sink, mut source) = Sink::with_source(engine, out);
         if let Input::Apart(view) = input {
             source = Source::new(engine, view).absent_as(kernel.identity());
         }
-        Self { kernel, is_exclusive, source, sink }
+        (Self { kernel, is_exclusive, source }, sink)
     }
 
     /// How the gain from threads compares with that of a sum, though they read the input twice.
@@ -148,13 +146,14 @@ impl Engine {
         let (from_start, to_start) =
             if mode.is_reverse() { (from_steps.flip(), to_steps.flip()) } else { (0, 0) };
         let (from_starts, to_starts) = Walk::pair_in_memory_order(&from, &to);
-        let from = Lines { starts: from_starts.all(), steps: Span::along(from_start, &from_steps) };
-        let to = Lines { starts: to_starts.all(), steps: Span::along(to_start, &to_steps) };
+        let from =
+            Region { rows: from_starts.all(), columns: Span::along(from_start, &from_steps) };
+        let to = Region { rows: to_starts.all(), columns: Span::along(to_start, &to_steps) };
         self.call(input.views(), || {
             with_element!(out.layout().element_type(), T => {
-                let scanner = Scanner::<T>::new(self, op, mode.is_exclusive(), input, out);
+                let (scanner, sink) = Scanner::<T>::new(self, op, mode.is_exclusive(), input, out);
                 // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-                unsafe { scanner.lines(self, from, to) };
+                scanner.lines(self, from, unsafe { sink.claim(to) });
                 Ok(())
             })
         })
@@ -194,9 +193,9 @@ impl Engine {
             let segments = Segments::new(self, offsets, from[0].len, row_bytes)?;
             if out.layout().size() > 0 {
                 with_element!(element, T => {
-                    let scanner = Scanner::<T>::new(self, op, mode.is_exclusive(), input, out);
+                    let (scanner, sink) = Scanner::<T>::new(self, op, mode.is_exclusive(), input, out);
                     // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-                    unsafe { scanner.segments(self, &segments, mode.is_reverse(), &from, &to) };
+                    unsafe { scanner.segments(self, &segments, mode.is_reverse(), &from, (sink, &to)) };
                 });
             }
             Ok(segments.rows)
@@ -221,9 +220,9 @@ impl Running<'_> {
         let (from, to) = (Walk::new(0, &from), Walk::new(0, &to));
         engine.call(input.views(), || {
             with_element!(element, T => self.update::<T>(|tally| {
-                let scanner = Scanner::new(engine, op, mode.is_exclusive(), input, out);
+                let (scanner, sink) = Scanner::new(engine, op, mode.is_exclusive(), input, out);
                 // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-                unsafe { scanner.line_in_parallel(engine, tally, from.all(), to.all()) }
+                scanner.line_in_parallel(engine, tally, from.all(), unsafe { sink.claim(to.all()) });
             }));
             Ok(())
         })

@@ -1,15 +1,12 @@
 //! Scanning one sequence of values, from a slice, from any layout, and on many threads.
 
-use std::ops::Range;
-
 use super::ordered::Carries;
 use super::{Buffers, Scanner};
 use crate::call::{Scratch, lender};
-use crate::exec::pieces;
 use crate::kernel::{BLOCK_LEVEL, MIN_GROUP, Rows};
 use crate::reduce::ROUND_BLOCKS;
 use crate::tally::Tally;
-use crate::view::Span;
+use crate::view::{Claim, Span};
 use crate::{Element, Engine};
 
 /// Threads read a stretch twice: for the totals of its blocks, and to scan them. This much for each
@@ -75,83 +72,58 @@ impl<T: Element> Tally<T> {
 }
 
 impl<T: Element> Scanner<'_, T> {
-    /// Continues `tally` over the elements `from` the source `to` the sink, on this thread.
-    ///
-    /// # Safety
-    ///
-    /// Nothing else may use the elements of `to`, and they must be distinct.
-    pub unsafe fn line(
+    /// Continues `tally` over the elements `from` the source, on this thread.
+    pub fn line(
         &self,
         tally: &mut Tally<T>,
         from: Span<'_>,
-        to: Span<'_>,
+        to: Claim<'_, T>,
         buffers: &mut Buffers<T>,
     ) {
-        for piece in pieces(0..from.len(), self.source.piece_len(from).min(self.sink.piece_len(to)))
-        {
-            let values = self.source.read(from.slice(piece.clone()), &mut buffers.input);
-            let fill =
-                |out: &mut [T]| tally.scan(self.is_exclusive, values, out, &mut buffers.prefixes);
-            // SAFETY: the caller has `to` alone, and an input that shares its memory is staged.
-            unsafe { self.sink.write(to.slice(piece), &mut buffers.output, fill) };
+        let piece_len = self.source.piece_len(from).min(to.piece_len());
+        for (piece, to) in to.by_columns(piece_len) {
+            let values = self.source.read(from.slice(piece), &mut buffers.input);
+            to.write(&mut buffers.output, |out| {
+                tally.scan(self.is_exclusive, values, out, &mut buffers.prefixes)
+            });
         }
     }
 
     /// As [`line`](Self::line), on as many threads as pay.
-    ///
-    /// # Safety
-    ///
-    /// As for [`line`](Self::line).
-    pub unsafe fn line_in_parallel(
+    pub fn line_in_parallel(
         &self,
         engine: &Engine,
         tally: &mut Tally<T>,
         from: Span<'_>,
-        to: Span<'_>,
+        mut to: Claim<'_, T>,
     ) {
-        let (mut buffers, mut totals) = (Buffers::default(), Scratch::default());
-        let mut alone = |tally: &mut Tally<T>, part: Range<usize>| {
-            // SAFETY: the caller has `to` alone.
-            unsafe { self.line(tally, from.slice(part.clone()), to.slice(part), &mut buffers) };
-        };
+        let (buffers, mut totals) = (&mut Buffers::default(), Scratch::default());
         let cost = |span| self.source.cost(span) * self.cost_factor();
         if !engine.is_worth_cutting(cost(from)) {
-            return alone(tally, 0..from.len());
+            return self.line(tally, from, to, buffers);
         }
-        let [head, blocks, _] = tally.split_at_blocks(from);
-        let (blocks, block) =
-            (head.len()..head.len() + blocks.len(), self.kernel.span(BLOCK_LEVEL));
+        let [head, blocks, tail] = tally.split_at_blocks(from);
+        let (block, end) = (self.kernel.span(BLOCK_LEVEL), head.len() + blocks.len());
         let round = engine.threads() * ROUND_BYTES / size_of::<T>() / engine.tuning.work_scale;
-        alone(tally, 0..blocks.start);
-        for round in pieces(blocks.clone(), (round / block).clamp(1, ROUND_BLOCKS) * block) {
+        self.line(tally, head, to.columns(0..head.len()), buffers);
+        for (round, to) in
+            to.columns(head.len()..end).by_columns((round / block).clamp(1, ROUND_BLOCKS) * block)
+        {
             lender::pause();
-            let crew = engine.crew(cost(from.slice(round.clone())));
+            let from = blocks.slice(round);
+            let crew = engine.crew(cost(from));
             if crew.is_alone() {
-                alone(tally, round);
+                self.line(tally, from, to, buffers);
                 continue;
             }
-            let totals = self.kernel.fold_blocks(
-                &crew,
-                &self.source,
-                from.slice(round.clone()),
-                &mut totals,
-            );
-            crew.split(totals.len(), |task| {
+            let totals = self.kernel.fold_blocks(&crew, &self.source, from, &mut totals);
+            crew.run(to.by_columns(crew.task_len(totals.len()) * block), |(task, to)| {
                 let mut tally = tally.clone();
-                tally.feed(BLOCK_LEVEL, &totals[..task.start]);
-                let part = round.start + task.start * block..round.start + task.end * block;
-                // SAFETY: the tasks are disjoint parts of `to`.
-                unsafe {
-                    self.line(
-                        &mut tally,
-                        from.slice(part.clone()),
-                        to.slice(part),
-                        &mut Buffers::default(),
-                    )
-                };
+                tally.feed(BLOCK_LEVEL, &totals[..task.start / block]);
+                self.line(&mut tally, from.slice(task), to, &mut Buffers::default());
             });
             tally.feed(BLOCK_LEVEL, totals);
         }
-        alone(tally, blocks.end..from.len());
+        self.line(tally, tail, to.columns(end..from.len()), buffers);
     }
 }

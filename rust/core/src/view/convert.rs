@@ -49,7 +49,8 @@ const SHORT_RUN: usize = 8;
 
 const ROWS_AHEAD: isize = 4;
 
-/// The copy from `from` to a type that it widens to. A mask gives 0 and 1.
+/// The copy from `from` to a type that it widens to. A mask gives 0 and 1. Swapped bytes can only
+/// keep their type.
 #[inline]
 pub(crate) fn widener(from: ElementType, order: ByteOrder, to: ElementType) -> Convert {
     if from == ElementType::Bool {
@@ -57,12 +58,13 @@ pub(crate) fn widener(from: ElementType, order: ByteOrder, to: ElementType) -> C
     } else if from == to {
         return match order {
             ByteOrder::Native => with_width!(to, T => copy_same::<T>),
-            ByteOrder::Swapped => with_width!(to, T => reading::<Cast<T, T>>(order)),
+            ByteOrder::Swapped => with_width!(to, T => reading::<Same<T>>(order)),
         };
     }
     with_element!(from, F => with_element!(to, T => {
         if const { F::TYPE.widens_to(T::TYPE) && F::TYPE as u8 != T::TYPE as u8 } {
-            reading::<Cast<F, T>>(order)
+            assert!(order == ByteOrder::Native || size_of::<F>() == 1);
+            copy::<Cast<F, T>>
         } else {
             unreachable!("{from} does not widen to {to}")
         }
@@ -110,6 +112,8 @@ fn reading<C: Change>(order: ByteOrder) -> Convert {
 trait Change {
     type From: Element;
     type To: Element;
+    /// Whether it changes nothing. Only then are reversing and repeating worth vector loops.
+    const KEEPS_BITS: bool = false;
 
     fn apply(value: Self::From) -> Self::To;
 }
@@ -127,6 +131,19 @@ macro_rules! change {
             fn apply($value: $from) -> $to $body
         }
     };
+}
+
+struct Same<T>(PhantomData<T>);
+
+impl<T: Element> Change for Same<T> {
+    type From = T;
+    type To = T;
+    const KEEPS_BITS: bool = true;
+
+    #[inline(always)]
+    fn apply(value: T) -> T {
+        value
+    }
 }
 
 change!(Cast<F: Element, T: Element>, |value: F| -> T { value.as_() } where F: AsPrimitive<T>);
@@ -166,7 +183,7 @@ unsafe fn copy<C: Change>(target: Target, from: *const u8, to: *mut u8, loops: [
     let (from, to) = (from.cast::<C::From>(), to.cast::<C::To>());
     let [mut outer, mut inner] = merged(loops);
     let is_unit = inner.len >= SHORT_RUN && inner.from.abs() <= 1 && inner.to.abs() == 1;
-    if is_unit {
+    if is_unit && (inner.from == inner.to || C::KEEPS_BITS) {
         // SAFETY: the loops are the caller's.
         return vectorized!(target, _isa => unsafe { copy_runs::<C>(from, to, outer, inner) });
     }
@@ -217,7 +234,7 @@ unsafe fn copy_runs<C: Change>(from: *const C::From, to: *mut C::To, outer: Loop
         unsafe {
             let from = from.offset(row * outer.from + inner.from.min(0) * last as isize);
             let to = to.offset(row * outer.to + inner.to.min(0) * last as isize);
-            if inner.from == inner.to {
+            if inner.from == inner.to || !C::KEEPS_BITS {
                 for step in 0..inner.len {
                     move_one::<C>(from.add(step), to.add(step));
                 }
@@ -258,12 +275,7 @@ unsafe fn copy_halves<C: Change>(target: Target, from: *const u8, to: *mut u8, l
 }
 
 /// The copy that changes nothing but the strides. It transposes in vectors.
-unsafe fn copy_same<T: Element + AsPrimitive<T>>(
-    target: Target,
-    from: *const u8,
-    to: *mut u8,
-    loops: [Loop; 2],
-) {
+unsafe fn copy_same<T: Element>(target: Target, from: *const u8, to: *mut u8, loops: [Loop; 2]) {
     let [mut outer, mut inner] = loops;
     if inner.from == 1 && outer.to == 1 {
         std::mem::swap(&mut outer, &mut inner);
@@ -277,10 +289,10 @@ unsafe fn copy_same<T: Element + AsPrimitive<T>>(
                 transpose::<_, T>(isa, from.cast(), to.cast(), outer, inner)
             });
             let done = Loop { len: rows, ..outer };
-            copy_rest::<Cast<T, T>>(target, from, to, [done, inner], [0, columns]);
-            copy_rest::<Cast<T, T>>(target, from, to, [outer, inner], [rows, 0]);
+            copy_rest::<Same<T>>(target, from, to, [done, inner], [0, columns]);
+            copy_rest::<Same<T>>(target, from, to, [outer, inner], [rows, 0]);
         } else {
-            copy::<Cast<T, T>>(target, from, to, loops);
+            copy::<Same<T>>(target, from, to, loops);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod bits;
 mod changes;
+mod claim;
 pub(crate) mod convert;
 mod encoding;
 mod fit;
@@ -21,6 +22,7 @@ use crate::derive::Recipe;
 use crate::error::{out_of_bounds, require};
 use crate::{Element, ElementType, Result};
 pub use changes::changed_runs;
+pub(crate) use claim::Claim;
 pub use encoding::Encoding;
 pub(crate) use fit::{check_same_type, same_shape};
 pub use layout::{ByteOrder, Layout, MAX_AXES, MAX_ELEMENTS};

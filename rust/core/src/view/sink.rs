@@ -3,16 +3,15 @@
 use std::marker::PhantomData;
 use std::slice;
 
-use super::{ByteOrder, Region, STAGE, Source, Span, Stored, ViewMut};
+use super::{ByteOrder, Region, Source, Stored, ViewMut};
 use crate::call::Scratch;
-use crate::exec::pieces;
-use crate::simd::{Target, vectorized};
+use crate::simd::Target;
 use crate::{Element, Engine};
 
 /// Writes `T`s to a view's elements, from any number of threads. It rounds them to halves itself.
 #[derive(Clone, Copy)]
 pub(crate) struct Sink<'a, T> {
-    target: Target,
+    pub(super) target: Target,
     stored: Stored,
     borrow: PhantomData<&'a [T]>,
 }
@@ -35,7 +34,7 @@ impl<'a, T: Element> Sink<'a, T> {
 
     /// Where `region` starts, if it is a slice of `T` that is not empty.
     #[inline]
-    fn slice_start(&self, region: Region<'_>) -> Option<*mut T> {
+    pub(super) fn slice_start(&self, region: Region<'_>) -> Option<*mut T> {
         let start = region.contiguous_start().filter(|_| region.len() > 0)?;
         Some(self.stored.plain_address(start..start + region.len() as isize)?.cast())
     }
@@ -53,12 +52,6 @@ impl<'a, T: Element> Sink<'a, T> {
             borrow: PhantomData,
         };
         (self.stored.encoding == T::TYPE.into()).then_some(cells)
-    }
-
-    /// The longest piece of `span` that one [`write`](Self::write) should cover.
-    #[inline]
-    pub fn piece_len(&self, span: Span<'_>) -> usize {
-        if self.slice_start(span.into()).is_some() { usize::MAX } else { STAGE }
     }
 
     /// Lets `fill` overwrite all of `region`, in row-major order, in place or through `stage`.
@@ -97,76 +90,6 @@ impl<'a, T: Element> Sink<'a, T> {
             assert!(patch.end() <= values.len());
             // SAFETY: `values` holds the patch, and the caller has it alone.
             unsafe { self.stored.store(self.target, patch, values.as_ptr().cast()) };
-        });
-    }
-
-    /// As [`copy`](Self::copy), but leaves the elements whose flag is zero untouched.
-    ///
-    /// # Safety
-    ///
-    /// As for [`write`](Self::write).
-    pub unsafe fn copy_where(&self, span: Span<'_>, values: &[T], flags: &[i8]) {
-        assert!(values.len() == span.len() && flags.len() == span.len());
-        if let Some(start) = self.slice_start(span.into()) {
-            return vectorized!(self.target, _isa => {
-                for (index, (&value, &flag)) in values.iter().zip(flags).enumerate() {
-                    if flag != 0 {
-                        // SAFETY: the index is inside the span, which the caller has alone.
-                        unsafe { start.add(index).write(value) };
-                    }
-                }
-            });
-        }
-        let mut start = 0;
-        for run in flags.chunk_by(|&a, &b| (a == 0) == (b == 0)) {
-            let part = start..start + run.len();
-            start = part.end;
-            if run[0] != 0 {
-                // SAFETY: the caller has all of the span alone.
-                unsafe { self.copy(span.slice(part.clone()), &values[part]) };
-            }
-        }
-    }
-
-    /// Sets every element of `span` to `value`.
-    ///
-    /// # Safety
-    ///
-    /// As for [`write`](Self::write).
-    pub unsafe fn fill(&self, span: Span<'_>, value: T) {
-        let mut stage = Scratch::default();
-        for piece in pieces(0..span.len(), self.piece_len(span)) {
-            // SAFETY: the caller has all of the span alone.
-            unsafe { self.write(span.slice(piece), &mut stage, |values| values.fill(value)) };
-        }
-    }
-
-    /// As [`fill`](Self::fill), on as many threads as pay.
-    ///
-    /// # Safety
-    ///
-    /// As for [`write`](Self::write).
-    pub unsafe fn fill_in_parallel(&self, engine: &Engine, span: Span<'_>, value: T) {
-        let crew = engine.crew(span.len() * size_of::<T>());
-        // SAFETY: the parts are disjoint, and the caller has all of them alone.
-        crew.split(span.len(), |part| unsafe { self.fill(span.slice(part), value) });
-    }
-
-    /// Copies the elements `from` a source `to` a span of equal length, front to back.
-    ///
-    /// # Safety
-    ///
-    /// As for [`write`](Self::write).
-    pub unsafe fn transfer(
-        &self,
-        source: &Source<'_, T>,
-        from: Span<'_>,
-        to: Span<'_>,
-        stage: &mut Scratch<T>,
-    ) {
-        source.for_each(from, stage, |index, values| {
-            // SAFETY: the caller has all of `to` alone.
-            unsafe { self.copy(to.slice(index..index + values.len()), values) };
         });
     }
 }

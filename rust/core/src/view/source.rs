@@ -219,6 +219,15 @@ impl<'a, T: Element> Source<'a, T> {
         }
     }
 
+    /// The work of reading `len` elements in the order that suits them.
+    #[inline]
+    pub fn bulk_cost(&self, len: usize) -> usize {
+        match self.supply {
+            Supply::Stored(_) => len * size_of::<T>(),
+            Supply::Derived(..) => self.staged_cost(len),
+        }
+    }
+
     /// The work of staging `len` elements.
     #[inline]
     pub fn staged_cost(&self, len: usize) -> usize {

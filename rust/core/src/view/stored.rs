@@ -122,7 +122,9 @@ impl Stored {
         let convert = match (self.memory.address(), self.encoding) {
             // SAFETY: the caller vouches for the copy.
             (Err(loan), _) => return unsafe { self.fetch(loan, target, patch, element, to) },
-            (Ok(_), Encoding::Plain(_)) => widener(own, self.order, element),
+            (Ok(_), Encoding::Plain(_)) if self.order == ByteOrder::Native || own.width() == 1 => {
+                widener(own, ByteOrder::Native, element)
+            }
             (Ok(_), _) if own.as_number() != element.as_number() => {
                 let mut buffer = Scratch::default();
                 return patch.for_each_block(STAGE / 2, |block| {

@@ -364,7 +364,27 @@ impl<'a> From<Span<'a>> for Region<'a> {
     }
 }
 
-impl Region<'_> {
+impl<'a> Region<'a> {
+    #[inline]
+    pub fn rows(self, rows: Range<usize>) -> Self {
+        Self { rows: self.rows.slice(rows), ..self }
+    }
+
+    #[inline]
+    pub fn columns(self, columns: Range<usize>) -> Self {
+        Self { columns: self.columns.slice(columns), ..self }
+    }
+
+    #[inline]
+    pub fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows }
+    }
+
+    #[inline]
+    pub fn row(self, index: usize) -> Span<'a> {
+        self.columns.shifted(self.rows.offset(index))
+    }
+
     #[inline]
     pub fn len(self) -> usize {
         self.rows.len * self.columns.len
