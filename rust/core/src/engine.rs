@@ -17,6 +17,8 @@ pub struct Engine {
     pub(crate) target: Target,
     pub(crate) tuning: Tuning,
     pub(crate) workspaces: Workspaces,
+    /// See `call::rehearsal`.
+    pub(crate) is_rehearsing: bool,
     pool: Pool,
 }
 
@@ -42,6 +44,7 @@ impl Engine {
             target: Target::detect(ceiling),
             tuning: Tuning { tile_bits: TILE.ilog2(), work_scale: 1 },
             workspaces: Workspaces::new(),
+            is_rehearsing: false,
             pool: Pool::new(threads.get()),
         }
     }

@@ -79,6 +79,8 @@ pub use view::{
 /// What the JNI bridge and the GPU back end need of this crate. It may change in any release.
 #[doc(hidden)]
 pub mod backend {
+    pub use crate::call::in_default_mode;
     pub use crate::call::lender::{Lender, Loan, lend};
+    pub use crate::call::rehearsal::Rehearsal;
     pub use crate::derive::{Action, Binary, Borrowed, Leaf, Recipe, Step};
 }

@@ -5,7 +5,7 @@
 
 /// Runs `work` in the default mode, and then gives the thread its own back.
 #[inline(always)]
-pub(crate) fn in_default_mode<R>(work: impl FnOnce() -> R) -> R {
+pub fn in_default_mode<R>(work: impl FnOnce() -> R) -> R {
     let own = register::read();
     let is_default = own & register::CONTROL == register::DEFAULT;
     let _restore = (!is_default).then(|| {

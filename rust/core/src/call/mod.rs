@@ -2,10 +2,11 @@
 
 mod float_mode;
 pub(crate) mod lender;
+pub(crate) mod rehearsal;
 mod scratch;
 
 use crate::{Engine, Result, View};
-pub(crate) use float_mode::in_default_mode;
+pub use float_mode::in_default_mode;
 pub(crate) use scratch::{Scratch, Workspace, Workspaces};
 
 impl Engine {
@@ -18,6 +19,9 @@ impl Engine {
         inputs: &[&View<'_>],
         work: impl FnOnce() -> Result<R>,
     ) -> Result<R> {
+        if self.is_rehearsing {
+            return Err(rehearsal::curtain());
+        }
         let _workspace = self.workspaces.enter()?;
         in_default_mode(|| {
             inputs.iter().try_for_each(|input| input.check_gathers(self))?;

@@ -139,6 +139,13 @@ impl Recipe {
         Borrowed(Self { value, ..recipe }, std::marker::PhantomData)
     }
 
+    /// If elements of `view` may be absent: a view of the byte 1 that is absent in the same places.
+    pub fn presence<'a>(view: &View<'a>) -> Result<Option<View<'a>>> {
+        let (mut recipe, _) = Self::of(view);
+        let one = recipe.push(ElementType::I8, Action::Constant(1_i8.into()));
+        view.is_masked().then(|| recipe.finish(one, view.layout().axes())).transpose()
+    }
+
     /// All steps.
     pub fn steps(&self) -> &[Step] {
         &self.steps

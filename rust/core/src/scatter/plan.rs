@@ -253,12 +253,18 @@ impl ScatterPlan {
         self.weights.as_ref().map(EdgeWeights::view).map(regroup).transpose()
     }
 
-    /// Checks the types and shapes of a scatter along this plan, for other back ends.
-    ///
-    /// # Errors
-    ///
-    /// As [`scatter_reduce`](Self::scatter_reduce).
-    pub fn check(&self, op: Op, values: &Layout, out: &Layout) -> Result<()> {
+    /// A plan with no edges that refuses the same calls, for a back end to rehearse them on.
+    #[doc(hidden)]
+    pub fn outline(&self) -> Self {
+        let weights = self.weights.as_ref().map(|weights| match weights {
+            EdgeWeights::F32(_) => EdgeWeights::F32(Vec::new()),
+            EdgeWeights::F64(_) => EdgeWeights::F64(Vec::new()),
+        });
+        let order = Order::Given { pre: Some(Vec::new()), post: Vec::new() };
+        Self { edge_count: 0, order, weights, ..*self }
+    }
+
+    fn check(&self, op: Op, values: &Layout, out: &Layout) -> Result<()> {
         check_types(op, values, out)?;
         let element = out.element_type();
         if let Some(weight) = self.weight_type().filter(|weight| !weight.widens_to(element)) {
