@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use smallvec::{Array, SmallVec};
 use tilefold::backend::Loan;
-use tilefold::{ByteOrder, Layout, Result, View};
+use tilefold::{ByteOrder, Encoding, Layout, Result, View};
 
 use crate::env::{Env, Object};
 use crate::heap;
@@ -13,6 +13,7 @@ use crate::tag::{self, Primitive};
 
 const SWAPPED: u64 = 1 << 8;
 const DENSELY_GATHERED: u64 = 1 << 9;
+const SPARSELY_GATHERED: u64 = 1 << 10;
 const RANK_SHIFT: u32 = 10;
 const START_SHIFT: u32 = 12;
 
@@ -39,20 +40,88 @@ pub struct Part {
     pub storage: Storage,
     /// Where byte 0 of the layout is: a byte of the array, or an address.
     pub start: usize,
-    pub layout: Layout,
-    /// It is a table of which a gather takes so much that it pays to copy it whole.
-    pub is_densely_gathered: bool,
+    /// How many bytes it spans.
+    pub len: usize,
+    pub form: Form,
+    format: u64,
+    /// It is a table that overlaps an output, so its gathered rows must be copied first.
+    pub is_overwritten: bool,
     /// Its number is the part's index.
     pub loan: Loan,
     /// The elements of its array while that is pinned, and otherwise null.
     pub pinned: Cell<*mut u8>,
 }
 
+/// A part's shape. Moving whole layouts around would take a third of a short call.
+pub enum Form {
+    Line(usize),
+    Matrix(u32, u32),
+    Any(Box<Layout>),
+}
+
 impl Part {
     /// The bytes of the storage that the part spans.
     #[inline]
     pub fn span(&self) -> Range<usize> {
-        self.start..self.start + self.layout.bytes().end
+        self.start..self.start + self.len
+    }
+
+    /// Whether it is a table of which a gather takes so much that it pays to copy it whole.
+    pub fn is_densely_gathered(&self) -> bool {
+        self.format & DENSELY_GATHERED != 0
+    }
+
+    /// Whether it is a table of which a gather takes little, by an index that is never absent.
+    pub fn is_sparsely_gathered(&self) -> bool {
+        self.format & SPARSELY_GATHERED != 0
+    }
+
+    #[inline]
+    pub fn is_contiguous(&self) -> bool {
+        !matches!(&self.form, Form::Any(layout) if !layout.is_contiguous())
+    }
+
+    pub fn layout(&self) -> Result<Layout> {
+        let contiguous = |shape: &[usize]| {
+            Layout::contiguous(encoding(self.format)?, order(self.format), 0, shape)
+        };
+        match self.form {
+            Form::Line(len) => contiguous(&[len]),
+            Form::Matrix(rows, len) => contiguous(&[rows as usize, len as usize]),
+            Form::Any(ref layout) => Ok(Layout::clone(layout)),
+        }
+    }
+
+    /// Adds a `view` of the [`layout`](Self::layout) to `views`. The usual ones are built in their
+    /// place, which a `push` that might unwind would rule out.
+    ///
+    /// # Safety
+    ///
+    /// `views` must have room for it.
+    #[inline(always)]
+    pub unsafe fn push_view<A: Array>(
+        &self,
+        views: &mut SmallVec<A>,
+        view: impl Fn(Layout) -> A::Item,
+    ) -> Result<()> {
+        let (encoding, order, count) = (encoding(self.format)?, order(self.format), views.len());
+        debug_assert!(count < views.capacity());
+        let place = views.as_mut_ptr().wrapping_add(count);
+        // SAFETY: the caller vouches for the place, which then holds a view.
+        unsafe {
+            match self.form {
+                Form::Line(len @ 2..0x8000_0000) => {
+                    place.write(view(Layout::contiguous(encoding, order, 0, &[len])?));
+                }
+                Form::Matrix(rows @ 2..0x2_0000, len @ 2..0x2_0000) => {
+                    let shape = [rows as usize, len as usize];
+                    place.write(view(Layout::contiguous(encoding, order, 0, &shape)?));
+                }
+                _ => place.write(view(self.layout()?)),
+            }
+            views.set_len(count + 1);
+        }
+        Ok(())
     }
 }
 
@@ -79,34 +148,43 @@ impl Operands {
     #[inline(always)]
     pub unsafe fn add(&mut self, env: Env, operand: Operand) -> Result<()> {
         let (head, shape) = (operand.head.cast_unsigned(), operand.shape as usize);
-        let (start, matrix) = ((head >> START_SHIFT) as usize, [shape >> 32, shape & 0xffff_ffff]);
-        let shape = match head >> RANK_SHIFT & 3 {
-            0 => &[][..],
-            1 => &[shape],
-            2 => &matrix,
+        let (start, rows, len) =
+            ((head >> START_SHIFT) as usize, (shape >> 32) as u32, shape as u32);
+        let (form, size) = match head >> RANK_SHIFT & 3 {
+            1 => (Form::Line(shape), shape),
+            2 => (Form::Matrix(rows, len), rows as usize * len as usize),
             // SAFETY: the caller vouches for the operand.
             _ => return unsafe { self.add_general(env, operand.object, start, shape) },
         };
-        let layout = Layout::contiguous(tag::encoding(head >> 4 & 15)?, order(head), 0, shape)?;
-        self.push(operand.object, head, start, layout)
+        let format = head & ((1 << RANK_SHIFT) - 1);
+        self.push(operand.object, format, start..start + size * encoding(head)?.width(), form)
     }
 
     #[inline(always)]
-    fn push(&mut self, object: Object, format: u64, start: usize, layout: Layout) -> Result<()> {
+    fn push(&mut self, object: Object, format: u64, span: Range<usize>, form: Form) -> Result<()> {
         let storage = match format & 15 {
             NATIVE => Storage::Native,
             kind => Storage::Array(object, tag::primitive(kind as i32)?),
         };
-        let (is_densely_gathered, loan) =
-            (format & DENSELY_GATHERED != 0, Loan::new(self.parts.len()));
-        let pinned = Cell::default();
-        self.parts.push(Part { storage, start, layout, is_densely_gathered, loan, pinned });
+        let (start, len) = (span.start, span.end - span.start);
+        let (loan, pinned) = (Loan::new(self.parts.len()), Cell::default());
+        self.parts.push(Part {
+            storage,
+            start,
+            len,
+            form,
+            format,
+            is_overwritten: false,
+            loan,
+            pinned,
+        });
         Ok(())
     }
 
     /// # Safety
     ///
     /// `objects` must be an `Object[]` of a program of `len` words, and then of its `memories`.
+    #[inline(never)]
     unsafe fn add_general(
         &mut self,
         env: Env,
@@ -138,16 +216,21 @@ impl Operands {
             (strides, rest) = rest.split_at(shape.len());
             let axes = shape.iter().zip(strides).map(|(&len, &step)| (len as usize, step as isize));
             let format = format.cast_unsigned();
-            let encoding = tag::encoding(format >> 4 & 15)?;
-            let mut layout = Layout::encoded(encoding, order(format), origin as usize, axes)?;
-            let start = start as usize + layout.bytes().start;
+            let mut layout =
+                Layout::encoded(encoding(format)?, order(format), origin as usize, axes)?;
+            let span = start as usize + layout.bytes().start..start as usize + layout.bytes().end;
             layout.rebase();
             // SAFETY: the caller vouches for that many memories.
             let object = unsafe { env.element(objects, memories.next().expect("a memory")) };
-            self.push(object, format, start, layout)?;
+            self.push(object, format, span, Form::Any(Box::new(layout)))?;
         }
         Ok(())
     }
+}
+
+#[inline]
+fn encoding(format: u64) -> Result<Encoding> {
+    tag::encoding(format >> 4 & 15)
 }
 
 #[inline]
@@ -173,7 +256,14 @@ const NO_NUMBERS: i64 = 0;
 const LONGS: i64 = 1;
 
 impl Step {
+    /// For a gather, the index of the part that is its table.
+    pub fn table(&self) -> Option<usize> {
+        let [ROWS, _, parts_of_index, _] = self.words else { return None };
+        Some(self.after - 1 - parts_of_index as usize)
+    }
+
     /// Derives a view from the one or two that it takes from a stack.
+    #[inline(never)]
     pub fn derive<'a>(&self, mut pop: impl FnMut() -> View<'a>) -> Result<View<'a>> {
         let ([step, numbers, x, y], last) = (self.words, pop());
         let double = |bits: i64| f64::from_bits(bits.cast_unsigned());

@@ -121,9 +121,9 @@ impl<'a> Arrays<'a> {
     }
 
     fn copy_tables(&self) {
-        for table in self.parts.iter().filter(|part| part.is_densely_gathered) {
+        for table in self.parts.iter().filter(|part| part.is_densely_gathered()) {
             // A table with many gaps, or one that finds no room, is fetched by rows after all.
-            let is_compact = table.span().len() / 16 <= table.layout.size();
+            let is_compact = table.layout().is_ok_and(|layout| table.len / 16 <= layout.size());
             if is_compact
                 && table.loan.address().is_null()
                 && let Ok(copy) = self.tables.borrow_mut().span_of(table)

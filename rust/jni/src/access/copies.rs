@@ -2,14 +2,14 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::ptr;
+use std::{ptr, slice};
 
-use tilefold::{Encoding, Result};
+use tilefold::{ByteOrder, ElementType, Encoding, Engine, Layout, Result, View, ViewMut};
 
 use super::SHORT_ARRAY_BYTES;
 use crate::env::Env;
 use crate::heap;
-use crate::operand::{Part, Storage};
+use crate::operand::{Form, Part, Storage};
 use crate::tag::Primitive;
 
 const STACK_WORDS: usize = 4 * SHORT_ARRAY_BYTES / 8;
@@ -67,18 +67,36 @@ impl<'a> Copies<'a> {
     /// A copy of the bytes that `part` spans.
     #[inline(always)]
     pub fn span_of(&mut self, part: &Part) -> Result<*mut u8> {
-        let len = part.span().len();
-        let room = self.allocate(len)?;
+        let room = self.allocate(part.len)?;
         // SAFETY: the room is new, aligned and that long.
-        unsafe { read(self.env, part, 0..len, room) };
+        unsafe { read(self.env, part, 0..part.len, room) };
         Ok(room)
+    }
+
+    /// A view of a copy of the elements of `view`, none of which may be absent.
+    ///
+    /// # Safety
+    ///
+    /// `self` must outlive it.
+    #[inline(never)]
+    pub unsafe fn store<'v>(&mut self, engine: &Engine, view: &View<'_>) -> Result<View<'v>> {
+        let (element, shape) = (view.layout().element_type(), view.layout().shape());
+        let layout =
+            |element: ElementType| Layout::contiguous(element.into(), ByteOrder::Native, 0, &shape);
+        let written = layout(if element == ElementType::Bool { ElementType::I8 } else { element })?;
+        let len = written.bytes().end;
+        // SAFETY: the room is new and that long, and the caller keeps it alive.
+        let bytes = unsafe { slice::from_raw_parts_mut(self.zeros(len)?, len) };
+        engine.copy(view, &mut ViewMut::with_layout(&mut *bytes, written)?)?;
+        View::with_layout(bytes, layout(element)?)
     }
 
     /// Makes `input` a view of a copy. One that is mostly gaps, such as a column of a matrix, is
     /// copied without them.
+    #[inline(never)]
     pub fn replace(&mut self, input: &mut Part) -> Result<()> {
-        let (runs, packed) = input.layout.packed()?;
-        let is_dense = input.span().len() / SPARSE <= packed.bytes().len();
+        let (runs, packed) = input.layout()?.packed()?;
+        let is_dense = input.len / SPARSE <= packed.bytes().len();
         if is_dense || packed.encoding() == Encoding::Bit {
             input.loan.set_address(self.span_of(input)?);
             return Ok(());
@@ -90,7 +108,7 @@ impl<'a> Copies<'a> {
             unsafe { read(self.env, input, run.clone(), to) };
             to = to.wrapping_add(run.len());
         });
-        input.layout = packed;
+        input.form = Form::Any(Box::new(packed));
         Ok(())
     }
 }
@@ -131,18 +149,6 @@ pub unsafe fn write(env: Env, part: &Part, bytes: Range<usize>, from: *const u8)
     });
 }
 
-/// Writes the first `elements` of a contiguous output to its array.
-///
-/// # Safety
-///
-/// The address of its loan must be that of a copy, and no array pinned.
-#[inline(always)]
-pub unsafe fn write_back(env: Env, out: &Part, elements: usize) {
-    let bytes = elements.min(out.layout.size()) * out.layout.encoding().width();
-    // SAFETY: the bytes are inside both the output and its copy.
-    unsafe { write(env, out, 0..bytes, out.loan.address()) };
-}
-
 /// Cuts some `bytes` of `part` into pieces, and visits the array's elements in each with the number
 /// of bytes before it.
 #[inline(always)]
@@ -152,8 +158,10 @@ fn for_each_piece(
     bytes: Range<usize>,
     mut visit: impl FnMut(Range<usize>, usize),
 ) {
-    debug_assert!(bytes.end <= part.span().len());
-    debug_assert!(bytes.is_empty() || (part.start | bytes.start | bytes.end) % kind.width() == 0);
+    debug_assert!(bytes.end <= part.len);
+    debug_assert!(
+        bytes.is_empty() || (part.start | bytes.start | bytes.end).is_multiple_of(kind.width())
+    );
     let (mut start, shift) = (bytes.start, kind.width().trailing_zeros());
     while start < bytes.end {
         let end = bytes.end.min(start + PIECE_BYTES);

@@ -18,7 +18,7 @@ use tilefold::{Engine, Input, Result, View, ViewMut};
 
 use crate::env::Env;
 use crate::error::invalid;
-use crate::operand::{Operand, Operands, Part, Storage};
+use crate::operand::{Operand, Operands, Part, Step, Storage};
 use crate::{heap, settings};
 use arrays::Arrays;
 use copies::{Copies, EMPTY_STACK};
@@ -90,58 +90,84 @@ pub unsafe fn with_views(
     let is_in_place = place_inputs(env, &mut copies, inputs, written, may_be_in_place)?;
 
     let (inputs, outputs) = decoded.parts.split_at(first_output);
-    let (mut views, mut steps) = (SmallVec::<[View<'_>; 4]>::new(), &decoded.steps[..]);
-    heap::reserve(&mut views, inputs.len())?;
+    let mut written_bytes = 0;
+    let run = || {
+        let (engine, mut views, mut outs) =
+            (&settings.engine, SmallVec::new(), SmallVec::<[_; 2]>::new());
+        view_inputs(engine, &mut copies, inputs, &decoded.steps, &mut views)?;
+        if is_in_place {
+            views[0] = View::new::<i8>(&[]);
+        }
+        heap::reserve(&mut outs, outputs.len())?;
+        for output in outputs {
+            // In place, the input has the same elements, and the shape that counts.
+            let shaped = if is_in_place { &inputs[0] } else { output };
+            // SAFETY: there is room for the view. The part is inside its storage or its copy, and
+            // every part that overlapped it has been copied or refused.
+            unsafe { shaped.push_view(&mut outs, |layout| ViewMut::lent(&output.loan, layout))? };
+        }
+        let first = views.first().filter(|_| !is_in_place).map_or(Input::InPlace, Input::Apart);
+        let result = body(&Inputs { engine, views: &views, first }, &mut outs)?;
+        written_bytes = match (usage.writes, views.first()) {
+            (Writes::Rows, Some(first)) => {
+                result as usize * first.layout().row_len() * outs[0].layout().encoding().width()
+            }
+            (Writes::Rows, None) => 0,
+            _ => usize::MAX,
+        };
+        Ok(result)
+    };
+    let needs_lender = decoded.parts.iter().any(|part| part.loan.address().is_null());
+    let result = if needs_lender {
+        let arrays = Arrays::new(env, settings.access, &decoded.parts, first_output);
+        lend(&arrays, run)?
+    } else {
+        run()?
+    };
+    if let ([out], true) = (outputs, is_output_short) {
+        // SAFETY: the output is contiguous, its loan is a copy of it, and the pins are gone.
+        unsafe { copies::write(env, out, 0..out.len.min(written_bytes), out.loan.address()) };
+    }
+    Ok(result)
+}
+
+/// Runs the `steps` on the stored `inputs`, which leaves the `views` of the operands.
+#[inline(always)]
+fn view_inputs<'a>(
+    engine: &Engine,
+    copies: &mut Copies<'_>,
+    inputs: &'a [Part],
+    mut steps: &[Step],
+    views: &mut SmallVec<[View<'a>; 4]>,
+) -> Result<()> {
+    heap::reserve(views, inputs.len())?;
     for (index, input) in inputs.iter().enumerate() {
-        views.push(match index {
-            0 if is_in_place => View::new::<i8>(&[]),
-            // SAFETY: the part is inside its storage or its copy, which lasts until this returns.
-            _ => unsafe { View::lent(&input.loan, input.layout.clone()) },
-        });
+        // SAFETY: there is room for the view, and the part is inside its storage or its copy.
+        unsafe { input.push_view(views, |layout| View::lent(&input.loan, layout))? };
         while let [step, rest @ ..] = steps
             && step.after == index + 1
         {
-            let derived = step.derive(|| views.pop().expect("a step follows its views"))?;
+            let mut derived = step.derive(|| views.pop().expect("a step follows its views"))?;
+            if step.table().is_some_and(|table| inputs[table].is_overwritten) {
+                // SAFETY: the copies outlast the call's views.
+                derived = unsafe { copies.store(engine, &derived)? };
+            }
             views.push(derived);
             steps = rest;
         }
     }
-    let mut outs = SmallVec::<[ViewMut<'_>; 2]>::new();
-    for output in outputs {
-        // In place, the input has the same elements, and the shape that counts.
-        let layout = if is_in_place { &inputs[0].layout } else { &output.layout };
-        // SAFETY: as above, and every part that overlapped this one has been copied or refused.
-        outs.push(unsafe { ViewMut::lent(&output.loan, layout.clone()) });
-    }
-
-    let first = views.first().filter(|_| !is_in_place).map_or(Input::InPlace, Input::Apart);
-    let inputs = Inputs { engine: &settings.engine, views: &views, first };
-    let result = if decoded.parts.iter().all(|part| !part.loan.address().is_null()) {
-        body(&inputs, &mut outs)?
-    } else {
-        let arrays = Arrays::new(env, settings.access, &decoded.parts, first_output);
-        lend(&arrays, || body(&inputs, &mut outs))?
-    };
-    if is_output_short {
-        let elements = match (usage.writes, views.first()) {
-            (Writes::Rows, first) => result as usize * first.map_or(0, |v| v.layout().row_len()),
-            _ => outputs[0].layout.size(),
-        };
-        // SAFETY: the output's loan is its copy on the stack.
-        unsafe { copies::write_back(env, &outputs[0], elements) };
-    }
-    Ok(result)
+    Ok(())
 }
 
 /// Gives the outputs the addresses that need no pin, and returns whether one is on the stack.
 #[inline(always)]
 fn place_outputs(env: Env, copies: &mut Copies<'_>, outputs: &[Part], of: Writes) -> Result<bool> {
     match outputs {
-        [out] if matches!(of, Writes::All | Writes::Rows) && is_short(out) => {
-            if out.layout.is_contiguous() {
-                out.loan.set_address(copies.zeros(out.span().len())?);
-                return Ok(true);
-            }
+        [out]
+            if matches!(of, Writes::All | Writes::Rows) && is_short(out) && out.is_contiguous() =>
+        {
+            out.loan.set_address(copies.zeros(out.len)?);
+            return Ok(true);
         }
         [a, b] if overlap(env, a, b) => return Err(invalid("the two outputs overlap")),
         _ => {}
@@ -161,7 +187,7 @@ fn place_inputs(
 ) -> Result<bool> {
     let mut is_in_place = false;
     for (index, input) in inputs.iter_mut().enumerate() {
-        if is_short(input) && copies.has_stack_for(input.span().len()) {
+        if is_short(input) && copies.has_stack_for(input.len) {
             input.loan.set_address(copies.span_of(input)?);
             continue;
         }
@@ -169,10 +195,14 @@ fn place_inputs(
             Some(out)
                 if (index == 0 && may_be_in_place)
                     && input.start == out.start
-                    && input.layout.is_overwritten_by(&out.layout) =>
+                    && input.layout()?.is_overwritten_by(&out.layout()?) =>
             {
                 input.loan.set_address(NOWHERE);
                 is_in_place = true;
+            }
+            Some(_) if input.is_sparsely_gathered() => {
+                input.is_overwritten = true;
+                place_fixed(input);
             }
             Some(_) => copies.replace(input)?,
             None => place_fixed(input),
@@ -187,7 +217,7 @@ const NOWHERE: *mut u8 = ptr::dangling_mut::<u64>().cast();
 #[inline(always)]
 fn place_fixed(part: &Part) {
     match part.storage {
-        _ if part.layout.size() == 0 => part.loan.set_address(NOWHERE),
+        _ if part.len == 0 => part.loan.set_address(NOWHERE),
         Storage::Native => part.loan.set_address(ptr::with_exposed_provenance_mut(part.start)),
         Storage::Array(..) => {}
     }
@@ -195,7 +225,7 @@ fn place_fixed(part: &Part) {
 
 #[inline(always)]
 fn is_short(part: &Part) -> bool {
-    matches!(part.storage, Storage::Array(..)) && part.span().len() <= SHORT_ARRAY_BYTES
+    matches!(part.storage, Storage::Array(..)) && part.len <= SHORT_ARRAY_BYTES
 }
 
 /// Whether two parts span a common byte.

@@ -1,5 +1,6 @@
 package io.tilefold;
 
+import static io.tilefold.Fixtures.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -61,6 +62,29 @@ class SharedMemoryTest {
           View all = View.of(array);
           all.rows(backwards).plus(all.times(3)).copyTo(all);
           assertArrayEquals(IntStream.range(0, n).map(i -> n - 1 + 2 * i).toArray(), array);
+        });
+  }
+
+  @Test
+  void aFewRowsOfATableMayBeScatteredIntoIt() {
+    View from = View.of(new int[] {0, 1, 2, 3}).plus(View.of(new byte[] {1}));
+    View to = View.of(new int[] {2, 3, 4, 1});
+    View allButLast = from.where(from.between(1, 3));
+    Configurations.inEachAccessMode(
+        () -> {
+          for (IntBuffer memory :
+              List.of(
+                  IntBuffer.allocate(SLOTS), ByteBuffer.allocateDirect(4 * SLOTS).asIntBuffer())) {
+            View table = View.of(memory.put(0, new int[] {0, 1, 10, 100, 1000}));
+            Scatter.into(Op.SUM, table.rows(from).times(2), to, table);
+            assertEquals(IntBuffer.wrap(new int[] {0, 2001, 12, 120, 1200}), memory.slice(0, 5));
+            Scatter.reduce(Op.MAX, table.rows(allButLast), to, table);
+            assertEquals(IntBuffer.wrap(new int[] {0, 2001, 2001, 12, 120}), memory.slice(0, 5));
+            assertRefused(
+                IndexOutOfBoundsException.class,
+                () -> table.rows(from.minus(2)).copyTo(table.range(0, 4)),
+                "= -1");
+          }
         });
   }
 

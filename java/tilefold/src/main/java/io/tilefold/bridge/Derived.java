@@ -172,8 +172,11 @@ public final class Derived extends Elements {
 
   @Override
   void describe(Description description) {
-    if (step == Step.ROWS && first.size / DENSE_GATHER <= size) {
-      first.stored(step.method).describe(description, Operand.DENSELY_GATHERED);
+    if (step == Step.ROWS) {
+      // A copy of the gathered rows couldn't say which are absent.
+      int sparse = mayBeAbsent() ? 0 : Operand.SPARSELY_GATHERED;
+      boolean isDense = first.size / DENSE_GATHER <= size;
+      first.stored(step.method).describe(description, isDense ? Operand.DENSELY_GATHERED : sparse);
     } else {
       first.describe(description);
     }
@@ -189,7 +192,7 @@ public final class Derived extends Elements {
   }
 
   private static Derived binary(Step step, ElementType type, long[] shape, Elements a, Elements b) {
-    return new Derived(step, type, shape, a, b, new long[] {NO_NUMBERS, 0, 0});
+    return new Derived(step, type, shape, a, b, new long[] {NO_NUMBERS, b.sources(), 0});
   }
 
   /** Lines the last axes up, and stretches those of length 1, as NumPy does. */

@@ -10,9 +10,9 @@ import java.util.List;
  * view or a list of them.
  *
  * <pre>
- * LOAD, format, start, origin, rank, the lengths, the strides   pushes a view of the next memory
- * any other step, 0, 0, 0                                       takes one view or two
- * any other step, 1 for longs or 2 for doubles, number, number  takes one view
+ * LOAD, format, start, origin, rank, lengths, strides   pushes a view of the next memory
+ * step, 0, how many LOADs the second view had, 0        takes one view or two
+ * step, 1 for longs or 2 for doubles, number, number    takes one view
  * </pre>
  *
  * <p>The start is a byte of the array, or an address. The origin counts from there to the element

@@ -9,9 +9,8 @@ import java.util.List;
  * <pre>
  * head, bits 0 to 3    the kind of {@link Storage}
  *       bits 4 to 7    the {@link Encoding}
- *       bit  8         the byte order is not the machine's
- *       bit  9         see {@link #DENSELY_GATHERED}. These ten bits are the format
- *       bits 10, 11    the rank, or 3 for the general form
+ *       bit  8         the byte order is not the machine's. The bits up to here are the format
+ *       bits 10, 11    the rank, 1 or 2, or 3 for the general form
  *       bits 12 on     the first byte: one of the array, or an address
  * shape                the length of one axis, or those of two in its high and low half
  * </pre>
@@ -26,8 +25,14 @@ import java.util.List;
 public final class Operand {
   static final int SWAPPED = 1 << 8;
 
-  /** Marks a table of which {@code rows} takes so much that it pays to copy it whole. */
+  /**
+   * In a description, marks a table of which {@code rows} takes so much that it pays to copy it
+   * whole.
+   */
   static final int DENSELY_GATHERED = 1 << 9;
+
+  /** Marks one whose gathered rows are the cheaper copy, should it overlap an output. */
+  static final int SPARSELY_GATHERED = 1 << 10;
 
   private static final int RANK_SHIFT = 10;
   private static final int START_SHIFT = 12;
@@ -67,7 +72,7 @@ public final class Operand {
 
   static boolean isCompact(long start, Layout layout) {
     long[] shape = layout.shape;
-    boolean fits = shape.length < 2 || (shape.length == 2 && (shape[0] | shape[1]) >>> 32 == 0);
+    boolean fits = shape.length == 1 || (shape.length == 2 && (shape[0] | shape[1]) >>> 32 == 0);
     return fits && start >>> (64 - START_SHIFT) == 0 && layout.isContiguous();
   }
 

@@ -65,7 +65,8 @@ final class Exhaustion {
       try (ScatterPlan plan = ScatterPlan.of(new int[] {0, 1}, ends, 2, (int) table.size())) {
         plan.into(Op.SUM, values, table);
       }
-      require(Reduce.whole(Op.SUM, table.rows(index)).intValue() == 14, "a scatter was wrong");
+      Scatter.into(Op.SUM, table.rows(index), index, table);
+      require(Reduce.whole(Op.SUM, table.rows(index)).intValue() == 28, "a scatter was wrong");
     }
     float[] table = new float[LENGTH];
     Scatter.reduce(Op.MEAN, values, index, View.of(table));
