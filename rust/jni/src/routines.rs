@@ -32,6 +32,40 @@ pub const ROUTINES: &[Routine] = &[
     routine("PARTIALS", Writes::All, |call, out| {
         reply(call.engine.partials(&call[0], call.p as isize, call.q as isize, &mut out[0]))
     }),
+    routine("TOP", Writes::All, |call, out| {
+        reply(call.engine.top(call.op()?, &call[0], call.q as isize, &mut out[0]))
+    }),
+    routine("STAT_WHOLE", Writes::Nothing, |call, _| {
+        reply(call.engine.stat(tag::stat(call.p as i32)?, &call[0]))
+    }),
+    routine("STAT_ALONG", Writes::All, |call, out| {
+        let stat = tag::stat(call.p as i32)?;
+        reply(call.engine.stat_along(stat, &call[0], &call.axes(), &mut out[0]))
+    }),
+    routine("STAT_SEGMENTS", Writes::All, |call, out| {
+        reply(call.engine.stat_segments(tag::stat(call.p as i32)?, &call[0], &call[1], &mut out[0]))
+    }),
+    routine("SOFTMAX", Writes::All, |call, out| {
+        reply(call.engine.softmax(call.first, call.q as isize, &mut out[0]))
+    })
+    .in_place(),
+    routine("LOG_SOFTMAX", Writes::All, |call, out| {
+        reply(call.engine.log_softmax(call.first, call.q as isize, &mut out[0]))
+    })
+    .in_place(),
+    routine("SOFTMAX_SEGMENTS", Writes::Some(1), |call, out| {
+        reply(call.engine.softmax_segments(call.first, &call[1], &mut out[0]).map(drop))
+    })
+    .in_place(),
+    routine("LAYER_NORM", Writes::All, |call, out| {
+        let (scale, shift) = (call.inputs.get(1), call.inputs.get(2));
+        reply(call.engine.layer_norm(call.first, scale, shift, call.double(), &mut out[0]))
+    })
+    .in_place(),
+    routine("RMS_NORM", Writes::All, |call, out| {
+        reply(call.engine.rms_norm(call.first, call.inputs.get(1), call.double(), &mut out[0]))
+    })
+    .in_place(),
     routine("EXACT_SUM", Writes::Nothing, |call, _| {
         let (sum, is_single) = (call.exact_sum()?, element_type(&call[0]) == ElementType::F32);
         Ok(if is_single { Scalar::from(sum.to_f32()) } else { sum.to_f64().into() }.bits())
@@ -170,6 +204,11 @@ impl<'a> Call<'a> {
     #[inline]
     fn op(&self) -> Result<Op> {
         tag::op(self.p as i32)
+    }
+
+    /// `p` as the bits of a double.
+    fn double(&self) -> f64 {
+        f64::from_bits(self.p.cast_unsigned())
     }
 
     /// `p` as the bits of an element of `out`.

@@ -1,6 +1,6 @@
 //! The numbers by which Java names types, operations and modes.
 
-use tilefold::{ElementType, Encoding, Error, Op, Result, ScanMode};
+use tilefold::{ElementType, Encoding, Error, Op, Result, ScanMode, Stat};
 
 use crate::error::invalid;
 
@@ -73,6 +73,12 @@ pub fn encoding(tag: u64) -> Result<Encoding> {
 #[inline]
 pub fn op(tag: i32) -> Result<Op> {
     choose("op", tag, &[Op::Sum, Op::Product, Op::Min, Op::Max, Op::Mean])
+}
+
+pub fn stat(tag: i32) -> Result<Stat> {
+    use Stat::*;
+    let all = [Count, Variance, SampleVariance, Deviation, SampleDeviation, Norm, LogSumExp];
+    choose("stat", tag, &all)
 }
 
 pub fn mode(tag: i32) -> Result<ScanMode> {

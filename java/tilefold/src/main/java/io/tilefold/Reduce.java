@@ -450,6 +450,20 @@ public final class Reduce {
   }
 
   /**
+   * Finds the positions of the {@code k} least or greatest elements along one axis, the best first.
+   * They are those that {@link #argAlong} would give if each one found were then made absent. So
+   * NaNs come first, for {@link Op#MIN} too, ties come in order of position, and -1 follows the
+   * last element that is present.
+   *
+   * @param op {@link Op#MIN} or {@link Op#MAX}
+   * @param out of {@code int} or {@code long}, shaped as {@code in} but for a length of {@code k}
+   *     on that axis, which is at most that of {@code in}
+   */
+  public static void top(Op op, View in, int axis, View out) {
+    Bridge.call(Routine.TOP, Op.tag(op), axis, View.input(in, "in"), View.output(out, "out"));
+  }
+
+  /**
    * Reduces runs of rows: row {@code s} of {@code out} combines the rows of {@code in} from {@code
    * offsets[s]}, inclusive, to {@code offsets[s + 1]}, exclusive, element by element. An empty
    * segment gives the {@linkplain Op identity}.

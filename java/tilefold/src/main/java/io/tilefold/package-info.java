@@ -2,9 +2,10 @@
  * Sums, scans, scatter-add and stream compaction that give the same bits for the same input: on any
  * thread count, instruction set, alignment and memory layout. Only a NaN's payload may differ.
  *
- * <p>{@link io.tilefold.Reduce}, {@link io.tilefold.Scan}, {@link io.tilefold.Scatter} and {@link
- * io.tilefold.Compact} hold static methods that any number of threads may call. Common calls take
- * plain arrays. The general forms take a {@link io.tilefold.View} of an array or buffer.
+ * <p>{@link io.tilefold.Reduce}, {@link io.tilefold.Stats}, {@link io.tilefold.Normalize}, {@link
+ * io.tilefold.Scan}, {@link io.tilefold.Scatter} and {@link io.tilefold.Compact} hold static
+ * methods that any number of threads may call. Common calls take plain arrays. The general forms
+ * take a {@link io.tilefold.View} of an array or buffer.
  *
  * <h2 id="rules">Rules for views</h2>
  *

@@ -27,7 +27,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 class EveryMethodTest {
   static Stream<Method> methods() {
     return Stream.of(
-            View.class, Reduce.class, Scan.class, Scatter.class, ScatterPlan.class, Compact.class)
+            View.class,
+            Reduce.class,
+            Stats.class,
+            Normalize.class,
+            Scan.class,
+            Scatter.class,
+            ScatterPlan.class,
+            Compact.class)
         .flatMap(facade -> Arrays.stream(facade.getDeclaredMethods()))
         .filter(method -> Modifier.isPublic(method.getModifiers()));
   }

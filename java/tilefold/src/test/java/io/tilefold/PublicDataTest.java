@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -27,6 +28,13 @@ class PublicDataTest {
   Stream<DynamicTest> onnx() throws IOException {
     return table("onnx.tsv").stream()
         .map(row -> dynamicTest(row.get("name"), () -> Configurations.small(() -> checkOnnx(row))));
+  }
+
+  @TestFactory
+  Stream<DynamicTest> onnxFused() throws IOException {
+    return table("onnx-fused.tsv").stream()
+        .map(
+            row -> dynamicTest(row.get("name"), () -> Configurations.small(() -> checkFused(row))));
   }
 
   @Test
@@ -58,11 +66,49 @@ class PublicDataTest {
     ScatterTest.assertSerialBits(activity, column(edges, "pre"), post);
   }
 
-  private static void checkOnnx(Map<String, String> row) {
+  private static Map<String, String> arguments(Map<String, String> row) {
     Map<String, String> args = new HashMap<>();
     for (String pair : row.get("args").split(";", -1)) {
       args.put(pair.substring(0, pair.indexOf('=')), pair.substring(pair.indexOf('=') + 1));
     }
+    return args;
+  }
+
+  private static void checkFused(Map<String, String> row) {
+    Map<String, String> args = arguments(row);
+    Type type = Type.valueOf(row.get("type").toUpperCase(Locale.ROOT));
+    Function<String, View> numbers = list -> Typed.view(parse(type, list).toArray());
+    int[] shape = integers(row.get("shape"));
+    View in = numbers.apply(row.get("input")).reshape(shape);
+    int[] axes = integers(args.getOrDefault("axes", args.getOrDefault("axis", "")));
+    double epsilon = Double.parseDouble(args.getOrDefault("epsilon", "0"));
+    View scale = numbers.apply(args.getOrDefault("scale", ""));
+    double[] expected = GroupCall.read(numbers.apply(row.get("expected")));
+    View out = GroupCall.stored(in.elementType(), new double[expected.length]);
+    switch (row.get("op")) {
+      case "L1" -> Reduce.along(Op.SUM, in.abs(), axes, out);
+      case "SUM_SQUARE" -> Reduce.along(Op.SUM, in.times(in), axes, out);
+      case "NORM", "LOG_SUM_EXP" -> Stats.along(Stat.valueOf(row.get("op")), in, axes, out);
+      case "SOFTMAX" -> Normalize.softmax(in, axes[0], out);
+      case "LOG_SOFTMAX" -> Normalize.logSoftmax(in, axes[0], out);
+      case "LAYER_NORM" ->
+          Normalize.layerNorm(in, scale, numbers.apply(args.get("shift")), epsilon, out);
+      case "RMS_NORM" -> Normalize.rmsNorm(in, scale, epsilon, out);
+      default -> {
+        shape[axes[0]] = Integer.parseInt(args.get("k"));
+        out = View.of(new long[expected.length]).reshape(shape);
+        Reduce.top(Op.valueOf(row.get("op")), in, axes[0], out);
+      }
+    }
+    double[] found = GroupCall.read(out);
+    for (int i = 0; i < expected.length; i++) {
+      double size = Double.isFinite(expected[i]) ? Math.max(Math.abs(expected[i]), 1) : 0;
+      assertEquals(expected[i], found[i], 1e-6 * size);
+    }
+  }
+
+  private static void checkOnnx(Map<String, String> row) {
+    Map<String, String> args = arguments(row);
     String family = row.get("family");
     Op op = family.equals("where") ? null : Op.valueOf(row.get("op"));
     Type type = Type.valueOf(row.get("type").toUpperCase(Locale.ROOT));
