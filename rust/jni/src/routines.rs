@@ -131,26 +131,28 @@ pub const ROUTINES: &[Routine] = &[
         reply(call.engine.scatter_reduce(call.op()?, &call[0], &call[1], &mut out[0]))
     }),
     routine("EVENTS", Writes::Some(1), |call, out| {
-        let weights = call.inputs.get(3).map_or(call.constant(&out[0]), Values::Of);
-        let (offsets, post) = (call.dense::<i32>(1)?, call.dense::<i32>(2)?);
-        let events = tilefold::Events::new(call.engine, &call[0], &offsets, post.len())?;
-        match (weights, element_type(&out[0].as_view())) {
-            (Values::Constant(_), _) => reply(events.add(&post, weights, &mut out[0])),
-            (Values::Of(_), ElementType::F32) => reply(events.add(
-                &post,
-                Values::Of(&View::new(&call.dense::<f32>(3)?)),
-                &mut out[0],
-            )),
-            (Values::Of(_), _) => reply(events.add(
-                &post,
-                Values::Of(&View::new(&call.dense::<f64>(3)?)),
-                &mut out[0],
-            )),
-        }
+        let weights = call.weights(&out[0]);
+        reply(call.engine.events(&call[0], &call[1], &call[2], weights, &mut out[0]))
+    }),
+    routine("EVENTS_FROM_LIST", Writes::Some(1), |call, out| {
+        let (rows, weights) = (call[0].clone().range(0..call.q as usize)?, call.weights(&out[0]));
+        reply(call.engine.events_from_list(&rows, &call[1], &call[2], weights, &mut out[0]))
+    }),
+    routine("SCATTER_ARG", Writes::All, |call, out| {
+        reply(call.engine.scatter_arg(call.op()?, &call[0], &call[1], &mut out[0]))
+    }),
+    routine("GROUP", Writes::Some(2), |call, out| {
+        let (order, offsets) = out.split_at_mut(1);
+        reply(call.engine.group(&call[0], &mut order[0], &mut offsets[0]))
     }),
     routine("PLAN", Writes::Nothing, |call, _| {
         let (in_size, out_size) = (tag::size("inSize", call.p)?, tag::size("outSize", call.q)?);
-        ScatterPlan::new(call.engine, &call[0], &call[1], in_size, out_size).map(handle::new)
+        let (engine, pre, post) = (call.engine, &call[0], &call[1]);
+        let plan = match call.inputs.get(2) {
+            Some(weights) => ScatterPlan::weighted(engine, pre, post, weights, in_size, out_size),
+            None => ScatterPlan::new(engine, pre, post, in_size, out_size),
+        };
+        plan.map(handle::new)
     }),
     routine("PLAN_INTO", Writes::Some(1), |call, out| {
         // SAFETY: Java passes this routine a plan that it holds.
@@ -227,12 +229,9 @@ impl<'a> Call<'a> {
         axes
     }
 
-    /// A copy of an input, for `Events`, which takes slices.
-    fn dense<T: tilefold::Element>(&self, input: usize) -> Result<Vec<T>> {
-        let mut copy = heap::with_capacity(self[input].layout().size())?;
-        copy.resize(self[input].layout().size(), bytemuck::Zeroable::zeroed());
-        self.engine.copy(&self[input], &mut ViewMut::new(&mut copy))?;
-        Ok(copy)
+    /// The weights of events: a fourth input, or else a constant.
+    fn weights(&self, out: &ViewMut<'_>) -> Values<'a> {
+        self.inputs.get(3).map_or(self.constant(out), Values::Of)
     }
 
     fn exact_sum(&self) -> Result<ExactSum> {

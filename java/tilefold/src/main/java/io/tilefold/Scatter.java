@@ -15,7 +15,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Each slot takes its contributions one at a time, in edge order, so a result has the bits of
  * the plain serial loop on any number of threads. Integers wrap. An index outside the output, a
  * negative one included, throws {@link IndexOutOfBoundsException} with its position and value, and
- * leaves the output unchanged.
+ * leaves the output unchanged. An absent value or index contributes nothing, and the output can't
+ * hold halves.
+ *
+ * <p>Like that loop, a {@code float} sum stalls: 20 million ones in one slot give 16777216. Use a
+ * {@code double} output, or {@link #group} and then {@link Reduce#segments}.
  *
  * <p>For edges that are used many times, see {@link ScatterPlan}. See also the package's <a
  * href="package-summary.html#rules">rules for views</a> and its errors.
@@ -150,6 +154,33 @@ public final class Scatter {
   }
 
   /**
+   * Sets every element of {@code out} to the first edge whose value is what {@link #reduce} would
+   * give there, or to -1 if it has no edge. So a NaN wins, and an absent value never does.
+   *
+   * @param op {@link Op#MIN} or {@link Op#MAX}
+   * @param out ints or longs, with rows like those of {@code values}
+   */
+  public static void arg(Op op, View values, View index, View out) {
+    scatter(Routine.SCATTER_ARG, op, values, index, out);
+  }
+
+  /**
+   * Sorts the edges by their slots: those of slot {@code s} are {@code order[offsets[s]]} to {@code
+   * order[offsets[s + 1] - 1]}, ascending. {@code values.rows(order)} then has a {@linkplain
+   * Reduce#segments segment} for each slot.
+   *
+   * @param order ints or longs, as many as {@code index} has. Absent edges are left out, and the
+   *     elements that they leave over at the end are untouched
+   * @param offsets ints or longs, one more than there are slots
+   * @throws IllegalArgumentException if the two outputs overlap
+   */
+  public static void group(View index, View order, View offsets) {
+    Operand slots = View.input(index, "index");
+    Bridge.call(
+        Routine.GROUP, 0, 0, slots, View.output(order, "order"), View.output(offsets, "offsets"));
+  }
+
+  /**
    * Delivers the edges of the rows that fired: {@code out[post[e]] += weight} for each fired row
    * {@code r} and each {@code e} from {@code offsets[r]}, inclusive, to {@code offsets[r + 1]},
    * exclusive. The edges of other rows are neither read nor checked.
@@ -192,6 +223,50 @@ public final class Scatter {
   public static void events(
       boolean[] fired, int[] offsets, int[] post, double[] weights, double[] out) {
     deliver(fired, offsets, post, 0, requireNonNull(weights, "weights is null"), out);
+  }
+
+  /**
+   * As {@link #events(boolean[], int[], int[], float, float[])}, for {@code rows[0]} to {@code
+   * rows[count - 1]} in that order. A row that is listed twice is delivered twice.
+   *
+   * @throws IndexOutOfBoundsException if {@code count} leaves {@code rows}, or a row has no offsets
+   */
+  public static void events(
+      int[] rows, int count, int[] offsets, int[] post, float weight, float[] out) {
+    deliverListed(rows, count, offsets, post, Bits.of(weight), null, out);
+  }
+
+  /**
+   * As {@link #events(boolean[], int[], int[], double, double[])}, for {@code rows[0]} to {@code
+   * rows[count - 1]} in that order. A row that is listed twice is delivered twice.
+   *
+   * @throws IndexOutOfBoundsException if {@code count} leaves {@code rows}, or a row has no offsets
+   */
+  public static void events(
+      int[] rows, int count, int[] offsets, int[] post, double weight, double[] out) {
+    deliverListed(rows, count, offsets, post, Bits.of(weight), null, out);
+  }
+
+  /**
+   * As {@link #events(int[], int, int[], int[], float, float[])}, with {@code weights[e]} on edge
+   * {@code e}.
+   *
+   * @param weights as long as {@code post}
+   */
+  public static void events(
+      int[] rows, int count, int[] offsets, int[] post, float[] weights, float[] out) {
+    deliverListed(rows, count, offsets, post, 0, requireNonNull(weights, "weights is null"), out);
+  }
+
+  /**
+   * As {@link #events(int[], int, int[], int[], double, double[])}, with {@code weights[e]} on edge
+   * {@code e}.
+   *
+   * @param weights as long as {@code post}
+   */
+  public static void events(
+      int[] rows, int count, int[] offsets, int[] post, double[] weights, double[] out) {
+    deliverListed(rows, count, offsets, post, 0, requireNonNull(weights, "weights is null"), out);
   }
 
   private static int checked(int size) {
@@ -237,9 +312,26 @@ public final class Scatter {
       @Nullable Object weights,
       Object out) {
     requireNonNull(fired, "fired is null");
+    checkGraph(offsets, post, out);
+    Bridge.call(Routine.EVENTS, weight, 0, fired, offsets, post, weights, out);
+  }
+
+  private static void deliverListed(
+      int[] rows,
+      int count,
+      int[] offsets,
+      int[] post,
+      long weight,
+      @Nullable Object weights,
+      Object out) {
+    Checks.count(count, requireNonNull(rows, "rows is null").length);
+    checkGraph(offsets, post, out);
+    Bridge.call(Routine.EVENTS_FROM_LIST, weight, count, rows, offsets, post, weights, out);
+  }
+
+  private static void checkGraph(int[] offsets, int[] post, Object out) {
     requireNonNull(offsets, "offsets is null");
     requireNonNull(post, "post is null");
     requireNonNull(out, "out is null");
-    Bridge.call(Routine.EVENTS, weight, 0, fired, offsets, post, weights, out);
   }
 }

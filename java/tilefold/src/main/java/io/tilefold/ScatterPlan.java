@@ -7,6 +7,7 @@ import io.tilefold.bridge.Checks;
 import io.tilefold.bridge.NativeHandle;
 import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A fixed set of edges, checked and arranged once so that each scatter along them is faster. Edge
@@ -27,12 +28,13 @@ import io.tilefold.bridge.Routine;
 public final class ScatterPlan implements AutoCloseable {
   private final NativeHandle handle;
 
-  private ScatterPlan(Object pre, Object post, int inSize, int outSize) {
+  private ScatterPlan(Object pre, Object post, @Nullable Object weights, int inSize, int outSize) {
     requireNonNull(pre, "pre is null");
     requireNonNull(post, "post is null");
     Checks.size(inSize, "inSize");
     Checks.size(outSize, "outSize");
-    handle = new NativeHandle("plan", Bridge.call(Routine.PLAN, inSize, outSize, pre, post));
+    long address = Bridge.call(Routine.PLAN, inSize, outSize, pre, post, weights, null, null);
+    handle = new NativeHandle("plan", address);
   }
 
   /**
@@ -46,12 +48,31 @@ public final class ScatterPlan implements AutoCloseable {
    * @throws IllegalArgumentException if the arrays differ in length, or a size is negative
    */
   public static ScatterPlan of(int[] pre, int[] post, int inSize, int outSize) {
-    return new ScatterPlan(pre, post, inSize, outSize);
+    return new ScatterPlan(pre, post, null, inSize, outSize);
   }
 
   /** As {@link #of(int[], int[], int, int)}, with 64-bit ids. */
   public static ScatterPlan of(long[] pre, long[] post, int inSize, int outSize) {
-    return new ScatterPlan(pre, post, inSize, outSize);
+    return new ScatterPlan(pre, post, null, inSize, outSize);
+  }
+
+  /**
+   * As {@link #of(int[], int[], int, int)}, where edge {@code i} carries its row times {@code
+   * weights[i]}: a sparse matrix with that entry at row {@code post[i]} and column {@code pre[i]}.
+   * Both factors are converted to the output's type first, which must be {@code float} or {@code
+   * double}, and the product is rounded before it is combined.
+   *
+   * @param weights as long as {@code post}; they are copied
+   */
+  public static ScatterPlan weighted(
+      int[] pre, int[] post, float[] weights, int inSize, int outSize) {
+    return new ScatterPlan(pre, post, requireNonNull(weights, "weights is null"), inSize, outSize);
+  }
+
+  /** As {@link #weighted(int[], int[], float[], int, int)}, for outputs of {@code double}. */
+  public static ScatterPlan weighted(
+      int[] pre, int[] post, double[] weights, int inSize, int outSize) {
+    return new ScatterPlan(pre, post, requireNonNull(weights, "weights is null"), inSize, outSize);
   }
 
   /**

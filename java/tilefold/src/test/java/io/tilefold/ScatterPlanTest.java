@@ -1,6 +1,7 @@
 package io.tilefold;
 
 import static io.tilefold.Fixtures.assertRefused;
+import static io.tilefold.Fixtures.doubles;
 import static io.tilefold.Fixtures.floats;
 import static io.tilefold.Fixtures.ints;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
@@ -35,6 +36,25 @@ class ScatterPlanTest {
       View matrix = View.of(rows).reshape(3, 2);
       plan.reduce(Op.MAX, matrix, matrix);
       assertArrayEquals(ints(5, 0, 5, 2, 5, 0), rows);
+    }
+  }
+
+  @Test
+  void weightsAreCopiedAndMustWidenToTheOutput() {
+    float[] weights = {0.1f, 3};
+    try (ScatterPlan plan = ScatterPlan.weighted(ints(0, 0), ints(1, 0), weights, 1, 2);
+        ScatterPlan wide = ScatterPlan.weighted(ints(0), ints(0), doubles(1), 1, 1)) {
+      Arrays.fill(weights, 0);
+      double[] out = new double[2];
+      View seven = View.of(ints(7));
+      plan.into(Op.SUM, seven, View.of(out));
+      assertArrayEquals(doubles(21, 7.0 * 0.1f), out);
+      Class<IllegalArgumentException> illegal = IllegalArgumentException.class;
+      assertRefused(illegal, () -> plan.into(Op.SUM, seven, View.of(new int[2])), "float weights");
+      View one = View.of(floats(1));
+      assertRefused(illegal, () -> wide.into(Op.SUM, one, one), "double weights");
+      assertRefused(
+          illegal, () -> ScatterPlan.weighted(ints(0), ints(0), weights, 1, 1), "weights has 2");
     }
   }
 

@@ -1,15 +1,18 @@
 package io.tilefold;
 
 import static io.tilefold.Fixtures.LONG;
+import static io.tilefold.Fixtures.assertRefused;
 import static io.tilefold.Fixtures.doubles;
 import static io.tilefold.Fixtures.filled;
 import static io.tilefold.Fixtures.floats;
 import static io.tilefold.Fixtures.ints;
 import static io.tilefold.Fixtures.longs;
 import static io.tilefold.Fixtures.mask;
+import static io.tilefold.Fixtures.spot;
 import static io.tilefold.Fixtures.spread;
 import static io.tilefold.Fixtures.spreadInts;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.tilefold.oracle.Dense;
 import io.tilefold.oracle.Edges;
@@ -88,6 +91,74 @@ class ScatterTest {
   }
 
   @Test
+  void aFloatSumStallsWhereTheLoopDoes() {
+    int n = 20_000_000;
+    View ones = View.of(floats(1)).strided(0, ints(n), ints(0));
+    View slot = View.of(ints(0)).strided(0, ints(n), ints(0));
+    float[] narrow = new float[1];
+    double[] wide = new double[1];
+    Scatter.reduce(Op.MEAN, ones, slot, View.of(narrow));
+    Scatter.reduce(Op.SUM, ones, slot, View.of(wide));
+    assertArrayEquals(floats(16_777_216f / n), narrow);
+    assertArrayEquals(doubles(n), wide);
+  }
+
+  @Test
+  void argNamesTheFirstOfEqualEdges() {
+    View longValues = View.of(spread(0, 4, 9, 9));
+    Configurations.all(
+        () -> {
+          int[] out = new int[2];
+          Scatter.arg(Op.MAX, View.of(floats(4, 9, 9)), View.of(new int[3]), View.of(out));
+          assertArrayEquals(ints(1, -1), out);
+          Scatter.arg(Op.MAX, longValues, View.of(new byte[LONG]), View.of(out));
+          assertArrayEquals(ints(spot(1, 3), -1), out);
+        });
+  }
+
+  @Test
+  void groupLeavesOutAbsentEdges() {
+    View index =
+        View.of(ints(2, 99, 0, 2, -1)).where(View.of(mask(true, false, true, true, false)));
+    Configurations.small(
+        () -> {
+          int[] both = filled(9, 7);
+          Scatter.group(index, View.of(both).range(0, 5), View.of(both).range(5, 9));
+          assertArrayEquals(ints(2, 0, 3, 7, 7, 0, 1, 1, 3), both);
+        });
+  }
+
+  @Test
+  void badArgumentsOfGroupArgAndListsChangeNothing() {
+    int[] order = filled(3, 7);
+    int[] offsets = filled(3, 7);
+    float[] out = {7};
+    View index = View.of(ints(0, 1, 2));
+    Class<IndexOutOfBoundsException> outside = IndexOutOfBoundsException.class;
+    Class<IllegalArgumentException> illegal = IllegalArgumentException.class;
+    assertRefused(
+        outside, () -> Scatter.group(index, View.of(order), View.of(offsets)), "index[2] = 2");
+    assertRefused(illegal, () -> Scatter.group(index, View.of(order), View.of(order)), "overlap");
+    assertRefused(illegal, () -> Scatter.group(index, View.of(order), View.of(ints())), "offsets");
+    assertRefused(
+        outside,
+        () -> Scatter.arg(Op.MIN, index, index, View.of(order).range(0, 2)),
+        "index[2] = 2");
+    assertRefused(illegal, () -> Scatter.arg(Op.SUM, index, index, View.of(order)), "SUM");
+    assertRefused(
+        outside, () -> Scatter.events(ints(0), 2, ints(0, 1), ints(0), 1f, out), "count = 2");
+    assertRefused(
+        outside, () -> Scatter.events(ints(0, 1), 2, ints(0, 1), ints(0), 1f, out), "rows[1] = 1");
+    assertRefused(
+        outside,
+        () -> Scatter.events(ints(0, 1), 2, ints(0, 1, 2), ints(0, 1), 1f, out),
+        "post[1] = 1");
+    assertArrayEquals(filled(3, 7), order);
+    assertArrayEquals(filled(3, 7), offsets);
+    assertArrayEquals(floats(7), out);
+  }
+
+  @Test
   void theIndicesMayBeTheOutput() {
     for (int n : ints(3, LONG)) {
       int[] rotation = new int[n];
@@ -129,9 +200,13 @@ class ScatterTest {
     int nodes = values.length;
     float[] carried = new float[pre.length];
     float[] expected = new float[nodes];
+    float[] weights = new float[pre.length];
+    float[] weighted = new float[nodes];
     for (int i = 0; i < pre.length; i++) {
       carried[i] = values[pre[i]];
       expected[post[i]] += carried[i];
+      weights[i] = 1f / (i % 7 + 3);
+      weighted[post[i]] += carried[i] * weights[i];
     }
     long[] widePre = Arrays.stream(pre).asLongStream().toArray();
     long[] widePost = Arrays.stream(post).asLongStream().toArray();
@@ -149,7 +224,25 @@ class ScatterTest {
             Arrays.fill(out, 0);
             Scatter.events(mask(true), ints(0, post.length), post, carried, out);
             assertArrayEquals(expected, out);
+            try (ScatterPlan matrix = ScatterPlan.weighted(pre, post, weights, nodes, nodes)) {
+              matrix.reduce(Op.SUM, View.of(values), View.of(out));
+            }
+            assertArrayEquals(weighted, out);
+            assertGroups(post, nodes);
           });
+    }
+  }
+
+  /** An order that rises by slot and then by edge, and fills each slot's range, is the one. */
+  private static void assertGroups(int[] index, int slots) {
+    int[] order = new int[index.length];
+    int[] offsets = new int[slots + 1];
+    Scatter.group(View.of(index), View.of(order), View.of(offsets));
+    assertArrayEquals(ints(0, index.length), ints(offsets[0], offsets[slots]));
+    for (int slot = 0; slot < slots; slot++) {
+      for (int i = offsets[slot]; i < offsets[slot + 1]; i++) {
+        assertTrue(index[order[i]] == slot && (i == offsets[slot] || order[i - 1] < order[i]));
+      }
     }
   }
 }

@@ -1,81 +1,111 @@
 package io.tilefold.examples;
 
-import io.tilefold.Compact;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
-import io.tilefold.Scan;
+import io.tilefold.Scatter;
+import io.tilefold.ScatterPlan;
 import io.tilefold.View;
 import java.io.PrintStream;
 import java.util.Arrays;
+import java.util.Locale;
+import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
 
 /**
- * Builds a compressed sparse row matrix from a dense one: {@code ./x csr}.
+ * Makes a compressed sparse row matrix of a list of links, and ranks the pages: {@code ./x csr}.
  *
- * <p>Compaction packs the non-zero values together, and a scan of the rows' counts tells where each
- * row went. A segmented sum over those offsets then multiplies the matrix by a vector.
+ * <p>{@link Scatter#group} sorts the links by the page that they leave, and a weighted {@link
+ * ScatterPlan} is the matrix that PageRank multiplies by. The plain loop checks every bit.
  */
 public final class CsrMatrix {
-  /** Row {@code r} has the entries from {@code offsets[r]} up to {@code offsets[r + 1]}. */
+  static final double DAMPING = 0.85;
+
+  /** Page {@code p} has the links from {@code offsets[p]} up to {@code offsets[p + 1]}. */
   private final int[] offsets;
 
+  /** The two ends of each link. */
+  private final int[] rows;
+
   private final int[] columns;
-  private final float[] values;
 
-  /** Compresses a row-major matrix. */
-  CsrMatrix(float[] dense, int rowCount, int columnCount) {
-    boolean[] nonZero = new boolean[dense.length];
-    for (int i = 0; i < dense.length; i++) {
-      nonZero[i] = dense[i] != 0;
-    }
+  /** The part of its page's rank that each link passes on. */
+  private final double[] shares;
 
-    // Count each row's entries, then turn the counts into offsets in place. The spare last slot
-    // ends up with the total.
-    offsets = new int[rowCount + 1];
-    View mask = View.of(nonZero).reshape(rowCount, columnCount);
-    Reduce.along(Op.SUM, mask, new int[] {1}, View.of(offsets).range(0, rowCount));
-    int entries = Scan.exclusive(offsets, offsets);
+  CsrMatrix(int[] from, int[] to, double[] weights, int pages) {
+    offsets = new int[pages + 1];
+    View order = View.of(new int[from.length]);
+    Scatter.group(View.of(from), order, View.of(offsets));
 
-    values = new float[entries];
-    Compact.filter(dense, nonZero, values);
-    columns = new int[entries];
-    Compact.indices(nonZero, columns);
-    Arrays.setAll(columns, entry -> columns[entry] % columnCount);
+    rows = new int[from.length];
+    columns = new int[from.length];
+    View.of(from).rows(order).copyTo(View.of(rows));
+    View.of(to).rows(order).copyTo(View.of(columns));
+
+    View sorted = View.of(weights).rows(order);
+    View totals = View.of(new double[pages]);
+    Reduce.segments(Op.SUM, sorted, View.of(offsets), totals);
+    shares = new double[from.length];
+    sorted.dividedBy(totals.rows(View.of(rows))).copyTo(View.of(shares));
   }
 
-  float[] times(float[] vector) {
-    float[] products = new float[values.length];
-    for (int entry = 0; entry < values.length; entry++) {
-      products[entry] = values[entry] * vector[columns[entry]];
+  /** Returns each page's rank. A page with no links spreads its own over all pages. */
+  double[] pageRank(int steps) {
+    int pages = offsets.length - 1;
+    try (ScatterPlan links = ScatterPlan.weighted(rows, columns, shares, pages, pages)) {
+      return iterate(steps, (ranks, next) -> links.into(Op.SUM, View.of(ranks), View.of(next)));
     }
-    float[] result = new float[offsets.length - 1];
-    Reduce.segments(Op.SUM, View.of(products), View.of(offsets), View.of(result));
-    return result;
+  }
+
+  double[] pageRankByLoop(int steps) {
+    return iterate(
+        steps,
+        (ranks, next) -> {
+          for (int link = 0; link < shares.length; link++) {
+            next[columns[link]] += ranks[rows[link]] * shares[link];
+          }
+        });
+  }
+
+  private double[] iterate(int steps, BiConsumer<double[], double[]> followLinks) {
+    int pages = offsets.length - 1;
+    double[] ranks = new double[pages];
+    double[] next = new double[pages];
+    Arrays.fill(ranks, 1.0 / pages);
+    for (int step = 0; step < steps; step++) {
+      Arrays.fill(next, 0);
+      followLinks.accept(ranks, next);
+      double jump = (1 - DAMPING * Reduce.sum(next)) / pages;
+      View.of(next).times(DAMPING).plus(jump).copyTo(View.of(ranks));
+    }
+    return ranks;
   }
 
   public static void main(String[] args) {
-    show(System.out);
+    if (!show(1 << 16, 1 << 21, System.out)) {
+      System.exit(1);
+    }
   }
 
-  static void show(PrintStream out) {
-    int rowCount = 4;
-    int columnCount = 5;
-    float[] dense = {
-      5, 0, 0, 1, 0, //
-      0, 0, 0, 0, 0, //
-      0, 8, 3, 0, 2, //
-      0, 0, 0, 6, 0,
-    };
-    float[] vector = {1, 2, 3, 4, 5};
-    CsrMatrix matrix = new CsrMatrix(dense, rowCount, columnCount);
+  /** Ranks a random web, and returns whether the plan and the loop agree. */
+  static boolean show(int pages, int links, PrintStream out) {
+    SplittableRandom random = new SplittableRandom(1);
+    int[] from = random.ints(links, 0, pages).toArray();
+    // Pages with low numbers get most of the links.
+    int[] to = random.doubles(links).mapToInt(x -> (int) (pages * x * x * x)).toArray();
+    CsrMatrix web = new CsrMatrix(from, to, random.doubles(links, 1, 2).toArray(), pages);
 
-    for (int row = 0; row < rowCount; row++) {
-      float[] items = Arrays.copyOfRange(dense, row * columnCount, (row + 1) * columnCount);
-      out.println((row == 0 ? "dense    " : "         ") + Arrays.toString(items));
-    }
-    out.println("offsets  " + Arrays.toString(matrix.offsets));
-    out.println("columns  " + Arrays.toString(matrix.columns));
-    out.println("values   " + Arrays.toString(matrix.values));
-    out.println("vector   " + Arrays.toString(vector));
-    out.println("product  " + Arrays.toString(matrix.times(vector)));
+    long start = System.nanoTime();
+    double[] ranks = web.pageRank(50);
+    long middle = System.nanoTime();
+    boolean same = Arrays.equals(ranks, web.pageRankByLoop(50));
+    long end = System.nanoTime();
+
+    int best = Reduce.argMax(ranks);
+    out.printf(Locale.ROOT, "%,d links among %,d pages%n", links, pages);
+    out.printf(Locale.ROOT, "best page   %d, with rank %.4f%n", best, ranks[best]);
+    out.printf(Locale.ROOT, "plan        %.0f ms, with building it%n", (middle - start) / 1e6);
+    out.printf(Locale.ROOT, "plain loop  %.0f ms%n", (end - middle) / 1e6);
+    out.println("same bits   " + same);
+    return same;
   }
 }

@@ -1,11 +1,15 @@
 package io.tilefold.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.tilefold.testing.SharedData;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -48,15 +52,36 @@ class ExamplesTest {
   }
 
   @Test
-  void theSparseMatrixIsRight() {
-    CsrMatrix.show(out);
-    assertEquals(
-        List.of(
-            "offsets  [0, 2, 2, 5, 6]",
-            "columns  [0, 3, 1, 2, 4, 3]",
-            "values   [5.0, 1.0, 8.0, 3.0, 2.0, 6.0]",
-            "vector   [1.0, 2.0, 3.0, 4.0, 5.0]",
-            "product  [9.0, 0.0, 35.0, 24.0]"),
-        lines().subList(4, 9));
+  void thePlanRanksAsTheLoopDoes() {
+    assertTrue(CsrMatrix.show(500, 10_000, out));
+    assertTrue(lines().get(1).startsWith("best page   0,"), lines().get(1));
+  }
+
+  /** The ranks must be the fixed point of the dense matrix, which is made with no library. */
+  @Test
+  void theWormsCellsGetTheirPageRank() throws IOException {
+    int cells = Files.readAllLines(SharedData.file("celegans/cells.txt")).size();
+    List<int[]> edges =
+        Files.readAllLines(SharedData.file("celegans/edges.tsv")).stream()
+            .skip(1)
+            .map(line -> Arrays.stream(line.split("\t")).mapToInt(Integer::parseInt).toArray())
+            .toList();
+    int[] from = edges.stream().mapToInt(edge -> edge[0]).toArray();
+    int[] to = edges.stream().mapToInt(edge -> edge[1]).toArray();
+    double[] weights = edges.stream().mapToDouble(edge -> edge[2]).toArray();
+    double[] ranks = new CsrMatrix(from, to, weights, cells).pageRank(250);
+
+    double[][] dense = new double[cells][cells];
+    edges.forEach(edge -> dense[edge[0]][edge[1]] += edge[2]);
+    double[] next = new double[cells];
+    for (int cell = 0; cell < cells; cell++) {
+      double total = Arrays.stream(dense[cell]).sum();
+      for (int other = 0; other < cells; other++) {
+        double share = total == 0 ? 1.0 / cells : dense[cell][other] / total;
+        next[other] += ranks[cell] * (CsrMatrix.DAMPING * share + (1 - CsrMatrix.DAMPING) / cells);
+      }
+    }
+    assertEquals(1, Arrays.stream(ranks).sum(), 1e-12);
+    assertArrayEquals(next, ranks, 1e-14);
   }
 }

@@ -13,6 +13,14 @@ public final class Checks {
     }
   }
 
+  /** Returns {@code count}, which must be from 0 to {@code length}. */
+  public static int count(int count, int length) {
+    if (count < 0 || count > length) {
+      throw new IndexOutOfBoundsException(outside("count", count, 0, length));
+    }
+    return count;
+  }
+
   /** Returns {@code size}, which must not be negative. */
   public static int size(int size, String name) {
     if (size < 0) {

@@ -8,6 +8,7 @@ public enum Edges {
   UNIFORM,
   SORTED,
   POWER_LAW,
+  HALF_TO_ONE,
   ALL_TO_ONE;
 
   public long[] draw(RandomGenerator random, int count, int slots) {
@@ -18,6 +19,7 @@ public enum Edges {
           switch (this) {
             case UNIFORM, SORTED -> random.nextInt(slots);
             case POWER_LAW -> (favourite + (long) Math.pow(slots, random.nextDouble())) % slots;
+            case HALF_TO_ONE -> random.nextBoolean() ? favourite : random.nextInt(slots);
             case ALL_TO_ONE -> favourite;
           };
     }

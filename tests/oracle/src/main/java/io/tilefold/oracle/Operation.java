@@ -20,6 +20,8 @@ public enum Operation {
   SCATTER_CONSTANT,
   COUNT,
   SCATTER,
+  SCATTER_ARG,
+  GROUP,
   PLAN,
   EVENTS,
   FILTER_ARRAY,
@@ -51,6 +53,8 @@ public enum Operation {
       case SCATTER_CONSTANT -> Scatters.constant(trial, spec);
       case COUNT -> Scatters.count(trial, spec);
       case SCATTER -> Scatters.views(trial, spec);
+      case SCATTER_ARG -> Scatters.arg(trial, spec);
+      case GROUP -> Scatters.group(trial, spec);
       case PLAN -> Scatters.plan(trial, spec);
       case EVENTS -> Scatters.events(trial, spec);
       case FILTER_ARRAY -> Compactions.filterArray(trial, spec);

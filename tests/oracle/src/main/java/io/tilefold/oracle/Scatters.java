@@ -4,6 +4,8 @@ import io.tilefold.Op;
 import io.tilefold.Scatter;
 import io.tilefold.ScatterPlan;
 import io.tilefold.oracle.Trial.Argument;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -63,9 +65,51 @@ final class Scatters {
             Typed.call(Scatter.class, method, spec.op(), values.view(), index.view(), out.view()));
   }
 
+  static void arg(Trial trial, Spec spec) {
+    Op op = trial.note(trial.random.nextBoolean() ? Op.MIN : Op.MAX);
+    int edges = spec.lengths()[0];
+    int slots = nodes(trial, edges);
+    Argument values = trial.input(spec.type(), spec.lengths());
+    Argument index = trial.input(index(trial, Draw.indexType(trial.random), edges, slots));
+    Argument out = trial.output(Draw.indexType(trial.random), values.contents.shapeWithRows(slots));
+    Dense numbers = values.contents.as(spec.type().outputs(op).get(0));
+    long[] firsts = new long[out.contents.values.length];
+    long[] extremes = Oracle.scatter(op, true, numbers, index.contents.values, firsts);
+    Arrays.fill(firsts, -1);
+    int rowSize = numbers.rowSize();
+    for (int i = numbers.values.length - 1; i >= 0; i--) {
+      int place = (int) index.contents.values[i / rowSize] * rowSize + i % rowSize;
+      if (numbers.values[i] == extremes[place]) {
+        firsts[place] = i / rowSize;
+      }
+    }
+    out.expect(firsts);
+    trial.runs(() -> Scatter.arg(op, values.view(), index.view(), out.view()));
+  }
+
+  static void group(Trial trial, Spec spec) {
+    int slots = nodes(trial, spec.size());
+    Argument index = trial.input(index(trial, Draw.indexType(trial.random), spec.size(), slots));
+    long[] keys = index.contents.values;
+    // The two outputs get different types, and so never share memory.
+    Type orderType = Draw.indexType(trial.random);
+    Argument order = trial.output(orderType, new int[] {keys.length});
+    Argument offsets =
+        trial.output(orderType == Type.INT ? Type.LONG : Type.INT, new int[] {slots + 1});
+    Comparator<Integer> bySlot = Comparator.comparingLong(edge -> keys[edge]);
+    order.expect(
+        IntStream.range(0, keys.length).boxed().sorted(bySlot).mapToLong(edge -> edge).toArray());
+    long[] starts = new long[slots + 1];
+    Arrays.stream(keys).forEach(key -> starts[(int) key + 1]++);
+    Arrays.parallelPrefix(starts, Long::sum);
+    offsets.expect(starts);
+    trial.runs(() -> Scatter.group(index.view(), order.view(), offsets.view()));
+  }
+
   static void plan(Trial trial, Spec spec) {
     boolean replace = replace(trial, spec);
-    Type ids = Draw.indexType(trial.random);
+    boolean weighted = trial.random.nextInt(3) == 0;
+    Type ids = weighted ? Type.INT : Draw.indexType(trial.random);
     int[] shape = spec.lengths();
     int edges = shape[0];
     boolean valuePerEdge = trial.random.nextInt(4) == 0;
@@ -77,11 +121,27 @@ final class Scatters {
     shape[0] = sources;
     Argument values = trial.input(spec.type(), shape);
     Dense carried = Oracle.take(values.contents, pre.values);
-    Argument out = output(trial, spec.op(), replace, carried, post, slots);
-    Object[] graph = {pre.toArray(), post.toArray(), sources, slots};
+    Type product = trial.outputType(Op.MEAN, spec.type());
+    Dense weights = trial.draw(trial.random.nextBoolean() ? Type.FLOAT : product, edges);
+    Argument out =
+        weighted
+            ? output(
+                trial,
+                spec.op(),
+                replace,
+                weigh(carried.as(product), weights.as(product)),
+                product,
+                post,
+                slots)
+            : output(trial, spec.op(), replace, carried, post, slots);
+    String factory = trial.note(weighted ? "weighted" : "of");
+    Object[] graph =
+        weighted
+            ? new Object[] {pre.toArray(), post.toArray(), weights.toArray(), sources, slots}
+            : new Object[] {pre.toArray(), post.toArray(), sources, slots};
     trial.runs(
         () -> {
-          try (ScatterPlan plan = (ScatterPlan) Typed.call(ScatterPlan.class, "of", graph)) {
+          try (ScatterPlan plan = (ScatterPlan) Typed.call(ScatterPlan.class, factory, graph)) {
             if (replace) {
               plan.reduce(spec.op(), values.view(), out.view());
             } else {
@@ -105,27 +165,54 @@ final class Scatters {
             constant
                 ? Dense.generate(type, spec.size(), i -> weight)
                 : trial.draw(type, spec.size()));
+    boolean listed = bounds.length > 1 && trial.random.nextBoolean();
+    // A list may repeat rows, and only its start counts.
+    int count = listed ? trial.random.nextInt(8) : 0;
+    int[] list =
+        listed ? trial.random.ints(count + 2L, 0, bounds.length - 1).toArray() : new int[0];
+    IntStream rows =
+        listed
+            ? Arrays.stream(list, 0, count)
+            : IntStream.range(0, bounds.length - 1).filter(row -> fired.contents.values[row] != 0);
     long[] live =
-        IntStream.range(0, bounds.length - 1)
-            .filter(row -> fired.contents.values[row] != 0)
-            .boxed()
-            .flatMapToLong(row -> LongStream.range(bounds[row], bounds[row + 1]))
-            .toArray();
+        rows.boxed().flatMapToLong(row -> LongStream.range(bounds[row], bounds[row + 1])).toArray();
     long[] targets = Oracle.take(post.contents, live).values;
     Argument out = trial.outputArray(type, size);
     out.expect(
         Oracle.scatter(
             Op.SUM, false, Oracle.take(weights.contents, live), targets, out.contents.values));
     trial.runs(
-        () ->
+        () -> {
+          Object each = constant ? type.box(weight) : weights.array();
+          if (listed) {
+            Typed.call(
+                Scatter.class,
+                "events",
+                list,
+                count,
+                offsets.array(),
+                post.array(),
+                each,
+                out.array());
+          } else {
             Typed.call(
                 Scatter.class,
                 "events",
                 fired.array(),
                 offsets.array(),
                 post.array(),
-                constant ? type.box(weight) : weights.array(),
-                out.array()));
+                each,
+                out.array());
+          }
+        });
+  }
+
+  private static Dense weigh(Dense rows, Dense weights) {
+    long[] products = new long[rows.values.length];
+    int rowSize = rows.rowSize();
+    Arrays.setAll(
+        products, i -> rows.type.combine(Op.PRODUCT, rows.values[i], weights.values[i / rowSize]));
+    return new Dense(rows.type, rows.shape, products);
   }
 
   private static boolean replace(Trial trial, Spec spec) {
@@ -148,7 +235,11 @@ final class Scatters {
 
   private static Argument output(
       Trial trial, Op op, boolean replace, Dense values, Dense index, int slots) {
-    Type type = trial.outputType(op, values.type);
+    return output(trial, op, replace, values, trial.outputType(op, values.type), index, slots);
+  }
+
+  private static Argument output(
+      Trial trial, Op op, boolean replace, Dense values, Type type, Dense index, int slots) {
     Argument out = trial.output(type, values.shapeWithRows(slots));
     out.expect(Oracle.scatter(op, replace, values.as(type), index.values, out.contents.values));
     return out;
