@@ -220,6 +220,11 @@ impl Running<'_> {
         let (from, to) = (Walk::new(0, &from), Walk::new(0, &to));
         engine.call(input.views(), || {
             with_element!(element, T => self.update::<T>(|tally| {
+                if let Input::Apart(view) = input
+                    && let Some((values, out)) = engine.short_slice(view).zip(out.as_slice_mut())
+                {
+                    return tally.scan(mode.is_exclusive(), values, out, &mut Scratch::default());
+                }
                 let (scanner, sink) = Scanner::new(engine, op, mode.is_exclusive(), input, out);
                 // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
                 scanner.line_in_parallel(engine, tally, from.all(), unsafe { sink.claim(to.all()) });
