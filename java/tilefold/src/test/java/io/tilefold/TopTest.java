@@ -37,7 +37,7 @@ class TopTest {
   @CsvSource({"1, 530011, 5", "300, 16, 16", "20, 700, 30"})
   void repeatsArgAlong(int rows, int length, int k) {
     Random random = new Random(length);
-    View values = View.of(random.ints(rows * length, 0, length / 2).toArray());
+    View values = View.of(random.ints((long) rows * length, 0, length / 2).toArray());
     int[] shape = {rows, length};
     for (View in : List.of(values.reshape(shape), values.strided(0, shape, ints(1, rows)))) {
       Op op = random.nextBoolean() ? Op.MIN : Op.MAX;

@@ -1,11 +1,14 @@
 package io.tilefold.outside.programs;
 
 import io.tilefold.Compact;
+import io.tilefold.Normalize;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
 import io.tilefold.Scan;
 import io.tilefold.Scatter;
 import io.tilefold.ScatterPlan;
+import io.tilefold.Stat;
+import io.tilefold.Stats;
 import io.tilefold.Tilefold;
 import io.tilefold.View;
 import java.util.ArrayList;
@@ -66,6 +69,16 @@ public final class Fingerprint implements Supplier<String> {
     results.addAll(List.of(Scan.exclusive(slots, ints), Arrays.hashCode(ints)));
     byte[] kept = new byte[SIZE];
     results.addAll(List.of(Compact.filter(bytes, keep, kept), Arrays.hashCode(kept)));
+
+    View logits = View.of(floats).reshape(ROWS, COLUMNS).range(0, 100).times(0.01);
+    for (Stat stat : List.of(Stat.VARIANCE, Stat.LOG_SUM_EXP)) {
+      Stats.along(stat, logits, new int[] {0}, View.of(columns));
+      results.addAll(List.of(Arrays.hashCode(columns), Stats.whole(stat, logits.as(double.class))));
+    }
+    Normalize.softmax(logits, 1, View.of(out).range(0, logits.size()));
+    Normalize.layerNorm(logits, 1e-5, View.of(out).range(SIZE - logits.size(), SIZE));
+    Reduce.top(Op.MAX, View.of(floats), 0, View.of(ints).range(0, 50));
+    results.addAll(List.of(Arrays.hashCode(out), Arrays.hashCode(ints)));
 
     results.add(Arrays.hashCode(Scatter.sum(floats, slots, ROWS)));
     int[] edges = Arrays.copyOf(slots, 50_000);
