@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 # These tasks run a program, which gets the rest of the line.
 case ${1-} in
-  jmh | compare | stress)
+  jmh | compare | stress | gpt)
     if [ $# -gt 1 ]; then
       task=$1
       shift
