@@ -58,10 +58,15 @@ final class Checkpoint {
   /** Returns a tensor's elements along one axis. */
   View elements(String name) {
     Tensor tensor = tensor(name);
+    ByteBuffer bytes = tensor.bytes();
+    if (bytes.alignmentOffset(0, Float.BYTES) != 0) {
+      // Older files have no padding, and tilefold would align their weights again for each token.
+      bytes = ByteBuffer.allocateDirect(bytes.capacity()).put(0, bytes, 0, bytes.capacity());
+    }
     return switch (tensor.type()) {
-      case "F32" -> View.of(tensor.bytes(), float.class, LITTLE_ENDIAN);
-      case "F16" -> View.of(tensor.bytes(), short.class, LITTLE_ENDIAN).asFloat16();
-      case "BF16" -> View.of(tensor.bytes(), short.class, LITTLE_ENDIAN).asBfloat16();
+      case "F32" -> View.of(bytes, float.class, LITTLE_ENDIAN);
+      case "F16" -> View.of(bytes, short.class, LITTLE_ENDIAN).asFloat16();
+      case "BF16" -> View.of(bytes, short.class, LITTLE_ENDIAN).asBfloat16();
       default -> throw new IllegalArgumentException(name + " holds " + tensor.type());
     };
   }

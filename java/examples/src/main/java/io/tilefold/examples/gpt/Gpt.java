@@ -23,7 +23,7 @@ import java.util.function.UnaryOperator;
 public final class Gpt {
   static final int NEW_TOKENS = 32;
 
-  private static final String PROMPT = "The best way to add up a list of numbers is";
+  private static final String PROMPT = "The history of mathematics can be seen as a series of";
   private static final String HELP =
       """
       Usage: ./x gpt FOLDER [PROMPT]
