@@ -12,11 +12,11 @@ use num_traits::{AsPrimitive, PrimInt, Signed};
 use super::Split;
 use crate::call::Scratch;
 use crate::element::{Arithmetic, with_type};
-use crate::error::require;
+use crate::error::{invalid, require};
 use crate::exec::pieces;
 use crate::heap::{try_with_capacity, try_zeroed};
 use crate::simd::{Target, vectorized};
-use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk};
+use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk, same_shape};
 use crate::{Element, ElementType, Engine, Op, Result, View, ViewMut};
 
 /// The lengths that a stretch may have.
@@ -29,7 +29,10 @@ const PIECE: usize = 128 << 10;
 const STAGED: usize = 8 * STAGE;
 
 /// Groups lie side by side if all passes over one take no more steps than this.
-const SHORT_STEPS: usize = 512;
+const SHORT_STEPS: usize = 4096;
+
+/// The longest groups that lie side by side.
+const SHORT_GROUP: usize = 256;
 
 /// Up to this many candidates fit a thread's working memory.
 const FEW_CANDIDATES: usize = 4096;
@@ -58,10 +61,9 @@ impl Engine {
         let is_narrow = out.layout().check_positions("out", reduced[0].len)?;
         let mut out_axes = Axes::from_slice(out.layout().axes());
         let ranks = (out_axes.len() == layout.rank()).then(|| out_axes.remove(index));
-        let fits =
-            |ranks: &Axis| ranks.len <= reduced[0].len && crate::view::same_shape(&kept, &out_axes);
+        let fits = |ranks: &Axis| ranks.len <= reduced[0].len && same_shape(&kept, &out_axes);
         let Some(ranks) = ranks.filter(fits) else {
-            return Err(crate::error::invalid!(
+            return Err(invalid!(
                 "out has shape {:?}, but needs shape {:?} with at most that length on axis {axis}",
                 out.layout().shape(),
                 layout.shape()
@@ -231,7 +233,7 @@ impl<T: Ranked> Search<'_, T> {
     fn run(&self, engine: &Engine) -> Result<()> {
         let (groups, len) = (self.groups.len(), self.members.len());
         let cost = |elements: usize| elements.saturating_mul(2 * size_of::<T>());
-        if groups >= STRETCH.start && len.saturating_mul(self.k) <= SHORT_STEPS {
+        if groups >= STRETCH.start && len <= SHORT_GROUP && len * self.k <= SHORT_STEPS {
             let crew = engine.crew(cost(groups * len * (self.k + 1)));
             let batch = (2 * STAGE / len).min(256) / STRETCH.start * STRETCH.start;
             crew.run(pieces(0..groups, crew.task_len(groups).next_multiple_of(batch)), |task| {

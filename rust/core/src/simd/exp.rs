@@ -4,7 +4,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Pack, Real};
+use super::{Isa, Pack, Real, Target, prefetch_later, vectorized};
 
 /// Exponentials are kept `2^BIAS` times too large, so that none is subnormal, which is slow and
 /// would round twice.
@@ -46,9 +46,31 @@ const DOUBLE: Constants = Constants {
     },
 };
 
-/// `2^64 · exp(t)`, where `t` is at most 0, or NaN.
+/// The length of the `values` of [`exponentiate`] is a multiple of this.
+pub(crate) const EXP_STEP: usize = 32;
+
+/// Replaces each `t`, which is at most 0 or NaN, by `2^64 · exp(t)`. That takes long enough to fetch
+/// as many elements meanwhile from each address that is `wanted`.
+pub(crate) fn exponentiate<T: Real>(target: Target, values: &mut [T], wanted: [*const T; 2]) {
+    debug_assert!(values.len().is_multiple_of(EXP_STEP));
+    vectorized!(target, isa => {
+        // Floats fill both vectors here, since one chain of operations would leave most units idle.
+        let (simd, half) = (isa.simd(), super::WIDEST / size_of::<T>());
+        for (index, pair) in values.chunks_exact_mut(2 * half).enumerate() {
+            for start in wanted {
+                prefetch_later(start.wrapping_add(index * 2 * half), 2 * half);
+            }
+            let (first, second) = pair.split_at_mut(half);
+            let t = Pack::<_, T>(SimdBase::from_slice(simd, first), SimdBase::from_slice(simd, second));
+            let exponentials = biased_exp(simd, t);
+            exponentials.0.store_slice(first);
+            exponentials.1.store_slice(second);
+        }
+    });
+}
+
 #[inline(always)]
-pub(crate) fn biased_exp<S: Simd, T: Real>(simd: S, t: Pack<S, T>) -> Pack<S, T> {
+fn biased_exp<S: Simd, T: Real>(simd: S, t: Pack<S, T>) -> Pack<S, T> {
     let Constants { magic, ln_2, cutoff, series } = if T::IS_DOUBLE { DOUBLE } else { FLOAT };
     macro_rules! constant {
         ($value:expr) => {

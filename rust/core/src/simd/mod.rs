@@ -11,7 +11,7 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use crate::Element;
-pub(crate) use exp::{biased_exp, unbiased_log};
+pub(crate) use exp::{EXP_STEP, exponentiate, unbiased_log};
 pub(crate) use pack::{LANES, Pack, Real};
 pub(crate) use shift::{last_of_blocks, shift_in, shift_within_blocks};
 pub(crate) use transpose::{Square, block_len};
@@ -223,6 +223,21 @@ pub(crate) unsafe fn halves(
     }
     let _ = (target, is_widening, from, to, len);
     0
+}
+
+/// As [`prefetch_run`], but only as far as the second cache.
+#[inline(always)]
+pub(crate) fn prefetch_later<T>(start: *const T, len: usize) {
+    for line in 0..(len * size_of::<T>()).div_ceil(LINE) {
+        let address = start.wrapping_byte_add(line * LINE);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: as in `prefetch`.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T1);
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        prefetch(address);
+    }
 }
 
 /// Moves the lanes whose bits are set to the front, in order. The other lanes are unspecified.

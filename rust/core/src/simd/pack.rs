@@ -67,7 +67,7 @@ impl Real for f64 {
     }
 }
 
-/// Doubles fill both vectors. Floats fill the first, and the compiler drops what is done to the other.
+/// Doubles fill both vectors. Floats need only the first, and the compiler drops the unused other.
 #[derive(Clone, Copy)]
 pub(crate) struct Pack<S: Simd, T: Real>(pub T::Vector<S>, pub T::Vector<S>);
 

@@ -10,7 +10,7 @@ use super::schedule::Job;
 use super::sums::Fold;
 use crate::call::Scratch;
 use crate::exec::pieces;
-use crate::simd::{LANES, Real};
+use crate::simd::{EXP_STEP, Real, Target, exponentiate};
 use crate::view::{Sink, Source, Span};
 
 /// The room for the totals of the parts of a long batch, in numbers.
@@ -50,7 +50,7 @@ impl<'a, T: Real> Batch<'a, T> {
         Self { job, part, stage: Stage::default(), kept: Scratch::default() }
     }
 
-    pub fn target(&self) -> crate::simd::Target {
+    pub fn target(&self) -> Target {
         self.job.engine.target
     }
 
@@ -64,63 +64,75 @@ impl<'a, T: Real> Batch<'a, T> {
     /// Writes how many members of each group are present.
     pub fn count(&self, counts: &mut [f64]) {
         let Some(presence) = self.job.source.presence_as::<T>() else {
-            let rows = (0..self.part.count()).map(|group| self.part.row(group).len());
+            if self.part.segments.len() == 1 {
+                return counts.fill(self.part.members.len() as f64);
+            }
+            let rows = self.part.rows().map(|row| row.len());
             return counts.iter_mut().zip(rows).for_each(|(count, len)| *count = len as i64 as f64);
         };
         let (grid, target) = (self.job.grid, self.target());
-        self.job.fold_tiles(&self.part, Fold::Squares, counts, true, &|part, counts| {
+        self.job.fold_tiles(&self.part, Fold::Sum, counts, true, &|part, counts| {
             let mut stage = Scratch::default();
             let ones = presence.read(part.region(grid), &mut stage);
-            Fold::Squares.run(target, Tile::dense(part, ones), &mut [], counts);
+            Fold::Sum.run(target, Tile::dense(part, ones), counts);
         });
     }
 
     /// Writes an array of `totals` for each kind that `fold` has.
     pub fn fold(&mut self, fold: Fold<'_>, totals: &mut [f64]) {
         let job = self.job;
-        if !job.is_one_tile(&self.part) {
-            return job.fold_tiles(&self.part, fold, totals, true, &|part, totals| {
-                job.fold_tile(part, fold, &mut Stage::default(), &mut [], totals);
-            });
+        if job.is_one_tile(&self.part) {
+            return job.fold_tile(&self.part, fold, &mut self.stage, totals);
         }
-        let keeps = job.is_mapped && matches!(fold, Fold::Exponentials { .. });
-        let kept = self.kept.take(if keeps { kept_len(&self.part) } else { 0 });
-        job.fold_tile(&self.part, fold, &mut self.stage, kept, totals);
+        job.fold_tiles(&self.part, fold, totals, true, &|part, totals| {
+            job.fold_tile(part, fold, &mut Stage::default(), totals);
+        });
     }
 
-    /// Writes every element's output.
+    /// Writes each group's sum of the biased exponentials of `x - greatest`.
+    pub fn sum_exponentials(&mut self, greatest: &[f64], sums: &mut [f64]) {
+        let (job, part, target) = (self.job, &self.part, self.target());
+        if job.is_one_tile(part) {
+            let tile = job.exponentials(job.read(part, &mut self.stage), greatest, &mut self.kept);
+            return Fold::Sum.run(target, tile, sums);
+        }
+        job.fold_tiles(part, Fold::Sum, sums, true, &|part, sums| {
+            let (mut stage, mut buffer) = Default::default();
+            let tile = job.exponentials(job.read(part, &mut stage), greatest, &mut buffer);
+            Fold::Sum.run(target, tile, sums);
+        });
+    }
+
+    /// Writes every element's output. With `greatest`, the formula gets the exponentials that
+    /// [`sum_exponentials`](Self::sum_exponentials) has added up, and not the values.
     ///
     /// # Safety
     ///
-    /// Nothing else may use the batch's elements of `out`, and they must be distinct.
-    pub unsafe fn write(&mut self, formula: Formula<'_>, out: &Output<'_, T>) {
+    /// Nothing else may use the batch's elements of the job's output, and they must be distinct.
+    pub unsafe fn write(&mut self, greatest: Option<&[f64]>, formula: Formula<'_>) {
         let (job, part) = (self.job, &self.part);
         if job.is_one_tile(part) {
-            let (formula, tile) = match formula {
-                Formula::Softmax { factor, .. } => {
-                    let (values, pitch) = (&*self.kept.take(kept_len(part)), part.padded_count());
-                    (Formula::Product { factor }, Tile { part, values, pitch })
-                }
-                _ => (formula, job.read(part, &mut self.stage)),
+            let tile = match greatest {
+                Some(_) => Tile::dense(part, self.kept.take(part.len().next_multiple_of(EXP_STEP))),
+                None => job.read(part, &mut self.stage),
             };
             // SAFETY: the caller has the part alone.
-            return unsafe { job.write_tile(tile, formula, out) };
+            return unsafe { job.write_tile(tile, formula) };
         }
         let (crew, tile_len) = (job.engine.crew(job.cost(part.len())), job.tile_len(part));
         let task_len = crew.task_len(part.members.len()).next_multiple_of(tile_len);
         crew.run(pieces(part.members.clone(), task_len), |task| {
             for members in pieces(task, tile_len) {
-                let (part, mut stage) = (part.with_members(members), Stage::default());
+                let (part, (mut stage, mut buffer)) =
+                    (part.with_members(members), Default::default());
+                let tile = job.read(&part, &mut stage);
+                let tile =
+                    greatest.map_or(tile, |greatest| job.exponentials(tile, greatest, &mut buffer));
                 // SAFETY: the tiles are disjoint pieces of the part.
-                unsafe { job.write_tile(job.read(&part, &mut stage), formula, out) };
+                unsafe { job.write_tile(tile, formula) };
             }
         });
     }
-}
-
-/// A row's last pack is kept whole.
-fn kept_len(part: &Part<'_>) -> usize {
-    if part.is_columns() { part.padded_count() * part.members.len() } else { part.len() + LANES }
 }
 
 impl<T: Real> Job<'_, T> {
@@ -141,14 +153,25 @@ impl<T: Real> Job<'_, T> {
         Tile::dense(part, values)
     }
 
-    fn fold_tile(
+    /// The biased exponentials of a tile's values, less their group's `greatest`.
+    fn exponentials<'t>(
         &self,
-        part: &Part<'_>,
-        fold: Fold<'_>,
-        stage: &mut Stage<T>,
-        kept: &mut [T],
-        totals: &mut [f64],
-    ) {
+        tile: Tile<'t, T>,
+        greatest: &[f64],
+        buffer: &'t mut Scratch<T>,
+    ) -> Tile<'t, T> {
+        let (target, part) = (self.engine.target, tile.part);
+        let values = buffer.take(part.len().next_multiple_of(EXP_STEP));
+        Formula::Difference { greatest }.run(target, tile, Affine::NONE, values);
+        values[part.len()..].fill(T::ZERO);
+        // The next tile's values most likely follow these.
+        let next = tile.values.as_ptr().wrapping_add(part.len());
+        let out = self.output.and_then(|out| out.sink.slice_start(part.region(out.grid)));
+        exponentiate(target, values, [next, out.map_or(next, <*mut T>::cast_const)]);
+        Tile::dense(part, values)
+    }
+
+    fn fold_tile(&self, part: &Part<'_>, fold: Fold<'_>, stage: &mut Stage<T>, totals: &mut [f64]) {
         let target = self.engine.target;
         // The source gives absent elements a value that adds nothing, but knows of no centre.
         if let (Fold::ShiftedMoments { centre, .. }, Some(presence)) =
@@ -161,9 +184,9 @@ impl<T: Real> Job<'_, T> {
             }
             let flags = presence.read(region, &mut flags);
             part.fill_absent(values, flags, |group| T::nearest(centre[group]));
-            return fold.run(target, Tile::dense(part, values), kept, totals);
+            return fold.run(target, Tile::dense(part, values), totals);
         }
-        fold.run(target, self.read(part, stage), kept, totals);
+        fold.run(target, self.read(part, stage), totals);
     }
 
     /// Cuts `part` into subtrees of lane order until they are tiles, and combines their totals.
@@ -204,9 +227,9 @@ impl<T: Real> Job<'_, T> {
 
     /// # Safety
     ///
-    /// Nothing else may use the tile's elements of `out`, and they must be distinct.
-    unsafe fn write_tile(&self, tile: Tile<'_, T>, formula: Formula<'_>, out: &Output<'_, T>) {
-        let part = tile.part;
+    /// Nothing else may use the tile's elements of the output, and they must be distinct.
+    unsafe fn write_tile(&self, tile: Tile<'_, T>, formula: Formula<'_>) {
+        let (part, out) = (tile.part, self.output.expect("the job has an output"));
         let [mut scale_stage, mut shift_stage, mut out_stage] = Default::default();
         let [scale, shift] =
             [(0, &mut scale_stage), (1, &mut shift_stage)].map(|(which, stage)| {

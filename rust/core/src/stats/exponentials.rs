@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::sums::Fold;
 use crate::call::Scratch;
-use crate::simd::{Real, unbiased_log, vectorized};
+use crate::simd::{Real, Target, unbiased_log, vectorized};
 
 /// Returns each group's greatest value, and the sum of the biased exponentials of `x - greatest`.
 /// That sum is NaN if the group has a NaN or +∞, or only -∞.
@@ -13,7 +13,7 @@ pub(super) fn sum_exponentials<'s, T: Real>(
 ) -> [&'s mut [f64]; 2] {
     let [greatest, sums] = batch.arrays(scratch);
     batch.fold(Fold::Greatest, greatest);
-    batch.fold(Fold::Exponentials { greatest }, sums);
+    batch.sum_exponentials(greatest, sums);
     [greatest, sums]
 }
 
@@ -27,7 +27,7 @@ pub(super) fn log_exponentials<'s, T: Real>(
     [greatest, sums]
 }
 
-fn take_logs(target: crate::simd::Target, sums: &mut [f64]) {
+fn take_logs(target: Target, sums: &mut [f64]) {
     vectorized!(target, _isa => {
         for sum in sums {
             *sum = unbiased_log(*sum);

@@ -7,9 +7,10 @@
 use super::batch::Batch;
 use super::sums::Fold;
 use crate::call::Scratch;
-use crate::simd::Real;
+use crate::simd::{Real, Target, vectorized};
 
 /// When a group of some type takes another pass.
+#[derive(Clone, Copy)]
 struct Limits {
     /// The sums of squares between which nothing on the way to a result over- or underflows.
     low: f64,
@@ -30,6 +31,46 @@ const FLOAT: Limits =
 
 const DOUBLE: Limits =
     Limits { low: two_to(-700), high: two_to(900), step: two_to(600), share: 0.25 };
+
+impl Limits {
+    /// Returns whether any scale is not 1.
+    fn choose_scales(
+        &self,
+        target: Target,
+        squares: &[f64],
+        epsilon: f64,
+        scales: &mut [f64],
+    ) -> bool {
+        let Self { low, high, step, .. } = *self;
+        vectorized!(target, _isa => {
+            let mut extremes = 0_u64;
+            for (scale, &squares) in scales.iter_mut().zip(squares) {
+                let (is_large, is_small) = (squares > high, squares + epsilon < low);
+                *scale = if is_large { inverse(step) } else if is_small { step } else { 1.0 };
+                extremes |= u64::from(is_large | is_small);
+            }
+            extremes != 0
+        })
+    }
+
+    /// Takes the squares, sums and counts, and returns whether any group is off its centre.
+    fn find_offsets(&self, target: Target, totals: [&[f64]; 3], offsets: &mut [f64]) -> bool {
+        let ([squares, sums, counts], limits) = (totals, *self);
+        vectorized!(target, _isa => {
+            let mut strays = 0_u64;
+            for (((offset, &squares), &sum), &count) in offsets.iter_mut().zip(squares).zip(sums).zip(counts) {
+                *offset = sum / count;
+                strays |= u64::from(limits.is_off_centre(sum, *offset, squares));
+            }
+            strays != 0
+        })
+    }
+
+    #[inline(always)]
+    fn is_off_centre(&self, sum: f64, offset: f64, squares: f64) -> bool {
+        (sum != 0.0) & (squares < f64::INFINITY) & (sum * offset >= self.share * squares)
+    }
+}
 
 /// For each group, what is known of its values times `scale`.
 pub(super) struct Moments<'s> {
@@ -52,7 +93,7 @@ impl<'s> Moments<'s> {
         epsilon: f64,
         scratch: &'s mut Scratch<f64>,
     ) -> Self {
-        let Limits { low, high, step, share } = if T::IS_DOUBLE { DOUBLE } else { FLOAT };
+        let (limits, target) = (if T::IS_DOUBLE { &DOUBLE } else { &FLOAT }, batch.target());
         let (len, padded) = (batch.part.count(), batch.part.padded_count());
         let (totals, rest) = scratch.take(6 * padded).split_at_mut(2 * padded);
         let mut rest = rest.chunks_exact_mut(padded);
@@ -64,41 +105,20 @@ impl<'s> Moments<'s> {
         let fold = if is_centred { Fold::Moments } else { Fold::Squares };
         batch.fold(fold, &mut totals[..fold.totals() * padded]);
 
-        let mut is_any_scaled = false;
-        for (scale, &squares) in scale.iter_mut().zip(&totals[..len]) {
-            let (is_large, is_small) = (squares > high, squares + epsilon < low);
-            *scale = if is_large {
-                1.0 / step
-            } else if is_small {
-                step
-            } else {
-                1.0
-            };
-            is_any_scaled |= is_large | is_small;
-        }
-        if is_any_scaled {
+        if limits.choose_scales(target, &totals[..len], epsilon, scale) {
             batch.fold(Fold::ShiftedMoments { scale, centre }, totals);
         }
 
         // The first centre is off by the errors of a sum. The second is the number nearest to the mean.
         for moves_left in (0..if is_centred { 3 } else { 0 }).rev() {
             let (squares, sums) = (&totals[..len], &totals[padded..][..len]);
-            let (count, offset) = (&count[..len], &mut offset[..len]);
-            let is_off = |sum: f64, offset: f64, squares: f64| {
-                (sum != 0.0) & (squares < f64::INFINITY) & (sum * offset >= share * squares)
-            };
-            let mut is_any_off = false;
-            for group in 0..len {
-                offset[group] = sums[group] / count[group];
-                is_any_off |= is_off(sums[group], offset[group], squares[group]);
-            }
-            if !is_any_off || moves_left == 0 {
+            if !limits.find_offsets(target, [squares, sums, count], offset) || moves_left == 0 {
                 break;
             }
             for group in 0..len {
                 let mean = (centre[group] * scale[group] + offset[group]) * inverse(scale[group]);
                 let nearest = T::nearest(mean.clamp(-T::MAX, T::MAX)).into();
-                let is_off = is_off(sums[group], offset[group], squares[group]);
+                let is_off = limits.is_off_centre(sums[group], offset[group], squares[group]);
                 centre[group] = if is_off { nearest } else { centre[group] };
             }
             batch.fold(Fold::ShiftedMoments { scale, centre }, totals);

@@ -186,10 +186,11 @@ impl Engine {
                     let affine = affine.map(|view| {
                         view.map(|view| (Source::new(self, view), Span::along(0, &view.layout().axes()[0])))
                     });
-                    let output = Output { sink, grid: to, absent, affine };
+                    let output = Some(&Output { sink, grid: to, absent, affine });
                     // SAFETY: each element is in one batch, and `out` does not overlap itself.
-                    let work = &|batch: &mut Batch<'_, T>| unsafe { kind.write(batch, &output) };
-                    Job { engine: self, source, grid, effort, is_mapped: true, work }.run(segments.as_ref());
+                    let work = &|batch: &mut Batch<'_, T>| unsafe { kind.write(batch) };
+                    let job = Job { engine: self, source, grid, effort, is_read_only: false, output, work };
+                    job.run(segments.as_ref());
                 }, true => f32, false => f64);
             }
             Ok(segments.map_or(0..from_members.len, |segments| segments.rows))
@@ -214,24 +215,25 @@ impl Kind<'_> {
     /// # Safety
     ///
     /// As for [`Batch::write`].
-    unsafe fn write<T: Real>(self, batch: &mut Batch<'_, T>, out: &Output<'_, T>) {
+    unsafe fn write<T: Real>(self, batch: &mut Batch<'_, T>) {
         let mut scratch = Scratch::default();
-        let formula = match self {
+        let (greatest, formula) = match self {
             Self::Softmax => {
                 let [greatest, sums] = sum_exponentials(batch, &mut scratch);
                 sums.iter_mut().for_each(|sum| *sum = 1.0 / *sum);
-                Formula::Softmax { greatest, factor: sums }
+                (Some(&*greatest), Formula::Product { factor: sums })
             }
             Self::LogSoftmax => {
                 let [greatest, log] = log_exponentials(batch, &mut scratch);
-                Formula::LogSoftmax { greatest, log }
+                (None, Formula::LogSoftmax { greatest, log })
             }
             Self::Norm { is_centred, epsilon, .. } => {
-                standardize::<T>(Moments::of(batch, is_centred, epsilon, &mut scratch), epsilon)
+                let moments = Moments::of(batch, is_centred, epsilon, &mut scratch);
+                (None, standardize::<T>(moments, epsilon))
             }
         };
         // SAFETY: the caller has the batch's elements alone.
-        unsafe { batch.write(formula, out) };
+        unsafe { batch.write(greatest, formula) };
     }
 }
 

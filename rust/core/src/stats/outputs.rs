@@ -4,15 +4,21 @@ use fearless_simd::Simd;
 
 use super::part::Tile;
 use super::sums::Lanes;
-use crate::simd::{Isa, LANES, Pack, Real, Target, biased_exp, vectorized};
+use crate::simd::{Isa, LANES, Pack, Real, Target, prefetch_later, prefetch_run, vectorized};
+
+/// A row of this length is worth a loop with no checks in it.
+const LONG_ROW: usize = 6 * LANES;
+
+/// The rows of a strip of columns are too short for the processor to foresee.
+const ROWS_AHEAD: usize = 4;
 
 /// How a value `x` becomes its output. The slices have a number for each group.
 #[derive(Clone, Copy)]
 pub(super) enum Formula<'a> {
     /// `x · factor`.
     Product { factor: &'a [f64] },
-    /// The biased exponential of `x - greatest`, times `factor`.
-    Softmax { greatest: &'a [f64], factor: &'a [f64] },
+    /// `x - greatest`.
+    Difference { greatest: &'a [f64] },
     /// `(x - greatest) - log`.
     LogSoftmax { greatest: &'a [f64], log: &'a [f64] },
     /// `((x · scale - high) - low) · factor`, with these four in that order.
@@ -35,27 +41,24 @@ impl Formula<'_> {
         affine: Affine<'_, T>,
         out: &mut [T],
     ) {
-        let plain = Affine { scale: None, shift: None };
         macro_rules! map {
-            ($affine:expr, $numbers:expr, |$simd:pat_param, $parameters:pat_param, $x:ident| $y:expr) => {
+            ($affine:expr, $numbers:expr, |$parameters:pat_param, $x:ident| $y:expr) => {
                 vectorized!(target, isa => {
-                    map(isa.simd(), tile, $numbers, $affine, out, #[inline(always)] |$simd, $parameters, $x| $y)
+                    map(isa.simd(), tile, $numbers, $affine, out, #[inline(always)] |$parameters, $x| $y)
                 })
             };
         }
         match self {
-            Self::Product { factor } => map!(plain, [factor], |_, [factor], x| x * factor),
-            Self::Softmax { greatest, factor } => {
-                map!(plain, [greatest, factor], |simd, [greatest, factor], x| {
-                    biased_exp(simd, x - greatest) * factor
-                });
-            }
+            Self::Product { factor } => map!(None, [factor], |[factor], x| x * factor),
+            Self::Difference { greatest } => map!(None, [greatest], |[greatest], x| x - greatest),
             Self::LogSoftmax { greatest, log } => {
-                map!(plain, [greatest, log], |_, [greatest, log], x| (x - greatest) - log);
+                map!(None, [greatest, log], |[greatest, log], x| (x - greatest) - log);
             }
-            Self::Standard(numbers) => map!(affine, numbers, |_, [scale, high, low, factor], x| {
-                ((x * scale - high) - low) * factor
-            }),
+            Self::Standard(numbers) => {
+                map!(Some(affine), numbers, |[scale, high, low, factor], x| {
+                    ((x * scale - high) - low) * factor
+                })
+            }
         }
     }
 }
@@ -66,18 +69,20 @@ fn map<S: Simd, T: Real, const N: usize>(
     simd: S,
     tile: Tile<'_, T>,
     numbers: [&[f64]; N],
-    affine: Affine<'_, T>,
+    affine: Option<Affine<'_, T>>,
     out: &mut [T],
-    formula: impl Fn(S, [Pack<S, T>; N], Pack<S, T>) -> Pack<S, T>,
+    formula: impl Fn([Pack<S, T>; N], Pack<S, T>) -> Pack<S, T>,
 ) {
-    let (count, members) = (tile.part.count(), tile.part.members.len());
+    let (is_norm, affine) = (affine.is_some(), affine.unwrap_or(Affine::NONE));
+    let (count, members, all) = (tile.part.count(), tile.part.members.len(), tile.values);
     if tile.part.is_columns() {
         for member in 0..members {
-            let (values, out) = (&tile.values[member * tile.pitch..], &mut out[member * count..]);
+            let (values, out) = (&all[member * tile.pitch..], &mut out[member * count..]);
             let mut group = 0;
             while group < count {
                 let parameters = parameters(Lanes { simd, group, is_columns: true }, numbers);
-                let y = formula(simd, parameters, Pack::load_start(simd, &values[group..]));
+                prefetch_run(values.as_ptr().wrapping_add(ROWS_AHEAD * tile.pitch + group), LANES);
+                let y = formula(parameters, Pack::load_start(simd, &values[group..]));
                 let y = affine.apply(
                     y,
                     #[inline(always)]
@@ -89,19 +94,54 @@ fn map<S: Simd, T: Real, const N: usize>(
         }
         return;
     }
-    for group in 0..count {
+    // A norm has no other loop in which to wait for the memory of the next tile's outputs.
+    let next_tile = is_norm.then_some(out.len());
+    for (group, row) in tile.part.rows().enumerate() {
         let parameters = parameters(Lanes { simd, group, is_columns: false }, numbers);
-        let row = tile.part.row(group);
-        let (values, out) = (&tile.values[row.start..], &mut out[row.start..]);
+        let (values, out) = (&all[row.start..], &mut out[row.start..]);
         let mut member = 0;
+        macro_rules! map_one_pack {
+            () => {{
+                let y = formula(parameters, Pack::load_start(simd, &values[member..]));
+                let y = affine.apply(
+                    y,
+                    #[inline(always)]
+                    |all| Pack::load_start(simd, &all[member..]),
+                );
+                y.store_start(&mut out[member..]);
+            }};
+        }
+        if row.len() >= LONG_ROW {
+            // From here on no store straddles two cache lines.
+            map_one_pack!();
+            member = LANES - out.as_ptr().addr() / size_of::<T>() % LANES;
+            let packs = values[member..row.len()].as_chunks().0;
+            let places = out[member..row.len()].as_chunks_mut().0;
+            let len = packs.len() * LANES;
+            let affine = Affine {
+                scale: affine.scale.map(|scale| &scale[member..][..len]),
+                shift: affine.shift.map(|shift| &shift[member..][..len]),
+            };
+            for (index, (pack, place)) in packs.iter().zip(places).enumerate() {
+                if let Some(distance) = next_tile {
+                    prefetch_later(place.as_ptr().wrapping_add(distance), LANES);
+                }
+                let y = formula(parameters, Pack::load(simd, pack));
+                affine
+                    .apply(
+                        y,
+                        #[inline(always)]
+                        |all| Pack::load(simd, &all.as_chunks().0[index]),
+                    )
+                    .store(place);
+            }
+            member += len;
+        }
         while member < row.len() {
-            let y = formula(simd, parameters, Pack::load_start(simd, &values[member..]));
-            let y = affine.apply(
-                y,
-                #[inline(always)]
-                |all| Pack::load_start(simd, &all[member..]),
-            );
-            y.store_start(&mut out[member..]);
+            if let Some(distance) = next_tile {
+                prefetch_later(out.as_ptr().wrapping_add(distance + member), LANES);
+            }
+            map_one_pack!();
             member += LANES;
         }
     }
@@ -120,6 +160,8 @@ fn parameters<S: Simd, T: Real, const N: usize>(
 }
 
 impl<T: Real> Affine<'_, T> {
+    pub const NONE: Self = Self { scale: None, shift: None };
+
     #[inline(always)]
     fn apply<S: Simd>(self, mut y: Pack<S, T>, pick: impl Fn(&[T]) -> Pack<S, T>) -> Pack<S, T> {
         if let Some(scale) = self.scale {

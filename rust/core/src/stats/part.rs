@@ -56,17 +56,16 @@ impl Part<'_> {
         if self.is_columns() { self.count().next_multiple_of(LANES) } else { self.count() }
     }
 
-    /// Where the members of result `index` lie, unless they are a column.
+    /// Where the members of each result lie. Of columns it only tells the lengths.
     #[inline(always)]
-    pub fn row(&self, index: usize) -> Range<usize> {
-        match self.arrangement {
-            Arrangement::Ragged(bounds) => {
-                (bounds[index] - bounds[0]) as usize..(bounds[index + 1] - bounds[0]) as usize
-            }
-            Arrangement::Rows | Arrangement::Columns => {
-                index * self.members.len()..(index + 1) * self.members.len()
-            }
-        }
+    pub fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+        let bounds = if let Arrangement::Ragged(bounds) = self.arrangement { bounds } else { &[] };
+        let (origin, len, mut end) = (self.members.start, self.members.len(), 0);
+        (1..self.count() + 1).map(move |next| {
+            let start = end;
+            end = bounds.get(next).map_or(start + len, |&bound| bound as usize - origin);
+            start..end
+        })
     }
 
     pub fn with_members(&self, members: Range<usize>) -> Self {
@@ -97,8 +96,8 @@ impl Part<'_> {
                 }
             }
         } else {
-            for group in 0..self.count() {
-                let (row, filler) = (self.row(group), filler(group));
+            for (group, row) in self.rows().enumerate() {
+                let filler = filler(group);
                 for (value, &flag) in values[row.clone()].iter_mut().zip(&flags[row]) {
                     pick(value, flag, filler);
                 }

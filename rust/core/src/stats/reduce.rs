@@ -244,8 +244,8 @@ impl Engine {
             let results = stat.of(batch, &mut scratch);
             emit(&batch.part, results);
         };
-        Job { engine: self, source, grid, effort: stat.effort(), is_mapped: false, work }
-            .run(segments);
+        let (effort, is_read_only) = (stat.effort(), stat != Stat::LogSumExp);
+        Job { engine: self, source, grid, effort, is_read_only, output: None, work }.run(segments);
     }
 }
 

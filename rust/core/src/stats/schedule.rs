@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::batch::Batch;
+use super::batch::{Batch, Output};
 use super::part::{Arrangement, Grid, Part};
-use super::sums::BLOCK;
+use super::sums::{BLOCK, LONGEST_ROW};
 use crate::Engine;
 use crate::exec::pieces;
 use crate::segments::Segments;
@@ -30,8 +30,10 @@ pub(super) struct Job<'a, T> {
     pub grid: Grid<'a>,
     /// How many times longer an element takes than in a sum.
     pub effort: usize,
-    /// Whether every element has an output.
-    pub is_mapped: bool,
+    /// Whether its passes only read, and so need no buffer of a tile's size.
+    pub is_read_only: bool,
+    /// Where each element's output goes, if it has one.
+    pub output: Option<&'a Output<'a, T>>,
     /// It gets each element in one batch only.
     pub work: &'a (dyn Fn(&mut Batch<'_, T>) + Sync),
 }
@@ -115,7 +117,7 @@ impl<T: Real> Job<'_, T> {
         let arrangement = Arrangement::Columns;
         let all = Part { groups: 0..groups, members, segments: 0..1, arrangement };
         let is_direct =
-            !self.is_mapped && self.source.presence().is_none() && self.strip(&all).is_some();
+            self.is_read_only && self.source.presence().is_none() && self.strip(&all).is_some();
         let narrow = STRIP_BYTES.start / size_of::<T>();
         let widest = if is_direct { STRIP_BYTES.end / size_of::<T>() } else { narrow };
         let share = (groups / self.engine.threads()).clamp(narrow, widest);
@@ -132,7 +134,7 @@ impl<T: Real> Job<'_, T> {
     pub fn is_one_tile(&self, part: &Part<'_>) -> bool {
         match part.is_columns() {
             true => part.members.len() <= BLOCK,
-            false => part.len() <= super::sums::LONGEST_ROW * size_of::<f32>() / size_of::<T>(),
+            false => part.len() <= LONGEST_ROW * size_of::<f32>() / size_of::<T>(),
         }
     }
 

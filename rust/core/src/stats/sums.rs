@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::part::Tile;
 use crate::call::Scratch;
-use crate::simd::{Isa, LANES, Pack, Real, Target, biased_exp, vectorized};
+use crate::simd::{Isa, LANES, Pack, Real, Target, prefetch_run, vectorized};
 
 /// The number of terms in a block, and the most members that a tile of columns may have.
 pub(super) const BLOCK: usize = 32 * LANES;
@@ -24,43 +24,34 @@ const ROWS_AT_ONCE: usize = 8;
 pub(super) enum Fold<'a> {
     /// The greatest value. With a NaN among them, any value.
     Greatest,
+    /// The sum of `x`.
+    Sum,
     /// The sum of `x²`.
     Squares,
     /// The sum of `x²`, and then that of `x`.
     Moments,
     /// The same for `x · scale - centre · scale`.
     ShiftedMoments { scale: &'a [f64], centre: &'a [f64] },
-    /// The sum of the biased exponentials of `x - greatest`.
-    Exponentials { greatest: &'a [f64] },
 }
 
 impl Fold<'_> {
     /// The number of totals for each group.
     pub fn totals(self) -> usize {
         match self {
-            Self::Greatest | Self::Squares | Self::Exponentials { .. } => 1,
+            Self::Greatest | Self::Sum | Self::Squares => 1,
             Self::Moments | Self::ShiftedMoments { .. } => 2,
         }
     }
 
-    /// Writes a row of `totals` for each kind. Unless `kept` is empty, exponentials are left there,
-    /// with columns padded to whole packs.
-    pub fn run<T: Real>(
-        self,
-        target: Target,
-        tile: Tile<'_, T>,
-        kept: &mut [T],
-        totals: &mut [f64],
-    ) {
+    /// Writes a row of `totals` for each kind.
+    pub fn run<T: Real>(self, target: Target, tile: Tile<'_, T>, totals: &mut [f64]) {
         match self {
-            Self::Greatest => fold(Greatest, target, tile, kept, totals),
-            Self::Squares => fold(Powers::<1>, target, tile, kept, totals),
-            Self::Moments => fold(Powers::<2>, target, tile, kept, totals),
+            Self::Greatest => fold(Greatest, target, tile, totals),
+            Self::Sum => fold(Powers::<false, 1>, target, tile, totals),
+            Self::Squares => fold(Powers::<true, 1>, target, tile, totals),
+            Self::Moments => fold(Powers::<true, 2>, target, tile, totals),
             Self::ShiftedMoments { scale, centre } => {
-                fold(Shifted { scale, centre }, target, tile, kept, totals);
-            }
-            Self::Exponentials { greatest } => {
-                fold(Exponentials { greatest }, target, tile, kept, totals);
+                fold(Shifted { scale, centre }, target, tile, totals);
             }
         }
     }
@@ -139,12 +130,8 @@ trait Terms<T: Real>: Copy {
     /// A value whose terms change no total.
     fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T>;
 
-    /// The first `TOTALS` count. `kept` starts at the place of `x`, or is empty.
-    fn of<S: Simd>(
-        parameters: Self::Parameters<S>,
-        x: Pack<S, T>,
-        kept: &mut [T],
-    ) -> [Pack<S, Self::Total>; 2];
+    /// The first `TOTALS` count.
+    fn of<S: Simd>(parameters: Self::Parameters<S>, x: Pack<S, T>) -> [Pack<S, Self::Total>; 2];
 }
 
 #[derive(Clone, Copy)]
@@ -165,15 +152,15 @@ impl<T: Real> Terms<T> for Greatest {
     }
 
     #[inline(always)]
-    fn of<S: Simd>((): (), x: Pack<S, T>, _: &mut [T]) -> [Pack<S, T>; 2] {
+    fn of<S: Simd>((): (), x: Pack<S, T>) -> [Pack<S, T>; 2] {
         [x, x]
     }
 }
 
 #[derive(Clone, Copy)]
-struct Powers<const TOTALS: usize>;
+struct Powers<const IS_SQUARED: bool, const TOTALS: usize>;
 
-impl<T: Real, const TOTALS: usize> Terms<T> for Powers<TOTALS> {
+impl<T: Real, const IS_SQUARED: bool, const TOTALS: usize> Terms<T> for Powers<IS_SQUARED, TOTALS> {
     const TOTALS: usize = TOTALS;
 
     type Total = f64;
@@ -188,9 +175,9 @@ impl<T: Real, const TOTALS: usize> Terms<T> for Powers<TOTALS> {
     }
 
     #[inline(always)]
-    fn of<S: Simd>((): (), x: Pack<S, T>, _: &mut [T]) -> [Pack<S, f64>; 2] {
+    fn of<S: Simd>((): (), x: Pack<S, T>) -> [Pack<S, f64>; 2] {
         let x = T::widen(x);
-        [x * x, x]
+        [if IS_SQUARED { x * x } else { x }, x]
     }
 }
 
@@ -218,43 +205,9 @@ impl<T: Real> Terms<T> for Shifted<'_> {
     }
 
     #[inline(always)]
-    fn of<S: Simd>(
-        [scale, centre]: [Pack<S, f64>; 2],
-        x: Pack<S, T>,
-        _: &mut [T],
-    ) -> [Pack<S, f64>; 2] {
+    fn of<S: Simd>([scale, centre]: [Pack<S, f64>; 2], x: Pack<S, T>) -> [Pack<S, f64>; 2] {
         let distance = T::widen(x) * scale - centre;
         [distance * distance, distance]
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Exponentials<'a> {
-    greatest: &'a [f64],
-}
-
-impl<T: Real> Terms<T> for Exponentials<'_> {
-    type Total = f64;
-    type Parameters<S: Simd> = Pack<S, T>;
-
-    #[inline(always)]
-    fn parameters<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
-        lanes.of(self.greatest)
-    }
-
-    /// Beside a greatest value of -∞ this adds a NaN, but so does every member.
-    #[inline(always)]
-    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
-        Pack::splat(lanes.simd, f64::NEG_INFINITY)
-    }
-
-    #[inline(always)]
-    fn of<S: Simd>(greatest: Pack<S, T>, x: Pack<S, T>, kept: &mut [T]) -> [Pack<S, f64>; 2] {
-        let exponential = biased_exp(x.0.token(), x - greatest);
-        if let Some(place) = kept.first_chunk_mut() {
-            exponential.store(place);
-        }
-        [T::widen(exponential); 2]
     }
 }
 
@@ -272,10 +225,9 @@ impl<S: Simd, T: Real, F: Terms<T>> Running<S, T, F> {
         if F::IS_GREATEST { total.max(term) } else { total + term }
     }
 
-    /// Adds the terms of `x`, whose place among those that are `kept` is `index`.
     #[inline(always)]
-    fn add(&mut self, parameters: F::Parameters<S>, x: Pack<S, T>, kept: &mut [T], index: usize) {
-        let [a, b] = F::of(parameters, x, kept.get_mut(index..).unwrap_or_default());
+    fn add(&mut self, parameters: F::Parameters<S>, x: Pack<S, T>) {
+        let [a, b] = F::of(parameters, x);
         let [first, second] = self.0;
         self.0 = [
             Pack(Self::combine(first.0, a.0), Self::combine(first.1, a.1)),
@@ -295,20 +247,14 @@ impl<S: Simd, T: Real, F: Terms<T>> Running<S, T, F> {
 }
 
 #[inline(never)]
-fn fold<T: Real, F: Terms<T>>(
-    terms: F,
-    target: Target,
-    tile: Tile<'_, T>,
-    kept: &mut [T],
-    totals: &mut [f64],
-) {
+fn fold<T: Real, F: Terms<T>>(terms: F, target: Target, tile: Tile<'_, T>, totals: &mut [f64]) {
     if tile.part.is_columns() {
         let mut lanes = Scratch::default();
         let lanes = lanes.take(tile.part.members.len().min(LANES) * totals.len());
-        vectorized!(target, isa => add_columns(terms, isa.simd(), tile, kept, lanes));
+        vectorized!(target, isa => add_columns(terms, isa.simd(), tile, lanes));
         fold_rows_in_halves(target, F::IS_GREATEST, lanes, totals);
     } else {
-        vectorized!(target, isa => fold_rows(terms, isa.simd(), tile, kept, totals));
+        vectorized!(target, isa => fold_rows(terms, isa.simd(), tile, totals));
     }
 }
 
@@ -317,42 +263,48 @@ fn fold_rows<S: Simd, T: Real, F: Terms<T>>(
     terms: F,
     simd: S,
     tile: Tile<'_, T>,
-    kept: &mut [T],
     totals: &mut [f64],
 ) {
-    let count = tile.part.count();
-    let mut blocks = [0.0; 2 * LONGEST_ROW / BLOCK];
-    for group in 0..count {
+    let (count, values) = (tile.part.count(), tile.values);
+    let mut blocks = [[0.0; 2]; LONGEST_ROW / BLOCK];
+    for (group, row) in tile.part.rows().enumerate() {
         let lanes = Lanes { simd, group, is_columns: false };
-        let (parameters, row) = (terms.parameters(lanes), tile.part.row(group));
-        let (mut next, mut filled) = (row.start, 0);
-        loop {
-            let mut running = Running::<S, T, F>::new(simd);
-            let (packs, rest) = tile.values[next..row.end.min(next + BLOCK)].as_chunks();
-            for pack in packs {
-                running.add(parameters, Pack::load(simd, pack), kept, next);
-                next += LANES;
+        let [first, second] = if row.len() <= BLOCK {
+            fold_block(terms, lanes, &values[row.start..], row.len())
+        } else {
+            let blocks = &mut blocks[..row.len().div_ceil(BLOCK)];
+            for (block, start) in blocks.iter_mut().zip(row.clone().step_by(BLOCK)) {
+                *block = fold_block(terms, lanes, &values[start..], BLOCK.min(row.end - start));
             }
-            if !rest.is_empty() {
-                let x = Pack::load_start(simd, &tile.values[next..]);
-                running.add(parameters, x.first(rest.len(), terms.neutral(lanes)), kept, next);
-                next += rest.len();
-            }
-            blocks[filled] = running.fold_lanes(0);
-            if F::TOTALS == 2 {
-                blocks[filled + 1] = running.fold_lanes(1);
-            }
-            filled += F::TOTALS;
-            if next == row.end {
-                break;
-            }
-        }
-        pair_up(F::IS_GREATEST, &mut blocks[..filled], F::TOTALS);
-        totals[group] = blocks[0];
+            pair_up(F::IS_GREATEST, blocks.as_flattened_mut(), 2);
+            blocks[0]
+        };
+        totals[group] = first;
         if F::TOTALS == 2 {
-            totals[count + group] = blocks[1];
+            totals[count + group] = second;
         }
     }
+}
+
+/// Folds the first `len` of `values`. The others only spare the last pack a copy.
+#[inline(always)]
+fn fold_block<S: Simd, T: Real, F: Terms<T>>(
+    terms: F,
+    lanes: Lanes<S>,
+    values: &[T],
+    len: usize,
+) -> [f64; 2] {
+    let (simd, parameters) = (lanes.simd, terms.parameters(lanes));
+    let mut running = Running::<S, T, F>::new(simd);
+    let (packs, rest) = values[..len].as_chunks();
+    for pack in packs {
+        running.add(parameters, Pack::load(simd, pack));
+    }
+    if !rest.is_empty() {
+        let x = Pack::load_start(simd, &values[len - rest.len()..]);
+        running.add(parameters, x.first(rest.len(), terms.neutral(lanes)));
+    }
+    [running.fold_lanes(0), if F::TOTALS == 2 { running.fold_lanes(1) } else { 0.0 }]
 }
 
 /// Gives each of the `lanes` of lane order its rows of totals. Here a vector runs across groups.
@@ -361,7 +313,6 @@ fn add_columns<S: Simd, T: Real, F: Terms<T>>(
     terms: F,
     simd: S,
     tile: Tile<'_, T>,
-    kept: &mut [T],
     lanes: &mut [f64],
 ) {
     let (members, width) = (tile.part.members.len(), tile.part.padded_count());
@@ -383,8 +334,11 @@ fn add_columns<S: Simd, T: Real, F: Terms<T>>(
                 }
                 let mut member = first;
                 while member < end {
-                    let x = Pack::load_start(simd, &tile.values[member * tile.pitch + group..]);
-                    running.add(parameters, x, kept, member * width + group);
+                    let values = &tile.values[member * tile.pitch + group..];
+                    // The next lane's rows come soon, and are too short for the processor to foresee.
+                    prefetch_run(values.as_ptr().wrapping_add(tile.pitch), LANES);
+                    let x = Pack::load_start(simd, values);
+                    running.add(parameters, x);
                     member += LANES;
                 }
                 F::Total::widen(running.0[0]).store_start(&mut totals[places[0]..][..LANES]);

@@ -5,7 +5,7 @@ use super::lending::Mover;
 use super::oracle::{Number, assert_same};
 use super::sample::{Dice, Placed, at, groups, segment_groups};
 use super::{engines, on_some_type, seeded};
-use crate::simd::{Isa, LANES, Pack, Real, biased_exp, unbiased_log, vectorized};
+use crate::simd::{EXP_STEP, Real, exponentiate, unbiased_log};
 use crate::{Engine, Input, Op, Stat, View, ViewMut};
 
 const STATS: [Stat; 6] = [
@@ -297,9 +297,9 @@ proptest! {
 fn exp_error<T: Real>(arguments: impl Iterator<Item = T>) -> f64 {
     let (target, mut arguments, mut worst) = (Engine::new().target, arguments.peekable(), 0.0_f64);
     while arguments.peek().is_some() {
-        let pack: [T; LANES] = std::array::from_fn(|_| arguments.next().unwrap_or(T::ZERO));
+        let pack: [T; EXP_STEP] = std::array::from_fn(|_| arguments.next().unwrap_or(T::ZERO));
         let mut found = pack;
-        vectorized!(target, isa => biased_exp(isa.simd(), Pack::load(isa.simd(), &pack)).store(&mut found));
+        exponentiate(target, &mut found, [pack.as_ptr(); 2]);
         for (t, found) in pack.into_iter().zip(found) {
             let error = (found.into() / 2_f64.powi(64) / t.into().exp() - 1.0).abs();
             assert!(!error.is_nan(), "exp({t}) is {found}");

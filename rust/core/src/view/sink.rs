@@ -34,7 +34,7 @@ impl<'a, T: Element> Sink<'a, T> {
 
     /// Where `region` starts, if it is a slice of `T` that is not empty.
     #[inline]
-    pub(super) fn slice_start(&self, region: Region<'_>) -> Option<*mut T> {
+    pub fn slice_start(&self, region: Region<'_>) -> Option<*mut T> {
         let start = region.contiguous_start().filter(|_| region.len() > 0)?;
         Some(self.stored.plain_address(start..start + region.len() as isize)?.cast())
     }
