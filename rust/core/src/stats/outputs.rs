@@ -96,6 +96,23 @@ fn map<S: Simd, T: Real, const N: usize>(
     }
     // A norm has no other loop in which to wait for the memory of the next tile's outputs.
     let next_tile = is_norm.then_some(out.len());
+    if let Some(len) = tile.part.short_row_len() {
+        let scale = Pack::load_start(simd, affine.scale.unwrap_or_default());
+        let shift = Pack::load_start(simd, affine.shift.unwrap_or_default());
+        let (mut values, mut out) = (all, out);
+        for group in 0..count {
+            if let Some(distance) = next_tile {
+                prefetch_later(out.as_ptr().wrapping_add(distance), LANES);
+            }
+            let parameters = parameters(Lanes { simd, group, is_columns: false }, numbers);
+            let y = formula(parameters, Pack::load_start(simd, values));
+            let y = if affine.scale.is_some() { y * scale } else { y };
+            let y = if affine.shift.is_some() { y + shift } else { y };
+            y.store_start(out);
+            (values, out) = (&values[len..], &mut out[len..]);
+        }
+        return;
+    }
     for (group, row) in tile.part.rows().enumerate() {
         let parameters = parameters(Lanes { simd, group, is_columns: false }, numbers);
         let (values, out) = (&all[row.start..], &mut out[row.start..]);

@@ -56,6 +56,13 @@ impl Part<'_> {
         if self.is_columns() { self.count().next_multiple_of(LANES) } else { self.count() }
     }
 
+    /// The length of its rows, if they all have one that a single pack covers.
+    #[inline(always)]
+    pub fn short_row_len(&self) -> Option<usize> {
+        let len = self.members.len();
+        (matches!(self.arrangement, Arrangement::Rows) && (1..=LANES).contains(&len)).then_some(len)
+    }
+
     /// Where the members of each result lie. Of columns it only tells the lengths.
     #[inline(always)]
     pub fn rows(&self) -> impl Iterator<Item = Range<usize>> {

@@ -238,6 +238,9 @@ impl<S: Simd, T: Real, F: Terms<T>> Running<S, T, F> {
     /// Folds the lanes of one total in halves.
     #[inline(always)]
     fn fold_lanes(&self, kind: usize) -> f64 {
+        if F::IS_GREATEST && !T::IS_DOUBLE {
+            return self.0[kind].0.reduce_max().into();
+        }
         let Pack(low, high) = F::Total::widen(self.0[kind]);
         let (low, high) = Self::combine(low, high).split();
         let (low, high) = Self::combine(low, high).split();
@@ -266,6 +269,22 @@ fn fold_rows<S: Simd, T: Real, F: Terms<T>>(
     totals: &mut [f64],
 ) {
     let (count, values) = (tile.part.count(), tile.values);
+    if let Some(len) = tile.part.short_row_len() {
+        let (firsts, seconds) = totals.split_at_mut(count);
+        let mut rest = values;
+        for (group, first) in firsts.iter_mut().enumerate() {
+            let lanes = Lanes { simd, group, is_columns: false };
+            let mut running = Running::<S, T, F>::new(simd);
+            let x = Pack::load_start(simd, rest).first(len, terms.neutral(lanes));
+            running.add(terms.parameters(lanes), x);
+            *first = running.fold_lanes(0);
+            if F::TOTALS == 2 {
+                seconds[group] = running.fold_lanes(1);
+            }
+            rest = &rest[len..];
+        }
+        return;
+    }
     let mut blocks = [[0.0; 2]; LONGEST_ROW / BLOCK];
     for (group, row) in tile.part.rows().enumerate() {
         let lanes = Lanes { simd, group, is_columns: false };
