@@ -11,8 +11,6 @@ import io.tilefold.Reduce;
 import io.tilefold.Scan;
 import io.tilefold.Scatter;
 import io.tilefold.ScatterPlan;
-import io.tilefold.neureka.TensorOps;
-import io.tilefold.neureka.TilefoldBackend;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -20,8 +18,6 @@ import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import neureka.Shape;
-import neureka.Tensor;
 
 /** The cases on plain arrays. Elements are floats unless a name says otherwise. */
 final class ArrayCases {
@@ -77,19 +73,6 @@ final class ArrayCases {
       work.oursWith("one thread", "-Dtilefold.threads=1")
           .oursWith("`pin`", "-Dtilefold.access=pin")
           .oursWith("`copy`", "-Dtilefold.access=copy");
-    }
-
-    catalog.table("more-tensors");
-    tensor("Tensor.sum(), #", 16, Tensor::sum, Tensor::sum);
-    tensor("Tensor.sum(), #", MILLION, Tensor::sum, Tensor::sum);
-    tensor("Tensor.max(), #", MILLION, Tensor::max, Tensor::max);
-    for (int axis : List.of(0, 1)) {
-      // A tensor remembers its slices, so on one tensor each stock call is slower than the last.
-      tensor(
-          "Tensor sum along " + axis + ", #",
-          1 << 18,
-          t -> TensorOps.sum(t, axis),
-          t -> t.deepCopy().sum(axis));
     }
   }
 
@@ -274,23 +257,6 @@ final class ArrayCases {
       plan.into(Op.SUM, d.xView, d.outView);
       return d.out;
     };
-  }
-
-  private interface OnTensor extends Function<Tensor<Float>, Tensor<Float>> {}
-
-  /** Neureka allocates so much that a growing heap's page faults would outweigh a short call. */
-  private void tensor(String name, int size, OnTensor ours, OnTensor stock) {
-    catalog
-        .add(name, size, Data::square)
-        .flags("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
-        .prepared(Contender.TILEFOLD, OURS, d -> onTensor(d, TilefoldBackend::install, ours))
-        .prepared("stock Neureka", PEER, d -> onTensor(d, TilefoldBackend::uninstall, stock));
-  }
-
-  private static Supplier<Object> onTensor(Data d, Runnable chooseBackend, OnTensor call) {
-    chooseBackend.run();
-    Tensor<Float> tensor = Tensor.of(Shape.of(d.rows, d.columns), d.x);
-    return () -> call.apply(tensor);
   }
 
   private static DoubleStream stream(Data d) {

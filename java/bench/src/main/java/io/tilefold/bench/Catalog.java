@@ -25,6 +25,7 @@ public final class Catalog {
     Catalog catalog = new Catalog();
     new ArrayCases(catalog).addAll();
     new LayoutCases(catalog).addAll();
+    new TensorCases(catalog).addAll();
     return catalog.cases;
   }
 

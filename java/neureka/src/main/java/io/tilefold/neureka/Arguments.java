@@ -15,13 +15,13 @@ import neureka.math.implementations.FunctionNode;
 
 /**
  * The evaluated arguments of one call in an expression, such as {@code scatterSum(I[0] * 2, I[1],
- * 5)}: first tensors, then whole numbers.
+ * 5)}: first tensors, then numbers.
  */
 final class Arguments {
   private final Function caller;
   private final ExecutionCall<?> call;
   private final List<Tensor<?>> tensors = new ArrayList<>();
-  private final int[] numbers;
+  private final double[] numbers;
 
   Arguments(Function caller, ExecutionCall<?> call) {
     this.caller = caller;
@@ -36,7 +36,7 @@ final class Arguments {
         "tensors first, and numbers only after them");
     numbers =
         all.subList(firstNumber, all.size()).stream()
-            .mapToInt(number -> toInt(number.call(new double[0]), () -> "an argument of " + caller))
+            .mapToDouble(number -> number.call(new double[0]))
             .toArray();
     for (Function argument : all.subList(0, firstNumber)) {
       tensors.add(evaluate(argument));
@@ -68,24 +68,36 @@ final class Arguments {
     }
   }
 
-  /** Returns the tensor that the operation acts on. */
-  Tensor<?> operand() {
-    return tensors.get(0);
+  /** Returns the first tensors, which the operation acts on. The rest are index lists. */
+  Tensor<?>[] operands(int count) {
+    return tensors.subList(0, count).toArray(new Tensor<?>[0]);
   }
 
   int tensorCount() {
     return tensors.size();
   }
 
+  int numberCount() {
+    return numbers.length;
+  }
+
   int[] numbers() {
-    return numbers;
+    return Arrays.stream(numbers)
+        .mapToInt(number -> toInt(number, () -> "an argument of " + caller))
+        .toArray();
+  }
+
+  /** Returns the one number, whole or not, that follows so many tensors. */
+  double numberAfter(int tensorCount, String usage) {
+    require(tensorCount() == tensorCount && numbers.length == 1, usage);
+    return numbers[0];
   }
 
   /** Returns the axes that follow a single tensor, or else the call's {@link Arg.Axis}, if any. */
   int[] axes(String usage) {
     require(tensorCount() == 1, usage);
     Integer axis = call.getValOf(Arg.Axis.class);
-    return numbers.length == 0 && axis != null ? new int[] {axis} : numbers;
+    return numbers.length == 0 && axis != null ? new int[] {axis} : numbers();
   }
 
   int[] indices(int position, String name) {

@@ -1,10 +1,14 @@
 package io.tilefold.neureka;
 
+import io.tilefold.Op;
+import io.tilefold.Reduce;
 import io.tilefold.View;
 import java.lang.reflect.Array;
 import java.util.Arrays;
+import neureka.Data;
 import neureka.Shape;
 import neureka.Tensor;
+import neureka.common.utility.DataConverter;
 import neureka.dtype.DataType;
 import neureka.ndim.config.NDConfiguration;
 
@@ -17,6 +21,8 @@ import neureka.ndim.config.NDConfiguration;
  * a tensor of {@code Number}, as Neureka's own sum does.
  */
 final class Elements {
+  private static final int MOST_AXES = 32;
+
   private final DataType<?> type;
   final Object storage;
   final Layout layout;
@@ -61,6 +67,36 @@ final class Elements {
       }
     }
     return new Elements(tensor.getDataType(), storage, new Layout(offset, config.shape(), strides));
+  }
+
+  /** Returns whether a view can read this tensor as floats or doubles. */
+  static boolean holdsFloats(Tensor<?> tensor) {
+    Data<?> data = tensor.mut().getData();
+    Object storage = data == null ? null : data.getOrNull();
+    return (storage instanceof float[] || storage instanceof double[])
+        && tensor.rank() <= MOST_AXES;
+  }
+
+  /** Returns these elements, unless they are of an integer type. */
+  Elements floating() {
+    if (!(storage instanceof float[] || storage instanceof double[] || holdsObjects())) {
+      throw new IllegalArgumentException(
+          "the tensor's item type is " + typeName() + ", but must be Float or Double");
+    }
+    return this;
+  }
+
+  /** Returns these elements, unless their type differs from that of {@code first}. */
+  Elements ofSameType(Elements first, String name) {
+    if (!type.equals(first.type) && !(holdsObjects() && first.holdsObjects())) {
+      throw new IllegalArgumentException(
+          name + " has the item type " + typeName() + ", but must have " + first.typeName());
+    }
+    return this;
+  }
+
+  private String typeName() {
+    return type.getItemTypeClass().getSimpleName();
   }
 
   /** Returns a view of these elements. Only objects are copied for it. */
@@ -109,6 +145,65 @@ final class Elements {
     return new Elements(type, storage, other);
   }
 
+  Elements broadcastTo(int... shape) {
+    return with(layout.broadcastTo(shape));
+  }
+
+  /** Returns a row for each index of the first {@code rowAxes} axes. It copies only if it must. */
+  Elements asMatrix(int rowAxes) {
+    Layout matrix = layout.asMatrix(rowAxes);
+    return matrix == null ? copy().asMatrix(rowAxes) : with(matrix);
+  }
+
+  /** Returns the elements in a new row-major storage. Objects stay as they are. */
+  Elements copy() {
+    Layout dense = Layout.rowMajor(layout.shape);
+    return holdsObjects()
+        ? new Elements(type, Arrays.copyOf(objects(), dense.size(), Object[].class), dense)
+        : store(view());
+  }
+
+  /** Computes a view into new elements, whose type is that of {@link #zeros}. */
+  Elements store(View values) {
+    long[] lengths = values.shape();
+    int[] shape = new int[lengths.length];
+    Arrays.setAll(shape, axis -> (int) lengths[axis]);
+    Elements out = zeros(shape);
+    values.copyTo(out.view());
+    return out;
+  }
+
+  /** As {@link #store}, but undoes a broadcast from {@code shape} to {@code valuesShape}. */
+  Elements sumTo(int[] shape, View values, int[] valuesShape) {
+    Elements out = zeros(shape);
+    int[] axes = Layout.repeatedAxes(shape, valuesShape);
+    if (axes.length == 0) {
+      values.copyTo(out.view().reshape(valuesShape));
+    } else {
+      Reduce.along(Op.SUM, values, axes, out.view().reshape(-1));
+    }
+    return out;
+  }
+
+  /** Returns a row-major copy. */
+  double[] doubles() {
+    double[] values = new double[layout.size()];
+    view().copyTo(View.of(values));
+    return values;
+  }
+
+  /** Returns row-major values, rounded to the type of {@link #zeros}. */
+  Elements withDoubles(double[] values, int[] shape) {
+    Elements like = zeros(1);
+    return like.withItems(DataConverter.get().convert(values, like.storage.getClass()), shape);
+  }
+
+  /** Returns {@code other} in the primitive type of these elements. */
+  Elements inSameType(Elements other) {
+    boolean fits = other.storage.getClass() == storage.getClass() && other.type.equals(type);
+    return fits ? other : withDoubles(other.doubles(), other.layout.shape);
+  }
+
   /** Returns new elements of the same type, which {@code array} holds in row-major order. */
   Elements withItems(Object array, int... shape) {
     return new Elements(type, array, Layout.rowMajor(shape));
@@ -133,11 +228,16 @@ final class Elements {
     return tensorOf(type, layout.shape, items);
   }
 
-  /** Returns a tensor of shape {@code [1]} that holds {@code value}, in this type. */
-  Tensor<?> scalar(Number value) {
+  /** As {@link #toTensor}, with the mark that Neureka wants on the result of an operation. */
+  Tensor<?> toIntermediate() {
+    return toTensor().mut().setIsIntermediate(true);
+  }
+
+  /** Returns one new element, in the type of {@link #zeros}. */
+  Elements scalar(Number value) {
     Elements result = zeros(1);
     Array.set(result.storage, 0, value);
-    return result.toTensor();
+    return result;
   }
 
   private static <V> Tensor<V> tensorOf(DataType<V> type, int[] shape, Object items) {

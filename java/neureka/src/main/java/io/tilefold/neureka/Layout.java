@@ -2,6 +2,7 @@ package io.tilefold.neureka;
 
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Where the elements of a tensor lie in its storage. Immutable: nobody writes to the arrays. */
 final class Layout {
@@ -33,6 +34,10 @@ final class Layout {
   }
 
   int size() {
+    return sizeOf(shape);
+  }
+
+  static int sizeOf(int[] shape) {
     int size = 1;
     for (int length : shape) {
       size *= length;
@@ -104,14 +109,86 @@ final class Layout {
         Arrays.copyOfRange(strides, 1, strides.length));
   }
 
-  /** Repeats each axis of length 1 to its length in {@code target}, a shape of the same rank. */
-  Layout broadcastTo(int[] target) {
+  /** Returns the layout whose axis {@code i} is this one's axis {@code axes[i]}. */
+  Layout permuted(int[] axes) {
+    int[] lengths = new int[axes.length];
+    int[] steps = new int[axes.length];
+    for (int i = 0; i < axes.length; i++) {
+      lengths[i] = shape[axes[i]];
+      steps[i] = strides[axes[i]];
+    }
+    return new Layout(offset, lengths, steps);
+  }
+
+  /** Merges the first {@code rowAxes} axes and the rest into one each, if the strides allow it. */
+  @Nullable Layout asMatrix(int rowAxes) {
+    Layout rows = part(0, rowAxes).flattened();
+    Layout columns = part(rowAxes, shape.length).flattened();
+    if (rows.shape.length > 1 || columns.shape.length > 1) {
+      return null;
+    }
     return new Layout(
         offset,
-        target,
-        IntStream.range(0, shape.length)
-            .map(axis -> shape[axis] == 1 ? 0 : strides[axis])
-            .toArray());
+        new int[] {rows.shape[0], columns.shape[0]},
+        new int[] {rows.strides[0], columns.strides[0]});
+  }
+
+  private Layout part(int from, int to) {
+    return new Layout(
+        offset, Arrays.copyOfRange(shape, from, to), Arrays.copyOfRange(strides, from, to));
+  }
+
+  /** Returns whether all the elements are one stored value. */
+  boolean isConstant() {
+    return IntStream.range(0, shape.length).allMatch(a -> shape[a] == 1 || strides[a] == 0);
+  }
+
+  /** Adds leading axes, and repeats each axis of length 1 to its length in {@code target}. */
+  Layout broadcastTo(int[] target) {
+    int[] steps = new int[target.length];
+    for (int axis = 0; axis < shape.length; axis++) {
+      steps[target.length - shape.length + axis] = shape[axis] == 1 ? 0 : strides[axis];
+    }
+    return new Layout(offset, target, steps);
+  }
+
+  /** Returns the shape that two others broadcast to, as in NumPy, or null if they don't fit. */
+  static int @Nullable [] broadcast(int[] a, int[] b) {
+    if (a.length < b.length) {
+      return broadcast(b, a);
+    }
+    int[] common = a.clone();
+    for (int axis = a.length - b.length, i = 0; axis < a.length; axis++, i++) {
+      if (common[axis] == 1) {
+        common[axis] = b[i];
+      } else if (b[i] != 1 && b[i] != common[axis]) {
+        return null;
+      }
+    }
+    return common;
+  }
+
+  static boolean repeatsTo(int[] shape, int[] target) {
+    return Arrays.equals(broadcast(shape, target), target);
+  }
+
+  /** Returns the axes of {@code target} along which {@code shape} is repeated to reach it. */
+  static int[] repeatedAxes(int[] shape, int[] target) {
+    int added = target.length - shape.length;
+    return IntStream.range(0, target.length)
+        .filter(axis -> target[axis] > 1 && (axis < added || shape[axis - added] == 1))
+        .toArray();
+  }
+
+  void requireShape(int[] expected, String name) {
+    if (!Arrays.equals(shape, expected)) {
+      throw new IllegalArgumentException(
+          name
+              + " has the shape "
+              + Arrays.toString(shape)
+              + ", but must have the shape "
+              + Arrays.toString(expected));
+    }
   }
 
   /** Returns this shape with another length on the first axis. */

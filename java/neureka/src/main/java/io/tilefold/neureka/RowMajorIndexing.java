@@ -56,6 +56,12 @@ final class RowMajorIndexing implements Algorithm {
     return extremum.execute(caller, call.withInputs(inputs));
   }
 
+  /** In the form of Neureka's own algorithms. */
+  @Override
+  public String toString() {
+    return "RowMajorIndexing@" + Integer.toHexString(hashCode()) + "[name=" + getName() + "]";
+  }
+
   private static boolean isRowMajor(NDConfiguration config) {
     return config.isVirtual() || Arrays.equals(config.indicesMap(), rowMajorMap(config));
   }

@@ -2,20 +2,26 @@ package io.tilefold.neureka;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.Op;
 import neureka.Tensor;
 
 /**
- * Axis sums, running sums, scatter-add and filtering for Neureka tensors. Gradients flow through
- * all of them.
+ * Reductions, scans, norms, losses and row operations for Neureka tensors. Gradients flow to every
+ * tensor argument.
  *
  * <p>Each reads a slice, a transposed or a virtual tensor in place, changes no argument, and
  * returns a new tensor. Sums follow the logical, row-major order of the elements, so the layout of
  * the storage never shows in the bits. Integers wrap. A negative axis counts from the end. A
  * <i>row</i> is everything at one index of the first axis.
  *
+ * <p>A reduction keeps its axes with length 1, and takes all of them if none is given. An axis that
+ * doesn't exist or is named twice gets an {@link IllegalArgumentException}.
+ *
  * <p>The result has the input's item type. The exception is a tensor of objects such as {@code
- * BigDecimal}: as with {@code Tensor.sum()}, its sums are computed in {@code double}, and come back
- * as a tensor of {@link Number} that holds {@link Double}s.
+ * BigDecimal}, unless its items are only moved: as with {@code Tensor.sum()}, it is computed in
+ * {@code double}, and comes back as a tensor of {@link Number} that holds {@link Double}s. Methods
+ * that divide or take a logarithm refuse the integer types, and the tensors of one call must have
+ * one item type.
  *
  * <p>Every method throws {@link IllegalArgumentException} for a tensor that is not numeric or not
  * on the CPU, and {@link UnsatisfiedLinkError} where the native library can't be loaded.
@@ -23,7 +29,9 @@ import neureka.Tensor;
  * <p>In {@code Function.of} expressions, the operations are {@code sumAlong(I[0], 0, 2)}, {@code
  * cumsum(I[0], 1)}, {@code scatterSum(I[0], I[1], 5)}, {@code scatterSum(I[0], I[1], I[2], 5)} and
  * {@code filter(I[0], I[1])}. Index lists and masks are tensors there. Without axes, {@code
- * sumAlong} takes all of them and {@code cumsum} the first.
+ * sumAlong} takes all of them and {@code cumsum} the first. There are also {@code meanAlong} and
+ * {@code varianceAlong}, which take axes, {@code gatherRows}, {@code broadcastTo}, {@code
+ * layerNorm}, {@code rmsNorm} and {@code crossEntropy}, with the arguments of their methods.
  */
 public final class TensorOps {
   private TensorOps() {}
@@ -36,7 +44,7 @@ public final class TensorOps {
    */
   public static <V> Tensor<V> sum(Tensor<V> t, int... axes) {
     requireNonNull(t, "t");
-    return LinearOperation.SUM.apply(new AxisSum(requireNonNull(axes, "axes")), t);
+    return TensorOperation.SUM.apply(new AxisSum(requireNonNull(axes, "axes")), t);
   }
 
   /**
@@ -46,7 +54,7 @@ public final class TensorOps {
    * @throws IllegalArgumentException if the axis doesn't exist
    */
   public static <V> Tensor<V> cumsum(Tensor<V> t, int axis) {
-    return LinearOperation.CUMSUM.apply(new RunningSum(axis), requireNonNull(t, "t"));
+    return TensorOperation.CUMSUM.apply(new RunningSum(axis), requireNonNull(t, "t"));
   }
 
   /**
@@ -58,7 +66,7 @@ public final class TensorOps {
    */
   public static <V> Tensor<V> scatterAdd(Tensor<V> values, int[] index, int size) {
     requireNonNull(values, "values");
-    return LinearOperation.SCATTER.apply(
+    return TensorOperation.SCATTER.apply(
         new RowScatter(null, snapshot(index, "index"), size), values);
   }
 
@@ -73,7 +81,7 @@ public final class TensorOps {
    */
   public static <V> Tensor<V> scatterAdd(Tensor<V> values, int[] pre, int[] post, int size) {
     requireNonNull(values, "values");
-    return LinearOperation.SCATTER.apply(
+    return TensorOperation.SCATTER.apply(
         new RowScatter(snapshot(pre, "pre"), snapshot(post, "post"), size), values);
   }
 
@@ -85,7 +93,125 @@ public final class TensorOps {
    */
   public static <V> Tensor<V> filter(Tensor<V> t, boolean[] keep) {
     requireNonNull(t, "t");
-    return LinearOperation.FILTER.apply(new RowFilter(requireNonNull(keep, "keep").clone()), t);
+    return TensorOperation.FILTER.apply(new RowFilter(requireNonNull(keep, "keep").clone()), t);
+  }
+
+  /** Returns the means along the axes. */
+  public static <V> Tensor<V> mean(Tensor<V> t, int... axes) {
+    requireNonNull(t, "t");
+    return TensorOperation.MEAN.apply(Statistic.mean(requireNonNull(axes, "axes")), t);
+  }
+
+  /** Returns the population's variances along the axes, which divide by the number of values. */
+  public static <V> Tensor<V> variance(Tensor<V> t, int... axes) {
+    requireNonNull(t, "t");
+    return TensorOperation.VARIANCE.apply(Statistic.variance(requireNonNull(axes, "axes")), t);
+  }
+
+  /**
+   * Returns the least values along the axes. A NaN wins, and the first of equal extremes gets the
+   * gradient.
+   */
+  public static <V> Tensor<V> min(Tensor<V> t, int... axes) {
+    requireNonNull(t, "t");
+    return TensorOperation.MIN.apply(Statistic.extremum(Op.MIN, requireNonNull(axes, "axes")), t);
+  }
+
+  /**
+   * Returns the greatest values along the axes. A NaN wins, and the first of equal extremes gets
+   * the gradient.
+   */
+  public static <V> Tensor<V> max(Tensor<V> t, int... axes) {
+    requireNonNull(t, "t");
+    return TensorOperation.MAX.apply(Statistic.extremum(Op.MAX, requireNonNull(axes, "axes")), t);
+  }
+
+  /** Returns the logarithms of the sums of the exponentials along the axes, without overflow. */
+  public static <V> Tensor<V> logSumExp(Tensor<V> t, int... axes) {
+    requireNonNull(t, "t");
+    return TensorOperation.LOG_SUM_EXP.apply(Statistic.logSumExp(requireNonNull(axes, "axes")), t);
+  }
+
+  /**
+   * Returns the sum of the products of all the elements, in a tensor of shape {@code [1]}.
+   *
+   * @throws IllegalArgumentException if the shapes differ
+   */
+  public static <V> Tensor<V> dot(Tensor<V> a, Tensor<V> b) {
+    return TensorOperation.DOT.apply(
+        Statistic.dot(), requireNonNull(a, "a"), requireNonNull(b, "b"));
+  }
+
+  /** Returns the exponentials, divided by their sum along an axis, without overflow. */
+  public static <V> Tensor<V> softmax(Tensor<V> t, int axis) {
+    return TensorOperation.SOFTMAX.apply(Softmax.plain(axis), requireNonNull(t, "t"));
+  }
+
+  /** Returns the logarithm of {@link #softmax}, also where that itself rounds to zero. */
+  public static <V> Tensor<V> logSoftmax(Tensor<V> t, int axis) {
+    return TensorOperation.LOG_SOFTMAX.apply(Softmax.logarithmic(axis), requireNonNull(t, "t"));
+  }
+
+  /**
+   * Returns {@code (t - mean) / sqrt(variance + epsilon) * scale + shift}, along the last axis.
+   *
+   * @throws IllegalArgumentException if {@code scale} or {@code shift} is not a vector of that
+   *     axis's length, or {@code epsilon} is negative or NaN
+   */
+  public static <V> Tensor<V> layerNorm(
+      Tensor<V> t, Tensor<V> scale, Tensor<V> shift, double epsilon) {
+    return TensorOperation.LAYER_NORM.apply(
+        Norm.layer(epsilon),
+        requireNonNull(t, "t"),
+        requireNonNull(scale, "scale"),
+        requireNonNull(shift, "shift"));
+  }
+
+  /**
+   * Returns {@code t / sqrt(mean(t * t) + epsilon) * scale}, along the last axis.
+   *
+   * @throws IllegalArgumentException if {@code scale} is not a vector of that axis's length, or
+   *     {@code epsilon} is negative or NaN
+   */
+  public static <V> Tensor<V> rmsNorm(Tensor<V> t, Tensor<V> scale, double epsilon) {
+    return TensorOperation.RMS_NORM.apply(
+        Norm.rms(epsilon), requireNonNull(t, "t"), requireNonNull(scale, "scale"));
+  }
+
+  /**
+   * Returns a tensor whose row {@code i} is row {@code index[i]} of {@code t}, as an embedding
+   * does.
+   *
+   * @throws IndexOutOfBoundsException if an index is negative or past the last row
+   * @throws IllegalArgumentException if {@code index} is empty
+   */
+  public static <V> Tensor<V> gather(Tensor<V> t, int[] index) {
+    requireNonNull(t, "t");
+    return TensorOperation.GATHER.apply(new RowGather(snapshot(index, "index")), t);
+  }
+
+  /**
+   * Returns the mean over the rows of {@code -logSoftmax(logits, 1)} at each row's label, in a
+   * tensor of shape {@code [1]}.
+   *
+   * @throws IndexOutOfBoundsException if a label is not the index of a column
+   * @throws IllegalArgumentException if {@code logits} is not a matrix with a row for each label
+   */
+  public static <V> Tensor<V> crossEntropy(Tensor<V> logits, int[] labels) {
+    requireNonNull(logits, "logits");
+    return TensorOperation.CROSS_ENTROPY.apply(
+        Softmax.crossEntropy(requireNonNull(labels, "labels")), logits);
+  }
+
+  /**
+   * Returns a copy that is repeated to a shape, as in NumPy: along new leading axes, and along
+   * those of length 1. Its gradient is summed back.
+   *
+   * @throws IllegalArgumentException if the tensor's shape doesn't broadcast to that one
+   */
+  public static <V> Tensor<V> broadcast(Tensor<V> t, int... shape) {
+    requireNonNull(t, "t");
+    return TensorOperation.BROADCAST.apply(new Repetition(snapshot(shape, "shape")), t);
   }
 
   /** The backward pass needs the indices later, when the caller may have reused the array. */

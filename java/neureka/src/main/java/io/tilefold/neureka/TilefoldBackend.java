@@ -6,8 +6,9 @@ import neureka.Neureka;
 import neureka.backend.api.BackendContext;
 
 /**
- * Switches {@code Tensor.sum()}, {@code min()} and {@code max()} between tilefold and stock
- * Neureka. Neureka has one backend for each thread, and these methods act on the calling thread's.
+ * Switches {@code Tensor.sum()}, {@code min()}, {@code max()} and arithmetic between tilefold and
+ * stock Neureka. Neureka has one backend for each thread, and these methods act on the calling
+ * thread's.
  *
  * <p>The backend installs itself when a thread first uses Neureka, and after each reset of Neureka,
  * unless the system property {@code tilefold.neureka} is {@code off}. {@link TensorOps} works
@@ -17,7 +18,8 @@ public final class TilefoldBackend {
   private TilefoldBackend() {}
 
   /**
-   * Makes the three reductions run on tilefold. Installing twice is harmless.
+   * Makes the three reductions and the four operators run on tilefold. Installing twice is
+   * harmless.
    *
    * @throws UnsatisfiedLinkError if the native library can't be loaded. Nothing is changed then
    * @throws IllegalArgumentException if a {@code tilefold} system property is invalid
@@ -27,25 +29,27 @@ public final class TilefoldBackend {
     installIn(Neureka.get().backend());
   }
 
-  /** Puts back the implementations that {@link #install} replaced, if it has. */
+  /** Puts back what {@link #install} replaced, if it has. */
   public static void uninstall() {
     BackendContext backend = Neureka.get().backend();
-    for (Reduction reduction : Reduction.values()) {
-      reduction.uninstallFrom(backend);
+    for (Replacement replacement : Replacement.values()) {
+      replacement.uninstallFrom(backend);
     }
+    Arithmetic.setInstalled(backend, false);
   }
 
-  /** Returns whether all three reductions run on tilefold. */
+  /** Returns whether the backend is installed. */
   public static boolean isInstalled() {
     BackendContext backend = Neureka.get().backend();
-    return Arrays.stream(Reduction.values()).allMatch(r -> r.isInstalledIn(backend));
+    return Arrays.stream(Replacement.values()).allMatch(r -> r.isInstalledIn(backend));
   }
 
   static void installIn(BackendContext backend) {
     // This throws the reason, where the library can't be used.
     Tilefold.describe();
-    for (Reduction reduction : Reduction.values()) {
-      reduction.installIn(backend);
+    for (Replacement replacement : Replacement.values()) {
+      replacement.installIn(backend);
     }
+    Arithmetic.setInstalled(backend, true);
   }
 }

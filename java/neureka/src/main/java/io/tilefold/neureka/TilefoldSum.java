@@ -40,7 +40,7 @@ public final class TilefoldSum extends StandIn implements ImplementationFor<CPU>
     }
     Elements in = Elements.of(tensor);
     in = in.with(in.coversStorage() ? Layout.rowMajor(tensor.size()) : in.layout.flattened());
-    return in.scalar(
-        in.holdsObjects() ? Reduce.sum(in.objects()) : Reduce.whole(Op.SUM, in.view()));
+    return in.scalar(in.holdsObjects() ? Reduce.sum(in.objects()) : Reduce.whole(Op.SUM, in.view()))
+        .toTensor();
   }
 }

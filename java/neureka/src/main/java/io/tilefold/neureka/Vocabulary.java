@@ -19,15 +19,19 @@ final class Vocabulary {
   private Vocabulary() {}
 
   static void addTo(BackendContext backend) {
-    for (LinearOperation operation : LinearOperation.ALL) {
+    if (TensorOperation.NAMED.stream().allMatch(backend::hasOperation)) {
+      // After a reset. Sorting the list again would fail whoever is iterating over it.
+      return;
+    }
+    for (TensorOperation operation : TensorOperation.NAMED) {
       if (!backend.hasOperation(operation)) {
         backend.addOperation(operation);
       }
     }
     List<Operation> list = listOf(backend);
     list.replaceAll(
-        o -> o instanceof LinearOperation ? ((LinearOperation) o).withoutOperator() : o);
-    list.sort(Comparator.comparing(o -> o instanceof LinearOperation));
+        o -> o instanceof TensorOperation ? ((TensorOperation) o).withoutOperator() : o);
+    list.sort(Comparator.comparing(o -> o instanceof TensorOperation));
   }
 
   /** Neureka's public methods always put the same object into the table and the list. */

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.tilefold.neureka.probe.Probe;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -80,7 +81,9 @@ class BackendTest {
   void isThereAfterAReset() {
     BackendContext backend = Neureka.get().backend();
     int operations = backend.size();
+    Iterator<?> underWay = backend.getOperations().iterator();
     Neureka.get().reset();
+    assertEquals(backend.getOperation(0), underWay.next());
     assertEquals(Probe.TILEFOLD, Probe.answers());
 
     TilefoldBackend.uninstall();

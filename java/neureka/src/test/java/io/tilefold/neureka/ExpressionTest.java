@@ -49,6 +49,10 @@ class ExpressionTest {
           scatterSum(I[0], I[3], I[1], 2);    2; [5.0, 6.0, 6.0, 8.0]
           filter(I[0], I[2]);                 2; [1.0, 2.0, 5.0, 6.0]
           filter(I[0], I[3]);                 2; [1.0, 2.0, 3.0, 4.0]
+          meanAlong(I[0], 0);                 1; [3.0, 4.0]
+          varianceAlong(I[0], 1);             3; [0.25, 0.25, 0.25]
+          gatherRows(I[0], I[1]);             3; [3.0, 4.0, 1.0, 2.0, 3.0, 4.0]
+          broadcastTo(sumAlong(I[0]), 2, 1);  2; [21.0, 21.0]
           sumAlong(filter(I[0], I[2]), 1) + 1; 2; [4.0, 12.0]
           """)
   void evaluates(String expression, int rows, String items) {
@@ -73,6 +77,8 @@ class ExpressionTest {
           scatterSum(I[0], I[4], 2); index[0] is 0.5, which is not an int
           scatterSum(I[0], I[2], 2); index holds true, which is not a number
           scatterSum(I[0], I[0], 2); must have one axis
+          layerNorm(I[0], I[0], 1);  expected layerNorm(t, scale, shift, epsilon)
+          crossEntropy(I[0]);        expected crossEntropy(logits, labels)
           filter(I[0]);              expected filter(t, keep)
           """)
   void refuses(String expression, String reason) {
@@ -82,7 +88,7 @@ class ExpressionTest {
   /** Neureka's parser looks for other names inside ours, at offsets that depend on the context. */
   @Test
   void parsesWhereverTheNameStands() {
-    for (LinearOperation operation : LinearOperation.ALL) {
+    for (TensorOperation operation : TensorOperation.NAMED) {
       for (int padding = 0; padding < 16; padding++) {
         String call = operation.getIdentifier() + "(I[0])";
         Function sum = Function.of("I[1] +" + " ".repeat(padding) + call);
@@ -96,12 +102,13 @@ class ExpressionTest {
   void leavesMisspeltNamesTheirStockMeaning() {
     BackendContext stock = new BackendContext();
     Neureka.get().backend().getOperations().stream()
-        .filter(operation -> !(operation instanceof LinearOperation))
+        .filter(operation -> !(operation instanceof TensorOperation))
         .forEach(stock::addOperation);
     assertEquals("sumJs(I[j])", meaningOf("sumAll(I[j])"));
 
     List<String> names = new ArrayList<>(List.of("sumAll", "summe", "cum", "scatter", "filt"));
-    for (LinearOperation operation : LinearOperation.ALL) {
+    names.addAll(List.of("mean", "variance", "gather", "softmax", "logSumExp", "broadcast"));
+    for (TensorOperation operation : TensorOperation.NAMED) {
       String name = operation.getIdentifier();
       for (int i = 0; i < name.length(); i++) {
         names.add(name.substring(0, i) + name.substring(i + 1));
@@ -119,9 +126,24 @@ class ExpressionTest {
   private static String meaningOf(String expression) {
     try {
       return Function.of(expression).toString();
-    } catch (RuntimeException refused) {
+    } catch (RuntimeException | StackOverflowError refused) {
       return refused.getClass().getName();
     }
+  }
+
+  @Test
+  void takesSeveralOperandsAndAFraction() {
+    Tensor<Float> scale = Tensor.of(new float[] {2, 3});
+    Tensor<Float> shift = Tensor.of(new float[] {5, 7});
+    assertEquals(
+        TensorOps.layerNorm(matrix, scale, shift, 1e-5).items(),
+        Function.of("layerNorm(I[0], I[1], I[2], 1e-5)").execute(matrix, scale, shift).items());
+    assertEquals(
+        TensorOps.rmsNorm(matrix, scale, 0.5).items(),
+        Function.of("rmsNorm(I[0], I[1], 0.5)").execute(matrix, scale).items());
+    assertEquals(
+        TensorOps.crossEntropy(matrix, new int[] {1, 0, 1}).items(),
+        evaluate("crossEntropy(I[0], I[1])", true).items());
   }
 
   @Test

@@ -25,6 +25,7 @@ class GradientTest {
   private static final int[] INDEX = {2, 0, 2, 4};
   private static final int[] PRE = {0, 0, 1, 3, 3, 3};
   private static final int[] POST = {1, 2, 2, 0, 1, 1};
+  private static final int[] LABELS = {2, 0, 1, 2};
   private static final boolean[] KEEP = {true, false, true, true};
 
   private static Named<UnaryOperator<Tensor<Double>>> named(
@@ -73,7 +74,84 @@ class GradientTest {
         named("broadcast times", x -> x.times(TensorOps.sum(x, 1))),
         named("normalised rows", x -> x.times(TensorOps.sum(x, 1).power(-1.0))),
         named("scalar plus", x -> x.plus(TensorOps.sum(x))),
-        named("scalar times", x -> x.times(TensorOps.sum(x))));
+        named("scalar times", x -> x.times(TensorOps.sum(x))),
+        named("scalar plus, in a chain", x -> x.sin().plus(Tensor.of(Shape.of(1, 1), 2.0)).sin()),
+        named("scalar times, in a chain", x -> x.sin().times(Tensor.of(2.0)).sin()),
+        named("broadcast divisor", x -> x.div(TensorOps.sum(x, 1))),
+        named("broadcast dividend", x -> TensorOps.sum(x, 0).div(x)),
+        named("outer product", x -> TensorOps.sum(x, 0).times(TensorOps.sum(x, 1))),
+        named("stock sum(1), broadcast", x -> x.times(x.sum(1))),
+        named("stock softmax(1)", x -> x.softmax(1)),
+        named("stock softmax()", Tensor::softmax),
+        named("power, broadcast first", x -> x.power(TensorOps.broadcast(x.sum(1), 4, 3))));
+  }
+
+  /** Each gives a matrix that broadcasts with its input. */
+  static Stream<Named<UnaryOperator<Tensor<Double>>>> formulas() {
+    Tensor<Double> weights = Tensor.of(new double[] {0.5, -2, 3});
+    return Stream.of(
+        named("mean", x -> TensorOps.mean(x, 0)),
+        named("mean of all", x -> TensorOps.mean(x)),
+        named("variance", x -> TensorOps.variance(x, 1)),
+        named("variance of all", x -> TensorOps.variance(x)),
+        named("min", x -> TensorOps.min(x, 0)),
+        named("max", x -> TensorOps.max(x, -1)),
+        named("max of all", x -> TensorOps.max(x)),
+        named("logSumExp along 0", x -> TensorOps.logSumExp(x, 0)),
+        named("logSumExp along 1", x -> TensorOps.logSumExp(x, 1)),
+        named("softmax along 0", x -> TensorOps.softmax(x, 0)),
+        named("softmax along 1", x -> TensorOps.softmax(x, 1)),
+        named("logSoftmax along 0", x -> TensorOps.logSoftmax(x, 0)),
+        named("logSoftmax along 1", x -> TensorOps.logSoftmax(x, -1)),
+        named("layerNorm", x -> TensorOps.layerNorm(x, weights, weights, 0.01)),
+        named("rmsNorm", x -> TensorOps.rmsNorm(x, weights, 0.01)),
+        named("gather", x -> TensorOps.gather(x, new int[] {3, 0, 3, 1})),
+        named("broadcast", x -> TensorOps.broadcast(TensorOps.max(x, 1), 4, 3)),
+        named("dot", x -> TensorOps.dot(x, x).reshape(1, 1)),
+        named("crossEntropy", x -> TensorOps.crossEntropy(x, LABELS).reshape(1, 1)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("formulas")
+  void agreesAloneNestedAndUsedTwice(UnaryOperator<Tensor<Double>> f) {
+    agreesWithFiniteDifferences(f);
+    agreesWithFiniteDifferences(x -> f.apply(x.times(f.apply(x.sin())).plus(x)).tanh());
+    agreesWithFiniteDifferences(x -> f.apply(x).times(f.apply(x.cos())));
+    agreesWithFiniteDifferences(
+        x -> {
+          Tensor<Double> y = f.apply(TensorOps.cumsum(x, 0));
+          return TensorOps.cumsum(y, 1).times(y);
+        });
+    agreesWithFiniteDifferences(x -> f.apply(TensorOps.cumsum(x.reshape(3, 4), 0).T()));
+  }
+
+  /** The other arguments are constants first, and then trained as well. */
+  @Test
+  void reachesEveryArgument() {
+    Random random = new Random(9);
+    for (boolean trained : new boolean[] {false, true}) {
+      Tensor<Double> rows = Tensors.dense(Double.class, random, 2, 2, 12).setRqsGradient(trained);
+      Tensor<Double> row = Tensors.dense(Double.class, random, 12).setRqsGradient(trained);
+      agreesWithFiniteDifferences(x -> TensorOps.layerNorm(rows, x.reshape(12), row, 0.1));
+      agreesWithFiniteDifferences(x -> TensorOps.layerNorm(rows, row, x.reshape(1, 12), 0.1));
+      agreesWithFiniteDifferences(x -> TensorOps.rmsNorm(rows, x.reshape(12), 0.1));
+      agreesWithFiniteDifferences(x -> TensorOps.dot(x.reshape(12), row));
+      agreesWithFiniteDifferences(x -> TensorOps.dot(row, x.reshape(12)));
+    }
+    agreesWithFiniteDifferences(
+        x -> {
+          Tensor<Double> all = x.reshape(12);
+          return TensorOps.layerNorm(all, all, all, 0.1);
+        });
+  }
+
+  @Test
+  void foldsAxesThatAreNotNeighbours() {
+    agreesWithFiniteDifferences(x -> TensorOps.max(x.reshape(2, 2, 3), 0, 2));
+    agreesWithFiniteDifferences(x -> TensorOps.min(x.reshape(2, 3, 2), 1));
+    agreesWithFiniteDifferences(x -> TensorOps.logSumExp(x.reshape(2, 2, 3), 2, 0));
+    agreesWithFiniteDifferences(x -> TensorOps.variance(x.reshape(2, 2, 3), 0, 2));
+    agreesWithFiniteDifferences(x -> TensorOps.broadcast(x.reshape(4, 1, 3), 2, 4, 5, 3));
   }
 
   @ParameterizedTest
@@ -117,6 +195,9 @@ class GradientTest {
         "I[0] / cumsum(I[0])",
         "3 * cumsum(I[0] + 1)",
         "cumsum(I[0]) * I[0] * cumsum(I[0], 1)",
+        "I[0] / meanAlong(I[0], 1)",
+        "varianceAlong(I[0] * I[0], 0) * I[0]",
+        "layerNorm(I[0], meanAlong(I[0], 0), sumAlong(sig(I[0]), 0), 0.01)",
         "scatterSum(I[0] * I[0], I[1], 5)",
         "sumAlong(filter(cumsum(I[0]), I[1]), 0)",
       })

@@ -5,17 +5,19 @@ import neureka.backend.api.BackendContext;
 import neureka.backend.api.DeviceAlgorithm;
 import neureka.backend.api.ImplementationFor;
 import neureka.backend.api.Operation;
+import neureka.backend.main.algorithms.ElementwiseAlgorithm;
 import neureka.devices.host.CPU;
 
 /** Neureka's operations whose CPU implementation tilefold replaces. */
-enum Reduction {
+enum Replacement {
   SUM("sumItems"),
   MIN("min"),
-  MAX("max");
+  MAX("max"),
+  COPY("left_inline");
 
   private final String identifier;
 
-  Reduction(String identifier) {
+  Replacement(String identifier) {
     this.identifier = identifier;
   }
 
@@ -31,6 +33,9 @@ enum Reduction {
     ImplementationFor<CPU> stock = algorithm.getImplementationFor(CPU.class);
     if (this == SUM) {
       algorithm.setImplementationFor(CPU.class, new TilefoldSum(stock));
+      return;
+    } else if (this == COPY) {
+      algorithm.setImplementationFor(CPU.class, new TilefoldCopy(stock));
       return;
     }
     algorithm.setImplementationFor(
@@ -50,6 +55,9 @@ enum Reduction {
   }
 
   private DeviceAlgorithm<?> algorithmIn(BackendContext backend) {
-    return backend.getOperation(identifier).getAlgorithm(DeviceAlgorithm.class);
+    Operation operation = backend.getOperation(identifier);
+    return this == COPY
+        ? operation.getAlgorithm(ElementwiseAlgorithm.class)
+        : operation.getAlgorithm(DeviceAlgorithm.class);
   }
 }
