@@ -151,7 +151,7 @@ class PublicDataTest {
     }
   }
 
-  private static Dense parse(Type type, String list) {
+  static Dense parse(Type type, String list) {
     String[] words = list.isEmpty() ? new String[0] : list.split(" ", -1);
     return Dense.generate(
         type,
@@ -161,7 +161,7 @@ class PublicDataTest {
                 type == Type.FLOAT ? Float.parseFloat(words[i]) : Double.parseDouble(words[i])));
   }
 
-  private static int[] integers(String list) {
+  static int[] integers(String list) {
     return (int[]) parse(Type.INT, list).toArray();
   }
 
@@ -169,7 +169,7 @@ class PublicDataTest {
     return rows.stream().mapToInt(row -> Integer.parseInt(row.get(name))).toArray();
   }
 
-  private static List<Map<String, String>> table(String file) throws IOException {
+  static List<Map<String, String>> table(String file) throws IOException {
     List<String> lines = Files.readAllLines(SharedData.file(file));
     String[] header = lines.get(0).split("\t", -1);
     assertFalse(lines.size() < 2, file + " has no rows");

@@ -202,7 +202,7 @@ final class ArrayCases {
   private Case<Data> axisSum(String prefix, int size, IntFunction<Data> matrix, int axis) {
     return catalog
         .add(prefix + "axis sum along " + axis + ", #", size, n -> matrix.apply(n).along(axis))
-        .ours(d -> Reduce.along(Op.SUM, d.xView, d.axes, d.outView), d -> d.out)
+        .ours(Data::axisSum)
         .loop(d -> axis == 0 ? Loops.sumColumns(d.x, d.out) : Loops.sumRows(d.x, d.columns, d.out));
   }
 

@@ -26,6 +26,9 @@ public final class Catalog {
     new ArrayCases(catalog).addAll();
     new LayoutCases(catalog).addAll();
     new TensorCases(catalog).addAll();
+    DerivedCases.addTo(catalog);
+    StatisticsCases.addTo(catalog);
+    GraphCases.addTo(catalog);
     return catalog.cases;
   }
 

@@ -25,6 +25,7 @@ public record Contender(
     @Nullable String python) {
   public static final String TILEFOLD = "tilefold";
   public static final String JAVA_LOOP = "Java loop";
+  public static final String PLAIN_SUM = "our plain sum";
   public static final String ONE_SHOT = "`Scatter.sum`";
   public static final String PLAN_BUILD = "building the plan";
 

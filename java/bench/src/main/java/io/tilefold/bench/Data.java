@@ -1,5 +1,7 @@
 package io.tilefold.bench;
 
+import io.tilefold.Op;
+import io.tilefold.Reduce;
 import io.tilefold.View;
 import java.util.Arrays;
 
@@ -9,6 +11,8 @@ public final class Data {
   public final int rows;
   public final int columns;
   public int axis;
+  public float[] y = {};
+  public int[] offsets = {};
   public boolean[] keep = {};
   public int[] pre = {};
   public int[] post = {};
@@ -17,6 +21,7 @@ public final class Data {
   // The views are made beforehand, as a caller in a loop would.
   final View xView;
   int[] axes = {};
+  View yView = View.of(y);
   View postView = View.of(post);
   View outView = View.of(out);
 
@@ -35,6 +40,17 @@ public final class Data {
   static Data square(int size) {
     int side = (int) Math.sqrt(size);
     return new Data(side, side);
+  }
+
+  static Data rows(int size, int width) {
+    return new Data(size / width, width);
+  }
+
+  /** Adds a second operand, of one axis. */
+  Data operand(int length) {
+    y = Inputs.factors(length);
+    yView = View.of(y);
+    return this;
   }
 
   /** Adds an output of that many rows. */
@@ -78,6 +94,22 @@ public final class Data {
   /** Adds a random target for each row. */
   Data into(int slots) {
     return edges(Inputs.targets(rows, slots), slots);
+  }
+
+  /** Adds a square matrix in CSR form: {@link #offsets}, columns {@link #pre} and {@link #y}. */
+  Data sparseMatrix(int entries) {
+    int[] targets = Inputs.targets(entries, rows);
+    Arrays.sort(targets);
+    offsets = new int[rows + 1];
+    Arrays.stream(targets).forEach(row -> offsets[row + 1]++);
+    Loops.scan(offsets, offsets);
+    return edges(targets, rows).operand(entries);
+  }
+
+  /** Sums along the axis, with tilefold. */
+  float[] axisSum() {
+    Reduce.along(Op.SUM, xView, axes, outView);
+    return out;
   }
 
   Data subnormal() {

@@ -13,6 +13,7 @@ public final class Inputs {
   private static final long MASK = 2;
   private static final long TARGETS = 3;
   private static final long SOURCES = 4;
+  private static final long FACTORS = 5;
 
   private Inputs() {}
 
@@ -27,7 +28,16 @@ public final class Inputs {
   }
 
   public static float[] floats(int size) {
-    SplittableRandom random = new SplittableRandom(VALUES);
+    return floats(size, VALUES);
+  }
+
+  /** Returns the values to multiply {@link #floats} with. */
+  static float[] factors(int size) {
+    return floats(size, FACTORS);
+  }
+
+  private static float[] floats(int size, long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
     float[] values = new float[size];
     for (int i = 0; i < size; i++) {
       values[i] = random.nextFloat();

@@ -14,6 +14,7 @@ import importlib
 import statistics
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -54,6 +55,8 @@ def prepare(library: str, threads: int, statements: str, names: dict[str, Any]) 
                 names[name] = module.from_numpy(value).clone()
     names |= {'np': numpy, module.__name__: module}
     setup, _, last = statements.rpartition(';')
+    # PyTorch calls its sparse tensors beta, and warns of it.
+    warnings.simplefilter('ignore', UserWarning)
     exec(setup, names)
     return eval(f'lambda: {last}', names)
 

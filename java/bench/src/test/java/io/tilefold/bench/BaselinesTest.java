@@ -82,8 +82,10 @@ class BaselinesTest {
   /** The baselines add in other orders. */
   private static void assertClose(double[] ours, double[] theirs, String what) {
     assertEquals(ours.length, theirs.length, what);
+    // A normalised value near zero has the error of its neighbours.
+    double least = Math.min(Arrays.stream(ours).filter(Double::isFinite).max().orElse(0), 1) / 10;
     for (int i = 0; i < ours.length; i++) {
-      double tolerance = Double.isFinite(ours[i]) ? 1e-4 * Math.abs(ours[i]) : 0;
+      double tolerance = Double.isFinite(ours[i]) ? 1e-4 * Math.max(Math.abs(ours[i]), least) : 0;
       assertEquals(ours[i], theirs[i], tolerance, what);
     }
   }

@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.tilefold.Op;
+import io.tilefold.Reduce;
 import io.tilefold.testing.SharedData;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -49,6 +51,13 @@ class ExamplesTest {
     assertTrue(losses[19] < losses[0] / 3, Arrays.toString(losses));
     assertTrue(model.accuracy() > 0.95, "accuracy " + model.accuracy());
     assertEquals(3, lines().size());
+  }
+
+  @Test
+  void theQueryAgreesWithItsLoop() {
+    Query query = new Query(100_000);
+    assertTrue(query.compare(1, out), printed.toString(UTF_8));
+    assertTrue(Reduce.whole(Op.SUM, query.revenue()).doubleValue() > 1e6);
   }
 
   @Test

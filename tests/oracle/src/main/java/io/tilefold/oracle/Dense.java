@@ -3,6 +3,7 @@ package io.tilefold.oracle;
 import java.lang.reflect.Array;
 import java.util.Arrays;
 import java.util.function.IntToLongFunction;
+import java.util.function.LongUnaryOperator;
 
 /** The logical contents of a view: its values, as {@link Type} holds them, in row-major order. */
 public final class Dense {
@@ -47,6 +48,10 @@ public final class Dense {
       Arrays.setAll(converted, i -> wider.fromDouble(type.toDouble(values[i])));
     }
     return new Dense(wider, shape, converted);
+  }
+
+  Dense map(Type resultType, LongUnaryOperator function) {
+    return new Dense(resultType, shape, Arrays.stream(values).map(function).toArray());
   }
 
   public Object toArray() {

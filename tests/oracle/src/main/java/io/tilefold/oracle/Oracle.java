@@ -129,7 +129,7 @@ public final class Oracle {
   }
 
   /** Returns the row-major positions of the elements whose index is 0 on all other axes. */
-  private static int[] positions(int[] shape, IntPredicate axes) {
+  static int[] positions(int[] shape, IntPredicate axes) {
     int[] lengths = new int[shape.length];
     Arrays.setAll(lengths, axis -> axes.test(axis) ? shape[axis] : 1);
     return new Placement(0, lengths, Placement.rowMajor(0, shape).strides).positions();

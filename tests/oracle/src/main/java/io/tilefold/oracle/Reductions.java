@@ -54,9 +54,12 @@ final class Reductions {
   static void whole(Trial trial, Spec spec) {
     Op op = spec.op();
     Argument in = trial.input(spec.type(), spec.lengths());
-    boolean counts = spec.type() == Type.BOOLEAN && op != Op.MEAN;
-    Type result = counts ? Type.LONG : spec.type().outputs(op).get(0);
+    Type result = wholeType(op, spec.type());
     trial.returns(reduce(op, in.contents.as(result)), () -> Reduce.whole(op, in.view()));
+  }
+
+  static Type wholeType(Op op, Type input) {
+    return input == Type.BOOLEAN && op != Op.MEAN ? Type.LONG : input.outputs(op).get(0);
   }
 
   static void along(Trial trial, Spec spec) {
@@ -112,7 +115,7 @@ final class Reductions {
     return in.type.box(TileOrder.reduce(op, in.type, in.values));
   }
 
-  private static int[] without(int[] shape, int[] axes, boolean keepAsOne) {
+  static int[] without(int[] shape, int[] axes, boolean keepAsOne) {
     int[] marked = shape.clone();
     Arrays.stream(axes).forEach(axis -> marked[axis] = keepAsOne ? 1 : -1);
     return IntStream.of(marked).filter(length -> length >= 0).toArray();

@@ -215,20 +215,20 @@ final class Scatters {
     return new Dense(rows.type, rows.shape, products);
   }
 
-  private static boolean replace(Trial trial, Spec spec) {
+  static boolean replace(Trial trial, Spec spec) {
     boolean replace = spec.op() == Op.MEAN || trial.random.nextBoolean();
     trial.note(replace ? "reduce" : "into");
     return replace;
   }
 
   /** Returns a few nodes, or as many as there are edges, or anything up to twice that. */
-  private static int nodes(Trial trial, int edges) {
+  static int nodes(Trial trial, int edges) {
     return trial.random.nextInt(4) == 0
         ? Math.max(edges, 1)
         : Draw.upTo(trial.random, 2 * edges + 3);
   }
 
-  private static Dense index(Trial trial, Type type, int edges, int slots) {
+  static Dense index(Trial trial, Type type, int edges, int slots) {
     Edges spread = trial.note(Draw.one(trial.random, Edges.values()));
     return Dense.flat(type, spread.draw(trial.random, edges, slots));
   }

@@ -54,7 +54,7 @@ public final class Trial {
   private Supplier<?> call;
   private Object expectedResult;
 
-  Trial(Operation operation, Spec spec) {
+  Trial(Enum<?> operation, Spec spec) {
     random = new SplittableRandom(spec.seed());
     values = Draw.values(random, spec.op());
     description.append(operation).append(' ').append(spec).append(' ').append(values);
@@ -129,6 +129,10 @@ public final class Trial {
   Argument output(Type type, int[] shape) {
     int size = Dense.size(shape);
     int[] form = size > 0 && random.nextInt(6) == 0 ? new int[] {size} : shape;
+    return shapedOutput(type, form);
+  }
+
+  Argument shapedOutput(Type type, int[] form) {
     Placement placement = Placement.random(random, form, false);
     Argument other = Draw.one(random, arguments);
     if (other.region.type != type || other.region.format.readOnly() || random.nextInt(3) > 0) {

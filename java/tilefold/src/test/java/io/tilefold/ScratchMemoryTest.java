@@ -1,0 +1,86 @@
+package io.tilefold;
+
+import static io.tilefold.Fixtures.ints;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.tilefold.testing.ForkedJvm;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A derived view is never stored: ten times the input leaves the peak of memory where it was. */
+@Tag("once")
+@EnabledOnOs(OS.LINUX)
+class ScratchMemoryTest {
+  private static final int WIDTH = 512;
+  private static final int ROWS = 50_000;
+  private static final long INPUT_BYTES = (long) Float.BYTES * ROWS * WIDTH;
+
+  @ParameterizedTest
+  @ValueSource(strings = {"auto", "pin", "copy"})
+  void staysUnderTwoPercentOfTheInput(String access) throws IOException, InterruptedException {
+    // The heap is resident from the start, and no compiler adds memory of its own.
+    List<String> options =
+        List.of(
+            "-Xms200m",
+            "-Xmx200m",
+            "-Xmn20m",
+            "-XX:+UseSerialGC",
+            "-XX:+AlwaysPreTouch",
+            "-Xint",
+            "-Dtilefold.threads=2",
+            "-Dtilefold.access=" + access);
+    String growths = ForkedJvm.run(ForkedJvm.CURRENT_JDK, options, ScratchMemoryTest.class);
+    long total = growths.lines().mapToLong(line -> Long.parseLong(line.split(" ", 2)[0])).sum();
+    assertTrue(growths.lines().count() > 1 && total < INPUT_BYTES / 50, growths);
+  }
+
+  /** Prints by how many bytes each call raises the peak, after all have run on a tenth. */
+  public static void main(String[] args) throws IOException {
+    View matrix = View.of(new float[ROWS * WIDTH]).reshape(ROWS, WIDTH);
+    calls(matrix.range(0, ROWS / 10)).values().forEach(Runnable::run);
+    peak();
+    for (Map.Entry<String, Runnable> call : calls(matrix).entrySet()) {
+      long before = peak();
+      call.getValue().run();
+      System.out.println((peak() - before) + " " + call.getKey());
+    }
+  }
+
+  private static Map<String, Runnable> calls(View matrix) {
+    int rows = (int) matrix.shape()[0];
+    View vector = View.of(new float[WIDTH]);
+    View perRow = View.of(new float[rows]);
+    View index = View.of(new int[rows]);
+    View product = matrix.times(vector);
+    View masked = matrix.minus(1).abs().where(matrix.between(0, 1));
+    View gathered = matrix.range(0, 10).rows(index).plus(1);
+    View oneSegment = View.of(ints(0, rows));
+    Map<String, Runnable> calls = new LinkedHashMap<>();
+    calls.put("whole", () -> Reduce.whole(Op.MEAN, masked));
+    calls.put("along 0", () -> Reduce.along(Op.SUM, product, ints(0), vector));
+    calls.put("along 1", () -> Reduce.along(Op.SUM, product, ints(1), perRow));
+    calls.put("argAlong", () -> Reduce.argAlong(Op.MAX, masked, 1, View.of(new int[rows])));
+    calls.put("segments", () -> Reduce.segments(Op.SUM, gathered, oneSegment, vector));
+    calls.put("exact sum", () -> new ExactSum().add(product.skipNaN()));
+    calls.put("scatter", () -> Scatter.into(Op.SUM, gathered, index, vector));
+    return calls;
+  }
+
+  private static long peak() throws IOException {
+    String line =
+        Files.readAllLines(Path.of("/proc/self/status")).stream()
+            .filter(text -> text.startsWith("VmHWM:"))
+            .findAny()
+            .orElseThrow();
+    return 1024 * Long.parseLong(line.replaceAll("\\D", ""));
+  }
+}
