@@ -20,7 +20,7 @@ use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk, same_shap
 use crate::{Element, ElementType, Engine, Op, Result, View, ViewMut};
 
 /// The lengths that a stretch may have.
-const STRETCH: Range<usize> = 16..128;
+const STRETCH: Range<usize> = 16..512;
 
 /// The most elements that are searched under one floor, and the least that are worth a task.
 const PIECE: usize = 128 << 10;
@@ -309,7 +309,7 @@ impl<T: Ranked> Search<'_, T> {
 
     /// Offers those `values` that may be among the best. The first has the position `start`.
     fn sift(&self, values: &[T], flags: Option<&[i8]>, start: usize, best: &mut Best<'_>) {
-        let stretch = (values.len() / (4 * self.k)).max(values.len() / 1024).next_power_of_two();
+        let stretch = (values.len() / (8 * self.k)).max(values.len() / 1024).next_power_of_two();
         let (stretch, flip) = (stretch.clamp(STRETCH.start, STRETCH.end), self.flip());
         let (count, mut scratch) = (values.len().div_ceil(stretch), Scratch::<i64>::default());
         let (tops, sorted) = scratch.take(2 * count).split_at_mut(count);
@@ -323,14 +323,17 @@ impl<T: Ranked> Search<'_, T> {
             best.floor = *sorted.select_nth_unstable(count - self.k).1;
         }
         for (&top, part) in tops.iter().zip(pieces(0..values.len(), stretch)) {
-            if top < best.floor {
-                continue;
-            }
-            for (index, value) in part.clone().zip(&values[part]) {
-                let key = value.key(flip).as_();
-                if key >= best.floor && flags.is_none_or(|flags| flags[index] != 0) {
-                    best.offer(key, start + index);
+            let mut next = part.start;
+            while top >= best.floor && next < part.end {
+                next += skip_lesser(self.target, &values[next..part.end], flip, best.floor);
+                let run = next..part.end.min(next + STRETCH.start);
+                for (index, value) in run.clone().zip(&values[run.clone()]) {
+                    let key = value.key(flip).as_();
+                    if key >= best.floor && flags.is_none_or(|flags| flags[index] != 0) {
+                        best.offer(key, start + index);
+                    }
                 }
+                next = run.end;
             }
         }
     }
@@ -403,6 +406,26 @@ fn top_key<T: Ranked>(values: &[T], flip: T::Key) -> T::Key {
         top = top.greater(value.key(flip));
     }
     top
+}
+
+/// The number of `values` in whole runs at the start that have no key as great as `floor`.
+#[inline]
+fn skip_lesser<T: Ranked>(target: Target, values: &[T], flip: T::Key, floor: i64) -> usize {
+    let floor = T::Key::from_raw(floor.clamp(T::Key::LEAST.as_(), T::Key::GREATEST.as_()) as u64);
+    vectorized!(narrow target, _isa => {
+        let mut skipped = 0;
+        for run in values.as_chunks::<{ STRETCH.start }>().0 {
+            let mut is_here = false;
+            for value in run {
+                is_here |= value.key(flip) >= floor;
+            }
+            if is_here {
+                break;
+            }
+            skipped += run.len();
+        }
+        skipped
+    })
 }
 
 /// Takes, in each lane, a present element that is the first or beats the best so far.
