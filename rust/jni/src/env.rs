@@ -221,6 +221,23 @@ impl Env {
         self.clear_exception();
     }
 
+    /// Runs `work`, and then frees the local references that it made.
+    ///
+    /// # Safety
+    ///
+    /// None of those may be used afterwards.
+    pub unsafe fn in_frame<R>(self, work: impl FnOnce() -> R) -> R {
+        // SAFETY: the call takes any number.
+        let is_pushed = unsafe { jni!(self, PushLocalFrame, 16) } == 0;
+        self.clear_exception();
+        let result = work();
+        if is_pushed {
+            // SAFETY: this pops the frame above, and the caller vouches for its references.
+            unsafe { jni!(self, PopLocalFrame, std::ptr::null_mut()) };
+        }
+        result
+    }
+
     /// Prepares for `count` calls of [`element`](Self::element), and one more.
     #[inline]
     pub fn reserve_references(self, count: usize) {

@@ -5,6 +5,7 @@
 //! the outcome into a return value or an exception.
 
 mod access;
+mod device;
 mod entry;
 mod env;
 mod error;

@@ -204,27 +204,48 @@ impl Operands {
             env.read(Primitive::Long, env.element(objects, 0), 0..len, program.as_mut_ptr().cast())
         };
         let (mut rest, mut memories) = (&program[..], 1..=memories);
-        while let Some((&words, more)) = rest.split_first_chunk::<4>() {
-            rest = more;
-            let [LOAD, format, start, origin] = words else {
-                heap::push(&mut self.steps, Step { after: self.parts.len(), words })?;
-                self.is_first_derived |= is_first;
-                continue;
-            };
-            let (shape, strides);
-            (shape, rest) = rest[1..].split_at(rest[0] as usize);
-            (strides, rest) = rest.split_at(shape.len());
-            let axes = shape.iter().zip(strides).map(|(&len, &step)| (len as usize, step as isize));
-            let format = format.cast_unsigned();
-            let mut layout =
-                Layout::encoded(encoding(format)?, order(format), origin as usize, axes)?;
-            let span = start as usize + layout.bytes().start..start as usize + layout.bytes().end;
-            layout.rebase();
-            // SAFETY: the caller vouches for that many memories.
-            let object = unsafe { env.element(objects, memories.next().expect("a memory")) };
-            self.push(object, format, span, Form::Any(Box::new(layout)))?;
+        while let Some(instruction) = Instruction::take(&mut rest, self.parts.len())? {
+            match instruction {
+                Instruction::Step(step) => {
+                    heap::push(&mut self.steps, step)?;
+                    self.is_first_derived |= is_first;
+                }
+                Instruction::Load { format, start, mut layout } => {
+                    let span = start + layout.bytes().start..start + layout.bytes().end;
+                    layout.rebase();
+                    // SAFETY: the caller vouches for that many memories.
+                    let object =
+                        unsafe { env.element(objects, memories.next().expect("a memory")) };
+                    self.push(object, format, span, Form::Any(Box::new(layout)))?;
+                }
+            }
         }
         Ok(())
+    }
+}
+
+/// An entry of the program of a `Description`.
+pub enum Instruction {
+    Load { format: u64, start: usize, layout: Layout },
+    Step(Step),
+}
+
+impl Instruction {
+    /// Takes the first one off a `program`, which has had `loads` before it.
+    #[inline]
+    pub fn take(program: &mut &[i64], loads: usize) -> Result<Option<Self>> {
+        let Some((&words, rest)) = program.split_first_chunk::<4>() else { return Ok(None) };
+        *program = rest;
+        let [LOAD, format, start, origin] = words else {
+            return Ok(Some(Self::Step(Step { after: loads, words })));
+        };
+        let (shape, rest) = rest[1..].split_at(rest[0] as usize);
+        let strides;
+        (strides, *program) = rest.split_at(shape.len());
+        let axes = shape.iter().zip(strides).map(|(&len, &step)| (len as usize, step as isize));
+        let format = format.cast_unsigned();
+        let layout = Layout::encoded(encoding(format)?, order(format), origin as usize, axes)?;
+        Ok(Some(Self::Load { format, start: start as usize, layout }))
     }
 }
 

@@ -169,7 +169,6 @@ pub const ROUTINES: &[Routine] = &[
 type Run = fn(&Call<'_>, &mut [ViewMut<'_>]) -> Result<i64>;
 
 pub struct Routine {
-    #[cfg_attr(not(test), expect(dead_code, reason = "a test holds it against Java's"))]
     pub name: &'static str,
     pub usage: Usage,
     pub run: Run,
@@ -204,12 +203,12 @@ impl<'a> Call<'a> {
 
     /// `p` as an operation.
     #[inline]
-    fn op(&self) -> Result<Op> {
+    pub fn op(&self) -> Result<Op> {
         tag::op(self.p as i32)
     }
 
     /// `p` as the bits of a double.
-    fn double(&self) -> f64 {
+    pub fn double(&self) -> f64 {
         f64::from_bits(self.p.cast_unsigned())
     }
 
@@ -220,7 +219,7 @@ impl<'a> Call<'a> {
 
     /// `q` as a set of axes.
     #[inline]
-    fn axes(&self) -> SmallVec<[isize; 4]> {
+    pub fn axes(&self) -> SmallVec<[isize; 4]> {
         let (mut axes, mut set) = (SmallVec::new(), self.q);
         while set != 0 {
             axes.push(set.trailing_zeros() as isize);

@@ -1,15 +1,18 @@
 //! Operations that move elements: dropping, repeating and interleaving them.
 
+use std::sync::Arc;
+
 use tilefold::{ElementType, Error, ErrorKind, Op, Result, ScanMode};
 
 use crate::error::invalid;
 use crate::gpu::{Array, Gpu};
-use crate::memory::Elements;
-use crate::program::{Program, Source, op_code};
+use crate::grid::Shape;
+use crate::memory::Memory;
+use crate::operand::{Operand, Source};
+use crate::program::{Kernels, Program};
 use crate::queue::Arg::{self, Buffer, Uint, Ulong};
-use crate::queue::{Queue, Scratch};
-use crate::reduce::fold;
-use crate::scan::scan;
+use crate::queue::Queue;
+use crate::tiles::{fold, scan};
 
 /// How many streams one launch of `interleave` takes.
 const STREAMS_PER_LAUNCH: usize = 4;
@@ -23,13 +26,13 @@ impl Gpu {
             let element = out.element;
             return Err(invalid(format!("out must hold float or double, not {element}")));
         }
-        let program = Program::new(Source::DropInfinite, out.element, out.element);
-        let block = program.grain(&self.heap.limits).block;
+        let program = &Program::new(Kernels::DropInfinite, out.element, &self.heap.limits)?;
+        let block = program.block;
         let blocks_of = |stream: &Array| stream.len.div_ceil(block);
         let blocks = streams.iter().copied().map(blocks_of).sum();
 
         let mut queue = self.queue();
-        let ends = queue.scratch(Scratch::Kept, blocks * 8)?;
+        let ends = queue.scratch(blocks * 8)?;
         let before = out.snapshot(&mut queue, streams)?;
         let each_stream = |queue: &mut Queue, name, further: &[Arg<'_>]| {
             let mut first_block = 0;
@@ -44,8 +47,7 @@ impl Gpu {
             Result::Ok(())
         };
         each_stream(&mut queue, "count_kept", &[Buffer(&ends)])?;
-        let counts = Elements::new(&ends, ElementType::I64, blocks);
-        let kept = running_totals(&mut queue, counts, counts)?;
+        let kept = running_totals(&mut queue, &ends, ElementType::I64, blocks, &ends)?;
         check_room(out, kept)?;
         each_stream(&mut queue, "write_kept", &[Buffer(&ends), Buffer(&out.memory)])?;
         let groups = out.len.div_ceil(block) - kept / block;
@@ -75,7 +77,8 @@ impl Gpu {
             return Err(first_negative_count(&mut queue, counts)?);
         }
         let ends = self.unfilled(ElementType::I64, counts.len)?;
-        let total = running_totals(&mut queue, counts.elements(), ends.elements())?;
+        let total =
+            running_totals(&mut queue, &counts.memory, counts.element, counts.len, &ends.memory)?;
         // No count is negative, so the first total to wrap is.
         if has_negative(&mut queue, &ends)? {
             return Err(too_short(out, format_args!("more than {}", i64::MAX)));
@@ -83,7 +86,7 @@ impl Gpu {
         check_room(out, total)?;
 
         let before = out.snapshot(&mut queue, &[input])?;
-        let program = mover(out.element);
+        let program = &self.mover(out.element)?;
         let args = [
             Buffer(before.of(input)),
             Buffer(&ends.memory),
@@ -91,7 +94,7 @@ impl Gpu {
             Ulong(total),
             Buffer(&out.memory),
         ];
-        let groups = total.div_ceil(queue.grain(program).block);
+        let groups = total.div_ceil(program.block);
         // SAFETY: `ends` is as long as the input, and `out` holds `total` elements.
         unsafe { queue.launch(program, "repeat", groups, &args)? };
         queue.finish()?;
@@ -112,8 +115,8 @@ impl Gpu {
 
         let mut queue = self.queue();
         let before = out.snapshot(&mut queue, streams)?;
-        let program = mover(out.element);
-        let groups = len.div_ceil(queue.grain(program).block / STREAMS_PER_LAUNCH as u64);
+        let program = &self.mover(out.element)?;
+        let groups = len.div_ceil(program.block / STREAMS_PER_LAUNCH as u64);
         for (launch, some) in streams.chunks(STREAMS_PER_LAUNCH).enumerate() {
             let stream = |index: usize| Arg::buffer_or_null(some.get(index).map(|s| before.of(s)));
             let args = [
@@ -152,30 +155,39 @@ impl Gpu {
         }
         Ok(())
     }
-}
 
-/// The program that moves elements of this width.
-fn mover(element: ElementType) -> Program {
-    let integer = match element {
-        ElementType::F32 => ElementType::I32,
-        ElementType::F64 => ElementType::I64,
-        other => other,
-    };
-    Program::new(Source::Expand, integer, integer)
-}
-
-/// Writes the inclusive scan of `counts` to the 64-bit `ends`, and returns the last.
-fn running_totals(queue: &mut Queue, counts: Elements<'_>, ends: Elements<'_>) -> Result<u64> {
-    scan(queue, op_code(Op::Sum)?, ScanMode::Inclusive, counts, ends)?;
-    match ends.len {
-        0 => Ok(0),
-        len => queue.read_bits(ends.memory(), len - 1, 8),
+    /// The program that moves elements of this width.
+    fn mover(&self, element: ElementType) -> Result<Program> {
+        let integer = match element {
+            ElementType::F32 => ElementType::I32,
+            ElementType::F64 => ElementType::I64,
+            other => other,
+        };
+        Program::new(Kernels::Expand, integer, &self.heap.limits)
     }
 }
 
+/// Writes the inclusive scan of `len` counts to the 64-bit `ends`, and returns the last.
+fn running_totals(
+    queue: &mut Queue,
+    counts: &Arc<Memory>,
+    element: ElementType,
+    len: u64,
+    ends: &Arc<Memory>,
+) -> Result<u64> {
+    let Some(last) = len.checked_sub(1) else { return Ok(0) };
+    let source = Source::stored(&Operand::dense(counts, element, &[len]));
+    let out = Operand::dense(ends, ElementType::I64, &[len]);
+    scan(queue, (Op::Sum, ScanMode::Inclusive), &Shape::line(len), source, out)?;
+    queue.read_bits(ends, last, 8)
+}
+
 fn has_negative(queue: &mut Queue, integers: &Array) -> Result<bool> {
-    let least = fold(queue, op_code(Op::Min)?, integers.elements(), integers.element)?;
-    Ok(least >> (integers.element.width() * 8 - 1) == 1)
+    let Array { memory, element, len, .. } = integers;
+    let source = Source::stored(&Operand::dense(memory, *element, &[*len]));
+    let least = queue.scratch(8)?;
+    fold(queue, Op::Min, &Shape::line(*len), &source, &Operand::dense(&least, *element, &[]))?;
+    Ok(queue.read_bits(&least, 0, element.width())? >> (element.width() * 8 - 1) == 1)
 }
 
 /// Searches on the host, since only a refused call gets here.

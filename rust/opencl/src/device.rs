@@ -1,10 +1,12 @@
 //! Finds devices, and knows what each can do.
 
+use std::fmt::Display;
 use std::sync::OnceLock;
 
 use opencl3::device::{
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_DENORM, CL_FP_INF_NAN,
-    CL_FP_ROUND_TO_NEAREST, Device,
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
+    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST,
+    Device,
 };
 use opencl3::platform::{Platform, get_platforms};
 use opencl3::types::{cl_device_fp_config, cl_device_type};
@@ -54,14 +56,35 @@ impl Limits {
         } else {
             return Ok(());
         };
-        let name = &self.name;
-        Err(unsupported(format!("{name} cannot give the CPU's results for {element}: {lack}")))
+        Err(self.refuse(element, lack))
+    }
+
+    /// Refuses to divide floats unless the quotients are correctly rounded. Those of doubles must be.
+    pub fn check_float_division(&self) -> Result<()> {
+        match self.float_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT {
+            0 => {
+                Err(self.refuse("dividedBy", "it does not round the quotients of floats correctly"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn refuse(&self, what: impl Display, lack: &str) -> Error {
+        unsupported(format!("{} cannot give the CPU's results for {what}: {lack}", self.name))
+    }
+
+    /// The work-items in a group: a power of two, and `wanted` if the device allows.
+    pub fn group(&self, wanted: usize) -> u64 {
+        1 << self.group_size.clamp(1, wanted).ilog2()
+    }
+
+    pub fn is_cpu(&self) -> bool {
+        self.device_type & CL_DEVICE_TYPE_CPU != 0
     }
 
     /// Sorts GPUs before accelerators, and those before CPUs.
     fn rank(&self) -> (bool, bool) {
-        let is = |device_type| self.device_type & device_type != 0;
-        (!is(CL_DEVICE_TYPE_GPU), is(CL_DEVICE_TYPE_CPU))
+        (self.device_type & CL_DEVICE_TYPE_GPU == 0, self.is_cpu())
     }
 }
 
@@ -185,6 +208,13 @@ mod tests {
         let flushing = refusal(IEEE & !CL_FP_DENORM, IEEE, ElementType::F32).unwrap();
         assert!(flushing.contains("float: it flushes subnormal"), "{flushing}");
         assert!(refusal(IEEE & !CL_FP_ROUND_TO_NEAREST, IEEE, ElementType::F32).is_some());
+    }
+
+    #[test]
+    fn floats_are_divided_only_where_that_rounds_correctly() {
+        let divide = |float| device(CL_DEVICE_TYPE_GPU, float, IEEE).check_float_division();
+        assert_eq!(divide(IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT), Ok(()));
+        assert_eq!(divide(IEEE).unwrap_err().kind(), ErrorKind::Unsupported);
     }
 
     #[test]

@@ -1,14 +1,17 @@
 //! An open device, and the arrays on it.
 
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opencl3::context::Context;
-use tilefold::{ElementType, Error, ErrorKind, MAX_ELEMENTS, Result};
+use tilefold::backend::{Loan, Rehearsal};
+use tilefold::{ElementType, Encoding, Layout, MAX_ELEMENTS, Result, View, ViewMut};
 
 use crate::device;
+use crate::engine::GpuEngine;
 use crate::error::{Doing, invalid};
-use crate::memory::{Elements, Heap, Memory};
+use crate::memory::{FIRST_LOAN, Heap, Memory};
 use crate::queue::Queue;
 use crate::signals::keeping_handlers;
 
@@ -19,12 +22,15 @@ use crate::signals::keeping_handlers;
 /// reading every input first.
 pub struct Gpu {
     pub(crate) heap: Arc<Heap>,
+    pub(crate) rehearsal: Rehearsal,
     queue: Mutex<Queue>,
 }
 
 /// A flat array in the memory of a [`Gpu`], freed when it is dropped.
 pub struct Array {
-    pub(crate) memory: Memory,
+    pub(crate) memory: Arc<Memory>,
+    /// What its views name it by.
+    loan: Loan,
     pub(crate) element: ElementType,
     pub(crate) len: u64,
 }
@@ -36,7 +42,7 @@ impl Gpu {
         let context = keeping_handlers(|| Context::from_device(device)).doing("open the device")?;
         let heap = Heap::new(context, limits.clone());
         let queue = Mutex::new(Queue::new(Arc::clone(&heap))?);
-        Ok(Self { heap, queue })
+        Ok(Self { heap, rehearsal: Rehearsal::default(), queue })
     }
 
     /// The device's name, as [`devices`](crate::devices) gives it.
@@ -50,39 +56,14 @@ impl Gpu {
         let array = self.unfilled(element, len)?;
         let mut queue = self.queue();
         // Clearing also makes a driver that allocates lazily report a lack of memory now.
-        queue.clear(&array.memory)?;
+        queue.clear(&array.memory, array.memory.bytes())?;
         queue.finish()?;
         Ok(array)
     }
 
-    /// Overwrites elements `start` and on with `bytes`, which are in the machine's byte order. A
-    /// `Bool` must be 0 or 1.
-    pub fn write(&self, array: &Array, start: u64, bytes: &[u8]) -> Result<()> {
-        let offset = self.byte_offset(array, start, bytes)?;
-        self.queue().write(&array.memory, offset, bytes)
-    }
-
-    /// Copies elements `start` and on into `bytes`, in the machine's byte order.
-    pub fn read(&self, array: &Array, start: u64, bytes: &mut [u8]) -> Result<()> {
-        let offset = self.byte_offset(array, start, bytes)?;
-        self.queue().read(&array.memory, offset, bytes)
-    }
-
-    fn byte_offset(&self, array: &Array, start: u64, bytes: &[u8]) -> Result<u64> {
-        self.check_owns("array", &array.memory)?;
-        let (width, size, len) = (array.element.width(), bytes.len(), array.len);
-        if !size.is_multiple_of(width) {
-            let element = array.element;
-            return Err(invalid(format!(
-                "{size} bytes are not a whole number of {element} elements"
-            )));
-        }
-        let count = (size / width) as u64;
-        if start > len || count > len - start {
-            let message = format!("{count} elements from {start} leave an array of {len}");
-            return Err(Error::new(ErrorKind::OutOfBounds, message));
-        }
-        Ok(start * width as u64)
+    /// The calls on [views](Array::view) of this device's arrays.
+    pub fn engine(&self) -> GpuEngine<'_> {
+        GpuEngine(self)
     }
 
     /// An array with unspecified contents.
@@ -92,7 +73,10 @@ impl Gpu {
             return Err(invalid(format!("length = {len} is outside 0..{MAX_ELEMENTS}")));
         }
         let memory = self.heap.allocate(len * element.width() as u64)?;
-        Ok(Array { memory, element, len })
+        static NEXT_LOAN: AtomicUsize = AtomicUsize::new(FIRST_LOAN);
+        let loan = Loan::new(NEXT_LOAN.fetch_add(1, Ordering::Relaxed));
+        self.heap.arrays().insert(loan.number(), Arc::downgrade(&memory));
+        Ok(Array { memory, loan, element, len })
     }
 
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
@@ -103,18 +87,11 @@ impl Gpu {
     }
 
     pub(crate) fn check_owns(&self, name: impl fmt::Display, memory: &Memory) -> Result<()> {
-        if memory.belongs_to(&self.heap) {
+        if Arc::ptr_eq(memory.heap(), &self.heap) {
             Ok(())
         } else {
             Err(invalid(format!("{name} belongs to another Gpu")))
         }
-    }
-
-    /// Checks that both arrays are this device's, and that `out` can hold results of `input`.
-    pub(crate) fn check_pair(&self, name: &str, input: &Array, out: &Array) -> Result<()> {
-        self.check_owns(name, &input.memory)?;
-        self.check_owns("out", &out.memory)?;
-        input.element.check_widens_to(out.element)
     }
 }
 
@@ -142,8 +119,45 @@ impl Array {
         }
     }
 
-    pub(crate) fn elements(&self) -> Elements<'_> {
-        Elements::new(&self.memory, self.element, self.len)
+    /// The elements along one axis, to shape and derive from. Only a [`GpuEngine`] can read them: the
+    /// CPU's engine panics.
+    pub fn view(&self) -> View<'_> {
+        self.view_with(self.layout()).expect("an array holds its own elements")
+    }
+
+    /// As [`view`](Self::view), for an output. A device takes its calls in turn, so no unique borrow is
+    /// needed.
+    pub fn view_mut(&self) -> ViewMut<'_> {
+        self.view_mut_with(self.layout()).expect("an array holds its own elements")
+    }
+
+    /// A view of any layout that the array has the elements of.
+    #[doc(hidden)]
+    pub fn view_with(&self, layout: Layout) -> Result<View<'_>> {
+        self.check_holds(&layout)?;
+        // SAFETY: the array has those bytes, and the loan never gets an address to make a slice of.
+        Ok(unsafe { View::lent(&self.loan, layout) })
+    }
+
+    /// As [`view_with`](Self::view_with), for an output.
+    #[doc(hidden)]
+    pub fn view_mut_with(&self, layout: Layout) -> Result<ViewMut<'_>> {
+        self.check_holds(&layout)?;
+        // SAFETY: as above. The host never touches the elements, so views may share them.
+        Ok(unsafe { ViewMut::lent(&self.loan, layout) })
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::flat(self.element, self.len as usize).expect("the length was checked")
+    }
+
+    fn check_holds(&self, layout: &Layout) -> Result<()> {
+        let (encoding, width, bytes) = (layout.encoding(), self.element.width(), layout.bytes());
+        let is_element = encoding != Encoding::Bit && encoding.width() == width;
+        if is_element && bytes.start % width == 0 && bytes.end as u64 <= self.len * width as u64 {
+            return Ok(());
+        }
+        Err(invalid(format!("{self:?} does not have the elements of {layout:?}")))
     }
 
     pub(crate) fn check_len(&self, name: &str, expected: u64) -> Result<()> {
@@ -160,15 +174,21 @@ impl Array {
         inputs: &[&Array],
     ) -> Result<Snapshot<'a>> {
         let is_input = inputs.iter().any(|input| std::ptr::eq(*input, self));
-        let copy = is_input.then(|| queue.duplicate(&self.memory));
+        let copy = is_input.then(|| queue.duplicate(&self.memory, 0..self.memory.bytes()));
         Ok(Snapshot { out: self, copy: copy.transpose()? })
+    }
+}
+
+impl Drop for Array {
+    fn drop(&mut self) {
+        self.memory.heap().arrays().remove(&self.loan.number());
     }
 }
 
 /// What an output held before the call.
 pub(crate) struct Snapshot<'a> {
     out: &'a Array,
-    copy: Option<Memory>,
+    copy: Option<Arc<Memory>>,
 }
 
 impl Snapshot<'_> {

@@ -1,16 +1,21 @@
 //! Device memory, and the count of how much of it is taken.
 
+use std::collections::HashMap;
 use std::ptr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use opencl3::context::Context;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::cl_mem;
-use tilefold::{ElementType, Error, ErrorKind, Result};
+use tilefold::backend::Loan;
+use tilefold::{Error, ErrorKind, Result};
 
 use crate::device::Limits;
-use crate::error::Doing;
+use crate::error::{Doing, invalid};
+
+/// The loans of arrays are numbered from here, past those of any host memory.
+pub(crate) const FIRST_LOAN: usize = 1 << 32;
 
 /// The memory of one open device.
 ///
@@ -20,15 +25,30 @@ pub(crate) struct Heap {
     pub context: Context,
     pub limits: Limits,
     taken: AtomicU64,
+    /// The memory of each array, by the number of the loan that its views have.
+    arrays: Mutex<HashMap<usize, Weak<Memory>>>,
 }
 
 impl Heap {
     pub fn new(context: Context, limits: Limits) -> Arc<Self> {
-        Arc::new(Self { context, limits, taken: AtomicU64::new(0) })
+        Arc::new(Self { context, limits, taken: AtomicU64::new(0), arrays: Mutex::default() })
+    }
+
+    pub fn arrays(&self) -> MutexGuard<'_, HashMap<usize, Weak<Memory>>> {
+        self.arrays.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The memory behind a stored view in the argument `name`.
+    pub fn memory_of(&self, name: &str, loan: Option<&Loan>) -> Result<Arc<Memory>> {
+        let number = loan.map(Loan::number).filter(|&number| number >= FIRST_LOAN);
+        let number = number
+            .ok_or_else(|| invalid(format!("{name} is on the host, but the call is on a Gpu")))?;
+        let memory = self.arrays().get(&number).and_then(Weak::upgrade);
+        memory.ok_or_else(|| invalid(format!("{name} belongs to another Gpu")))
     }
 
     /// Takes `bytes` of memory with unspecified contents.
-    pub fn allocate(self: &Arc<Self>, bytes: u64) -> Result<Memory> {
+    pub fn allocate(self: &Arc<Self>, bytes: u64) -> Result<Arc<Memory>> {
         // OpenCL has no empty buffers.
         let bytes = bytes.max(1);
         let Limits { buffer_bytes, global_bytes, .. } = self.limits;
@@ -45,7 +65,7 @@ impl Heap {
         // SAFETY: no host pointer is passed, and the flags ask for none.
         let buffer =
             unsafe { Buffer::create(&self.context, CL_MEM_READ_WRITE, size, ptr::null_mut()) };
-        Ok(Memory { buffer: buffer.doing("allocate device memory")?, share })
+        Ok(Arc::new(Memory { buffer: buffer.doing("allocate device memory")?, share }))
     }
 
     fn refuse(&self, bytes: u64, reason: String) -> Error {
@@ -82,26 +102,7 @@ impl Memory {
         self.share.bytes
     }
 
-    pub fn belongs_to(&self, heap: &Arc<Heap>) -> bool {
-        Arc::ptr_eq(&self.share.heap, heap)
-    }
-}
-
-/// The first `len` elements of a buffer that has at least as many.
-#[derive(Clone, Copy)]
-pub(crate) struct Elements<'a> {
-    memory: &'a Memory,
-    pub element: ElementType,
-    pub len: u64,
-}
-
-impl<'a> Elements<'a> {
-    pub fn new(memory: &'a Memory, element: ElementType, len: u64) -> Self {
-        assert!(len * element.width() as u64 <= memory.bytes());
-        Self { memory, element, len }
-    }
-
-    pub fn memory(self) -> &'a Memory {
-        self.memory
+    pub fn heap(&self) -> &Arc<Heap> {
+        &self.share.heap
     }
 }

@@ -1,7 +1,7 @@
-//! Builds the kernels for the types at hand, once each.
+//! Builds the kernels for the types and steps at hand, and keeps the ones used last.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::fmt::{Display, Write};
 
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::kernel::{Kernel, create_program_kernels};
@@ -9,113 +9,141 @@ use opencl3::program::Program as ClProgram;
 use tilefold::{ElementType, Op, Result};
 
 use crate::device::Limits;
-use crate::error::{Doing, invalid, unsupported};
+use crate::error::{Doing, unsupported};
 use crate::memory::Heap;
-
 use crate::signals::keeping_handlers;
 
 /// The length of a tile in the tile order.
 pub(crate) const TILE: u64 = 128;
 
-/// How many edges a work-item of a scatter fetches at once.
-pub(crate) const BATCH: usize = 8;
+/// Derived views can take any number of forms, and a program holds memory on host and device.
+const MOST_PROGRAMS: usize = 256;
 
-/// An output with more edges than this gets a whole work-group to fetch them.
-pub(crate) const CROWDED: u32 = 1024;
-
-/// A file of kernels.
+/// A set of kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Source {
-    Reduce,
+pub(crate) enum Kernels {
+    Copy,
+    Integers,
+    Fold,
     Scan,
+    Segments,
     Scatter,
+    Arg,
+    Moments,
+    Exponentials,
     DropInfinite,
     Expand,
 }
 
-impl Source {
-    fn files(self) -> &'static [&'static str] {
-        const ELEMENT: &str = include_str!("kernels/element.cl");
-        const STAGE: &str = include_str!("kernels/stage.cl");
+macro_rules! files {
+    ($($name:literal),+) => {
+        concat!($(include_str!(concat!("kernels/", $name, ".cl"))),+)
+    };
+}
+
+impl Kernels {
+    fn text(self) -> &'static str {
         match self {
-            Self::Reduce => &[ELEMENT, STAGE, include_str!("kernels/reduce.cl")],
-            Self::Scan => &[ELEMENT, STAGE, include_str!("kernels/scan.cl")],
-            Self::Scatter => &[ELEMENT, include_str!("kernels/scatter.cl")],
-            Self::DropInfinite => &[ELEMENT, include_str!("kernels/drop_infinite.cl")],
-            Self::Expand => &[ELEMENT, include_str!("kernels/expand.cl")],
+            Self::Copy => files!("copy"),
+            Self::Integers => files!("integers"),
+            Self::Fold => files!("patch", "fold"),
+            Self::Scan => files!("patch", "scan"),
+            Self::Segments => files!("segments"),
+            Self::Scatter => files!("scatter"),
+            Self::Arg => files!("share", "arg", "teams"),
+            Self::Moments => files!("share", "moments", "teams"),
+            Self::Exponentials => files!("share", "exponentials", "teams"),
+            Self::DropInfinite => files!("drop_infinite"),
+            Self::Expand => files!("expand"),
+        }
+    }
+
+    /// The work-items in a group, and the bytes that each of them stages in local memory. Patches
+    /// take 16 of the 32 KiB that OpenCL guarantees, and the others half that. A GPU then keeps many
+    /// groups on each unit, some loading while others add.
+    fn grain(self) -> (usize, u64) {
+        match self {
+            Self::Arg | Self::Moments | Self::Exponentials => (256, 0),
+            Self::Fold => (256, 64),
+            Self::Scan => (128, 128),
+            _ => (128, 64),
         }
     }
 }
 
-/// A file of kernels, for one type of input and one of result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// The form of some kernels: all that their compiler is told. Sizes, strides and constants are left
+/// to their arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Program {
-    pub source: Source,
-    pub input: ElementType,
-    pub result: ElementType,
-}
-
-/// The share of one work-group.
-#[derive(Clone, Copy)]
-pub(crate) struct Grain {
-    /// Its work-items.
+    kernels: Kernels,
+    /// The work-items in a group.
     pub group: u64,
-    /// The elements that it stages in local memory at a time.
+    /// The elements that a group stages in local memory at a time.
     pub block: u64,
+    pub divides_floats: bool,
+    definitions: String,
+    /// The functions that read and write a grid's operands, if the kernels have a grid.
+    pub accessors: String,
 }
 
 impl Program {
-    pub fn new(source: Source, input: ElementType, result: ElementType) -> Self {
-        // Booleans are stored as the bytes 0 and 1.
-        let input = match input {
-            ElementType::Bool => ElementType::I8,
-            other => other,
-        };
-        Self { source, input, result }
+    /// For kernels whose arithmetic is in `element`.
+    pub fn new(kernels: Kernels, element: ElementType, limits: &Limits) -> Result<Self> {
+        limits.check_type(element)?;
+        let (group, bytes) = kernels.grain();
+        let group = limits.group(group);
+        let is_patch = matches!(kernels, Kernels::Fold | Kernels::Scan);
+        let width = element.width().max(if is_patch { 4 } else { 1 });
+        let block = (group * bytes / width as u64).max(TILE);
+        let (definitions, accessors) = (String::with_capacity(512), String::new());
+        let mut program =
+            Self { kernels, group, block, divides_floats: false, definitions, accessors };
+        let CType { name, bits, lowest, highest } = CType::of(element);
+        program
+            .define("T", name)
+            .define("BITS", bits)
+            .define("LOWEST", lowest)
+            .define("HIGHEST", highest)
+            .define("WIDTH", element.width())
+            .define_flag("FLOATING", element.is_float())
+            .define("GROUP", group)
+            .define("BLOCK", block)
+            .define_flag("UNROLLS", !limits.is_cpu());
+        Ok(program)
     }
 
-    /// How the kernels cut their work on a device with these limits.
-    ///
-    /// A block is four vectors for each work-item, which is 8 KiB of the 32 KiB of local memory
-    /// that OpenCL guarantees. A GPU then keeps many groups on each unit, some loading while others
-    /// add. There are never more tiles in a block than work-items to take them.
-    pub fn grain(self, limits: &Limits) -> Grain {
-        let group: u64 = 1 << limits.group_size.clamp(1, 128).ilog2();
-        let block = (group * 64 / self.result.width() as u64).max(TILE);
-        Grain { group, block }
+    pub fn define(&mut self, name: &str, value: impl Display) -> &mut Self {
+        writeln!(self.definitions, "#define {name} {value}").expect("a string takes any text");
+        self
     }
 
-    fn options(self, Grain { group, block }: Grain) -> String {
-        let (name, bits, lowest, highest) = c_type(self.result);
-        // Without -w, PoCL prints its count of warnings about unrolling on the error stream.
-        format!(
-            "-cl-std=CL1.2 -w -DT={name} -DBITS={bits} -DLOWEST={lowest} -DHIGHEST={highest} \
-             -DFLOATING={floating} -DIN={input} -DWIDENS={widens} -DGROUP={group} \
-             -DBLOCK={block} -DBATCH={BATCH} -DCROWDED={CROWDED}",
-            floating = u8::from(self.result.is_float()),
-            input = c_type(self.input).0,
-            widens = u8::from(self.input != self.result),
-        )
+    pub fn define_flag(&mut self, name: &str, is_set: bool) -> &mut Self {
+        self.define(name, u8::from(is_set))
     }
 
-    fn build(self, heap: &Heap) -> Result<Kernels> {
+    fn build(&self, heap: &Heap) -> Result<HashMap<String, Kernel>> {
         let Heap { context, limits, .. } = heap;
-        limits.check_type(self.result)?;
         let device = context.default_device();
-        let grain = self.grain(limits);
+        let grid = if self.accessors.is_empty() { "" } else { files!("grid") };
         // One string, because cl3 0.13 passes a list of several to the driver wrongly.
-        let mut program = ClProgram::create_from_source(context, &self.source.files().concat())
-            .doing("read the kernels")?;
-        match keeping_handlers(|| program.build(&[device], &self.options(grain))) {
+        let text =
+            [&self.definitions, files!("element"), grid, &self.accessors, self.kernels.text()];
+        let mut program =
+            ClProgram::create_from_source(context, &text.concat()).doing("read the kernels")?;
+        // Without -w, PoCL prints its count of warnings about unrolling on the error stream.
+        let rounding =
+            if self.divides_floats { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
+        let options = format!("-cl-std=CL1.2 -w {rounding}");
+        match keeping_handlers(|| program.build(&[device], &options)) {
             Err(status) if status.0 == CL_BUILD_PROGRAM_FAILURE => {
                 let log = program.get_build_log(device).unwrap_or_default();
-                let name = &limits.name;
-                return Err(unsupported(format!("{name} could not compile {self:?}:\n{log}")));
+                let (name, kernels) = (&limits.name, self.kernels);
+                return Err(unsupported(format!("{name} could not compile {kernels:?}:\n{log}")));
             }
             built => built.doing("compile the kernels")?,
         }
 
-        let mut kernels = Kernels::new();
+        let mut kernels = HashMap::new();
         for kernel in create_program_kernels(&program).doing("create the kernels")? {
             let inspect = || {
                 let most_items = kernel.get_work_group_size(device)?;
@@ -123,11 +151,11 @@ impl Program {
                 opencl3::Result::Ok((kernel.function_name()?, most_items, local_bytes))
             };
             let (name, most_items, local_bytes) = inspect().doing("inspect a kernel")?;
-            if (most_items as u64) < grain.group || local_bytes > limits.local_bytes {
+            if (most_items as u64) < self.group || local_bytes > limits.local_bytes {
                 return Err(unsupported(format!(
                     "the kernel {name} needs {} work-items and {local_bytes} bytes of \
                      local memory, and {} allows {most_items} and {}",
-                    grain.group, limits.name, limits.local_bytes
+                    self.group, limits.name, limits.local_bytes
                 )));
             }
             kernels.insert(name, kernel);
@@ -136,42 +164,83 @@ impl Program {
     }
 }
 
-/// A type's name in OpenCL C, its unsigned twin, and the ends of its range.
-fn c_type(element: ElementType) -> (&'static str, &'static str, &'static str, &'static str) {
-    match element {
-        ElementType::I8 | ElementType::Bool => ("char", "uchar", "SCHAR_MIN", "SCHAR_MAX"),
-        ElementType::I16 => ("short", "ushort", "SHRT_MIN", "SHRT_MAX"),
-        ElementType::I32 => ("int", "uint", "INT_MIN", "INT_MAX"),
-        ElementType::I64 => ("long", "ulong", "LONG_MIN", "LONG_MAX"),
-        ElementType::F32 => ("float", "uint", "-INFINITY", "INFINITY"),
-        ElementType::F64 => ("double", "ulong", "-INFINITY", "INFINITY"),
-        other => unreachable!("no array of {other} can be made"),
+/// A type in OpenCL C.
+pub(crate) struct CType {
+    pub name: &'static str,
+    /// The unsigned integer of its width.
+    pub bits: &'static str,
+    lowest: &'static str,
+    highest: &'static str,
+}
+
+impl CType {
+    pub fn of(element: ElementType) -> Self {
+        let (name, bits, lowest, highest) = match element {
+            // Booleans are stored as the bytes 0 and 1.
+            ElementType::I8 | ElementType::Bool => ("char", "uchar", "SCHAR_MIN", "SCHAR_MAX"),
+            ElementType::I16 => ("short", "ushort", "SHRT_MIN", "SHRT_MAX"),
+            ElementType::I32 => ("int", "uint", "INT_MIN", "INT_MAX"),
+            ElementType::I64 => ("long", "ulong", "LONG_MIN", "LONG_MAX"),
+            ElementType::F32 => ("float", "uint", "-INFINITY", "INFINITY"),
+            ElementType::F64 => ("double", "ulong", "-INFINITY", "INFINITY"),
+            other => unreachable!("no array of {other} can be made"),
+        };
+        Self { name, bits, lowest, highest }
     }
 }
 
-/// An operation as `element.cl` numbers it. A mean is no operation of the kernels.
+/// An operation as `element.cl` numbers it. A mean starts as a sum.
 pub(crate) fn op_code(op: Op) -> Result<u32> {
     match op {
-        Op::Sum => Ok(0),
+        Op::Sum | Op::Mean => Ok(0),
         Op::Product => Ok(1),
         Op::Min => Ok(2),
         Op::Max => Ok(3),
-        _ => Err(invalid(format!("op = {op}, but must be SUM, PRODUCT, MIN or MAX"))),
+        _ => Err(unsupported(format!("op = {op} does not run on a device"))),
     }
 }
 
-type Kernels = HashMap<String, Kernel>;
+/// The values that were asked for last, up to `CAPACITY` of them, from the longest unused.
+pub(crate) struct Recent<K, V, const CAPACITY: usize>(Vec<(K, V)>);
 
-/// The programs that one device has built so far.
-#[derive(Default)]
-pub(crate) struct Programs(HashMap<Program, Kernels>);
+impl<K: Clone + Eq, V, const CAPACITY: usize> Recent<K, V, CAPACITY> {
+    pub fn new() -> Self {
+        Self(Vec::new())
+    }
+
+    fn get_or_make(&mut self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<&V> {
+        let entry = match self.0.iter().rposition(|(kept, _)| kept == key) {
+            Some(place) => self.0.remove(place),
+            None => (key.clone(), make()?),
+        };
+        if self.0.len() == CAPACITY {
+            self.0.remove(0);
+        }
+        self.0.push(entry);
+        Ok(&self.0[self.0.len() - 1].1)
+    }
+}
+
+/// The programs that one device has built. OpenCL keeps a dropped kernel until its launches end.
+pub(crate) type Programs = Recent<Program, HashMap<String, Kernel>, MOST_PROGRAMS>;
 
 impl Programs {
-    pub fn kernel(&mut self, heap: &Heap, program: Program, name: &str) -> Result<&Kernel> {
-        let kernels = match self.0.entry(program) {
-            Entry::Occupied(built) => built.into_mut(),
-            Entry::Vacant(place) => place.insert(program.build(heap)?),
-        };
-        Ok(&kernels[name])
+    pub fn kernel(&mut self, heap: &Heap, program: &Program, name: &str) -> Result<&Kernel> {
+        Ok(&self.get_or_make(program, || program.build(heap))?[name])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Recent;
+
+    #[test]
+    fn the_longest_unused_entry_makes_room() {
+        let (mut recent, mut made) = (Recent::<char, char, 2>::new(), String::new());
+        for key in "abacab".chars() {
+            let make = || Ok(key).inspect(|&key| made.push(key));
+            assert_eq!(recent.get_or_make(&key, make), Ok(&key));
+        }
+        assert_eq!((made.as_str(), recent.0.len()), ("abcb", 2));
     }
 }

@@ -1,5 +1,6 @@
 //! Sends commands to a device, which runs them in order.
 
+use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
@@ -8,18 +9,23 @@ use opencl3::command_queue::{
     enqueue_write_buffer,
 };
 use opencl3::event::Event;
+use opencl3::kernel::set_kernel_arg;
 use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
 use tilefold::Result;
 
+use crate::device::Limits;
 use crate::error::Doing;
 use crate::memory::{Heap, Memory};
-use crate::program::{Grain, Program, Programs};
+use crate::program::{Program, Programs};
+use crate::transfer::Staging;
 
 /// An argument of a kernel.
 #[derive(Clone, Copy)]
 pub(crate) enum Arg<'a> {
     Uint(u32),
     Ulong(u64),
+    /// A struct of `ulong`s.
+    Words(&'a [u64]),
     Buffer(&'a Memory),
     Null,
 }
@@ -30,22 +36,17 @@ impl<'a> Arg<'a> {
     }
 }
 
-/// What a buffer kept between calls is for. Two uses that overlap in time need two of them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scratch {
-    /// The totals of the tiles of one level, 0 being the input's.
-    Totals(usize),
-    /// How many elements each block of a compaction keeps.
-    Kept,
-}
+/// Larger working memory is freed after its call.
+const MOST_KEPT_BYTES: u64 = 64 << 20;
 
 /// A device's command queue, with the state that one call at a time may use: kernels, whose
 /// arguments are not safe to set from two threads, and scratch buffers.
 pub(crate) struct Queue {
-    queue: CommandQueue,
+    pub staging: Option<Staging>,
+    queue: Arc<CommandQueue>,
     heap: Arc<Heap>,
     programs: Programs,
-    scratch: Vec<(Scratch, Arc<Memory>)>,
+    scratch: Vec<Arc<Memory>>,
     /// The commands whose outcome is still to be read, each with what it does.
     unchecked: Vec<(&'static str, Event)>,
 }
@@ -53,30 +54,47 @@ pub(crate) struct Queue {
 impl Queue {
     pub fn new(heap: Arc<Heap>) -> Result<Self> {
         Ok(Self {
-            queue: CommandQueue::create_default(&heap.context, 0).doing("create a queue")?,
+            staging: None,
+            queue: Arc::new(
+                CommandQueue::create_default(&heap.context, 0).doing("create a queue")?,
+            ),
             heap,
-            programs: Programs::default(),
+            programs: Programs::new(),
             scratch: Vec::new(),
             unchecked: Vec::new(),
         })
     }
 
-    /// At least `bytes` of memory with unspecified contents. It is kept for later calls, because
-    /// allocating on a GPU takes as long as summing millions of elements.
-    pub fn scratch(&mut self, purpose: Scratch, bytes: u64) -> Result<Arc<Memory>> {
-        if let Some(place) = self.scratch.iter().position(|(kept, _)| *kept == purpose) {
-            if self.scratch[place].1.bytes() >= bytes {
-                return Ok(Arc::clone(&self.scratch[place].1));
-            }
-            self.scratch.swap_remove(place);
+    /// At least `bytes` of working memory with unspecified contents. It is kept for later, because
+    /// allocating on a GPU takes as long as summing millions of elements. Commands run in order, so
+    /// it can be handed out again as soon as its last user is queued and drops it.
+    pub fn scratch(&mut self, bytes: u64) -> Result<Arc<Memory>> {
+        let is_free = |memory: &Arc<Memory>| Arc::strong_count(memory) == 1;
+        let fitting = self.scratch.iter().filter(|kept| is_free(kept) && kept.bytes() >= bytes);
+        if let Some(memory) = fitting.min_by_key(|memory| memory.bytes()) {
+            return Ok(Arc::clone(memory));
         }
-        let memory = Arc::new(self.heap.allocate(bytes)?);
-        self.scratch.push((purpose, Arc::clone(&memory)));
+        let memory = self.heap.allocate(bytes)?;
+        if bytes <= MOST_KEPT_BYTES {
+            // It takes the place of one that was too small, so they are as few as one call needs.
+            if let Some(outgrown) = self.scratch.iter().position(is_free) {
+                self.scratch.swap_remove(outgrown);
+            }
+            self.scratch.push(Arc::clone(&memory));
+        }
         Ok(memory)
     }
 
-    pub fn grain(&self, program: Program) -> Grain {
-        program.grain(&self.heap.limits)
+    pub fn heap(&self) -> &Arc<Heap> {
+        &self.heap
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.heap.limits
+    }
+
+    pub fn commands(&self) -> &Arc<CommandQueue> {
+        &self.queue
     }
 
     /// Queues a kernel over that many work-groups.
@@ -87,7 +105,7 @@ impl Queue {
     /// device those are this process's memory.
     pub unsafe fn launch(
         &mut self,
-        program: Program,
+        program: &Program,
         name: &str,
         groups: u64,
         args: &[Arg<'_>],
@@ -95,7 +113,7 @@ impl Queue {
         if groups == 0 {
             return Ok(());
         }
-        let local = self.grain(program).group as usize;
+        let local = program.group as usize;
         let global = groups as usize * local;
         let kernel = self.programs.kernel(&self.heap, program, name)?;
         for (index, arg) in (0..).zip(args) {
@@ -104,6 +122,10 @@ impl Queue {
                 match arg {
                     Arg::Uint(value) => kernel.set_arg(index, value),
                     Arg::Ulong(value) => kernel.set_arg(index, value),
+                    Arg::Words(words) => {
+                        let (size, value) = (size_of_val(*words), words.as_ptr().cast());
+                        set_kernel_arg(kernel.get(), index, size, value).map_err(Into::into)
+                    }
                     Arg::Buffer(memory) => kernel.set_arg(index, &memory.handle()),
                     Arg::Null => kernel.set_arg::<cl_mem>(index, &null_mut()),
                 }
@@ -148,9 +170,9 @@ impl Queue {
         Ok(u64::from_ne_bytes(bytes))
     }
 
-    /// Queues setting a buffer to zeros.
-    pub fn clear(&mut self, memory: &Memory) -> Result<()> {
-        let (queue, size) = (self.queue.get(), memory.bytes() as usize);
+    /// Queues setting the first `bytes` of a buffer to zeros.
+    pub fn clear(&mut self, memory: &Memory, bytes: u64) -> Result<()> {
+        let (queue, size) = (self.queue.get(), bytes as usize);
         // The pattern must divide the size, and some drivers fill a pattern at a time.
         let (zeros, width) = ([0_u8; 16], 1 << size.trailing_zeros().min(4));
         let pattern = zeros.as_ptr().cast();
@@ -160,13 +182,14 @@ impl Queue {
         })
     }
 
-    /// Queues a copy of a buffer into a new one.
-    pub fn duplicate(&mut self, from: &Memory) -> Result<Memory> {
-        let to = self.heap.allocate(from.bytes())?;
-        let (queue, size) = (self.queue.get(), from.bytes() as usize);
+    /// Queues a copy of some `bytes` of a buffer into working memory.
+    pub fn duplicate(&mut self, from: &Memory, bytes: Range<u64>) -> Result<Arc<Memory>> {
+        let to = self.scratch(bytes.end - bytes.start)?;
+        let (queue, start) = (self.queue.get(), bytes.start as usize);
+        let size = bytes.end as usize - start;
         // SAFETY: no host memory is involved, and OpenCL checks both ranges.
         self.transfer(size, "copy device memory", || unsafe {
-            enqueue_copy_buffer(queue, from.handle(), to.handle(), 0, 0, size, 0, null())
+            enqueue_copy_buffer(queue, from.handle(), to.handle(), start, 0, size, 0, null())
         })?;
         Ok(to)
     }
@@ -231,7 +254,7 @@ mod tests {
         let gate = Event::new(create_user_event(gpu.heap.context.get()).unwrap());
         // SAFETY: the event is live, and of the queue's context.
         let _barrier = unsafe { queue.queue.enqueue_barrier_with_wait_list(&[gate.get()]) };
-        queue.clear(&array.memory).unwrap();
+        queue.clear(&array.memory, 16).unwrap();
         set_user_event_status(gate.get(), CL_OUT_OF_RESOURCES).unwrap();
 
         let message = queue.finish().unwrap_err().to_string();

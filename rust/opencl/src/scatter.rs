@@ -1,22 +1,34 @@
 //! Planned scatter: each output gathers its own edges, in order, so nothing is atomic.
 
 use std::fmt;
+use std::sync::Arc;
 
-use tilefold::{EdgeGroups, Op, Result, ScatterPlan};
+use tilefold::{EdgeGroups, EdgeWeights, Op, Result, ScatterPlan, View, ViewMut};
 
+use crate::call::{Call, Results};
+use crate::engine::GpuEngine;
 use crate::error::invalid;
-use crate::gpu::{Array, Gpu};
+use crate::gpu::Gpu;
+use crate::grid::{Grid, divisor};
 use crate::memory::Memory;
-use crate::program::{BATCH, CROWDED, Program, Source, op_code};
-use crate::queue::Arg::{Buffer, Uint, Ulong};
+use crate::program::{CType, Kernels, op_code};
+use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
 
-/// The edges of a [`ScatterPlan`] in the memory of a [`Gpu`]: 4 bytes each, and 4 for each output.
+/// How many edges a work-item fetches at once.
+const BATCH: usize = 8;
+
+/// An output with more edges than this gets a whole work-group to fetch them.
+const CROWDED: u32 = 1024;
+
+/// The edges of a [`ScatterPlan`] in the memory of a [`Gpu`]: 4 bytes and any weight for each, and 4
+/// bytes for each output.
 pub struct Plan {
-    in_size: u64,
-    out_size: u64,
-    offsets: Memory,
-    sources: Memory,
-    crowded: Memory,
+    /// The plan without its edges, which still checks a call.
+    pub(crate) outline: ScatterPlan,
+    offsets: Arc<Memory>,
+    sources: Arc<Memory>,
+    weights: Option<Arc<Memory>>,
+    crowded: Arc<Memory>,
     crowded_count: u64,
 }
 
@@ -36,57 +48,68 @@ impl Gpu {
             .filter(|(_, ends)| ends[1] - ends[0] > CROWDED)
             .map(|(output, _)| output)
             .collect();
-        let upload = |words: &[u32], capacity: usize| {
-            let memory = self.heap.allocate(capacity as u64 * 4)?;
-            self.queue().write(&memory, 0, bytemuck::cast_slice(words))?;
-            Result::Ok(memory)
-        };
+        let weights = plan.grouped_weights()?.map(|weights| match weights {
+            EdgeWeights::F32(weights) => self.upload_padded(&weights),
+            EdgeWeights::F64(weights) => self.upload_padded(&weights),
+        });
         Ok(Plan {
-            in_size: plan.in_size() as u64,
-            out_size: plan.out_size() as u64,
-            offsets: upload(&offsets, offsets.len())?,
-            sources: upload(&sources, edges.next_multiple_of(BATCH))?,
-            crowded: upload(&crowded, crowded.len())?,
+            outline: plan.outline(),
+            offsets: self.upload_padded(&offsets)?,
+            sources: self.upload_padded(&sources)?,
+            weights: weights.transpose()?,
+            crowded: self.upload_padded(&crowded)?,
             crowded_count: crowded.len() as u64,
         })
     }
 
-    /// Combines `values[pre[i]]` into `out[post[i]]` for each edge `i` of the plan, with the bits
-    /// of the serial loop. Takes any operation but the mean.
-    pub fn scatter(&self, op: Op, plan: &Plan, values: &Array, out: &Array) -> Result<()> {
-        self.check_owns("plan", &plan.offsets)?;
-        self.check_pair("values", values, out)?;
-        values.check_len("values", plan.in_size)?;
-        out.check_len("out", plan.out_size)?;
-        let op = op_code(op)?;
+    /// Leaves room up to a whole batch.
+    fn upload_padded<T: bytemuck::Pod>(&self, values: &[T]) -> Result<Arc<Memory>> {
+        let bytes = values.len().next_multiple_of(BATCH) * size_of::<T>();
+        let memory = self.heap.allocate(bytes as u64)?;
+        self.queue().write(&memory, 0, bytemuck::cast_slice(values))?;
+        Ok(memory)
+    }
+}
 
-        let mut queue = self.queue();
-        let before = out.snapshot(&mut queue, &[values])?;
-        let program = Program::new(Source::Scatter, values.element, out.element);
-        let args = |outputs| {
-            [
-                Uint(op),
-                Buffer(&plan.offsets),
-                Buffer(&plan.sources),
-                Buffer(before.of(values)),
-                outputs,
-                Buffer(&out.memory),
-            ]
-        };
-        let groups = out.len.div_ceil(queue.grain(program).group);
-        // SAFETY: a plan's sources are below its in_size, which is the length of `values`. It has
-        // an offset for each output and one more, and its sources are padded to whole batches.
-        unsafe {
-            let crowded = args(Buffer(&plan.crowded));
-            queue.launch(program, "scatter_crowded", plan.crowded_count, &crowded)?;
-            queue.launch(program, "scatter_outputs", groups, &args(Ulong(out.len)))?;
-        }
-        queue.finish()
+impl GpuEngine<'_> {
+    /// As [`ScatterPlan::scatter_into`].
+    pub fn scatter_into(
+        self,
+        op: Op,
+        plan: &Plan,
+        values: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.0.check_owns("plan", &plan.offsets)?;
+        self.check(|engine| plan.outline.scatter_into(engine, op, values, out))?;
+        let outputs = plan.outline.out_size() as u64;
+        Call::new(self.0, "values", values, 1)?.write(Results::Rows(outputs), out, |call| {
+            let Call { queue, shape, source, out, .. } = call;
+            let kernels = (Kernels::Scatter, out.element());
+            let mut grid = Grid::new(queue, kernels, shape, &[out], &[("load", source)])?;
+            grid.program.define("BATCH", BATCH).define("CROWDED", CROWDED);
+            if let Some(weight) = plan.outline.weight_type() {
+                grid.program.define("WEIGHT", CType::of(weight).name);
+            }
+            let (op, columns) = (Uint(op_code(op)?), shape.group_count());
+            let by_columns = divisor(columns);
+            let (offsets, sources) = (Buffer(&plan.offsets), Buffer(&plan.sources));
+            let weights = Arg::buffer_or_null(plan.weights.as_deref());
+            let args = |outputs| [op, Words(&by_columns), offsets, sources, weights, outputs];
+            let work_groups = (outputs * columns).div_ceil(grid.program.group);
+            // SAFETY: a plan's sources are below its in_size, which is the number of rows. It has an
+            // offset for each output and one more, and its edges are padded to whole batches.
+            unsafe {
+                let crowded = args(Buffer(&plan.crowded));
+                grid.launch(queue, "scatter_crowded", plan.crowded_count * columns, &crowded)?;
+                grid.launch(queue, "scatter_outputs", work_groups, &args(Ulong(outputs)))
+            }
+        })
     }
 }
 
 impl fmt::Debug for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Plan({} to {})", self.in_size, self.out_size)
+        write!(f, "Plan({} to {})", self.outline.in_size(), self.outline.out_size())
     }
 }

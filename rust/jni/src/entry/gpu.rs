@@ -2,17 +2,18 @@
 
 use std::ops::Deref;
 
-use tilefold::{Layout, MAX_ELEMENTS, Result, ScatterPlan, ViewMut};
-use tilefold_opencl::{Array, Gpu, Plan};
+use tilefold::{MAX_ELEMENTS, Result, ScatterPlan};
+use tilefold_opencl::{Array, Gpu};
 
-use crate::access::{self, Usage, Writes};
+use crate::device::transfer::{self, Host};
+use crate::device::{self, Program};
 use crate::env::{Bytes, Env, Longs, Object};
 use crate::error::invalid;
 use crate::handle::{self, Handle};
 use crate::native::{Body, NativeMethod};
 use crate::operand::Operand;
-use crate::routines::reply;
-use crate::{heap, tag};
+use crate::routines::ROUTINES;
+use crate::tag;
 
 pub fn methods() -> Vec<NativeMethod> {
     vec![
@@ -21,13 +22,11 @@ pub fn methods() -> Vec<NativeMethod> {
         preferred_device.named("preferredDevice"),
         open.named("open"),
         allocate.named("allocate"),
-        write.named("write"),
-        read.named("read"),
-        whole.named("whole"),
-        partials.named("partials"),
-        scan.named("scan"),
         upload_plan.named("uploadPlan"),
-        scatter.named("scatter"),
+        call.named("call"),
+        upload.named("upload"),
+        download.named("download"),
+        partials.named("partials"),
         drop_infinite.named("dropInfinite"),
         repeat.named("repeat"),
         interleave.named("interleave"),
@@ -58,74 +57,36 @@ fn allocate(_: Env, gpu: Handle<Gpu>, element: i32, length: i64) -> Result<i64> 
     gpu.allocate(tag::element(element)?, len).map(handle::new)
 }
 
-/// Native memory between Java's and the device's, so that no array is pinned during a wait.
-struct Staging {
-    words: Vec<u64>,
-    layout: Layout,
+fn call(env: Env, gpu: Handle<Gpu>, routine: i32, p: i64, q: i64, program: Longs) -> Result<i64> {
+    let routine = ROUTINES.get(routine as usize).ok_or_else(|| tag::unknown("routine", routine))?;
+    // SAFETY: only `Device.java` calls this, which holds the arrays, and `ScatterPlan` the plan.
+    unsafe { device::run(&gpu, routine, [p, q], &Program::decode(&env.longs(program))?) }
 }
 
-impl Staging {
-    /// Room for `len` elements, in the type that `array` stores.
-    fn new(array: &Array, len: i64) -> Result<Self> {
-        let layout = Layout::flat(array.stored_type(), len as usize)?;
-        Ok(Self { words: heap::zeroed_words(layout.bytes().len())?, layout })
-    }
-
-    fn bytes(&mut self) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[self.layout.bytes()]
-    }
-
-    fn view(&mut self) -> Result<ViewMut<'_>> {
-        let layout = self.layout.clone();
-        ViewMut::with_layout(self.bytes(), layout)
-    }
-}
-
-fn write(
+fn upload(
     env: Env,
     gpu: Handle<Gpu>,
-    array: Handle<Array>,
-    start: i64,
-    len: i64,
+    to: Longs,
     object: Object,
     head: i64,
     shape: i64,
 ) -> Result<()> {
-    let mut staging = Staging::new(&array, len)?;
-    let usage = Usage { writes: Writes::Nothing, works_in_place: false };
-    // SAFETY: `GpuArray` passes an input.
-    unsafe {
-        access::with_views(env, &[Operand { object, head, shape }], usage, |inputs, _| {
-            reply(inputs.engine.copy(&inputs.views[0], &mut staging.view()?))
-        })?
-    };
-    gpu.write(&array, start as u64, staging.bytes())
+    let input = Operand { object, head, shape };
+    // SAFETY: `Device.java` holds the arrays, and passes an input.
+    unsafe { transfer::upload(&gpu, &Host::new(env, input), &Program::decode(&env.longs(to))?) }
 }
 
-fn read(
+fn download(
     env: Env,
     gpu: Handle<Gpu>,
-    array: Handle<Array>,
-    start: i64,
-    len: i64,
+    from: Longs,
     object: Object,
     head: i64,
     shape: i64,
 ) -> Result<()> {
-    let mut staging = Staging::new(&array, len)?;
-    gpu.read(&array, start as u64, staging.bytes())?;
-    let usage = Usage { writes: Writes::All, works_in_place: false };
-    // SAFETY: `GpuArray` passes an output.
-    unsafe {
-        access::with_views(env, &[Operand { object, head, shape }], usage, |inputs, out| {
-            reply(inputs.engine.copy(&staging.view()?.as_view(), &mut out[0]))
-        })
-        .map(drop)
-    }
-}
-
-fn whole(_: Env, gpu: Handle<Gpu>, op: i32, result: i32, input: Handle<Array>) -> Result<i64> {
-    reply(gpu.whole(tag::op(op)?, &input, tag::element(result)?))
+    let out = Operand { object, head, shape };
+    // SAFETY: `Device.java` holds the arrays, and passes an output.
+    unsafe { transfer::download(&gpu, &Program::decode(&env.longs(from))?, &Host::new(env, out)) }
 }
 
 fn partials(
@@ -139,30 +100,8 @@ fn partials(
     gpu.partials(&input, factor, pack, &out)
 }
 
-fn scan(
-    _: Env,
-    gpu: Handle<Gpu>,
-    op: i32,
-    mode: i32,
-    input: Handle<Array>,
-    out: Handle<Array>,
-) -> Result<()> {
-    gpu.scan(tag::op(op)?, tag::mode(mode)?, &input, &out)
-}
-
 fn upload_plan(_: Env, gpu: Handle<Gpu>, plan: Handle<ScatterPlan>) -> Result<i64> {
     gpu.upload_plan(&plan).map(handle::new)
-}
-
-fn scatter(
-    _: Env,
-    gpu: Handle<Gpu>,
-    op: i32,
-    plan: Handle<Plan>,
-    values: Handle<Array>,
-    out: Handle<Array>,
-) -> Result<()> {
-    gpu.scatter(tag::op(op)?, &plan, &values, &out)
 }
 
 fn drop_infinite(env: Env, gpu: Handle<Gpu>, streams: Longs, out: Handle<Array>) -> Result<i64> {

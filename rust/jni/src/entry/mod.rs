@@ -32,7 +32,7 @@ pub fn tables() -> Vec<(&'static str, Vec<NativeMethod>)> {
     ];
     vec![
         ("bridge/Native", own),
-        ("GpuNative", gpu::methods()),
+        ("bridge/GpuNative", gpu::methods()),
         ("loader/NativeLibrary", vec![probe.named("probe")]),
     ]
 }

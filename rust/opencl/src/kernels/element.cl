@@ -2,11 +2,12 @@
 //
 // The host defines:
 //   T        the type of the results, in which the arithmetic happens
-//   IN       the type of the input; WIDENS is 1 if it differs from T
+//   WIDTH    its size in bytes
 //   BITS     the unsigned integer type as wide as T
 //   LOWEST, HIGHEST   the ends of T's range; FLOATING is 1 if they are infinities
 //   GROUP    the number of work-items in a group, a power of two
 //   BLOCK    the number of elements that a group stages in local memory at a time
+//   UNROLLS  1 on a GPU, where only unrolled loops keep arrays in registers and loads in flight
 //
 // No kernel waits for another work-group: steps that depend on each other are separate launches.
 
@@ -17,6 +18,15 @@
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define INLINE static inline __attribute__((always_inline))
+
+#if UNROLLS
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL _Pragma("nounroll")
+#endif
+
+#define TILE_BITS 7
+#define TILE (1u << TILE_BITS)
 
 #define PASTE_TOKENS(a, b) a##b
 #define PASTE(a, b) PASTE_TOKENS(a, b)
@@ -77,12 +87,7 @@ INLINE T padding(uint op) {
     return op == SUM ? (T)-0.0f : identity(op);
 }
 
-INLINE T fold_vector(uint op, T total, uint4 bits) {
-    Vector vector;
-    vector.bits = bits;
-#pragma unroll
-    for (uint lane = 0; lane < LANES; lane++) {
-        total = combine(op, total, vector.lane[lane]);
-    }
-    return total;
+// What a tile of a sequence of `len` values starts from. A single value is its own result.
+INLINE T seed(uint op, ulong len) {
+    return len == 1 ? padding(op) : identity(op);
 }

@@ -7,62 +7,62 @@
 
 #define LEVELS 4
 
-INLINE T scan_tile(uint op, bool exclusive, const T carries[LEVELS], local Vector *tile) {
+// The operands after the output. Any may be null. A group's entries are side by side in each.
+enum { TOTALS = 1, CARRIES };
+
+INLINE T scan_tile(uint op, bool is_exclusive, const T carries[LEVELS], local T *values, uint len) {
     T total = identity(op);
-#pragma unroll 2
-    for (uint v = 0; v < TILE_VECTORS; v++) {
-        Vector vector;
-        vector.bits = tile[v].bits;
+#if UNROLLS
+#pragma unroll 16
+#endif
+    for (uint i = 0; i < len; i++) {
+        const T before = total;
+        total = combine(op, total, values[i]);
+        T result = is_exclusive ? before : total;
 #pragma unroll
-        for (uint lane = 0; lane < LANES; lane++) {
-            const T before = total;
-            total = combine(op, total, vector.lane[lane]);
-            T result = exclusive ? before : total;
-#pragma unroll
-            for (uint level = 0; level < LEVELS; level++) {
-                result = combine(op, carries[level], result);
-            }
-            vector.lane[lane] = result;
+        for (uint level = 0; level < LEVELS; level++) {
+            result = combine(op, carries[level], result);
         }
-        tile[v].bits = vector.bits;
+        values[i] = result;
     }
     return total;
 }
 
-// Scans each tile of `n` elements, counted from the end if `reverse` is set, and applies the
-// carries that are not null. Writes the tiles' totals unless `totals` is null. `out` may be `in`.
-KERNEL scan_tiles(
-    uint op, uint exclusive, uint reverse, global const IN *in, ulong n,
-    global const T *c1, global const T *c2, global const T *c3, global const T *c4,
-    global T *out, global T *totals) {
-    local Vector stage[STAGE_VECTORS];
-    const ulong first = (ulong)get_group_id(0) * BLOCK;
-    const uint row = get_local_id(0);
-    const ulong tile = first / TILE + row;
-    const bool has_tile = row < TILES && tile * TILE < n;
+// Scans each tile, applies the carries, and writes the tile's total. The output may be the input.
+KERNEL scan_tiles(GRID_PARAMETERS, Patches patches, uint op, uint is_exclusive) {
+    local T stage[STAGE_LEN];
+    const Grid grid = THE_GRID;
+    const Patch patch = patch_of(&grid, patches);
 
-    // These loads come first so that they wait for memory together with the block's.
-    const T carries[LEVELS] = {
-        has_tile && c1 ? c1[tile] : identity(op),
-        has_tile && c2 ? c2[tile / TILE] : identity(op),
-        has_tile && c3 ? c3[tile / TILE / TILE] : identity(op),
-        has_tile && c4 ? c4[tile / TILE / TILE / TILE] : identity(op),
-    };
-    load_block(stage, in, n, first, reverse, padding(op));
+    // These loads come first so that they wait for memory together with the patch's. Where there are
+    // carries the tiles are whole, and no work-item has two.
+    const Tile own = tile_of(&grid, &patch, OWN_TILE);
+    T carries[LEVELS];
+#pragma unroll
+    for (uint level = 0; level < LEVELS; level++) {
+        carries[level] = own.exists && grid.memory[CARRIES + level]
+            ? ADDRESS(T, &grid, own.group, CARRIES + level)[own.number >> level * TILE_BITS]
+            : identity(op);
+    }
+    load_patch(&grid, &patch, identity(op), stage);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-    if (has_tile) {
-        const T head = STAGED(stage, row * TILE);
-        T total;
-        WITH_OP(op, total = scan_tile(OP, exclusive, carries, stage + row * PITCH));
-        if (tile == 0) {
-            // The result of one element is that element, even if it is -0.
-            STAGED(stage, exclusive ? 1 : 0) = head;
-        }
-        if (totals) {
-            totals[tile] = total;
+    EACH_TILE(index, patch) {
+        const Tile tile = tile_of(&grid, &patch, index);
+        if (tile.exists) {
+            local T *values = stage + tile.first;
+            const T head = values[0];
+            T total;
+            WITH_OP(op, total = scan_tile(OP, is_exclusive, carries, values, tile.len));
+            if (tile.number == 0 && is_exclusive < tile.len) {
+                // The result of one element is that element, even if it is -0.
+                values[is_exclusive] = head;
+            }
+            if (grid.memory[TOTALS]) {
+                ADDRESS(T, &grid, tile.group, TOTALS)[tile.number] = total;
+            }
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    store_block(stage, out, n, first, reverse);
+    store_patch(&grid, &patch, stage);
 }

@@ -1,21 +1,37 @@
-// Planned scatter. Output j takes values[sources[e]] for e from offsets[j] to offsets[j + 1], one
-// at a time, so one work-item does its additions. The host defines:
+// Planned scatter. Row j of the output takes row sources[e] of the input for e from offsets[j] to
+// offsets[j + 1], one at a time, so one work-item does the additions of each of its elements. The
+// rows are the grid's members, and the columns its groups. The host defines:
 //   BATCH    how many edges a work-item fetches at once; `sources` is padded to a multiple of it
 //   CROWDED  the number of edges above which an output is left to scatter_crowded
+//   WEIGHT   the type of the weights, if there are any
+
+#ifdef WEIGHT
+#define WEIGHED(value, edge) ((value) * (T)((global const WEIGHT *)weights)[edge])
+#else
+#define WEIGHED(value, edge) (value)
+#endif
+
+INLINE T carried(
+    const Grid *grid, Place column, uint source, global const void *weights, ulong edge, T pad) {
+    bool is_present;
+    const T value = WEIGHED(load(grid, at_member(grid, column, source), &is_present), edge);
+    return is_present ? value : pad;
+}
 
 INLINE T fold_batch(uint op, T total, const T batch[BATCH]) {
-#pragma unroll
-    for (uint i = 0; i < BATCH; i++) {
+    UNROLL for (uint i = 0; i < BATCH; i++) {
         total = combine(op, total, batch[i]);
     }
     return total;
 }
 
-// One work-item for each output.
+// One work-item for each element of the output.
 KERNEL scatter_outputs(
-    uint op, global const uint *offsets, global const uint4 *sources, global const IN *values,
-    ulong outputs, global T *out) {
-    const ulong output = get_global_id(0);
+    GRID_PARAMETERS, uint op, Divisor columns, global const uint *offsets,
+    global const uint4 *sources, global const void *weights, ulong outputs) {
+    const Grid grid = THE_GRID;
+    ulong output = get_global_id(0);
+    const Place column = at_group(&grid, split(&output, columns));
     if (output >= outputs) {
         return;
     }
@@ -25,7 +41,8 @@ KERNEL scatter_outputs(
         return;
     }
     const T pad = padding(op);
-    T total = out[output];
+    global T *out = ADDRESS(T, &grid, at_member(&grid, column, output), 0);
+    T total = *out;
     // Aligned batches take whole memory sectors, and keep many gathers in flight.
     for (uint first = begin / BATCH * BATCH; first < begin + edges; first += BATCH) {
         union {
@@ -37,40 +54,56 @@ KERNEL scatter_outputs(
         for (uint q = 0; q < BATCH / 4; q++) {
             batch.quad[q] = sources[first / 4 + q];
         }
-#pragma unroll
-        for (uint i = 0; i < BATCH; i++) {
+        UNROLL for (uint i = 0; i < BATCH; i++) {
             // An edge before `begin` wraps to a large number.
-            gathered[i] = first + i - begin < edges ? (T)values[batch.source[i]] : pad;
+            const bool is_own = first + i - begin < edges;
+            const uint source = is_own ? batch.source[i] : 0;
+            const T value = carried(&grid, column, source, weights, first + i, pad);
+            gathered[i] = is_own ? value : pad;
         }
         WITH_OP(op, total = fold_batch(OP, total, gathered));
     }
-    out[output] = total;
+    *out = total;
 }
 
 INLINE T fold_vectors(uint op, T total, local const Vector *vectors, uint count) {
+#if UNROLLS
 #pragma unroll 4
+#endif
     for (uint v = 0; v < count; v++) {
-        total = fold_vector(op, total, vectors[v].bits);
+        Vector vector;
+        vector.bits = vectors[v].bits;
+        UNROLL for (uint lane = 0; lane < LANES; lane++) {
+            total = combine(op, total, vector.lane[lane]);
+        }
     }
     return total;
 }
 
-// One group for each output listed in `crowded`: all of it gathers, and one work-item adds.
+// One group for each element of the rows listed in `crowded`: all of it gathers, and one work-item
+// adds.
 KERNEL scatter_crowded(
-    uint op, global const uint *offsets, global const uint *sources, global const IN *values,
-    global const uint *crowded, global T *out) {
+    GRID_PARAMETERS, uint op, Divisor columns, global const uint *offsets,
+    global const uint *sources, global const void *weights, global const uint *crowded) {
     local Vector stage[BLOCK / LANES];
-    const uint item = get_local_id(0);
-    const uint output = crowded[get_group_id(0)];
+    const Grid grid = THE_GRID;
+    ulong listed = get_group_id(0);
+    const Place column = at_group(&grid, split(&listed, columns));
+    const uint item = get_local_id(0), output = crowded[listed];
     const ulong end = offsets[output + 1];
     const T pad = padding(op);
-    T total = item == 0 ? out[output] : pad;
+    global T *out = ADDRESS(T, &grid, at_member(&grid, column, output), 0);
+    T total = item == 0 ? *out : pad;
     for (ulong first = offsets[output]; first < end; first += BLOCK) {
         const uint count = min(end - first, (ulong)BLOCK);
         const uint vectors = (count + LANES - 1) / LANES;
+#if UNROLLS
 #pragma unroll 4
+#endif
         for (uint i = item; i < vectors * LANES; i += GROUP) {
-            stage[i / LANES].lane[i % LANES] = i < count ? (T)values[sources[first + i]] : pad;
+            const ulong edge = first + min(i, count - 1);
+            const T value = carried(&grid, column, sources[edge], weights, edge, pad);
+            stage[i / LANES].lane[i % LANES] = i < count ? value : pad;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (item == 0) {
@@ -79,6 +112,6 @@ KERNEL scatter_crowded(
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (item == 0) {
-        out[output] = total;
+        *out = total;
     }
 }

@@ -3,28 +3,36 @@ package io.tilefold;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.Device;
 import io.tilefold.bridge.ElementType;
+import io.tilefold.bridge.GpuCall;
+import io.tilefold.bridge.GpuNative;
 import io.tilefold.bridge.Library;
-import io.tilefold.bridge.NativeHandle;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.WeakHashMap;
 
 /**
- * An OpenCL device, on which sums, scans, scatter and compaction give the bits that they give on
- * the CPU.
+ * An OpenCL device, on which calls give the bits that they give on the CPU.
  *
  * <pre>{@code
  * try (Gpu gpu = Gpu.open();
- *     GpuArray values = gpu.upload(View.of(floats))) {
- *   gpu.scan(Op.SUM, Scan.Mode.INCLUSIVE, values, values);
- *   float peak = gpu.whole(Op.MAX, values).floatValue();
+ *     GpuArray logits = gpu.upload(View.of(floats))) {
+ *   View rows = logits.view().reshape(-1, 1000);
+ *   Normalize.softmax(rows, 1, rows);
+ *   float peak = Reduce.whole(Op.MAX, rows).floatValue();
  * }
  * }</pre>
  *
+ * <p>A call runs where its views live. These take {@linkplain GpuArray#view device views}, in any
+ * layout and with any derived steps: {@link Reduce#whole}, {@link Reduce#along along}, {@link
+ * Reduce#argAlong argAlong} and {@link Reduce#segments segments}, {@link Scan#along}, all of {@link
+ * Stats} and {@link Normalize}, {@link ScatterPlan#into} and {@link View#copyTo}. Any other call
+ * throws an {@link UnsupportedOperationException}. Only {@code copyTo} takes a view on the host
+ * together with one on a device. The methods of this class work on whole arrays.
+ *
  * <p>Uploading an array takes longer than summing it on the CPU, so a device pays only for data
- * that stays there over many calls. The first use of an operation on a type compiles its kernels.
+ * that stays there over many calls. The first use of an operation on a type, or on a derived view's
+ * steps, compiles its kernels.
  *
  * <p>Any number of threads may use one device; their calls take turns. A call returns when its
  * result is complete. An output may also be an input, and then gets the result of reading every
@@ -37,20 +45,17 @@ import java.util.WeakHashMap;
  *   <li>{@link IllegalArgumentException} if types or lengths don't fit, or an array belongs to
  *       another {@code Gpu}
  *   <li>{@link IllegalStateException} if the device, an array or a plan is closed
- *   <li>{@link UnsupportedOperationException} if the device lacks the type, or subnormals in it
+ *   <li>{@link UnsupportedOperationException} if the device could not give the CPU's bits
  *   <li>{@link OutOfMemoryError} if the device has no room
  * </ul>
  */
 public final class Gpu implements AutoCloseable {
   private final String name;
-  private final NativeHandle handle;
+  private final Device device;
 
-  /** The copy of each plan on this device, which goes when its plan or the device does. */
-  private final Map<NativeHandle, NativeHandle> planCopies = new WeakHashMap<>();
-
-  private Gpu(int device) {
-    handle = new NativeHandle("device", GpuNative.open(device));
-    name = nameOf(device);
+  private Gpu(int number) {
+    device = new Device(number);
+    name = nameOf(number);
   }
 
   /** Returns the names of the devices of all platforms. It is empty where there is no OpenCL. */
@@ -108,11 +113,7 @@ public final class Gpu implements AutoCloseable {
 
   /** Reduces all elements to one number, of the type and bits that {@link Reduce#whole} gives. */
   public Number whole(Op op, GpuArray in) {
-    try (GpuCall call = call()) {
-      long array = call.use(in, "in");
-      ElementType type = in.type().ofWhole(op == Op.MEAN);
-      return type.box(GpuNative.whole(call.gpu, Op.tag(op), type.tag(), array));
-    }
+    return Reduce.whole(op, own(in, "in").view());
   }
 
   /**
@@ -123,8 +124,8 @@ public final class Gpu implements AutoCloseable {
    * @param out has {@code in.length() / factor} elements
    */
   public void partials(GpuArray in, int factor, int pack, GpuArray out) {
-    try (GpuCall call = call()) {
-      GpuNative.partials(call.gpu, call.use(in, "in"), factor, pack, call.use(out, "out"));
+    try (GpuCall call = device.call()) {
+      GpuNative.partials(call.gpu, use(call, in, "in"), factor, pack, use(call, out, "out"));
     }
   }
 
@@ -135,10 +136,11 @@ public final class Gpu implements AutoCloseable {
    * @param out as long as {@code in}. If it is {@code in}, nothing is copied
    */
   public void scan(Op op, Scan.Mode mode, GpuArray in, GpuArray out) {
-    try (GpuCall call = call()) {
-      GpuNative.scan(
-          call.gpu, Op.tag(op), Scan.Mode.tag(mode), call.use(in, "in"), call.use(out, "out"));
+    if (own(in, "in").length() != own(out, "out").length()) {
+      throw new IllegalArgumentException(
+          "out has " + out.length() + " elements, and must have " + in.length());
     }
+    Scan.along(op, mode, in.view(), 0, out.view());
   }
 
   /**
@@ -153,13 +155,7 @@ public final class Gpu implements AutoCloseable {
    */
   public void scatter(Op op, ScatterPlan plan, GpuArray values, GpuArray out) {
     requireNonNull(plan, "plan is null");
-    try (GpuCall call = call()) {
-      int tag = Op.tag(op);
-      long source = call.use(values, "values");
-      long target = call.use(out, "out");
-      long edges = call.use(copyOf(plan.handle(), call));
-      GpuNative.scatter(call.gpu, tag, edges, source, target);
-    }
+    plan.into(op, own(values, "values").view(), own(out, "out").view());
   }
 
   /**
@@ -170,8 +166,8 @@ public final class Gpu implements AutoCloseable {
    * @throws IndexOutOfBoundsException if {@code out} is too short for them
    */
   public long dropInfinite(GpuArray[] streams, GpuArray out) {
-    try (GpuCall call = call()) {
-      return GpuNative.dropInfinite(call.gpu, call.useStreams(streams), call.use(out, "out"));
+    try (GpuCall call = device.call()) {
+      return GpuNative.dropInfinite(call.gpu, use(call, streams), use(call, out, "out"));
     }
   }
 
@@ -184,9 +180,9 @@ public final class Gpu implements AutoCloseable {
    * @throws IndexOutOfBoundsException if {@code out} is too short for them
    */
   public long repeat(GpuArray in, GpuArray counts, GpuArray out) {
-    try (GpuCall call = call()) {
+    try (GpuCall call = device.call()) {
       return GpuNative.repeat(
-          call.gpu, call.use(in, "in"), call.use(counts, "counts"), call.use(out, "out"));
+          call.gpu, use(call, in, "in"), use(call, counts, "counts"), use(call, out, "out"));
     }
   }
 
@@ -198,8 +194,8 @@ public final class Gpu implements AutoCloseable {
    * @throws IndexOutOfBoundsException if {@code out} is too short for them
    */
   public long interleave(GpuArray[] streams, GpuArray out) {
-    try (GpuCall call = call()) {
-      return GpuNative.interleave(call.gpu, call.useStreams(streams), call.use(out, "out"));
+    try (GpuCall call = device.call()) {
+      return GpuNative.interleave(call.gpu, use(call, streams), use(call, out, "out"));
     }
   }
 
@@ -209,7 +205,7 @@ public final class Gpu implements AutoCloseable {
    */
   @Override
   public void close() {
-    handle.close();
+    device.close();
   }
 
   /** Returns the device's name, as {@link #devices} lists it. */
@@ -218,32 +214,31 @@ public final class Gpu implements AutoCloseable {
     return name;
   }
 
-  GpuCall call() {
-    return new GpuCall(handle);
-  }
-
-  /** Has {@code resident} closed with this device, which is at once if that is closed. */
-  NativeHandle own(NativeHandle resident) {
-    return handle.own(resident);
-  }
-
-  /** Returns the copy of {@code plan} on this device, and uploads it if there is none. */
-  private NativeHandle copyOf(NativeHandle plan, GpuCall call) {
-    long address = call.use(plan);
-    synchronized (planCopies) {
-      NativeHandle copy = planCopies.get(plan);
-      if (copy == null) {
-        copy = new NativeHandle("plan or its device", GpuNative.uploadPlan(call.gpu, address));
-        planCopies.put(plan, plan.own(own(copy)));
-      }
-      return copy;
-    }
-  }
-
   private GpuArray newArray(ElementType type, long length) {
-    try (GpuCall call = call()) {
-      return new GpuArray(this, call, type, length);
+    return new GpuArray(this, device.allocate(type, length), type, length);
+  }
+
+  /** Checks that the argument {@code name} is an array of this device. */
+  private GpuArray own(GpuArray array, String name) {
+    if (array == null) {
+      throw new NullPointerException(name + " is null");
     }
+    if (array.gpu() != this) {
+      throw new IllegalArgumentException(name + " belongs to another Gpu");
+    }
+    return array;
+  }
+
+  private long use(GpuCall call, GpuArray array, String name) {
+    return call.use(own(array, name).handle());
+  }
+
+  private long[] use(GpuCall call, GpuArray[] streams) {
+    long[] addresses = new long[requireNonNull(streams, "streams is null").length];
+    for (int i = 0; i < addresses.length; i++) {
+      addresses[i] = use(call, streams[i], "streams[" + i + "]");
+    }
+    return addresses;
   }
 
   private static String nameOf(int device) {

@@ -2,11 +2,11 @@ package io.tilefold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tilefold.bridge.DeviceArray;
 import io.tilefold.bridge.ElementType;
 import io.tilefold.bridge.NativeHandle;
-import io.tilefold.bridge.Operand;
+import io.tilefold.bridge.Stored;
 import java.nio.ReadOnlyBufferException;
-import java.util.function.ObjLongConsumer;
 
 /**
  * A flat array in the memory of a {@link Gpu}, which makes it with {@link Gpu#upload} or {@link
@@ -16,30 +16,36 @@ import java.util.function.ObjLongConsumer;
  * The collector doesn't see device memory running short, so close large arrays.
  */
 public final class GpuArray implements AutoCloseable {
-  /** Transfers go through native memory in pieces, so no Java array is pinned during a wait. */
-  private static final int PIECE_BYTES = 4 << 20;
-
   private final Gpu gpu;
-  private final NativeHandle handle;
-  private final ElementType type;
-  private final long length;
+  private final DeviceArray memory;
+  private final View view;
 
-  GpuArray(Gpu gpu, GpuCall call, ElementType type, long length) {
+  /** The elements as they are stored, which for a mask is as bytes. */
+  private final View stored;
+
+  GpuArray(Gpu gpu, DeviceArray memory, ElementType type, long length) {
     this.gpu = gpu;
-    this.type = type;
-    this.length = length;
-    long address = GpuNative.allocate(call.gpu, type.tag(), length);
-    handle = gpu.own(new NativeHandle("array", address));
+    this.memory = memory;
+    view = new View(Stored.ofDevice(memory, type, length));
+    stored = new View(Stored.ofDevice(memory, type.asNumber(), length));
+  }
+
+  /**
+   * Returns the elements as a view of one axis, to shape and derive from like any other. Calls on
+   * it run on the device: see {@link Gpu} for which do. It keeps the array from being collected.
+   */
+  public View view() {
+    return view;
   }
 
   /** Returns the number of elements. */
   public long length() {
-    return length;
+    return view.size();
   }
 
   /** Returns {@code float.class} and so on, or {@code boolean.class} for an uploaded mask. */
   public Class<?> elementType() {
-    return type.primitive;
+    return view.elementType();
   }
 
   /**
@@ -52,17 +58,8 @@ public final class GpuArray implements AutoCloseable {
    */
   public void download(View out) {
     requireNonNull(out, "out is null");
-    try (GpuCall call = gpu.call()) {
-      long array = call.use(handle);
-      checkFits(out, "out", type.asNumber());
-      inPieces(
-          out,
-          (piece, start) -> {
-            Operand target = View.output(piece, "out");
-            GpuNative.read(
-                call.gpu, array, start, piece.size(), target.memory, target.head, target.shape);
-          });
-    }
+    checkFits(out, "out", stored.type());
+    stored.reshape(out.shape()).copyTo(out);
   }
 
   /**
@@ -74,66 +71,41 @@ public final class GpuArray implements AutoCloseable {
    */
   public void upload(View values) {
     requireNonNull(values, "values is null");
-    try (GpuCall call = gpu.call()) {
-      long array = call.use(handle);
-      checkFits(values, "values", type);
-      if (values.mayBeAbsent()) {
-        throw new IllegalArgumentException(
-            "values has a where or a skipNaN in it, but this call needs every element of it");
-      }
-      inPieces(
-          values,
-          (piece, start) -> {
-            Operand source = View.input(piece, "values");
-            GpuNative.write(
-                call.gpu, array, start, piece.size(), source.memory, source.head, source.shape);
-          });
+    checkFits(values, "values", view.type());
+    if (values.mayBeAbsent()) {
+      throw new IllegalArgumentException(
+          "values has a where or a skipNaN in it, but this call needs every element of it");
     }
+    values.copyTo(stored);
   }
 
   /** Frees the array as soon as the calls now running have finished. Closing twice is harmless. */
   @Override
   public void close() {
-    handle.close();
+    memory.handle.close();
   }
 
   @Override
   public String toString() {
-    return elementType() + "[" + length + "] on " + gpu;
+    return elementType() + "[" + length() + "] on " + gpu;
   }
 
   NativeHandle handle() {
-    return handle;
+    return memory.handle;
   }
 
-  ElementType type() {
-    return type;
-  }
-
-  private void checkFits(View view, String name, ElementType viewType) {
-    if (view.type() != viewType) {
+  private void checkFits(View other, String name, ElementType type) {
+    if (other.type() != type) {
       throw new IllegalArgumentException(
-          name + " holds " + view.elementType() + ", but must hold " + viewType);
+          name + " holds " + other.elementType() + ", but must hold " + type);
     }
-    if (view.size() != length) {
+    if (other.size() != length()) {
       throw new IllegalArgumentException(
-          name + " has " + view.size() + " elements, but must have " + length);
+          name + " has " + other.size() + " elements, but must have " + length());
     }
   }
 
-  /**
-   * Hands over consecutive pieces of a view, each with the index of its first element. A strided or
-   * derived view stays whole.
-   */
-  private void inPieces(View view, ObjLongConsumer<View> transfer) {
-    long step = PIECE_BYTES / type.width;
-    if (length <= step || !view.isContiguous()) {
-      transfer.accept(view, 0);
-      return;
-    }
-    View flat = view.reshape(length);
-    for (long start = 0; start < length; start += step) {
-      transfer.accept(flat.range(start, Math.min(start + step, length)), start);
-    }
+  Gpu gpu() {
+    return gpu;
   }
 }

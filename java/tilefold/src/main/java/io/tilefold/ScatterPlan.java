@@ -100,18 +100,17 @@ public final class ScatterPlan implements AutoCloseable {
     handle.close();
   }
 
-  NativeHandle handle() {
-    return handle;
-  }
-
   private void apply(Routine routine, Op op, View values, View out) {
     Operand source = View.input(values, "values");
     Operand target = View.output(out, "out");
-    long plan = handle.acquire();
+    // The call runs only if both views are in one place, and so where this plan is.
+    boolean needsCopy = routine == Routine.PLAN_INTO;
+    NativeHandle edges = needsCopy && source.device != null ? source.device.copyOf(handle) : handle;
+    long plan = edges.acquire();
     try {
       Bridge.call(routine, Op.tag(op), plan, source, target);
     } finally {
-      handle.release();
+      edges.release();
     }
   }
 }

@@ -70,7 +70,7 @@ import java.util.List;
 public final class View {
   private final Elements elements;
 
-  private View(Elements elements) {
+  View(Elements elements) {
     this.elements = elements;
   }
 
@@ -452,10 +452,6 @@ public final class View {
 
   boolean mayBeAbsent() {
     return elements.mayBeAbsent();
-  }
-
-  boolean isContiguous() {
-    return elements instanceof Stored && ((Stored) elements).layout().isContiguous();
   }
 
   private Layout layout(String method) {

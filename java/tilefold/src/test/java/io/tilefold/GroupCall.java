@@ -1,6 +1,7 @@
 package io.tilefold;
 
 import java.util.Arrays;
+import java.util.function.UnaryOperator;
 
 /** Each floating call of {@link Stats} and {@link Normalize}, on the rows of a matrix. */
 enum GroupCall {
@@ -31,8 +32,18 @@ enum GroupCall {
 
   /** Returns a row's one result or all its outputs, row after row, computed in {@code type}. */
   double[] onRows(View matrix, Class<?> type, double epsilon) {
+    return onRows(matrix, type, epsilon, out -> out);
+  }
+
+  /** {@code place} moves the output to where the matrix is. */
+  double[] onRows(View matrix, UnaryOperator<View> place) {
+    return onRows(matrix, matrix.elementType(), EPSILON, place);
+  }
+
+  private double[] onRows(View matrix, Class<?> type, double epsilon, UnaryOperator<View> place) {
     long[] shape = isStat() ? new long[] {matrix.shape()[0]} : matrix.shape();
-    View out = stored(type, new double[(int) (isStat() ? shape[0] : matrix.size())]).reshape(shape);
+    View zeros = stored(type, new double[(int) (isStat() ? shape[0] : matrix.size())]);
+    View out = place.apply(zeros).reshape(shape);
     switch (this) {
       case SOFTMAX -> Normalize.softmax(matrix, 1, out);
       case LOG_SOFTMAX -> Normalize.logSoftmax(matrix, -1, out);

@@ -47,6 +47,18 @@ abstract class OnGpu {
     return copy;
   }
 
+  /** Returns a copy of a view on the device, in its shape, until the test ends. */
+  View place(View view) {
+    GpuArray copy = gpu.upload(view);
+    uploaded.add(copy);
+    return copy.view().reshape(view.shape());
+  }
+
+  /** Returns whether the device compiles too slowly for many types and steps. */
+  static boolean isPocl() {
+    return gpu.toString().contains("Portable Computing Language");
+  }
+
   /** Compares bits, but for a NaN's payload. */
   static void assertHolds(Object expected, GpuArray array, String what) {
     Object actual = Type.of(array.elementType()).newArray((int) array.length());

@@ -5,25 +5,32 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tilefold.Compact;
 import io.tilefold.Gpu;
 import io.tilefold.GpuArray;
+import io.tilefold.Normalize;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
 import io.tilefold.Scan;
 import io.tilefold.ScatterPlan;
+import io.tilefold.Stat;
+import io.tilefold.Stats;
 import io.tilefold.View;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiConsumer;
 
 /**
- * Times the GPU back end through the Java API, beside the CUDA program in {@code src/cuda}, and
- * checks that what it timed has the CPU's bits.
+ * Times the GPU back end through the Java API, beside the programs in {@code src/cuda}, and checks
+ * that what it timed has the CPU's bits.
  *
- * <p>Our times are those of a whole call, on the host's clock. CUDA's are the device's alone.
+ * <p>Our times are those of a whole call, on the host's clock. Theirs are the device's alone,
+ * except for transfers.
  */
 public final class GpuComparison {
   private static final int SIZE = 1 << 28;
+  private static final int COLUMNS = 4096;
+  private static final int ROWS = SIZE / COLUMNS;
   private static final int NODES = 1 << 20;
   private static final int WARM_UPS = 5;
   private static final int RUNS = 31;
@@ -37,13 +44,17 @@ public final class GpuComparison {
     this.baselines = baselines;
   }
 
-  /** Takes the path of the compiled {@code baselines.cu}, or nothing to time tilefold alone. */
+  /** Takes the paths of any of the compiled {@code baselines.cu} and {@code torch_baselines.py}. */
   public static void main(String[] args) throws IOException, InterruptedException {
-    Map<String, Double> baselines = args.length == 0 ? Map.of() : runBaselines(args[0]);
+    Map<String, Double> baselines = new HashMap<>();
+    for (String program : args) {
+      baselines.putAll(runBaselines(program));
+    }
     try (Gpu gpu = Gpu.open()) {
       System.out.println("# tilefold on " + gpu);
       GpuComparison comparison = new GpuComparison(gpu, baselines);
       comparison.besideCuda();
+      comparison.besidePyTorch();
       comparison.besideTheCpu();
     }
   }
@@ -60,8 +71,8 @@ public final class GpuComparison {
       if (line.startsWith("#")) {
         System.out.println(line);
       } else {
-        String[] fields = line.split(" ", 2);
-        times.put(fields[0], Double.valueOf(fields[1]));
+        int space = line.lastIndexOf(' ');
+        times.put(line.substring(0, space), Double.valueOf(line.substring(space + 1)));
       }
     }
     return times;
@@ -103,6 +114,64 @@ public final class GpuComparison {
       requireHolds(expected, out, "scatter");
       compare("scatter", () -> gpu.scatter(Op.SUM, plan, in, out));
     }
+  }
+
+  private void besidePyTorch() {
+    System.out.println("\n| 65,536 × 4,096 floats | tilefold, ms | PyTorch, ms | ratio |");
+    System.out.println("| --- | --- | --- | --- |");
+    int[] down = {0};
+    int[] along = {1};
+    try (GpuArray in = gpu.upload(View.of(values))) {
+      View matrix = in.view().reshape(ROWS, COLUMNS);
+      onMatrix("sum of columns", matrix, COLUMNS, (x, out) -> Reduce.along(Op.SUM, x, down, out));
+      onMatrix("sum of rows", matrix, ROWS, (x, out) -> Reduce.along(Op.SUM, x, along, out));
+      try (GpuArray out = gpu.allocate(int.class, ROWS)) {
+        compare("argMax of rows", () -> Reduce.argAlong(Op.MAX, matrix, 1, out.view()));
+        int[] expected = new int[ROWS];
+        int[] actual = new int[ROWS];
+        Reduce.argAlong(Op.MAX, View.of(values).reshape(ROWS, COLUMNS), 1, View.of(expected));
+        out.download(View.of(actual));
+        require(Arrays.equals(expected, actual), "argMax");
+      }
+      try (GpuArray other = gpu.upload(View.of(values))) {
+        View products = in.view().times(other.view());
+        compare("dot", () -> Reduce.whole(Op.SUM, products));
+        require(Reduce.whole(Op.SUM, products).equals(Reduce.dot(values, values)), "dot");
+      }
+      onMatrix(
+          "variance of rows", matrix, ROWS, (x, out) -> Stats.along(Stat.VARIANCE, x, along, out));
+      onMatrix(
+          "scan of rows",
+          matrix,
+          SIZE,
+          (x, out) -> Scan.along(Op.SUM, Scan.Mode.INCLUSIVE, x, 1, out));
+      onMatrix("softmax", matrix, SIZE, (x, out) -> Normalize.softmax(x, 1, out));
+      onMatrix(
+          "layerNorm",
+          matrix,
+          SIZE,
+          (x, out) -> Normalize.layerNorm(x, firstRow(x), firstRow(x), 1e-5, out));
+      onMatrix("rmsNorm", matrix, SIZE, (x, out) -> Normalize.rmsNorm(x, firstRow(x), 1e-5, out));
+
+      float[] copy = new float[SIZE];
+      compare("upload", () -> in.upload(View.of(values)));
+      compare("download", () -> in.download(View.of(copy)));
+      require(Arrays.equals(values, copy), "a transfer");
+    }
+  }
+
+  /** Times a call that writes {@code results} floats. */
+  private void onMatrix(String name, View matrix, int results, BiConsumer<View, View> call) {
+    float[] expected = new float[results];
+    call.accept(View.of(values).reshape(ROWS, COLUMNS), View.of(expected));
+    try (GpuArray out = gpu.allocate(float.class, results)) {
+      compare(name, () -> call.accept(matrix, out.view()));
+      requireHolds(expected, out, name);
+    }
+  }
+
+  private static View firstRow(View matrix) {
+    return matrix.range(0, 1).reshape(-1);
   }
 
   /** Shows from which length the device wins, and how many calls an upload is worth. */

@@ -41,6 +41,9 @@ public final class Bridge {
       @Nullable Object c,
       @Nullable Object d,
       @Nullable Object e) {
+    if (isOnDevice(a) || isOnDevice(b) || isOnDevice(c) || isOnDevice(d) || isOnDevice(e)) {
+      return Device.run(routine, p, q, a, b, c, d, e);
+    }
     Library.require();
     return Native.call(
         routine.tag(),
@@ -88,6 +91,10 @@ public final class Bridge {
         null,
         0,
         0);
+  }
+
+  private static boolean isOnDevice(@Nullable Object operand) {
+    return operand instanceof Operand && ((Operand) operand).device != null;
   }
 
   private static @Nullable Object memory(@Nullable Object operand) {

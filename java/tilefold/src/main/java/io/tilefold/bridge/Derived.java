@@ -35,7 +35,10 @@ public final class Derived extends Elements {
       Elements first,
       @Nullable Elements second,
       long[] numbers) {
-    super(type, shape, Layout.checkedSize(shape));
+    super(type, shape, Layout.checkedSize(shape), first.device);
+    if (second != null) {
+      Device.checkSame(device, second.device, step.method);
+    }
     this.step = step;
     this.first = first;
     this.second = second;

@@ -4,6 +4,7 @@ import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds the general form of an {@link Operand}: a program for a stack of views, which leaves one
@@ -23,6 +24,7 @@ final class Description {
   private final List<Buffer> directs = new ArrayList<>();
   private long[] program = new long[16];
   private int length;
+  private @Nullable Device device;
 
   void add(long... words) {
     if (words.length > program.length - length) {
@@ -34,6 +36,7 @@ final class Description {
 
   void add(Storage memory) {
     bases.add(memory.base);
+    device = device == null ? memory.device() : device;
     if (memory.direct != null) {
       directs.add(memory.direct);
     }
@@ -42,6 +45,7 @@ final class Description {
   Operand finish() {
     int memories = bases.size();
     bases.add(0, program);
-    return Operand.general(bases.toArray(), memories, length, directs.toArray(new Buffer[0]));
+    Buffer[] buffers = directs.toArray(new Buffer[0]);
+    return Operand.general(bases.toArray(), memories, length, buffers, device);
   }
 }

@@ -12,13 +12,17 @@ public abstract class Elements {
 
   final long[] shape;
 
+  /** Where the elements are: null stands for the host. */
+  final @Nullable Device device;
+
   // Threads may race to set it, since it is immutable.
   private @Nullable Operand operand;
 
-  Elements(ElementType type, long[] shape, long size) {
+  Elements(ElementType type, long[] shape, long size, @Nullable Device device) {
     this.type = type;
     this.shape = shape;
     this.size = size;
+    this.device = device;
   }
 
   /** Returns the length of each axis, in a new array. */

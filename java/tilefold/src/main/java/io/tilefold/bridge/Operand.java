@@ -2,6 +2,7 @@ package io.tilefold.bridge;
 
 import java.nio.Buffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A view, or a list of views, as it crosses the bridge: an object and two longs. Immutable.
@@ -48,13 +49,17 @@ public final class Operand {
   /** The second long. */
   public final long shape;
 
+  /** The device that any of its memory is on. */
+  public final @Nullable Device device;
+
   private final Buffer[] directs;
 
-  private Operand(Object memory, long head, long shape, Buffer[] directs) {
+  private Operand(Object memory, long head, long shape, Buffer[] directs, @Nullable Device device) {
     this.memory = memory;
     this.head = head;
     this.shape = shape;
     this.directs = directs;
+    this.device = device;
   }
 
   /** Returns any number of inputs as one operand, for one call. */
@@ -82,11 +87,12 @@ public final class Operand {
       lengths = lengths << 32 | length;
     }
     Buffer[] directs = memory.direct == null ? NO_BUFFERS : new Buffer[] {memory.direct};
-    return new Operand(memory.base, head(format, shape.length, start), lengths, directs);
+    return new Operand(memory.base, head(format, shape.length, start), lengths, directs, null);
   }
 
-  static Operand general(Object[] parts, int memories, int programLength, Buffer[] directs) {
-    return new Operand(parts, head(0, GENERAL, memories), programLength, directs);
+  static Operand general(
+      Object[] parts, int memories, int programLength, Buffer[] directs, @Nullable Device device) {
+    return new Operand(parts, head(0, GENERAL, memories), programLength, directs, device);
   }
 
   /** Returns the head for a primitive array from element {@code from}. Chars wrap as shorts do. */

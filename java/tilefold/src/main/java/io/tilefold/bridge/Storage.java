@@ -15,6 +15,7 @@ final class Storage {
   // The kinds below these are arrays, each with the tag of its element type.
   static final int CHAR_ARRAY = 7;
   static final int NATIVE = 8;
+  static final int DEVICE = 9;
 
   /** A buffer that only the native library can find the memory of: see {@link #located}. */
   private static final int BUFFER = -1;
@@ -49,6 +50,15 @@ final class Storage {
 
   static Storage ofAddress(long address, Object owner) {
     return new Storage(NATIVE, owner, address, false, null);
+  }
+
+  static Storage ofDevice(DeviceArray array) {
+    return new Storage(DEVICE, array, array.address, false, null);
+  }
+
+  /** Returns where this is: null stands for the host. */
+  @Nullable Device device() {
+    return kind == DEVICE ? ((DeviceArray) base).device : null;
   }
 
   /** Covers all of {@code slice}, and keeps it, so the caller must not share it. */

@@ -14,7 +14,7 @@ public final class Stored extends Elements {
   private final Layout layout;
 
   private Stored(Storage storage, Encoding encoding, boolean isSwapped, Layout layout) {
-    super(encoding.type, layout.shape, layout.size);
+    super(encoding.type, layout.shape, layout.size, storage.device());
     this.storage = storage;
     this.encoding = encoding;
     this.isSwapped = isSwapped;
@@ -71,6 +71,11 @@ public final class Stored extends Elements {
     }
     Storage storage = Storage.ofAddress(address, owner);
     return new Stored(storage, Encoding.plain(type), false, Layout.flat(0, length));
+  }
+
+  /** Returns all of an array on a device. */
+  public static Stored ofDevice(DeviceArray array, ElementType type, long length) {
+    return new Stored(Storage.ofDevice(array), Encoding.plain(type), false, Layout.flat(0, length));
   }
 
   /** Returns where the elements lie. */
@@ -143,7 +148,7 @@ public final class Stored extends Elements {
   Operand encode() {
     Storage memory = storage.located();
     long start = memory.start + layout.offset * encoding.width;
-    if (encoding == Encoding.BIT || !Operand.isCompact(start, layout)) {
+    if (device != null || encoding == Encoding.BIT || !Operand.isCompact(start, layout)) {
       return super.encode();
     }
     return Operand.compact(memory, format(memory), start, shape);

@@ -195,7 +195,7 @@ final class Recipes {
         };
     return new Recipe(
         placed(flags.rows(offset, offset + length), placement),
-        () -> placement.on(flat.get()),
+        () -> placement.on(trial.placed(flat.get())),
         "bits(form %d, from %d).%s".formatted(form, offset, placement));
   }
 

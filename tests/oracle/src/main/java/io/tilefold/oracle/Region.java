@@ -1,7 +1,9 @@
 package io.tilefold.oracle;
 
+import io.tilefold.View;
 import io.tilefold.oracle.Storage.Format;
 import java.util.Arrays;
+import java.util.function.UnaryOperator;
 
 /** One array or buffer of a {@link Trial}, with all that it holds before and after the call. */
 final class Region {
@@ -17,6 +19,9 @@ final class Region {
   private Storage initial;
   private Storage expected;
 
+  /** A copy of the live values, which stands in for them. */
+  private View moved;
+
   Region(Type type, Format format, long[] before) {
     this.type = type;
     this.format = format;
@@ -30,6 +35,15 @@ final class Region {
 
   Storage live() {
     return live;
+  }
+
+  View view() {
+    return moved == null ? live.view() : moved;
+  }
+
+  void moveTo(UnaryOperator<View> place) {
+    reset();
+    moved = place.apply(live.view());
   }
 
   void reset() {
@@ -48,11 +62,11 @@ final class Region {
 
   /** Checks every element: the result, the gaps in it, its neighbours, and the inputs. */
   void check() {
-    if (live.hasSameBytes(expected)) {
+    if (moved == null && live.hasSameBytes(expected)) {
       return;
     }
     long[] right = expected.values();
-    long[] actual = live.values();
+    long[] actual = moved == null ? live.values() : movedValues();
     int at = Arrays.mismatch(right, actual);
     if (at >= 0) {
       throw new AssertionError(
@@ -60,6 +74,12 @@ final class Region {
               .formatted(
                   at, this, type.box(before[at]), type.box(actual[at]), type.box(right[at])));
     }
+  }
+
+  private long[] movedValues() {
+    Object array = (type == Type.BOOLEAN ? Type.BYTE : type).newArray(before.length);
+    moved.copyTo(Typed.view(array));
+    return Dense.of(array).values;
   }
 
   @Override

@@ -218,6 +218,9 @@ final class Scatters {
   static boolean replace(Trial trial, Spec spec) {
     boolean replace = spec.op() == Op.MEAN || trial.random.nextBoolean();
     trial.note(replace ? "reduce" : "into");
+    if (replace) {
+      trial.needsHost();
+    }
     return replace;
   }
 

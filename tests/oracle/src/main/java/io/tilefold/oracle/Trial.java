@@ -1,5 +1,7 @@
 package io.tilefold.oracle;
 
+import io.tilefold.Gpu;
+import io.tilefold.GpuArray;
 import io.tilefold.Op;
 import io.tilefold.View;
 import io.tilefold.oracle.Storage.Format;
@@ -10,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 
 /**
@@ -33,7 +36,7 @@ public final class Trial {
     }
 
     View view() {
-      return placement.on(region.live().view());
+      return placement.on(region.view());
     }
 
     Object array() {
@@ -53,6 +56,8 @@ public final class Trial {
   private final StringBuilder description = new StringBuilder();
   private Supplier<?> call;
   private Object expectedResult;
+  private boolean runsOnGpu = true;
+  private UnaryOperator<View> place = view -> view;
 
   Trial(Enum<?> operation, Spec spec) {
     random = new SplittableRandom(spec.seed());
@@ -63,6 +68,45 @@ public final class Trial {
   /** Makes the call, and throws {@link AssertionError} unless all of its effects are right. */
   public void verify() {
     regions.forEach(Region::reset);
+    run();
+  }
+
+  /**
+   * As {@link #verify}, with the memory of every view on a device. Afterwards the trial is spent.
+   */
+  public void verifyOn(Gpu gpu) {
+    List<GpuArray> arrays = new ArrayList<>();
+    place =
+        view -> {
+          arrays.add(gpu.upload(view));
+          return arrays.get(arrays.size() - 1).view();
+        };
+    try {
+      regions.forEach(region -> region.moveTo(place));
+      run();
+    } finally {
+      arrays.forEach(GpuArray::close);
+    }
+  }
+
+  /**
+   * Returns false if a random choice has turned a call that a device takes into one that it
+   * doesn't.
+   */
+  public boolean runsOnGpu() {
+    return runsOnGpu;
+  }
+
+  void needsHost() {
+    runsOnGpu = false;
+  }
+
+  /** Returns a flat view that is no argument, where the arguments are. */
+  View placed(View view) {
+    return place.apply(view);
+  }
+
+  private void run() {
     try {
       Object result = call.get();
       if (!Objects.deepEquals(result, expectedResult)) {

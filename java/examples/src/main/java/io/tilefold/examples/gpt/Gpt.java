@@ -4,6 +4,7 @@ import com.knuddels.jtokkit.Encodings;
 import com.knuddels.jtokkit.api.Encoding;
 import com.knuddels.jtokkit.api.EncodingType;
 import com.knuddels.jtokkit.api.IntArrayList;
+import io.tilefold.Gpu;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
 import io.tilefold.View;
@@ -16,9 +17,10 @@ import java.util.Locale;
 import java.util.function.UnaryOperator;
 
 /**
- * Continues a prompt with a GPT-2 checkpoint: {@code ./x gpt FOLDER [PROMPT]}.
+ * Continues a prompt with a GPT-2 checkpoint: {@code ./x gpt [--gpu] FOLDER [PROMPT]}.
  *
- * <p>It prints a hash of all logits, which is the same on any machine and thread count.
+ * <p>It prints a hash of all logits, which is the same on any machine and thread count, and with
+ * the model on a GPU.
  */
 public final class Gpt {
   static final int NEW_TOKENS = 32;
@@ -26,7 +28,7 @@ public final class Gpt {
   private static final String PROMPT = "The history of mathematics can be seen as a series of";
   private static final String HELP =
       """
-      Usage: ./x gpt FOLDER [PROMPT]
+      Usage: ./x gpt [--gpu] FOLDER [PROMPT]
       FOLDER must hold the model.safetensors and config.json of a GPT-2. To get one (353 MB):
         pip install huggingface_hub
         hf download distilbert/distilgpt2 model.safetensors config.json --local-dir FOLDER\
@@ -38,12 +40,15 @@ public final class Gpt {
   private Gpt() {}
 
   public static void main(String[] args) throws IOException {
-    try {
-      if (args.length < 1 || args.length > 2) {
+    boolean isOnGpu = args.length > 0 && args[0].equals("--gpu");
+    String[] rest = Arrays.copyOfRange(args, isOnGpu ? 1 : 0, args.length);
+    try (Gpu gpu = isOnGpu ? Gpu.open() : null) {
+      if (rest.length < 1 || rest.length > 2) {
         throw new IllegalArgumentException(HELP);
       }
-      run(Path.of(args[0]), args.length > 1 ? args[1] : PROMPT, view -> view, System.out);
-    } catch (IllegalArgumentException e) {
+      UnaryOperator<View> place = view -> gpu == null ? view : gpu.upload(view).view();
+      run(Path.of(rest[0]), rest.length > 1 ? rest[1] : PROMPT, place, System.out);
+    } catch (IllegalArgumentException | UnsupportedOperationException e) {
       System.err.println(e.getMessage());
       System.exit(2);
     }

@@ -6,8 +6,11 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.google.gson.Gson;
+import io.tilefold.Gpu;
+import io.tilefold.View;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -22,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.function.IntToDoubleFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -86,6 +90,15 @@ class GptTest {
   }
 
   @Test
+  void hasTheSameLogitsOnAGpu() throws IOException {
+    assumeFalse(Gpu.devices().isEmpty(), "there is no OpenCL device");
+    try (Gpu gpu = Gpu.open()) {
+      long found = run(folder, "Hello world", view -> gpu.upload(view).view()).hash();
+      assertEquals(run(folder, "Hello world").hash(), found);
+    }
+  }
+
+  @Test
   void saysWhatIsWrong() throws IOException {
     assertRefused(folder.resolve("missing"), "Hello", "hf download distilbert/distilgpt2");
     assertRefused(folder, "", "0 tokens, but must have 1 to 8");
@@ -97,8 +110,13 @@ class GptTest {
   }
 
   private static Gpt.Continuation run(Path model, String prompt) throws IOException {
+    return run(model, prompt, view -> view);
+  }
+
+  private static Gpt.Continuation run(Path model, String prompt, UnaryOperator<View> place)
+      throws IOException {
     PrintStream out = new PrintStream(OutputStream.nullOutputStream(), true, UTF_8);
-    return Gpt.run(model, prompt, view -> view, out);
+    return Gpt.run(model, prompt, place, out);
   }
 
   private static void assertRefused(Path model, String prompt, String fragment) {

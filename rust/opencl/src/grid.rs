@@ -1,0 +1,216 @@
+//! Sees a call's elements as groups and their members, and tells a kernel where those are. This is the
+//! host's side of `kernels/grid.cl`.
+
+use std::cmp::Reverse;
+
+use tilefold::{ElementType, Result};
+
+use crate::accessors::{self, Loader};
+use crate::operand::{Operand, Source, size};
+use crate::program::{Kernels, Program};
+use crate::queue::{Arg, Queue};
+
+/// OpenCL guarantees 1,024 bytes of arguments. This leaves room for each kernel's own.
+const MOST_ARGUMENT_WORDS: usize = 100;
+
+/// Steps of this many bytes or more are equally bad for neighbouring work-items.
+const FAR: u64 = 128;
+
+/// The lengths of a call's axes, and which of them run through the members of a group.
+#[derive(Clone)]
+pub(crate) struct Shape {
+    pub lens: Vec<u64>,
+    /// Bit `i` is set if axis `i` does.
+    pub members: u64,
+}
+
+impl Shape {
+    /// One group of `len` members.
+    pub fn line(len: u64) -> Self {
+        Self { lens: vec![len], members: 1 }
+    }
+
+    fn is_member(&self, axis: usize) -> bool {
+        self.members >> axis & 1 == 1
+    }
+
+    /// The shape of one result for each group.
+    pub fn reduced(&self) -> Vec<u64> {
+        let lens = self.lens.iter().enumerate();
+        lens.map(|(axis, &len)| if self.is_member(axis) { 1 } else { len }).collect()
+    }
+
+    /// The same groups with `len` members each, along a new last axis.
+    pub fn with_members(&self, len: u64) -> Self {
+        let mut lens = self.reduced();
+        lens.push(len);
+        Self { members: 1 << (lens.len() - 1), lens }
+    }
+
+    pub fn group_count(&self) -> u64 {
+        size(&self.reduced())
+    }
+
+    pub fn member_count(&self) -> u64 {
+        let lens = self.lens.iter().enumerate().filter(|&(axis, _)| self.is_member(axis));
+        lens.fold(1, |count, (_, &len)| count.saturating_mul(len))
+    }
+}
+
+/// A length, and each operand's stride.
+#[derive(Clone)]
+struct Axis {
+    len: u64,
+    strides: Vec<i64>,
+}
+
+impl Axis {
+    /// How scattered the accesses of work-items that are side by side on this axis are.
+    fn cost(&self, operands: impl IntoIterator<Item = usize>) -> u64 {
+        operands.into_iter().map(|operand| self.strides[operand].unsigned_abs().min(FAR)).sum()
+    }
+}
+
+/// The axes and operands of one launch, and the program that reads them.
+pub(crate) struct Grid<'a> {
+    pub program: Program,
+    /// The groups along the innermost of their axes.
+    pub rows: u64,
+    /// Whether memory runs from group to group, and not from member to member.
+    pub is_across: bool,
+    operands: Vec<&'a Operand>,
+    numbers: Vec<u64>,
+}
+
+impl<'a> Grid<'a> {
+    /// `targets` are the output and any other operands that the kernels name. Each source comes with
+    /// the name of its function. The kernels' arithmetic is in `element`.
+    pub fn new(
+        queue: &Queue,
+        (kernels, element): (Kernels, ElementType),
+        shape: &Shape,
+        targets: &[&'a Operand],
+        sources: &[(&str, &'a Source)],
+    ) -> Result<Self> {
+        let limits = queue.limits();
+        let mut program = Program::new(kernels, element, limits)?;
+        program.accessors = accessors::store(targets[0].encoding);
+        let (mut operands, mut constants) = (targets.to_vec(), Vec::new());
+        for &(function, source) in sources {
+            let loader = Loader { source, first_leaf: operands.len(), constants: &mut constants };
+            loader.write(function, &mut program, limits)?;
+            operands.extend(&source.leaves);
+        }
+        // C has no empty arrays.
+        constants.push(0);
+
+        // What a reduction writes is too little to count.
+        let maps = matches!(kernels, Kernels::Copy | Kernels::Scan);
+        let busy = (targets.len()..operands.len()).chain(maps.then_some(0));
+        let (groups, members) = arrange(shape, &operands, |axis| axis.cost(busy.clone()));
+        let (rows, columns) = (&groups[groups.len() - 1], &members[members.len() - 1]);
+        let is_across = rows.len > 1
+            && (columns.len < 4 && members.len() > 1
+                || rows.cost(busy.clone()) < columns.cost(busy));
+
+        let mut numbers: Vec<u64> = operands.iter().map(|operand| operand.origin as u64).collect();
+        for axis in groups.iter().chain(&members) {
+            numbers.extend(divisor(axis.len));
+            numbers.extend(axis.strides.iter().map(|&stride| stride as u64));
+        }
+        numbers.extend(&constants);
+        let list = |prefix| {
+            let names: Vec<_> = (0..operands.len()).map(|at| format!("{prefix}m{at}")).collect();
+            names.join(", ")
+        };
+        program
+            .define("OPERANDS", operands.len())
+            .define("GROUP_AXES", groups.len())
+            .define("MEMBER_AXES", members.len())
+            .define("CONSTANTS", constants.len())
+            .define("MEMORIES", list(""))
+            .define("MEMORY_PARAMETERS", list("global uchar *"));
+        let mut grid = Self { program, rows: rows.len, is_across, operands, numbers };
+        let needs_buffer = grid.needs_buffer();
+        grid.program.define_flag("NUMBERS_IN_BUFFER", needs_buffer);
+        Ok(grid)
+    }
+
+    fn needs_buffer(&self) -> bool {
+        self.operands.len() + self.numbers.len() > MOST_ARGUMENT_WORDS
+    }
+
+    /// Queues a kernel over that many work-groups. `args` follow the grid's.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`]. The operands must hold what the kernel takes of the grid's shape.
+    pub unsafe fn launch(
+        &self,
+        queue: &mut Queue,
+        name: &str,
+        work_groups: u64,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
+        let bytes: &[u8] = bytemuck::cast_slice(&self.numbers);
+        let buffer = self.needs_buffer().then(|| queue.scratch(bytes.len() as u64)).transpose()?;
+        buffer.iter().try_for_each(|buffer| queue.write(buffer, 0, bytes))?;
+        let memories = self.operands.iter().map(|operand| operand.memory.as_deref());
+        let mut all: Vec<_> = memories.map(Arg::buffer_or_null).collect();
+        all.push(buffer.as_deref().map_or(Arg::Words(&self.numbers), Arg::Buffer));
+        all.extend(args);
+        // SAFETY: these are the grid's parameters, and the caller vouches for the rest.
+        unsafe { queue.launch(&self.program, name, work_groups, &all) }
+    }
+}
+
+/// A `Divisor` of `grid.cl`.
+pub(crate) fn divisor(len: u64) -> [u64; 2] {
+    [len.max(1), u64::MAX / len.max(1)]
+}
+
+/// The axes of the groups, in the order that suits memory, and those of the members, in their own.
+/// Two and one of them serve most calls, so fewer are padded to that, and those calls share programs.
+fn arrange(
+    shape: &Shape,
+    operands: &[&Operand],
+    cost: impl Fn(&Axis) -> u64,
+) -> (Vec<Axis>, Vec<Axis>) {
+    let (mut groups, mut members) = (Vec::new(), Vec::new());
+    for (index, &len) in shape.lens.iter().enumerate() {
+        let axis = Axis { len, strides: operands.iter().map(|one| one.stride(index)).collect() };
+        if shape.is_member(index) { &mut members } else { &mut groups }.push(axis);
+    }
+    let reach = |axis: &Axis| axis.strides.iter().map(|stride| stride.unsigned_abs()).max();
+    groups.sort_by_key(|axis| Reverse((cost(axis), reach(axis))));
+    let mut groups = merged(groups);
+    // A lone axis stays, whatever its length: the output may have other members along it.
+    let mut members = if members.len() == 1 { members } else { merged(members) };
+
+    // A work-group stays on the innermost axis, so that should not be very short.
+    let is_short = |axis: &Axis| axis.len.saturating_mul(shape.member_count()) < 256;
+    if shape.members != 0 && groups.last().is_some_and(is_short) {
+        let longest = (0..groups.len()).max_by_key(|&axis| groups[axis].len).unwrap_or(0);
+        groups[longest..].rotate_left(1);
+    }
+    let point = Axis { len: 1, strides: vec![0; operands.len()] };
+    for (axes, least) in [(&mut groups, 2), (&mut members, 1)] {
+        (axes.len()..least).for_each(|_| axes.insert(0, point.clone()));
+    }
+    (groups, members)
+}
+
+/// Drops the axes of length 1, and joins those that continue each other in every operand.
+fn merged(axes: Vec<Axis>) -> Vec<Axis> {
+    let mut merged: Vec<Axis> = Vec::new();
+    for axis in axes.into_iter().filter(|axis| axis.len != 1) {
+        let ends = axis.strides.iter().map(|stride| stride.wrapping_mul(axis.len as i64));
+        match merged.last_mut() {
+            Some(outer) if ends.eq(outer.strides.iter().copied()) => {
+                *outer = Axis { len: outer.len.saturating_mul(axis.len), ..axis };
+            }
+            _ => merged.push(axis),
+        }
+    }
+    merged
+}

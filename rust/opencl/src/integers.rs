@@ -1,0 +1,91 @@
+//! Checks the elements of indices and offsets, on the device.
+
+use std::sync::Arc;
+
+use tilefold::backend::{Recipe, Rehearsal};
+use tilefold::{ElementType, Result, View};
+
+use crate::grid::{Grid, Shape};
+use crate::memory::Memory;
+use crate::operand::{Operand, Source};
+use crate::program::{Kernels, TILE};
+use crate::queue::Arg::{Buffer, Ulong};
+use crate::queue::Queue;
+
+/// A private copy of offsets that never decrease, and stay within the rows.
+pub(crate) struct Bounds {
+    /// Holds one `I64` more than there are segments.
+    pub memory: Arc<Memory>,
+    pub segments: u64,
+    /// The rows of the longest segment, rounded up to whole tiles.
+    pub longest: u64,
+}
+
+impl Bounds {
+    pub fn new(queue: &mut Queue, offsets: &View<'_>, rows: u64) -> Result<Self> {
+        check_gathers(queue, offsets)?;
+        let segments = Rehearsal::check_offsets(offsets)? as u64;
+        let memory = queue.scratch((segments + 1) * 8)?;
+        let copy = Operand::dense(&memory, ElementType::I64, &[segments + 1]);
+        match check(queue, "offsets", offsets, rows + 1, &copy)? {
+            Finding::Fine { longest } => Ok(Self { memory, segments, longest }),
+            Finding::Bad { position, value, previous } => {
+                Err(Rehearsal::bad_offset(position, value, previous as usize, rows as usize))
+            }
+        }
+    }
+
+    /// The bounds from the one at `first`, along the first axis.
+    pub fn from(&self, first: i64) -> Operand {
+        let all = Operand::dense(&self.memory, ElementType::I64, &[self.segments + 1]);
+        Operand { origin: first * 8, ..all }
+    }
+}
+
+/// Checks every present index of every gather in a view.
+pub(crate) fn check_gathers(queue: &mut Queue, view: &View<'_>) -> Result<()> {
+    for (index, rows) in Recipe::for_view(view).indices() {
+        let finding = check(queue, "index", index, *rows as u64, &Operand::none(ElementType::I64))?;
+        if let Finding::Bad { position, value, .. } = finding {
+            return Err(Rehearsal::bad_index(position, value, *rows));
+        }
+    }
+    Ok(())
+}
+
+enum Finding {
+    Fine { longest: u64 },
+    Bad { position: usize, value: i64, previous: i64 },
+}
+
+/// Looks for an element that is not below `limit`. With a `copy` to make, they must also rise.
+fn check(
+    queue: &mut Queue,
+    name: &str,
+    integers: &View<'_>,
+    limit: u64,
+    copy: &Operand,
+) -> Result<Finding> {
+    let (source, len) =
+        (Source::of(queue.heap(), name, integers, 1)?, integers.layout().size() as u64);
+    let (kernels, shape) = ((Kernels::Integers, ElementType::I64), Shape::line(len));
+    let grid = Grid::new(queue, kernels, &shape, &[copy], &[("load", &source)])?;
+    // A `Report` of `kernels/integers.cl`.
+    let mut words = [0_i64; 4];
+    let report = queue.scratch(size_of_val(&words) as u64)?;
+    queue.clear(&report, 8)?;
+    let mut run = |kernel, work_groups| {
+        // SAFETY: the kernels read `len` elements, and `copy` has as many unless it is null.
+        unsafe {
+            grid.launch(queue, kernel, work_groups, &[Ulong(len), Ulong(limit), Buffer(&report)])?
+        };
+        queue.read(&report, 0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
+    };
+    let [fault, tiles]: [u32; 2] =
+        bytemuck::cast(run("check", len.div_ceil(grid.program.group))?[0]);
+    if fault == 0 {
+        return Ok(Finding::Fine { longest: u64::from(tiles) * TILE });
+    }
+    let [_, position, value, previous] = run("describe", 1)?;
+    Ok(Finding::Bad { position: position as usize, value, previous })
+}

@@ -1,0 +1,106 @@
+// The variances, the Euclidean norm, and the layer and RMS norms, by the formulas of
+// docs/statistics.md. SCALES and SHIFTS say whether a norm has those two inputs.
+
+// The bits of the choice.
+#define CENTRED (options.choice & 1)
+#define IS_ROOT (options.choice & 2)
+#define LOST (options.choice & 4 ? 1 : 0)
+
+#if WIDTH == 4
+#define HIGH 0x1p100
+#define LOW 0x1p-100
+#define STEP 0x1p70
+#define SHARE (1 - 0x1p-16)
+#define FINITE_MAX ((double)FLT_MAX)
+#else
+#define HIGH 0x1p900
+#define LOW 0x1p-700
+#define STEP 0x1p600
+#define SHARE 0.25
+#define FINITE_MAX DBL_MAX
+#endif
+
+typedef struct {
+    double sum, squares;
+#if IS_MASKED
+    ulong count;
+#endif
+} Total;
+
+typedef struct {
+    double scale;
+    T centre;
+    T low;     // for a norm: what the scaled centre lacks of the mean
+    T result;  // for a norm: its factor
+    uint moves, is_done;
+} State;
+
+INLINE State start(void) {
+    return (State){1, 0, 0, 0, 0, false};
+}
+
+INLINE Total nothing(const Share *share) {
+    return (Total){0};
+}
+
+INLINE Total add(bool is_first, State state, Total total, Member *member, Options options) {
+    const double value = member->is_present ? member->value : state.centre;
+    const double distance = is_first ? value : value * state.scale - state.centre * state.scale;
+    total.sum += distance;
+    total.squares += distance * distance;
+#if IS_MASKED
+    total.count += member->is_present;
+#endif
+    return total;
+}
+
+INLINE Total merge(bool is_first, Total a, Total b) {
+    a.sum += b.sum;
+    a.squares += b.squares;
+#if IS_MASKED
+    a.count += b.count;
+#endif
+    return a;
+}
+
+INLINE State advance(bool is_first, State state, Total total, ulong len, Options options) {
+#if IS_MASKED
+    len = total.count;
+#endif
+    const double count = len, epsilon = as_double(options.epsilon), scale = state.scale;
+    if (is_first && (total.squares > HIGH || total.squares + epsilon < LOW)) {
+        state.scale = total.squares > HIGH ? 1 / STEP : STEP;
+        return state;
+    }
+    const double unit = scale == 1 ? 1 : scale == STEP ? 1 / STEP : STEP;
+    const double centre = (double)state.centre * scale, offset = CENTRED ? total.sum / count : 0;
+    const bool is_finite = total.squares < INFINITY;
+    const bool is_off = total.sum != 0 && is_finite && total.sum * offset >= SHARE * total.squares;
+    if (CENTRED && is_off && state.moves++ < 2) {
+        state.centre = clamp((centre + offset) * unit, -FINITE_MAX, FINITE_MAX);
+        return state;
+    }
+    const double squares = CENTRED ? total.squares - total.sum * offset : total.squares;
+#if MAPS
+    const double factor = 1 / sqrt(squares / count + epsilon * scale * scale);
+    state.result = !is_finite ? NAN : epsilon > 0 && factor > FINITE_MAX ? FINITE_MAX : factor;
+    state.centre = centre + offset;
+    state.low = (centre - (double)state.centre) + offset;
+#else
+    const double mean = CENTRED ? squares / (count - LOST) : squares;
+    state.result = IS_ROOT ? sqrt(mean) * unit : mean * unit * unit;
+#endif
+    state.is_done = true;
+    return state;
+}
+
+INLINE T output_of(const Grid *grid, Place place, State state, Member member, Options options) {
+    T value = ((member.value * (T)state.scale - state.centre) - state.low) * state.result;
+#if SCALES
+    value *= load_scale(grid, place, &member.is_present);
+#endif
+#if SHIFTS
+    value += load_shift(grid, place, &member.is_present);
+#endif
+    return value;
+}

@@ -1,0 +1,190 @@
+//! Views as the kernels need them: buffers with strides, and the steps that lead from those to values.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tilefold::backend::{Action, Leaf, Recipe, Step};
+use tilefold::{ElementType, Encoding, Result, View};
+
+use crate::memory::{Heap, Memory};
+use crate::queue::Queue;
+
+/// Stored elements, which lie inside their memory for the shape that they are used with.
+#[derive(Clone)]
+pub(crate) struct Operand {
+    /// With none, a kernel gets a null pointer.
+    pub memory: Option<Arc<Memory>>,
+    pub encoding: Encoding,
+    /// The byte at which the element with index 0, 0, ... starts.
+    pub origin: i64,
+    /// In bytes. Those that are missing at the end are zero.
+    pub strides: Vec<i64>,
+}
+
+impl Operand {
+    pub fn none(element: ElementType) -> Self {
+        Self { memory: None, encoding: element.into(), origin: 0, strides: Vec::new() }
+    }
+
+    /// The first elements of `memory`, in the row-major `shape`.
+    pub fn dense(memory: &Arc<Memory>, element: ElementType, shape: &[u64]) -> Self {
+        let width = element.width() as u64;
+        assert!(size(shape) * width <= memory.bytes());
+        let strides = row_major(shape, width as i64);
+        Self { memory: Some(Arc::clone(memory)), strides, ..Self::none(element) }
+    }
+
+    /// Working memory in the row-major `shape`.
+    pub fn scratch(queue: &mut Queue, element: ElementType, shape: &[u64]) -> Result<Self> {
+        Ok(Self::dense(&queue.scratch(size(shape) * element.width() as u64)?, element, shape))
+    }
+
+    /// An output for a result of `shape`. The view has passed the checks of its call, so it has one
+    /// axis, or the result's axes if those of length 1 are left aside.
+    pub fn output(heap: &Heap, view: &View<'_>, shape: &[u64]) -> Result<Self> {
+        let (own, recipe) = (shape_of(view), Recipe::for_view(view));
+        assert_eq!(size(&own), size(shape));
+        let Some(leaf) = recipe.leaves().first() else {
+            return Ok(Self { encoding: view.layout().encoding(), ..Self::none(ElementType::I8) });
+        };
+        let mut operand = Self::of_leaf(heap, "out", leaf, own.len())?;
+        let mut moving = own.iter().zip(&operand.strides).filter(|&(&len, _)| len > 1);
+        let mut next = |len| moving.next().filter(|&(&own, _)| own == len).map(|(_, &step)| step);
+        let matched = shape.iter().map(|&len| if len > 1 { next(len) } else { Some(0) });
+        operand.strides =
+            matched.collect::<Option<_>>().unwrap_or_else(|| row_major(shape, operand.stride(0)));
+        Ok(operand)
+    }
+
+    fn of_leaf(heap: &Heap, name: &str, leaf: &Leaf, rank: usize) -> Result<Self> {
+        let (encoding, origin) = (leaf.encoding(), leaf.origin() as i64);
+        let stride = |axis| leaf.stride(axis, rank) as i64 * encoding.width() as i64;
+        let memory = Some(heap.memory_of(name, leaf.loan())?);
+        Ok(Self { memory, encoding, origin, strides: (0..rank).map(stride).collect() })
+    }
+
+    pub fn element(&self) -> ElementType {
+        self.encoding.element_type()
+    }
+
+    pub fn stride(&self, axis: usize) -> i64 {
+        self.strides.get(axis).copied().unwrap_or(0)
+    }
+
+    /// Turns an axis of `len` around.
+    pub fn flip(&mut self, axis: usize, len: u64) {
+        self.origin += self.stride(axis) * (len as i64 - 1);
+        self.strides.iter_mut().skip(axis).take(1).for_each(|stride| *stride = -*stride);
+    }
+
+    /// The bytes from the lowest element to the highest, with a gather's move as one more axis.
+    fn span(&self, shape: &[u64], gather: i64) -> Range<i64> {
+        let moves = shape.iter().zip(&self.strides).map(|(&len, step)| (len as i64 - 1) * step);
+        let first = self.origin..self.origin + self.encoding.width() as i64;
+        moves.chain([gather]).fold(first, |span, by| span.start + by.min(0)..span.end + by.max(0))
+    }
+
+    fn is_same_as(&self, other: &Self, rank: usize) -> bool {
+        (self.origin, self.encoding.width()) == (other.origin, other.encoding.width())
+            && (0..rank).all(|axis| self.stride(axis) == other.stride(axis))
+    }
+}
+
+/// An input: a [`Recipe`] whose leaves are on the device.
+#[derive(Clone, Default)]
+pub(crate) struct Source {
+    pub steps: Vec<Step>,
+    pub leaves: Vec<Operand>,
+    /// The step that gives the elements.
+    pub value: usize,
+    /// An element is present where none of these steps gives zero.
+    pub conditions: Vec<usize>,
+}
+
+impl Source {
+    /// The argument `name`, as the last of `rank` axes. Its gathers are still to be checked.
+    pub fn of(heap: &Heap, name: &str, view: &View<'_>, rank: usize) -> Result<Self> {
+        let recipe = Recipe::for_view(view);
+        let leaves = recipe.leaves().iter().map(|leaf| Operand::of_leaf(heap, name, leaf, rank));
+        Ok(Self {
+            steps: recipe.steps().to_vec(),
+            leaves: leaves.collect::<Result<_>>()?,
+            value: recipe.value(),
+            conditions: recipe.conditions().to_vec(),
+        })
+    }
+
+    pub fn stored(operand: &Operand) -> Self {
+        Self::default().then_load(operand)
+    }
+
+    /// Adds a step, which then gives the elements.
+    pub fn then(mut self, element: ElementType, action: Action) -> Self {
+        self.value = self.steps.len();
+        self.steps.push(Step { element, action });
+        self
+    }
+
+    /// Adds a step that reads `operand`.
+    pub fn then_load(mut self, operand: &Operand) -> Self {
+        self.leaves.push(operand.clone());
+        let action = Action::Load(self.leaves.len() - 1);
+        self.then(operand.element(), action)
+    }
+
+    pub fn is_masked(&self) -> bool {
+        !self.conditions.is_empty()
+    }
+
+    /// Copies the leaves that writing `out`, in `out_shape`, could change before they are read. If
+    /// the call `maps` each element to its own place, it can work in place.
+    pub fn keep_from(
+        &mut self,
+        queue: &mut Queue,
+        shape: &[u64],
+        (out, out_shape): (&Operand, &[u64]),
+        maps: bool,
+    ) -> Result<()> {
+        let Some(written) = out.memory.as_ref().filter(|_| size(shape) > 0) else { return Ok(()) };
+        for step in &self.steps {
+            let (leaf, gather) = match step.action {
+                Action::Load(leaf) => (&mut self.leaves[leaf], 0),
+                Action::Gather { leaf, rows, stride, .. } => {
+                    let leaf = &mut self.leaves[leaf];
+                    let distance = (rows as i64 - 1) * stride as i64 * leaf.encoding.width() as i64;
+                    (leaf, distance)
+                }
+                _ => continue,
+            };
+            if !leaf.memory.as_ref().is_some_and(|memory| Arc::ptr_eq(memory, written)) {
+                continue;
+            }
+            let (read, changed) = (leaf.span(shape, gather), out.span(out_shape, 0));
+            let is_in_place = maps && gather == 0 && leaf.is_same_as(out, shape.len());
+            if read.start < changed.end && changed.start < read.end && !is_in_place {
+                leaf.memory = Some(queue.duplicate(written, read.start as u64..read.end as u64)?);
+                leaf.origin -= read.start;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn shape_of(view: &View<'_>) -> Vec<u64> {
+    view.layout().shape().into_iter().map(|len| len as u64).collect()
+}
+
+/// The number of elements. It saturates, as it can beside an empty axis.
+pub(crate) fn size(shape: &[u64]) -> u64 {
+    shape.iter().fold(1, |size, &len| size.saturating_mul(len))
+}
+
+/// An axis of length 1 gets the stride 0, as in every view.
+fn row_major(shape: &[u64], mut stride: i64) -> Vec<i64> {
+    let mut strides = vec![0; shape.len()];
+    for (own, &len) in strides.iter_mut().zip(shape).rev().filter(|(_, len)| **len != 1) {
+        *own = stride;
+        stride = stride.saturating_mul(len as i64);
+    }
+    strides
+}

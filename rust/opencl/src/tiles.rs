@@ -1,0 +1,173 @@
+//! Reductions and scans in tile order: one launch for each level.
+//!
+//! A scan reads its input twice. A single pass would have each work-group wait for those before it,
+//! and OpenCL does not promise that they run meanwhile. `kernels/scan.cl` explains the carries.
+
+use tilefold::{ElementType, Op, Result, ScanMode};
+
+use crate::grid::{Grid, Shape, divisor};
+use crate::integers::Bounds;
+use crate::operand::{Operand, Source};
+use crate::program::{Kernels, TILE, op_code};
+use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
+use crate::queue::Queue;
+
+/// The levels above the elements.
+const LEVELS: usize = 4;
+
+/// Queues the result of each group, with the arithmetic in the type of `out`. A mean stays a sum.
+pub(crate) fn fold(
+    queue: &mut Queue,
+    op: Op,
+    shape: &Shape,
+    source: &Source,
+    out: &Operand,
+) -> Result<()> {
+    let above = level_above(queue, shape, out.element())?;
+    fold_tiles(queue, op, shape, source, above.as_ref().map_or(out, |(_, totals)| totals))?;
+    above.map_or(Ok(()), |(shape, totals)| fold(queue, op, &shape, &Source::stored(&totals), out))
+}
+
+/// Room for the totals of the tiles, unless each group is one tile.
+fn level_above(
+    queue: &mut Queue,
+    shape: &Shape,
+    element: ElementType,
+) -> Result<Option<(Shape, Operand)>> {
+    let tiles = shape.member_count().div_ceil(TILE);
+    if tiles <= 1 {
+        return Ok(None);
+    }
+    let above = shape.with_members(tiles);
+    let totals = Operand::scratch(queue, element, &above.lens)?;
+    Ok(Some((above, totals)))
+}
+
+fn fold_tiles(
+    queue: &mut Queue,
+    op: Op,
+    shape: &Shape,
+    source: &Source,
+    totals: &Operand,
+) -> Result<()> {
+    let kernels = (Kernels::Fold, totals.element());
+    let grid = Grid::new(queue, kernels, shape, &[totals], &[("load", source)])?;
+    // SAFETY: `totals` has an element for each tile of each group.
+    unsafe { launch_patches(queue, &grid, shape, "fold_tiles", &[Uint(op_code(op)?)]) }
+}
+
+/// Queues a scan along the only axis of members. `out` may have the places of a leaf of `source`.
+pub(crate) fn scan(
+    queue: &mut Queue,
+    (op, mode): (Op, ScanMode),
+    shape: &Shape,
+    mut source: Source,
+    mut out: Operand,
+) -> Result<()> {
+    if mode.is_reverse() {
+        let axis = shape.members.trailing_zeros() as usize;
+        let all = source.leaves.iter_mut().chain([&mut out]);
+        all.for_each(|operand| operand.flip(axis, shape.lens[axis]));
+    }
+    let none = Operand::none(out.element());
+    let scan_tiles =
+        |queue: &mut Queue, is_exclusive, shape: &Shape, source: &Source, targets: &[&Operand]| {
+            let mut targets = targets.to_vec();
+            targets.resize(2 + LEVELS, &none);
+            let kernels = (Kernels::Scan, out.element());
+            let grid = Grid::new(queue, kernels, shape, &targets, &[("load", source)])?;
+            let args = [Uint(op_code(op)?), Uint(u32::from(is_exclusive))];
+            // SAFETY: the totals and the first carries have an element for each tile, and each further
+            // level one for each tile of the level before.
+            unsafe { launch_patches(queue, &grid, shape, "scan_tiles", &args) }
+        };
+
+    let mut carries = Vec::new();
+    let mut next = level_above(queue, shape, out.element())?;
+    next.iter().try_for_each(|(_, totals)| fold_tiles(queue, op, shape, &source, totals))?;
+    while let Some((level, totals)) = next {
+        next = level_above(queue, &level, out.element())?;
+        let above = next.as_ref().map_or(&none, |(_, above)| above);
+        scan_tiles(queue, true, &level, &Source::stored(&totals), &[&totals, above])?;
+        carries.push(totals);
+    }
+    let targets: Vec<_> = [&out, &none].into_iter().chain(&carries).collect();
+    scan_tiles(queue, mode.is_exclusive(), shape, &source, &targets)
+}
+
+/// Covers the grid with the `Patches` of `kernels/patch.cl`.
+///
+/// # Safety
+///
+/// As for [`Grid::launch`].
+unsafe fn launch_patches(
+    queue: &mut Queue,
+    grid: &Grid<'_>,
+    shape: &Shape,
+    name: &str,
+    args: &[Arg<'_>],
+) -> Result<()> {
+    let (block, group, members) = (grid.program.block, grid.program.group, shape.member_count());
+    // One stretch of memory is quickest to read. Otherwise a patch has as many groups as it can.
+    let is_stretch = !grid.is_across && members.next_multiple_of(block) - members < members / 8;
+    let most_rows = if is_stretch { 1 } else { block / members.next_power_of_two().min(TILE) };
+    let rows = grid.rows.next_power_of_two().min(most_rows);
+    let span = block / rows;
+    let (down, along) = (grid.rows.div_ceil(rows), members.div_ceil(span).max(1));
+    let (side, [near, far]) =
+        if grid.is_across { (rows, [down, along]) } else { (span, [along, down]) };
+    // The work-items fill whole lines in the direction of memory if they can, and else share one.
+    let fills_lines = side <= group;
+    let lanes = if fills_lines { side } else { (side * group / block).max(1) };
+    let step = if fills_lines { group / side } else { lanes };
+    let layout = [
+        members,
+        span.ilog2().into(),
+        grid.is_across.into(),
+        lanes.ilog2().into(),
+        step.ilog2().into(),
+        (fills_lines != grid.is_across).into(),
+    ];
+    let patches = [&divisor(near)[..], &divisor(far), &layout].concat();
+    let work_groups = shape.group_count() / grid.rows.max(1) * down * along;
+    // SAFETY: the patches stay inside the shape, and the caller vouches for the rest.
+    unsafe { grid.launch(queue, name, work_groups, &[&[Words(&patches)], args].concat()) }
+}
+
+/// As [`fold`], for the segments of the first axis, which are the rows of `out`.
+pub(crate) fn fold_segments(
+    queue: &mut Queue,
+    op: Op,
+    shape: &Shape,
+    bounds: &Bounds,
+    source: &Source,
+    out: &Operand,
+) -> Result<()> {
+    // All memory is taken first, since the first level already writes the short segments.
+    let (mut levels, mut slots, mut longest) = (Vec::new(), shape.clone(), bounds.longest);
+    while longest > TILE {
+        (slots.lens[0], longest) = (slots.lens[0] / (TILE / 2) + 1, longest.div_ceil(TILE));
+        levels.push((slots.lens[0], Operand::scratch(queue, out.element(), &slots.lens)?));
+    }
+    levels.push((0, Operand::none(out.element())));
+
+    let (columns, mut source) = (shape.group_count(), source.clone());
+    for (level, (slots, totals)) in (0..).zip(&levels) {
+        let kernels = (Kernels::Segments, out.element());
+        let grid = Grid::new(queue, kernels, shape, &[out, totals], &[("load", &source)])?;
+        let units = bounds.segments + slots;
+        let args = [
+            Buffer(&bounds.memory),
+            Ulong(bounds.segments),
+            Words(&divisor(columns)),
+            Ulong(units),
+            Uint(level),
+            Uint(op_code(op)?),
+        ];
+        let work_groups = (units * columns).div_ceil(grid.program.group);
+        // SAFETY: the bounds rise within the rows, so their slots lie within those of this level.
+        unsafe { grid.launch(queue, "fold_segments", work_groups, &args)? };
+        source = Source::stored(totals);
+    }
+    Ok(())
+}
