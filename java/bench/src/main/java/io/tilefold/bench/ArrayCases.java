@@ -30,7 +30,7 @@ final class ArrayCases {
   }
 
   void addAll() {
-    catalog.table(Catalog.HEADLINE);
+    catalog.table("peers-cache");
     besidePeers(MILLION);
     scatterSum(MILLION, 1 << 16)
         .numpy(

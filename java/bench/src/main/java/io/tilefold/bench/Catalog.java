@@ -10,8 +10,17 @@ import java.util.stream.Stream;
 
 /** Every case, in the order of the tables. The classes that end in {@code Cases} add them. */
 public final class Catalog {
-  /** The table that the README's chart shows. */
-  public static final String HEADLINE = "peers-cache";
+  /** The cases that the README's chart shows. Each is on a million floats. */
+  public static final List<String> HEADLINE =
+      List.of(
+          "sum, float, 2^20",
+          "argMax, 2^20",
+          "scan, float, 2^20",
+          "filter, 2^20, 50% kept",
+          "dot, 2^20",
+          "variance, 2^20",
+          "softmax, 256 × 4,096",
+          "layerNorm, 256 × 4,096");
 
   /** How the tables begin that {@code ./x compare targets} leaves out. */
   public static final String MORE = "more-";

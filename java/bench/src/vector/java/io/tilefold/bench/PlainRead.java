@@ -52,12 +52,22 @@ public final class PlainRead {
     }
     int sum = sum(values, helpers.size() * share, values.length);
     for (Helper helper : helpers) {
-      while (helper.busy) {
-        Thread.onSpinWait();
+      for (int spins = 1; helper.busy; spins++) {
+        spin(spins);
       }
       sum += helper.sum;
     }
     return sum;
+  }
+
+  /** Two threads that share a core for the moment would else spin away whole time slices. */
+  @SuppressWarnings("ThreadPriorityCheck")
+  private static void spin(int spins) {
+    if (spins % 256 == 0) {
+      Thread.yield();
+    } else {
+      Thread.onSpinWait();
+    }
   }
 
   private static int sum(int[] in, int from, int to) {
@@ -92,7 +102,7 @@ public final class PlainRead {
     @Override
     public void run() {
       long idleSince = System.nanoTime();
-      while (true) {
+      for (int spins = 1; ; spins++) {
         if (busy) {
           sum = sum(values, from, from + share);
           busy = false;
@@ -100,7 +110,7 @@ public final class PlainRead {
         } else if (System.nanoTime() - idleSince > LONGEST_SPIN_NANOS) {
           LockSupport.park();
         }
-        Thread.onSpinWait();
+        spin(spins);
       }
     }
   }

@@ -258,7 +258,7 @@ public final class Compare implements Callable<Integer> {
     console().println("\n" + report.markdown());
     console().println("Wrote " + Files.writeString(out.resolve("report.md"), report.markdown()));
     List<Case<?>> headline =
-        cases.stream().filter(c -> c.table().equals(Catalog.HEADLINE)).toList();
+        cases.stream().filter(c -> Catalog.HEADLINE.contains(c.name())).toList();
     Path chart = out.resolve(PAGE_CHART.getFileName());
     if (!headline.isEmpty()) {
       Chart.write(headline, results, Machine.cpuAndJdk() + ".", chart);

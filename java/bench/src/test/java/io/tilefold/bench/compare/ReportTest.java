@@ -53,7 +53,12 @@ class ReportTest {
   void everyBlockOfThePageIsATable() throws IOException {
     String page = Files.readString(Path.of(System.getProperty("tilefold.test.page")));
     List<String> tables = Catalog.cases().stream().map(Case::table).toList();
-    assertTrue(page.contains(Report.beginning(Catalog.HEADLINE)));
+    List<String> onThePage =
+        Catalog.cases().stream()
+            .filter(work -> page.contains(Report.beginning(work.table())))
+            .map(Case::name)
+            .toList();
+    assertTrue(onThePage.containsAll(Catalog.HEADLINE), "--docs must measure the chart's cases");
     Pattern.compile("<!-- begin (?!machine)(\\S+) -->")
         .matcher(page)
         .results()
