@@ -85,7 +85,7 @@ class StatsAccuracyTest {
   @ValueSource(classes = {float.class, double.class})
   void sixteenMillionElementsKeepTheBound(Class<?> type) {
     int[] picks = new int[1 << 24];
-    Arrays.setAll(picks, i -> i == 0 ? 0 : 1 + (i * 0x9e3779b1 >>> 26));
+    Arrays.setAll(picks, i -> i == 0 ? 0 : 1 + ((i * 0x9e3779b1) >>> 26));
     double[] nearlyEqual = values(65, i -> i == 0 ? 1e7 + 12 : 1e7 + random.nextGaussian());
     check("2^24", PROMISED, new Truth(type, nearlyEqual, picks));
   }
