@@ -60,6 +60,9 @@ pub(crate) trait Operator {
     /// Whether floating results are rounded, which makes the order of the steps show.
     const ROUNDS: bool;
 
+    /// Whether it is addition, for which some loops are worth more code.
+    const IS_SUM: bool;
+
     fn identity<T: Element>() -> T;
     fn apply<T: Element>(a: T, b: T) -> T;
     fn lanewise<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T>;
@@ -76,11 +79,12 @@ pub(crate) trait Operator {
 }
 
 macro_rules! operator {
-    ($name:ident, $rounds:literal, $identity:ident, $apply:ident, |$a:ident, $b:ident| $lanewise:expr) => {
+    ($name:ident, $op:ident, $rounds:literal, $identity:ident, $apply:ident, |$a:ident, $b:ident| $lanewise:expr) => {
         pub(crate) struct $name;
 
         impl Operator for $name {
             const ROUNDS: bool = $rounds;
+            const IS_SUM: bool = matches!(Op::$op, Op::Sum);
 
             #[inline(always)]
             fn identity<T: Element>() -> T {
@@ -100,10 +104,10 @@ macro_rules! operator {
     };
 }
 
-operator!(Add, true, ZERO, plus, |a, b| a + b);
-operator!(Multiply, true, ONE, times, |a, b| a * b);
-operator!(Least, false, GREATEST, lesser, |a, b| least::<I, T>(a, b));
-operator!(Greatest, false, LEAST, greater, |a, b| greatest::<I, T>(a, b));
+operator!(Add, Sum, true, ZERO, plus, |a, b| a + b);
+operator!(Multiply, Product, true, ONE, times, |a, b| a * b);
+operator!(Least, Min, false, GREATEST, lesser, |a, b| least::<I, T>(a, b));
+operator!(Greatest, Max, false, LEAST, greater, |a, b| greatest::<I, T>(a, b));
 
 /// The vector form of `lesser`. The hardware's floating minimum treats NaN and zeros otherwise.
 #[inline(always)]

@@ -83,19 +83,19 @@ impl Edges<'_> {
 fn mark_firsts<T: Element>(batch: Batch<'_, T>, pitch: usize, extremes: &[T], firsts: &mut [i64]) {
     let Carried::Each(values) = batch.carried else { unreachable!("each edge has its own row") };
     let (width, slots) = (batch.width, extremes.len() / pitch);
-    // Few values attain an extreme, so the branch is well predicted.
-    let mut mark = |edge: usize, slot: usize, column: usize| {
-        let (from, to) = (edge * width + column, slot * pitch + batch.first_column + column);
-        if values[from].attains(extremes[to])
-            && firsts[to] == NO_EDGE
-            && batch.present.is_none_or(|flags| flags[from] != 0)
-        {
-            firsts[to] = (batch.first_edge + edge) as i64;
+    for (edge, slot) in batch.targets.iter().map(load_once).enumerate() {
+        if slot >= slots {
+            continue;
         }
-    };
-    let edges = batch.targets.iter().map(load_once).enumerate().filter(|&(_, slot)| slot < slots);
-    match width {
-        1 => edges.for_each(|(edge, slot)| mark(edge, slot, 0)),
-        _ => edges.for_each(|(edge, slot)| (0..width).for_each(|column| mark(edge, slot, column))),
+        for column in 0..width {
+            let (from, to) = (edge * width + column, slot * pitch + batch.first_column + column);
+            // Few values attain an extreme, so the branch is well predicted.
+            if values[from].attains(extremes[to])
+                && firsts[to] == NO_EDGE
+                && batch.present.is_none_or(|flags| flags[from] != 0)
+            {
+                firsts[to] = (batch.first_edge + edge) as i64;
+            }
+        }
     }
 }

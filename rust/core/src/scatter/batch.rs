@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use super::Values;
 use super::edges::Edges;
-use super::index::{IndexBuffers, all_below};
+use super::index::{IndexBuffers, NOWHERE, all_below};
 use crate::call::Scratch;
 use crate::compact::Selection;
 use crate::exec::pieces;
 use crate::kernel::Kernel;
+use crate::simd::vectorized;
 use crate::view::{Region, STAGE, Source, Span, Walk};
 use crate::{Element, Op, View};
 
@@ -35,14 +36,27 @@ pub(super) struct Batch<'a, T> {
     pub width: usize,
 }
 
-/// Room for the parts of a batch that can't be borrowed.
+/// Room for targets that can't be borrowed.
 #[derive(Default)]
-pub(super) struct BatchBuffers<T> {
-    targets: IndexBuffers,
+pub(super) struct TargetBuffers {
+    given: IndexBuffers,
+    present: Scratch<i8>,
+    masked: Scratch<i32>,
+    renumbered: Scratch<i32>,
+}
+
+/// Room for the edges that [`Batch::select`] keeps.
+#[derive(Default)]
+pub(super) struct SelectionBuffers<T> {
+    targets: Scratch<i32>,
+    picks: Scratch<i32>,
+    values: Scratch<T>,
+}
+
+#[derive(Default)]
+struct BatchBuffers<T> {
+    targets: TargetBuffers,
     picks: IndexBuffers,
-    /// Targets that were renumbered or selected.
-    new_targets: Scratch<i32>,
-    new_picks: Scratch<i32>,
     values: Scratch<T>,
     weights: Scratch<T>,
     present: Scratch<i8>,
@@ -61,7 +75,12 @@ impl<T: Element> Carried<'_, T> {
 
 impl<'a, T: Element> Batch<'a, T> {
     #[inline]
-    fn new(first_edge: usize, targets: &'a [i32], carried: Carried<'a, T>, width: usize) -> Self {
+    pub fn new(
+        first_edge: usize,
+        targets: &'a [i32],
+        carried: Carried<'a, T>,
+        width: usize,
+    ) -> Self {
         Self { targets, carried, present: None, first_edge, first_column: 0, width }
     }
 
@@ -72,17 +91,17 @@ impl<'a, T: Element> Batch<'a, T> {
     }
 
     /// The edges of single values that `selection` marks.
-    pub fn select(self, selection: &Selection, buffers: &'a mut BatchBuffers<T>) -> Self {
+    pub fn select(self, selection: &Selection, buffers: &'a mut SelectionBuffers<T>) -> Self {
         let carried = match self.carried {
             Carried::Each(values) => {
                 Carried::Each(selected(selection, values, &mut buffers.values))
             }
             Carried::Picked { table, picks } => {
-                Carried::Picked { table, picks: selected(selection, picks, &mut buffers.new_picks) }
+                Carried::Picked { table, picks: selected(selection, picks, &mut buffers.picks) }
             }
             constant @ Carried::Constant(_) => constant,
         };
-        let targets = selected(selection, self.targets, &mut buffers.new_targets);
+        let targets = selected(selection, self.targets, &mut buffers.targets);
         Self::new(self.first_edge, targets, carried, 1)
     }
 }
@@ -101,7 +120,11 @@ impl<'a> Edges<'a> {
     /// The arguments themselves, as one batch, if they are slices. It lasts until the next pause.
     #[inline]
     pub fn borrow<T: Element>(&self) -> Option<Batch<'a, T>> {
-        let targets = self.targets.view.as_slice().filter(|_| self.numbers.is_none())?;
+        let targets = self
+            .targets
+            .view
+            .as_slice()
+            .filter(|_| self.numbers.is_none() && self.target_mask.is_none())?;
         let picks = match self.picks {
             Some(picks) => Some(picks.view.as_slice()?),
             None => None,
@@ -123,6 +146,27 @@ impl<'a> Edges<'a> {
         }
     }
 
+    /// The targets of some `edges`, which must fit a staging buffer.
+    pub fn read_targets<'s>(&self, edges: Range<usize>, buffers: &'s mut TargetBuffers) -> &'s [i32]
+    where
+        'a: 's,
+    {
+        let mut targets = self.targets.read(self.engine, edges.clone(), &mut buffers.given);
+        if let Some(view) = self.target_mask
+            && let Some(presence) = Source::<f64>::new(self.engine, view).presence()
+        {
+            let flags = presence.read(view.layout().walk().span(edges), &mut buffers.present);
+            let masked = buffers.masked.take(flags.len());
+            vectorized!(self.engine.target, _isa => {
+                for ((masked, &target), &flag) in masked.iter_mut().zip(targets).zip(flags) {
+                    *masked = target | if flag == 0 { NOWHERE } else { 0 };
+                }
+            });
+            targets = masked;
+        }
+        self.numbers.map_or(targets, |numbers| numbers.look_up(targets, &mut buffers.renumbered))
+    }
+
     /// Calls `visit` on the edges in order, at most `most` at a time, with no pause. Returns whether
     /// it met them all: it may leave out a batch that picks a row out of range.
     pub fn for_each_batch<T: Element>(
@@ -140,10 +184,7 @@ impl<'a> Edges<'a> {
         let most = most.min(if is_borrowed { STAGE } else { STAGE.div_ceil(width) });
         let mut is_complete = true;
         for edges in self.runs.pieces(most) {
-            let mut targets = self.targets.read(engine, edges.clone(), &mut buffers.targets);
-            if let Some(numbers) = self.numbers {
-                targets = numbers.look_up(targets, &mut buffers.new_targets);
-            }
+            let targets = self.read_targets(edges.clone(), &mut buffers.targets);
             let picks =
                 self.picks.map(|picks| picks.read(engine, edges.clone(), &mut buffers.picks));
             if let Some(mut carried) = self.borrow_values(picks) {
@@ -183,8 +224,10 @@ impl<'a> Edges<'a> {
                 };
                 let values = buffers.values.take(region.len());
                 source.copy(region, values);
-                let present =
-                    source.presence().map(|flags| flags.read(region, &mut buffers.present));
+                let present = source
+                    .presence()
+                    .filter(|_| self.has_absent_values())
+                    .map(|flags| flags.read(region, &mut buffers.present));
                 if let Some(weights) = self.weights {
                     let walk = weights.layout().walk();
                     let weights = Source::new(engine, weights);

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::batch::{Batch, Carried};
-use super::output::Output;
+use super::output::{COLUMN_BLOCK, Output};
 use crate::exec::pieces;
 use crate::kernel::{Kernel, specialized};
 use crate::op::{Add, Operator, with_operator};
@@ -24,7 +24,8 @@ const LOOKAHEAD: usize = 32;
 /// late. `GatherScatterBenchmark` with 2^16 outputs shows the effect.
 const EDGE_LOOKAHEAD: usize = 256;
 
-/// The edges in one turn of the cached loop, which the compiler won't unroll past its exits.
+/// The edges in one turn of the cached loop, which the compiler won't unroll past its checks. Only
+/// sums have it: the other steps take too long for it to show.
 const UNROLL: usize = 8;
 
 /// The rows whose edges are selected at a time.
@@ -51,12 +52,18 @@ pub(super) fn load_once(index: &i32) -> usize {
 impl<T: Element> Slots<'_, T> {
     /// Sets the rows that `targets` name to `value`.
     pub fn fill(&mut self, targets: &[i32], value: T) {
-        for slot in targets.iter().map(|target| load_once(target).wrapping_sub(self.first)) {
-            let start = slot.saturating_mul(self.width);
-            match self.values.get_mut(start..start.saturating_add(self.width)) {
-                Some([single]) => *single = value,
-                Some(row) => row.fill(value),
-                None => {}
+        let (first, width, values) = (self.first, self.width, &mut *self.values);
+        let slots = targets.iter().map(|target| load_once(target).wrapping_sub(first));
+        if width == 1 {
+            for slot in slots {
+                if let Some(single) = values.get_mut(slot) {
+                    *single = value;
+                }
+            }
+        } else {
+            let count = values.len() / width;
+            for slot in slots.filter(|&slot| slot < count) {
+                values[slot * width..][..width].fill(value);
             }
         }
     }
@@ -67,7 +74,19 @@ impl<T: Element> Kernel<T> {
     /// skipped none.
     pub(super) fn scatter(self, batch: Batch<'_, T>, out: &mut Slots<'_, T>) -> bool {
         if out.width > 1 {
-            specialized!(self, O, isa => combine_rows::<_, T, O>(isa, batch, out));
+            let is_cached = size_of_val(out.values) < CACHED_BYTES;
+            match out.width {
+                2 if is_cached => {
+                    with_operator!(self.op, O => combine_short_rows::<T, O, 2>(batch, out))
+                }
+                3 if is_cached => {
+                    with_operator!(self.op, O => combine_short_rows::<T, O, 3>(batch, out))
+                }
+                4 if is_cached => {
+                    with_operator!(self.op, O => combine_short_rows::<T, O, 4>(batch, out))
+                }
+                _ => specialized!(self, O, isa => combine_rows::<_, T, O>(isa, batch, out)),
+            }
             return false;
         }
         let (targets, footprint) = (batch.targets, size_of_val(out.values));
@@ -90,18 +109,48 @@ impl<T: Element> Kernel<T> {
 
     /// Combines the edges into an output of any layout, an element at a time.
     pub(super) fn scatter_cells(self, batch: Batch<'_, T>, out: &mut Output<'_, T>) {
-        let columns = batch.first_column..batch.first_column + batch.width;
-        let width = batch.width;
-        let value = |edge: usize, column: usize| match &batch.carried {
-            Carried::Each(values) => values.get(edge * width + column).copied(),
-            Carried::Picked { table, picks } => table
-                .get(load_once(&picks[edge]).saturating_mul(width).saturating_add(column))
-                .copied(),
-            Carried::Constant(value) => Some(*value),
-        };
-        with_operator!(self.op, O => out.update(batch.targets, columns, |edge, column, total| {
-            value(edge, column).map_or(total, |value| O::apply(total, value))
-        }));
+        let (mut room, width) = ([T::ZERO; COLUMN_BLOCK], batch.width);
+        for edges in pieces(0..batch.targets.len(), COLUMN_BLOCK) {
+            let Batch { targets, carried, .. } = batch.slice(edges);
+            for column in 0..width {
+                let values = carried.column(column, width, &mut room[..targets.len()]);
+                let column = batch.first_column + column;
+                with_operator!(self.op, O => out.update(column, targets, values, O::apply));
+            }
+        }
+    }
+}
+
+impl<'a, T: Element> Carried<'a, T> {
+    /// One `column` of rows of `width`, for as many edges as `room` has elements.
+    fn column(self, column: usize, width: usize, room: &'a mut [T]) -> &'a [T] {
+        match self {
+            Self::Each(values) if width == 1 => return values,
+            Self::Each(values) => {
+                room.iter_mut()
+                    .zip(values.chunks_exact(width))
+                    .for_each(|(value, row)| *value = row[column]);
+            }
+            Self::Picked { table, picks } => {
+                for (value, pick) in room.iter_mut().zip(picks) {
+                    // A pick out of range makes the call fail, whatever it carries.
+                    let at = load_once(pick).wrapping_mul(width).wrapping_add(column);
+                    *value = table.get(at).copied().unwrap_or(T::ZERO);
+                }
+            }
+            Self::Constant(value) => room.fill(value),
+        }
+        room
+    }
+
+    /// The rows, and which of them each edge carries if not its own.
+    #[inline(always)]
+    fn rows(self) -> (&'a [T], Option<&'a [i32]>) {
+        match self {
+            Self::Each(table) => (table, None),
+            Self::Picked { table, picks } => (table, Some(picks)),
+            Self::Constant(_) => unreachable!("a constant is a single value"),
+        }
     }
 }
 
@@ -135,7 +184,7 @@ fn combine<T: Element, O: Operator, K>(
             step(edge, first);
         }
         done = targets.len() - LOOKAHEAD;
-    } else if first == 0 {
+    } else if O::IS_SUM && first == 0 {
         let groups = targets.as_chunks::<UNROLL>().0.iter().zip(keys.as_chunks::<UNROLL>().0);
         let is_long = targets.len() > EDGE_LOOKAHEAD;
         for (targets, keys) in groups {
@@ -158,17 +207,33 @@ fn rarely_false() -> bool {
     false
 }
 
+/// Rows so short that finding each would take longer than combining it.
+#[inline(never)]
+fn combine_short_rows<T: Element, O: Operator, const WIDTH: usize>(
+    batch: Batch<'_, T>,
+    out: &mut Slots<'_, T>,
+) {
+    let (table, picks) = batch.carried.rows();
+    let (table, first, slots) =
+        (table.as_chunks::<WIDTH>().0, out.first, out.values.as_chunks_mut::<WIDTH>().0);
+    for (edge, target) in batch.targets.iter().enumerate() {
+        if let Some(totals) = slots.get_mut(load_once(target).wrapping_sub(first))
+            && let Some(&row) = table.get(picks.map_or(edge, |picks| load_once(&picks[edge])))
+        {
+            for column in 0..WIDTH {
+                totals[column] = O::apply(totals[column], row[column]);
+            }
+        }
+    }
+}
+
 #[inline(always)]
 fn combine_rows<I: Isa, T: Element, O: Operator>(
     isa: I,
     batch: Batch<'_, T>,
     out: &mut Slots<'_, T>,
 ) {
-    let (table, picks) = match &batch.carried {
-        Carried::Each(table) => (*table, None),
-        Carried::Picked { table, picks } => (*table, Some(*picks)),
-        Carried::Constant(_) => unreachable!("a constant is a single value"),
-    };
+    let (table, picks) = batch.carried.rows();
     let (lanes, width, pitch) = (lanes::<I, T>(), batch.width, out.width);
     let bounds = [table.len() / width, out.values.len() / pitch];
     let head = width.min(ROW_HEAD_BYTES / size_of::<T>());

@@ -7,9 +7,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Values;
-use super::batch::BatchBuffers;
+use super::batch::{SelectionBuffers, TargetBuffers};
 use super::combine::{CACHED_BYTES, Slots};
-use super::index::{Index, IndexBuffers};
+use super::index::Index;
 use super::output::Output;
 use super::private::SlotNumbers;
 use super::runs::{Runs, SHORT};
@@ -46,6 +46,8 @@ pub(super) struct Edges<'a> {
     pub picks: Option<Index<'a>>,
     pub weights: Option<&'a View<'a>>,
     pub targets: Index<'a>,
+    /// Single values whose absent elements count as absent targets.
+    pub target_mask: Option<&'a View<'a>>,
     /// Other numbers for the targets, in a private table.
     pub numbers: Option<&'a SlotNumbers>,
     /// The elements in a row.
@@ -57,11 +59,22 @@ impl<'a> Edges<'a> {
     #[inline]
     pub fn new(engine: &'a Engine, values: Values<'a>, targets: Index<'a>) -> Self {
         let runs = Runs::single(0..targets.len());
-        Self { engine, runs, values, picks: None, weights: None, targets, numbers: None, width: 1 }
+        Self {
+            engine,
+            runs,
+            values,
+            picks: None,
+            weights: None,
+            targets,
+            target_mask: None,
+            numbers: None,
+            width: 1,
+        }
     }
 
+    /// Whether an edge that has a target may lack some of its elements.
     pub fn has_absent_values(&self) -> bool {
-        self.values.view().is_some_and(View::is_masked)
+        self.target_mask.is_none() && self.values.view().is_some_and(View::is_masked)
     }
 
     /// Combines the edges into `out`, and skips those with an index out of range. Returns `true` only
@@ -70,6 +83,9 @@ impl<'a> Edges<'a> {
     pub fn scatter(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> Result<bool> {
         if self.width == 0 || self.runs.len() == 0 {
             return Ok(true);
+        }
+        if self.has_absent_values() && self.width == 1 && self.picks.is_none() {
+            return Self { target_mask: self.values.view(), ..*self }.scatter(op, start, out);
         }
         if op == Op::Mean || self.has_absent_values() {
             return self.scatter_privately(op, start, out).map(|()| false);
@@ -155,9 +171,9 @@ impl<'a> Edges<'a> {
     }
 
     fn reset<T: Element>(&self, identity: T, out: &mut ViewMut<'_>) {
-        let mut buffers = IndexBuffers::default();
+        let mut buffers = TargetBuffers::default();
         for edges in self.runs.pieces(STAGE) {
-            let targets = self.targets.read(self.engine, edges, &mut buffers);
+            let targets = self.read_targets(edges, &mut buffers);
             match out.as_slice_mut() {
                 Some(values) => {
                     Slots { first: 0, width: self.width, values }.fill(targets, identity)
@@ -177,7 +193,8 @@ impl<'a> Edges<'a> {
         let gains = is_long || engine.weigh(size_of_val(out)) > 2 * CACHED_BYTES;
         let crew = engine.crew(if gains { self.runs.len() * row_bytes.max(16) } else { 0 });
         let share = (out.len() / width).div_ceil(crew.threads().min(MAX_OWNERS)).max(1);
-        let selects = width == 1 && (!crew.is_alone() || self.targets.view.is_masked());
+        let is_masked = self.targets.view.is_masked() || self.target_mask.is_some();
+        let selects = width == 1 && (is_masked || !crew.is_alone());
         let combined = AtomicUsize::new(0);
         lender::steady(|| {
             crew.run(out.chunks_mut(share * width).enumerate(), |(owner, values)| {
@@ -197,7 +214,7 @@ impl<'a> Edges<'a> {
         selects: bool,
         out: &mut Slots<'_, T>,
     ) -> usize {
-        let (mut combined, mut buffers) = (0, BatchBuffers::default());
+        let (mut combined, mut buffers) = (0, SelectionBuffers::default());
         self.for_each_batch(kernel, if selects { MAX_ROWS } else { usize::MAX }, &mut |batch| {
             let batch = if selects {
                 let (first, last) = (out.first as i32, (out.first + out.values.len() - 1) as i32);

@@ -17,9 +17,9 @@ use super::plan::{EdgeWeights, changed_meanwhile, weights_like};
 use super::runs::{Runs, round_len, rounds};
 use super::sort::{Items, Sort};
 use super::teams::{Lane, Member, TEAM, Weight, WindowEdges, teams};
-use crate::call::lender;
+use crate::call::{Scratch, lender};
 use crate::exec::{Crew, pieces};
-use crate::heap::{try_grow, try_with_capacity, try_zeroed};
+use crate::heap::{try_with_capacity, try_zeroed};
 use crate::kernel::Kernel;
 use crate::{Element, Engine, Result, View, ViewMut};
 
@@ -126,18 +126,23 @@ impl Grouped {
         let parts = cut(items, self.windows.iter().map(|window| window.edge))?;
         lender::expect(parts.iter().map(|part| part.len() * 32).max().unwrap_or(0));
         crew.run(parts.into_iter().enumerate(), |(window, items)| {
-            let mut by_slot = Vec::new();
-            if let Err(error) = try_grow(&mut by_slot, items.len()) {
-                failure.get_or_init(|| error);
-                return;
+            let (mut scratch, mut heap) = (Scratch::default(), Vec::new());
+            if engine.weigh(items.len()) > 2 * WINDOW_EDGES {
+                match try_zeroed(items.len()) {
+                    Ok(room) => heap = room,
+                    Err(error) => return drop(failure.set(error)),
+                }
             }
-            by_slot.extend_from_slice(items);
+            let by_slot = if heap.is_empty() { scratch.take(items.len()) } else { &mut heap };
+            by_slot.copy_from_slice(items);
             self.for_each_member(window, |member, lane| {
-                let start =
+                let mut from =
                     offsets[member.slot as usize] as usize - self.windows[window].edge as usize;
-                lane.places()
-                    .enumerate()
-                    .for_each(|(step, place)| items[place] = by_slot[start + step]);
+                let (by_slot, items) = (&by_slot[..], &mut *items);
+                lane.for_each_place(|place| {
+                    items[place] = by_slot[from];
+                    from += 1;
+                });
             });
         });
         failure.into_inner().map_or(Ok(()), Err)
@@ -191,8 +196,11 @@ impl Grouped {
             lender::pause();
             lender::expect(items.len() * 32);
             self.for_each_member(window, |member, lane| {
-                let own = &mut by_slot[offsets[member.slot as usize] as usize..];
-                lane.places().enumerate().for_each(|(step, place)| own[step] = items[place]);
+                let mut to = offsets[member.slot as usize] as usize;
+                lane.for_each_place(|place| {
+                    by_slot[to] = items[place];
+                    to += 1;
+                });
             });
         }
         Ok(by_slot)

@@ -1,7 +1,5 @@
 //! Outputs that need not be slices: strided, byte-swapped, or lent without an address.
 
-use std::ops::Range;
-
 use super::combine::load_once;
 use super::runs::rounds;
 use crate::call::Scratch;
@@ -12,6 +10,9 @@ use crate::{Element, ElementType, Engine, Result, View, ViewMut};
 
 /// Runs shorter than this are quicker to write an element at a time.
 const SHORT_RUN: usize = 8;
+
+/// The edges that are updated a column at a time, while their rows stay in the first cache.
+pub(super) const COLUMN_BLOCK: usize = 256;
 
 /// An output's rows. Elements are numbered in row-major order.
 pub(super) struct Output<'a, T> {
@@ -57,15 +58,15 @@ impl<'a, T: Element> Output<'a, T> {
             && let Some(cells) = self.sink.cells()
         {
             let span = self.elements.span(first..first + values.len());
-            // SAFETY: the output is borrowed uniquely, and nothing here pauses.
-            let set = |index: usize| unsafe { cells.update(span.offset(index), |_| values[index]) };
-            let groups = hits.iter().enumerate().filter(|&(_, &hits)| hits > 0);
-            return match group_len {
-                1 => groups.for_each(|(index, _)| set(index)),
-                _ => groups.for_each(|(group, _)| {
-                    (group * group_len..(group + 1) * group_len).for_each(set)
-                }),
-            };
+            for (group, _) in hits.iter().enumerate().filter(|&(_, &hits)| hits > 0) {
+                for (&value, index) in
+                    values[group * group_len..][..group_len].iter().zip(group * group_len..)
+                {
+                    // SAFETY: the output is borrowed uniquely, and nothing here pauses.
+                    unsafe { cells.update(span.offset(index), |_| value) };
+                }
+            }
+            return;
         }
         let mut start = 0;
         for run in hits.split(|&hits| hits == 0) {
@@ -79,60 +80,46 @@ impl<'a, T: Element> Output<'a, T> {
 
     /// Sets the rows that `targets` name to `value`.
     pub fn fill(&mut self, targets: &[i32], value: T) {
-        self.update(targets, 0..self.row.len(), |_, _, _| value);
+        let values = [value; COLUMN_BLOCK];
+        for targets in targets.chunks(COLUMN_BLOCK) {
+            for column in 0..self.row.len() {
+                self.update(column, targets, &values, |_, value| value);
+            }
+        }
     }
 
-    /// Replaces some `columns` of each row that `targets` name by `change(edge, column, element)`,
-    /// which counts from the first of those columns. Targets out of range are skipped.
-    #[inline(always)]
+    /// Combines `values` into one `column` of the rows that `targets` name, unless they are out of range.
+    #[inline(never)]
     pub fn update(
         &mut self,
+        column: usize,
         targets: &[i32],
-        columns: Range<usize>,
-        change: impl Fn(usize, usize, T) -> T,
+        values: &[T],
+        combine: impl Fn(T, T) -> T,
     ) {
-        let rows = self.rows;
-        let edges = || {
-            let slots = targets.iter().map(load_once).enumerate();
-            slots.filter(|&(_, slot)| slot < rows.len).map(|(edge, slot)| (edge, rows.at(slot)))
+        let (rows, column, cells) = (self.rows, self.row.all().offset(column), self.sink.cells());
+        let edges = targets.iter().map(load_once).zip(values);
+        let Some(cells) = cells else {
+            for (slot, &value) in edges.filter(|&(slot, _)| slot < rows.len) {
+                self.update_remotely(column + rows.at(slot), &|total| combine(total, value));
+            }
+            return;
         };
-        let Some(cells) = self.sink.cells() else {
-            return self.update_remotely(&mut edges(), columns, &change);
-        };
-        for (first, offset, run) in self.row.span(columns).runs() {
-            let update = |(edge, row): (usize, isize), step: usize| {
-                let offset = row + offset + run.at(step);
+        for (slot, &value) in edges {
+            if slot < rows.len {
                 // SAFETY: the output is borrowed uniquely, and nothing here pauses.
-                unsafe { cells.update(offset, |element| change(edge, first + step, element)) };
-            };
-            match run.len {
-                1 => edges().for_each(|edge| update(edge, 0)),
-                len => edges().for_each(|edge| (0..len).for_each(|step| update(edge, step))),
+                unsafe { cells.update(column + rows.at(slot), |total| combine(total, value)) };
             }
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn update_remotely(
-        &mut self,
-        edges: &mut dyn Iterator<Item = (usize, isize)>,
-        columns: Range<usize>,
-        change: &dyn Fn(usize, usize, T) -> T,
-    ) {
-        let (columns, mut stage) = (self.row.span(columns), Scratch::default());
-        for (edge, row) in edges {
-            for piece in pieces(0..columns.len(), STAGE) {
-                let span: Span<'_> = columns.slice(piece.clone()).shifted(row);
-                let values = stage.take(piece.len());
-                self.source.copy(span, values);
-                for (value, column) in values.iter_mut().zip(piece) {
-                    *value = change(edge, column, *value);
-                }
-                // SAFETY: the output is borrowed uniquely.
-                unsafe { self.sink.copy(span, values) };
-            }
-        }
+    fn update_remotely(&mut self, offset: isize, change: &dyn Fn(T) -> T) {
+        let mut element = [T::ZERO];
+        self.source.copy(Span::point(offset), &mut element);
+        // SAFETY: the output is borrowed uniquely.
+        unsafe { self.sink.copy(Span::point(offset), &element.map(change)) };
     }
 }
 

@@ -12,7 +12,7 @@ use super::Values;
 use super::batch::{Batch, Carried};
 use super::combine::{Slots, load_once};
 use super::edges::{Edges, Start};
-use super::index::{IndexBuffers, NOWHERE};
+use super::index::NOWHERE;
 use super::output::Output;
 use super::runs::{Runs, rounds};
 use crate::call::Scratch;
@@ -41,8 +41,7 @@ impl SlotNumbers {
         try_grow(&mut slots, most)?;
         // A hash table misses the cache several times for an edge.
         for piece in edges.runs.rounds(edges.engine, 4).flat_map(|round| round.pieces(STAGE)) {
-            let buffers: &mut IndexBuffers = &mut buffers;
-            let targets = edges.targets.read(edges.engine, piece, buffers).iter().map(load_once);
+            let targets = edges.read_targets(piece, &mut buffers).iter().map(load_once);
             for slot in targets.filter(|&slot| slot < edges.targets.limit) {
                 numbers.entry(slot as i32).or_insert_with(|| {
                     slots.push(slot as i32);

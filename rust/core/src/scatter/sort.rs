@@ -1,7 +1,8 @@
 //! A stable counting sort of edges by their slots.
 //!
 //! Threads share it as they share a scatter. Each owns a range of slots, and so a range of the
-//! result, and the counts tell how to give each about as many edges.
+//! result, and the counts tell how to give each about as many edges. Where that range is large, the
+//! edges wait in [`Buckets`] of neighbouring slots, so that a page of it is written several times at a visit.
 
 use std::ops::Range;
 
@@ -18,7 +19,7 @@ use crate::error::require;
 use crate::exec::pieces;
 use crate::heap::{try_with_capacity, try_zeroed};
 use crate::segments::group_count;
-use crate::simd::prefetch;
+use crate::simd::{LINE, prefetch};
 use crate::view::Source;
 use crate::{Element, Engine, Result, View, ViewMut};
 
@@ -27,6 +28,15 @@ const LOOKAHEAD: usize = 16;
 
 /// Placing an edge takes as long as reading this many bytes.
 const EDGE_BYTES: usize = 64;
+
+/// Writing to more slots than this, spread over more bytes, misses the table of pages at most edges.
+const SPREAD_SLOTS: usize = 2048;
+const SPREAD_BYTES: usize = 3 << 20;
+
+const BUCKETS: usize = 128;
+
+/// The memory of one bucket. It is no power of two, so that buckets start in different cache sets.
+const BUCKET_BYTES: usize = 6272;
 
 impl Engine {
     /// Sorts the edges by the slots that `index` names, keeping the order of each slot's own: slot `s`
@@ -186,6 +196,9 @@ impl<'a> Sort<'a> {
             (IndexBuffers::default(), IndexBuffers::default());
         let (mut stage, mut own_keys, mut own_items) = Default::default();
         let (first, last) = (owner.first_slot, owner.first_slot + owner.cursors.len() - 1);
+        let is_spread = engine.weigh(size_of_val(owner.places)) > SPREAD_BYTES
+            && engine.weigh(owner.cursors.len()) > SPREAD_SLOTS;
+        let mut buckets = is_spread.then(|| Buckets::new(engine, owner.cursors.len()));
         for edges in pieces(edges, MAX_ROWS) {
             let mut keys = self.keys.read(engine, edges.clone(), &mut key_buffers);
             let mut items = match items {
@@ -202,7 +215,13 @@ impl<'a> Sort<'a> {
                 (keys, items) =
                     (selected(&own, keys, &mut own_keys), selected(&own, items, &mut own_items));
             }
-            owner.place(keys, items);
+            match &mut buckets {
+                Some(buckets) => buckets.add(keys, items, owner),
+                None => owner.place(keys, items),
+            }
+        }
+        if let Some(buckets) = &mut buckets {
+            buckets.flush(owner);
         }
     }
 }
@@ -214,24 +233,85 @@ fn numbers<T: Element>(edges: Range<usize>, scratch: &mut Scratch<T>) -> &[T] {
 }
 
 impl<T: Element> Owner<'_, T> {
+    #[inline(never)]
     fn place(&mut self, keys: &[i32], items: &[T]) {
         let (first_slot, first_place) = (self.first_slot, self.first_place);
         let (cursors, places) = (&mut *self.cursors, &mut *self.places);
         let slot = |key: &i32| load_once(key).wrapping_sub(first_slot);
-        let is_uncached = size_of_val(places) > CACHED_BYTES;
-        for (edge, (key, &item)) in keys.iter().zip(items).enumerate() {
-            if is_uncached && let Some(later) = keys.get(edge + 2 * LOOKAHEAD) {
-                prefetch(cursors.as_ptr().wrapping_add(slot(later)));
-                if let Some(&cursor) = cursors.get(slot(&keys[edge + LOOKAHEAD])) {
-                    prefetch(places.as_ptr().wrapping_add(cursor as usize - first_place));
-                }
-            }
+        let ahead = if size_of_val(places) > CACHED_BYTES {
+            keys.len().saturating_sub(2 * LOOKAHEAD)
+        } else {
+            0
+        };
+        let items = &items[..keys.len()];
+        let place = |cursors: &mut [i64], places: &mut [T], key: &i32, item: T| {
             if let Some(cursor) = cursors.get_mut(slot(key))
                 && let Some(place) = places.get_mut(*cursor as usize - first_place)
             {
                 *place = item;
                 *cursor += 1;
             }
+        };
+        for (keys, &item) in keys.windows(2 * LOOKAHEAD + 1).zip(&items[..ahead]) {
+            prefetch(cursors.as_ptr().wrapping_add(slot(&keys[2 * LOOKAHEAD])));
+            if let Some(&cursor) = cursors.get(slot(&keys[LOOKAHEAD])) {
+                prefetch(places.as_ptr().wrapping_add(cursor as usize - first_place));
+            }
+            place(cursors, places, &keys[0], item);
+        }
+        for (key, &item) in keys[ahead..].iter().zip(&items[ahead..]) {
+            place(cursors, places, key, item);
+        }
+    }
+}
+
+/// Edges that are yet to be placed, by the high bits of their slots.
+struct Buckets<T> {
+    low_bits: u32,
+    capacity: usize,
+    lengths: [usize; BUCKETS],
+    keys: Scratch<i32>,
+    items: Scratch<T>,
+}
+
+impl<T: Element> Buckets<T> {
+    fn new(engine: &Engine, slots: usize) -> Self {
+        let low_bits = slots.div_ceil(BUCKETS).next_power_of_two().ilog2();
+        let capacity = BUCKET_BYTES.div_ceil(engine.weigh(size_of::<i32>() + size_of::<T>()));
+        Self {
+            low_bits,
+            capacity,
+            lengths: [0; BUCKETS],
+            keys: Scratch::default(),
+            items: Scratch::default(),
+        }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, keys: &[i32], items: &[T], owner: &mut Owner<'_, T>) {
+        let (low_bits, capacity, first_slot) = (self.low_bits, self.capacity, owner.first_slot);
+        let (own_keys, own_items) =
+            (self.keys.take(BUCKETS * capacity), self.items.take(BUCKETS * capacity));
+        for (key, &item) in keys.iter().map(load_once).zip(items) {
+            let bucket = (key.wrapping_sub(first_slot) >> low_bits) % BUCKETS;
+            let (start, len) = (bucket * capacity, self.lengths[bucket]);
+            (own_keys[start + len], own_items[start + len]) = (key as i32, item);
+            self.lengths[bucket] = len + 1;
+            // There are more buckets than the hardware can follow.
+            prefetch(own_keys.as_ptr().wrapping_add(start + len).wrapping_byte_add(LINE));
+            prefetch(own_items.as_ptr().wrapping_add(start + len).wrapping_byte_add(LINE));
+            if len + 1 == capacity {
+                owner.place(&own_keys[start..][..capacity], &own_items[start..][..capacity]);
+                self.lengths[bucket] = 0;
+            }
+        }
+    }
+
+    fn flush(&mut self, owner: &mut Owner<'_, T>) {
+        let keys = self.keys.take(BUCKETS * self.capacity).chunks(self.capacity);
+        let items = self.items.take(BUCKETS * self.capacity).chunks(self.capacity);
+        for ((keys, items), len) in keys.zip(items).zip(&mut self.lengths) {
+            owner.place(&keys[..std::mem::take(len)], items);
         }
     }
 }

@@ -4,11 +4,12 @@
 //! window's outputs are sorted by falling degree and cut into *teams* of eight. A team's edges are
 //! interleaved, and as its outputs run out of edges the steps get shorter: there is no padding.
 
+use super::batch::{Batch, Carried};
 use super::combine::Slots;
 use super::edges::Start;
 use crate::kernel::{Kernel, specialized};
 use crate::op::{Operator, with_operator};
-use crate::simd::{Isa, WIDEST, lanes};
+use crate::simd::{Isa, WIDEST, lanes, prefetch_run};
 use crate::{Element, Op};
 
 pub(super) const TEAM: usize = 8;
@@ -86,11 +87,16 @@ impl<'a> Lane<'a> {
         Self { lane, phases: &phases[..phases.iter().filter(|phase| phase.active > lane).count()] }
     }
 
-    /// Their places in the window, in their first order.
-    pub fn places(self) -> impl Iterator<Item = usize> {
-        self.phases
-            .iter()
-            .flat_map(move |phase| (phase.start + self.lane..phase.end).step_by(phase.active))
+    /// Calls `visit` on their places in the window, in their first order.
+    #[inline(always)]
+    pub fn for_each_place(self, mut visit: impl FnMut(usize)) {
+        for &Phase { active, start, end } in self.phases {
+            let mut place = start + self.lane;
+            while place < end {
+                visit(place);
+                place += active;
+            }
+        }
     }
 }
 
@@ -166,7 +172,11 @@ impl<T: Element> Kernel<T> {
                     if start == Start::Identity {
                         totals.fill(self.identity());
                     }
-                    specialized!(self, O, isa => gather_row::<_, T, O, W>(isa, edges, lane, totals));
+                    if const { T::TYPE.is_float() } {
+                        specialized!(self, O, isa => gather_row::<_, T, O, W>(isa, edges, lane, totals));
+                    } else {
+                        self.scatter_lane(edges, lane, totals);
+                    }
                 });
             }
         }
@@ -175,6 +185,30 @@ impl<T: Element> Kernel<T> {
                 self.finish(&mut out.values[row(member)], member.degree as usize);
             }
         }
+    }
+
+    /// As [`gather_row`], through memory. It serves integers, which have no weights, and are too rare
+    /// to be worth the code of their own loops.
+    fn scatter_lane<W>(self, edges: WindowEdges<'_, T, W>, lane: Lane<'_>, totals: &mut [T]) {
+        const PIECE: usize = 64;
+        let (width, mut picks, mut count) = (totals.len(), [0; PIECE], 0);
+        let mut scatter = |picks: &[i32]| {
+            let batch = Batch::new(
+                0,
+                &[0; PIECE][..picks.len()],
+                Carried::Picked { table: edges.values, picks },
+                width,
+            );
+            self.scatter(batch, &mut Slots { first: 0, width, values: totals });
+        };
+        lane.for_each_place(|place| {
+            picks[count] = edges.sources[place] as i32;
+            count = (count + 1) % PIECE;
+            if count == 0 {
+                scatter(&picks);
+            }
+        });
+        scatter(&picks[..count]);
     }
 }
 
@@ -247,18 +281,7 @@ fn gather_row<I: Isa, T: Element, O: Operator, W: Weight<T>>(
     totals: &mut [T],
 ) {
     let (lanes, width) = (lanes::<I, T>(), totals.len());
-    macro_rules! for_each_edge {
-        (|$first:ident, $weight:ident| $body:block) => {
-            for phase in lane.phases {
-                let mut place = phase.start + lane.lane;
-                while place < phase.end {
-                    let ($first, $weight) = (edges.sources[place] as usize * width, edges.weights[place]);
-                    $body
-                    place += phase.active;
-                }
-            }
-        };
-    }
+    let WindowEdges { sources, weights, values, .. } = edges;
     let mut column = 0;
     while column + BLOCK * lanes <= width {
         let totals = &mut totals[column..][..BLOCK * lanes];
@@ -266,13 +289,26 @@ fn gather_row<I: Isa, T: Element, O: Operator, W: Weight<T>>(
         for (index, total) in block.iter_mut().enumerate() {
             *total = isa.load(&totals[index * lanes..]);
         }
-        for_each_edge!(|first, weight| {
-            let row = &edges.values[first + column..][..BLOCK * lanes];
-            for (index, total) in block.iter_mut().enumerate() {
-                let values = weight.scale_lanes(isa, isa.load(&row[index * lanes..]));
-                *total = O::lanewise::<I, T>(*total, values);
-            }
-        });
+        lane.for_each_place(
+            #[inline(always)]
+            |place| {
+                // The edge beside this one is the next member's.
+                if let Some(&next) = sources.get(place + 1) {
+                    prefetch_run(
+                        values.as_ptr().wrapping_add(next as usize * width + column),
+                        BLOCK * lanes,
+                    );
+                }
+                let (row, weight) = (
+                    &values[sources[place] as usize * width + column..][..BLOCK * lanes],
+                    weights[place],
+                );
+                for (index, total) in block.iter_mut().enumerate() {
+                    let values = weight.scale_lanes(isa, isa.load(&row[index * lanes..]));
+                    *total = O::lanewise::<I, T>(*total, values);
+                }
+            },
+        );
         for (index, total) in block.into_iter().enumerate() {
             isa.store(total, &mut totals[index * lanes..]);
         }
@@ -281,10 +317,13 @@ fn gather_row<I: Isa, T: Element, O: Operator, W: Weight<T>>(
     // The last vector may reach into the next row. Those lanes are dropped.
     while column < width {
         let mut total = load_padded(isa, &totals[column..]);
-        for_each_edge!(|first, weight| {
-            let values = weight.scale_lanes(isa, load_padded(isa, &edges.values[first + column..]));
-            total = O::lanewise::<I, T>(total, values);
-        });
+        lane.for_each_place(
+            #[inline(always)]
+            |place| {
+                let row = load_padded(isa, &values[sources[place] as usize * width + column..]);
+                total = O::lanewise::<I, T>(total, weights[place].scale_lanes(isa, row));
+            },
+        );
         let (mut room, len) = ([0_u64; WIDEST / 8], lanes.min(width - column));
         let room = bytemuck::cast_slice_mut(&mut room);
         isa.store(total, room);

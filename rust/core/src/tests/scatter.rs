@@ -135,7 +135,19 @@ fn check_call<T: Number>(
 
 /// A row's shape, and numbers of edges and slots that go with it.
 fn sizes(dice: &mut Dice) -> (&'static [usize], usize, usize) {
-    let row = dice.pick::<&[usize]>(&[&[], &[], &[], &[1], &[3], &[2, 7], &[70], &[135], &[4100]]);
+    let row = dice.pick::<&[usize]>(&[
+        &[],
+        &[],
+        &[],
+        &[1],
+        &[2],
+        &[3],
+        &[4],
+        &[2, 7],
+        &[70],
+        &[135],
+        &[4100],
+    ]);
     let width: usize = row.iter().product();
     (row, dice.len(40_000 / width), dice.len(12_000 / width).max(1))
 }
