@@ -113,26 +113,21 @@ impl<'a> Grid<'a> {
             && (columns.len < 4 && members.len() > 1
                 || rows.cost(busy.clone()) < columns.cost(busy));
 
-        let mut numbers: Vec<u64> = operands.iter().map(|operand| operand.origin as u64).collect();
+        let mut numbers = Vec::with_capacity(MOST_ARGUMENT_WORDS);
+        numbers.extend(operands.iter().map(|operand| operand.origin as u64));
         for axis in groups.iter().chain(&members) {
             numbers.extend(divisor(axis.len));
             numbers.extend(axis.strides.iter().map(|&stride| stride as u64));
         }
         numbers.extend(&constants);
-        let list = |prefix| {
-            let names: Vec<_> = (0..operands.len()).map(|at| format!("{prefix}m{at}")).collect();
-            names.join(", ")
-        };
+        program.operands = operands.len();
         program
-            .define("OPERANDS", operands.len())
-            .define("GROUP_AXES", groups.len())
-            .define("MEMBER_AXES", members.len())
-            .define("CONSTANTS", constants.len())
-            .define("MEMORIES", list(""))
-            .define("MEMORY_PARAMETERS", list("global uchar *"));
+            .define("GROUP_AXES", groups.len() as u64)
+            .define("MEMBER_AXES", members.len() as u64)
+            .define("CONSTANTS", constants.len() as u64);
         let mut grid = Self { program, rows: rows.len, is_across, operands, numbers };
         let needs_buffer = grid.needs_buffer();
-        grid.program.define_flag("NUMBERS_IN_BUFFER", needs_buffer);
+        grid.program.define("NUMBERS_IN_BUFFER", needs_buffer);
         Ok(grid)
     }
 
@@ -156,7 +151,8 @@ impl<'a> Grid<'a> {
         let buffer = self.needs_buffer().then(|| queue.scratch(bytes.len() as u64)).transpose()?;
         buffer.iter().try_for_each(|buffer| queue.write(buffer, 0, bytes))?;
         let memories = self.operands.iter().map(|operand| operand.memory.as_deref());
-        let mut all: Vec<_> = memories.map(Arg::buffer_or_null).collect();
+        let mut all = Vec::with_capacity(self.operands.len() + 1 + args.len());
+        all.extend(memories.map(Arg::buffer_or_null));
         all.push(buffer.as_deref().map_or(Arg::Words(&self.numbers), Arg::Buffer));
         all.extend(args);
         // SAFETY: these are the grid's parameters, and the caller vouches for the rest.

@@ -1,7 +1,6 @@
 //! Builds the kernels for the types and steps at hand, and keeps the ones used last.
 
 use std::collections::HashMap;
-use std::fmt::{Display, Write};
 
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::kernel::{Kernel, create_program_kernels};
@@ -81,8 +80,13 @@ pub(crate) struct Program {
     /// The elements that a group stages in local memory at a time.
     pub block: u64,
     pub divides_floats: bool,
-    definitions: String,
-    /// The functions that read and write a grid's operands, if the kernels have a grid.
+    element: ElementType,
+    /// Macros. Their text is written only for the compiler, since it would slow every short call.
+    numbers: Vec<(&'static str, u64)>,
+    types: Vec<(&'static str, ElementType)>,
+    /// The buffers of its grid, or 0 if the kernels have none.
+    pub operands: usize,
+    /// The functions that read and write a grid's operands.
     pub accessors: String,
 }
 
@@ -95,41 +99,70 @@ impl Program {
         let is_patch = matches!(kernels, Kernels::Fold | Kernels::Scan);
         let width = element.width().max(if is_patch { 4 } else { 1 });
         let block = (group * bytes / width as u64).max(TILE);
-        let (definitions, accessors) = (String::with_capacity(512), String::new());
-        let mut program =
-            Self { kernels, group, block, divides_floats: false, definitions, accessors };
-        let CType { name, bits, lowest, highest } = CType::of(element);
-        program
-            .define("T", name)
-            .define("BITS", bits)
-            .define("LOWEST", lowest)
-            .define("HIGHEST", highest)
-            .define("WIDTH", element.width())
-            .define_flag("FLOATING", element.is_float())
-            .define("GROUP", group)
-            .define("BLOCK", block)
-            .define_flag("UNROLLS", !limits.is_cpu());
+        // Booleans are stored as the bytes 0 and 1, and so share the programs of bytes.
+        let element = if element == ElementType::Bool { ElementType::I8 } else { element };
+        let mut program = Self {
+            kernels,
+            group,
+            block,
+            divides_floats: false,
+            element,
+            numbers: Vec::with_capacity(16),
+            types: Vec::new(),
+            operands: 0,
+            accessors: String::new(),
+        };
+        program.define("UNROLLS", !limits.is_cpu());
         Ok(program)
     }
 
-    pub fn define(&mut self, name: &str, value: impl Display) -> &mut Self {
-        writeln!(self.definitions, "#define {name} {value}").expect("a string takes any text");
+    pub fn define(&mut self, name: &'static str, value: impl Into<u64>) -> &mut Self {
+        self.numbers.push((name, value.into()));
         self
     }
 
-    pub fn define_flag(&mut self, name: &str, is_set: bool) -> &mut Self {
-        self.define(name, u8::from(is_set))
+    pub fn define_type(&mut self, name: &'static str, element: ElementType) {
+        self.types.push((name, element));
+    }
+
+    fn text(&self) -> String {
+        let Self { element, operands, .. } = *self;
+        let CType { name, bits, lowest, highest } = CType::of(element);
+        let list = |prefix| {
+            let names: Vec<_> = (0..operands).map(|at| format!("{prefix}m{at}")).collect();
+            names.join(", ")
+        };
+        let (memories, parameters) = (list(""), list("global uchar *"));
+        let words = [
+            ("T", name),
+            ("BITS", bits),
+            ("LOWEST", lowest),
+            ("HIGHEST", highest),
+            ("MEMORIES", &memories),
+            ("MEMORY_PARAMETERS", &parameters),
+        ];
+        let numbers = [
+            ("WIDTH", element.width() as u64),
+            ("FLOATING", element.is_float().into()),
+            ("GROUP", self.group),
+            ("BLOCK", self.block),
+            ("OPERANDS", operands as u64),
+        ];
+        let types = self.types.iter().map(|&(name, element)| (name, CType::of(element).name));
+        let words = words.into_iter().chain(types).map(|(name, word)| (name, word.to_owned()));
+        let numbers = numbers.iter().chain(&self.numbers).map(|(name, n)| (*name, n.to_string()));
+        let macros: String =
+            words.chain(numbers).map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        let grid = if operands == 0 { "" } else { files!("grid") };
+        [&macros, files!("element"), grid, &self.accessors, self.kernels.text()].concat()
     }
 
     fn build(&self, heap: &Heap) -> Result<HashMap<String, Kernel>> {
         let Heap { context, limits, .. } = heap;
         let device = context.default_device();
-        let grid = if self.accessors.is_empty() { "" } else { files!("grid") };
         // One string, because cl3 0.13 passes a list of several to the driver wrongly.
-        let text =
-            [&self.definitions, files!("element"), grid, &self.accessors, self.kernels.text()];
         let mut program =
-            ClProgram::create_from_source(context, &text.concat()).doing("read the kernels")?;
+            ClProgram::create_from_source(context, &self.text()).doing("read the kernels")?;
         // Without -w, PoCL prints its count of warnings about unrolling on the error stream.
         let rounding =
             if self.divides_floats { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
@@ -176,7 +209,6 @@ pub(crate) struct CType {
 impl CType {
     pub fn of(element: ElementType) -> Self {
         let (name, bits, lowest, highest) = match element {
-            // Booleans are stored as the bytes 0 and 1.
             ElementType::I8 | ElementType::Bool => ("char", "uchar", "SCHAR_MIN", "SCHAR_MAX"),
             ElementType::I16 => ("short", "ushort", "SHRT_MIN", "SHRT_MAX"),
             ElementType::I32 => ("int", "uint", "INT_MIN", "INT_MAX"),

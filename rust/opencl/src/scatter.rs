@@ -11,7 +11,7 @@ use crate::error::invalid;
 use crate::gpu::Gpu;
 use crate::grid::{Grid, divisor};
 use crate::memory::Memory;
-use crate::program::{CType, Kernels, op_code};
+use crate::program::{Kernels, op_code};
 use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
 
 /// How many edges a work-item fetches at once.
@@ -87,9 +87,9 @@ impl GpuEngine<'_> {
             let Call { queue, shape, source, out, .. } = call;
             let kernels = (Kernels::Scatter, out.element());
             let mut grid = Grid::new(queue, kernels, shape, &[out], &[("load", source)])?;
-            grid.program.define("BATCH", BATCH).define("CROWDED", CROWDED);
+            grid.program.define("BATCH", BATCH as u64).define("CROWDED", CROWDED);
             if let Some(weight) = plan.outline.weight_type() {
-                grid.program.define("WEIGHT", CType::of(weight).name);
+                grid.program.define_type("WEIGHT", weight);
             }
             let (op, columns) = (Uint(op_code(op)?), shape.group_count());
             let by_columns = divisor(columns);

@@ -87,10 +87,10 @@ impl Formula {
         grid.program
             .define("LEAST_PASSES", least)
             .define("MOST_PASSES", most)
-            .define_flag("MAPS", self.maps())
-            .define_flag("IS_MASKED", sources[0].1.is_masked())
-            .define_flag("SCALES", has("load_scale"))
-            .define_flag("SHIFTS", has("load_shift"));
+            .define("MAPS", self.maps())
+            .define("IS_MASKED", sources[0].1.is_masked())
+            .define("SCALES", has("load_scale"))
+            .define("SHIFTS", has("load_shift"));
         Ok(grid)
     }
 
@@ -112,7 +112,7 @@ impl Formula {
         let usual = longest.min(members.div_ceil(segments.max(1)).saturating_mul(2));
         let team = usual.div_ceil(DEPTH).next_power_of_two().min(group / side_by_side).max(LANES);
         let team = if longest <= DEPTH { 1 } else { team };
-        grid.program.define_flag("ALONE", team == 1);
+        grid.program.define("ALONE", team == 1);
         let sizes = [segments, members, team.ilog2().into(), grid.is_across.into()];
         let teams = [&divisor(columns)[..], &sizes, &options].concat();
         let common = [Words(&teams), Arg::buffer_or_null(bounds.map(|bounds| &*bounds.memory))];
