@@ -9,6 +9,7 @@ use crate::Element;
 use crate::kernel::{Kernel, TILE, specialized, specialized_ordered};
 use crate::op::{Operator, with_operator};
 use crate::simd::{Isa, LINE, Square, block_len, lanes, prefetch, prefetch_run, vectorized};
+use crate::view::STAGE;
 
 /// The vectors of totals in flight. The `sum` benchmark shows the effect of other numbers.
 pub(super) const CHAINS: usize = 2;
@@ -155,11 +156,18 @@ fn fold_tiles<I: Isa, T: Element, O: Operator>(
 ) -> T {
     let group = CHAINS * lanes::<I, T>();
     let (mut total, mut rest) = (seed, &values[..totals.len() * TILE]);
+    // What follows the staging buffer would only crowd it out of the cache.
+    let is_staged = values.len() == STAGE;
     let mut groups = totals.chunks_exact_mut(group);
     for totals in &mut groups {
         let (tiles, later) = rest.split_at(group * TILE);
         let row = |lane| tiles.as_ptr().wrapping_add(lane * TILE);
-        let fetch = fetch_run(later.as_ptr().wrapping_byte_add(PREFETCH_BYTES), group);
+        let next = if is_staged {
+            tiles.as_ptr()
+        } else {
+            later.as_ptr().wrapping_byte_add(PREFETCH_BYTES)
+        };
+        let fetch = fetch_run(next, group);
         // SAFETY: `tiles` holds a whole tile for each lane.
         let found = unsafe { fold_group::<I, T, O>(isa, group, row, no_factor(), TILE, fetch) };
         totals.copy_from_slice(&found[..group]);

@@ -1,9 +1,9 @@
 //! The inner loop that scans down the columns of a matrix, with a lane for each column.
 
 use crate::Element;
-use crate::kernel::{Kernel, specialized};
-use crate::op::Operator;
-use crate::simd::{Isa, WIDEST, lanes};
+use crate::kernel::Kernel;
+use crate::op::{Operator, with_operator};
+use crate::simd::{Isa, WIDEST, lanes, vectorized};
 use crate::tally::LEVELS;
 
 /// Dense rows of `width` values, and as many to write.
@@ -26,7 +26,8 @@ impl<T: Element> Kernel<T> {
         out: &mut [T],
     ) {
         let matrix = Matrix { width, is_exclusive, values, out };
-        specialized!(self, O, isa => scan_columns::<_, T, O>(isa, open, matrix));
+        // Wider vectors would only add code, since memory sets the pace.
+        with_operator!(self.op, O => vectorized!(narrow self.target, isa => scan_columns::<_, T, O>(isa, open, matrix)));
     }
 }
 
