@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::call::Scratch;
+use crate::call::{Scratch, lender};
 use crate::error::{invalid, require};
 use crate::exec::pieces;
 use crate::heap::try_with_capacity;
@@ -16,6 +16,9 @@ const GROUP_BYTES: usize = 128;
 const TASK_BYTES: usize = 128 << 10;
 
 const MAX_TASKS: usize = 1024;
+
+/// A longer task runs alone whatever the total is, so that the call can pause inside it.
+const LONGEST_TASK_BYTES: usize = 64 << 20;
 
 /// Offsets that have been checked, and cut into tasks.
 pub(crate) struct Segments<'a> {
@@ -101,6 +104,9 @@ impl<'a> Segments<'a> {
             let mut scratch = Scratch::default();
             let (mut floor, ceiling) = (task.rows.start as i64, task.rows.end as i64);
             for groups in pieces(task.groups.clone(), PIECE) {
+                if groups.start > task.groups.start {
+                    lender::pause();
+                }
                 let bounds = self.offsets.copy(groups.start..groups.end + 1, &mut scratch);
                 if !rise_within(bounds, floor as usize, ceiling as usize) {
                     for bound in &mut *bounds {
@@ -115,7 +121,11 @@ impl<'a> Segments<'a> {
         // A task with a very long group runs alone, so that the group itself can use the threads.
         let total = self.tasks.iter().fold(0_usize, |sum, task| sum.saturating_add(task.bytes));
         let limit = (total / (2 * engine.threads())).max(8 * TASK_BYTES / engine.tuning.work_scale);
-        self.tasks.iter().filter(|task| task.bytes > limit).for_each(run);
+        let limit = limit.min(LONGEST_TASK_BYTES);
+        for task in self.tasks.iter().filter(|task| task.bytes > limit) {
+            lender::pause();
+            run(task);
+        }
         let others = self.tasks.iter().filter(|task| task.bytes <= limit);
         let bytes = others.clone().fold(0_usize, |sum, task| sum.saturating_add(task.bytes));
         engine.crew(bytes).run(others, run);

@@ -24,7 +24,11 @@ impl Engine {
         }
         let _workspace = self.workspaces.enter()?;
         in_default_mode(|| {
-            inputs.iter().try_for_each(|input| input.check_gathers(self))?;
+            for (index, &input) in inputs.iter().enumerate() {
+                if !inputs[..index].iter().any(|&earlier| std::ptr::eq(earlier, input)) {
+                    input.check_gathers(self)?;
+                }
+            }
             work()
         })
     }

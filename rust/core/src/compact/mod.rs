@@ -124,9 +124,8 @@ impl Engine {
             let out = room.writer(sink, &layout);
             // In place, a later part would overwrite rows that an earlier one has yet to read.
             let crew = if is_in_place { self.lone_crew(room.cost::<T>()) } else { self.crew(room.cost::<T>()) };
-            let job = Job { lens: &lens, capacity: out.len, only_drops: true, has_data: out.width > 0 };
-            let count = job.run(&crew, &Filter { target: self.target, inputs: &inputs, mask, out: &out })?;
-            drop(crew);
+            let job = Job { lens: &lens, capacity: out.len, only_drops: true, row_bytes: out.width * size_of::<T>() };
+            let count = job.run(self, crew, &Filter { target: self.target, inputs: &inputs, mask, out: &out })?;
             if mask.is_none() {
                 // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
                 unsafe { sink.claim(out.rest(count)) }.fill(self, selection::infinity());
@@ -147,12 +146,12 @@ impl Engine {
             lens: &[len],
             capacity: layout.only_axis("out")?.len,
             only_drops: true,
-            has_data: true,
+            row_bytes: layout.element_type().width(),
         };
         self.call(&[keep], || {
             with_type!(is_narrow, T => {
             let out = Stream::new(Sink::<T>::new(self, out), &layout);
-            job.run(&self.crew(len * size_of::<T>()), &Indices { mask: &mask, out })
+            job.run(self, self.crew(len * size_of::<T>()), &Indices { mask: &mask, out })
         }, true => i32, false => i64)
         })
     }
@@ -182,13 +181,13 @@ impl Engine {
             lens: &[rows],
             capacity: room.capacity,
             only_drops: false,
-            has_data: room.width > 0,
+            row_bytes: room.width.saturating_mul(layout.element_type().width()),
         };
         self.call(&views, || {
             with_width!(layout.element_type(), T => {
                 let out = room.writer(Sink::<T>::new(self, out), &layout);
                 let crew = self.crew(room.cost::<T>().saturating_add(rows * 16));
-                job.run(&crew, &Repeat { input: self.reader(input), counts, out })
+                job.run(self, crew, &Repeat { input: self.reader(input), counts, out })
             })
         })
     }

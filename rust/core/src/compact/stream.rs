@@ -7,7 +7,7 @@ use crate::error::out_of_bounds;
 use crate::exec::{Crew, pieces};
 use crate::heap::try_with_capacity;
 use crate::view::{STAGE, Sink, Source, Span, Walk};
-use crate::{Element, Layout, Result};
+use crate::{Element, Engine, Layout, Result};
 
 /// A view as `len` rows of `width` elements, in row-major order.
 pub(super) struct Stream<Port> {
@@ -98,24 +98,30 @@ pub(super) struct Job<'a> {
     pub capacity: usize,
     /// Whether each row gives one at most, and can't be refused.
     pub only_drops: bool,
-    /// Whether the rows have elements.
-    pub has_data: bool,
+    /// The size of a row of the output.
+    pub row_bytes: usize,
 }
 
 impl Job<'_> {
     /// Counts the output of each part, checks that all of it fits, and then writes each part where
     /// the scan of the counts puts it. Returns the number of rows written.
-    pub fn run(&self, crew: &Crew<'_>, compaction: &dyn Compaction) -> Result<usize> {
+    pub fn run(
+        &self,
+        engine: &Engine,
+        crew: Crew<'_>,
+        compaction: &dyn Compaction,
+    ) -> Result<usize> {
         let total = self.lens.iter().fold(0_usize, |sum, &len| sum.saturating_add(len));
         let part_len = crew.task_len(total).saturating_add(63) & !63;
         let parts = self.lens.iter().enumerate().flat_map(|(stream, &len)| {
             pieces(0..len, part_len).map(move |rows| Part { stream, rows })
         });
-        if crew.is_alone() && self.only_drops && self.has_data && total <= self.capacity {
+        if crew.is_alone() && self.only_drops && self.row_bytes > 0 && total <= self.capacity {
             return Ok(parts.fold(0, |end, part| {
                 if part.rows.start > 0 || part.stream > 0 {
                     lender::pause();
                 }
+                lender::expect(part.rows.len().saturating_mul(self.row_bytes));
                 // SAFETY: this thread works alone.
                 unsafe { compaction.write(&part, end..self.capacity) }
             }));
@@ -139,7 +145,17 @@ impl Job<'_> {
                 self.capacity
             ));
         }
-        if self.has_data {
+        if self.row_bytes > 0 {
+            // A few counts may make most of the output, so only now is the work known.
+            let longest =
+                tasks.iter().filter_map(|(_, count, _)| count.clone().ok()).max().unwrap_or(0);
+            let crew = if self.only_drops {
+                crew
+            } else {
+                drop(crew);
+                engine.crew(end * self.row_bytes)
+            };
+            let crew = crew.with_longest_task(longest * self.row_bytes);
             crew.run(tasks.into_iter(), |(part, count, start)| {
                 // SAFETY: the scan of the counts gives each part rows of its own.
                 unsafe { compaction.write(&part, start..start + count.unwrap_or(0)) };

@@ -148,7 +148,7 @@ impl<'a> View<'a> {
         };
         require!(
             operation != Binary::DividedBy || element.is_float(),
-            "a division needs float or double, not {element}: widen the view first, with as"
+            "a division needs float or double, not {element}: widen the view first"
         );
         let (left, right) = (recipe.widen(left, element), recipe.widen(right, element));
         let value = recipe.push(element, Action::Binary(operation, left, right));
@@ -160,7 +160,7 @@ fn common_type(a: ElementType, b: ElementType) -> Result<ElementType> {
     match (a.widens_to(b), b.widens_to(a)) {
         (true, _) => Ok(b),
         (_, true) => Ok(a),
-        _ => Err(invalid!("{a} and {b} views meet in neither type: widen one first, with as")),
+        _ => Err(invalid!("{a} and {b} views meet in neither type: widen one first")),
     }
 }
 

@@ -71,7 +71,7 @@ impl Number {
                     Self::Real(value) => format!("{value:?}"),
                 };
                 Err(invalid!(
-                    "the constant {value} is not a whole number from {least} to {greatest}, as a view of {element}s needs: widen the view first, with as"
+                    "the constant {value} is not a whole number from {least} to {greatest}, as a view of {element}s needs: widen the view first"
                 ))
             }
         }

@@ -104,16 +104,24 @@ pub(crate) struct Crew<'a> {
     pool: Option<MutexGuard<'a, PoolState>>,
     threads: usize,
     bytes: usize,
+    /// The work of the longest task, where the tasks are known to be uneven.
+    longest: usize,
 }
 
 impl Crew<'_> {
     #[inline]
     pub fn alone(bytes: usize) -> Self {
-        Self { pool: None, threads: 1, bytes }
+        Self { pool: None, threads: 1, bytes, longest: 0 }
     }
 
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// The same threads, for a job with a task that takes as long as reading `bytes`.
+    pub fn with_longest_task(mut self, bytes: usize) -> Self {
+        (self.bytes, self.longest) = (self.bytes.max(bytes), bytes);
+        self
     }
 
     pub fn is_alone(&self) -> bool {
@@ -161,7 +169,7 @@ impl Crew<'_> {
         let (may_pause, is_done) = (lender::may_pause(), AtomicBool::new(false));
         while !is_done.load(Ordering::Relaxed) {
             lender::pause();
-            lender::expect(self.bytes / count.max(1));
+            lender::expect(self.longest.max(self.bytes / count.max(1)));
             let is_due = AtomicBool::new(false);
             let take_tasks = |is_caller: bool| {
                 while !is_due.load(Ordering::Relaxed) {

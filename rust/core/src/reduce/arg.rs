@@ -143,6 +143,9 @@ fn find_in<T: Element>(
 ) -> Option<usize> {
     let mut stage = Scratch::default();
     pieces(0..span.len(), source.piece_len(span)).find_map(|piece| {
+        if piece.start > 0 && piece.start.is_multiple_of(1 << 20) {
+            lender::pause();
+        }
         Some(piece.start + find(target, source.read(span.slice(piece), &mut stage), wanted)?)
     })
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::groups::{Groups, count_present};
+use super::groups::{Groups, count_present, divide};
 use crate::element::with_element;
 use crate::kernel::{Kernel, Rows};
 
@@ -108,9 +108,7 @@ impl<T: Element> Table<'_, T> {
             let (kernel, mut counts) = (Kernel::new(self.engine, Op::Sum), Scratch::default());
             let counts = counts.take(results.len());
             Groups { kernel, source, outputs, members }.fold_segments(bounds, counts);
-            for (result, &count) in results.iter_mut().zip(&*counts) {
-                *result = result.mean_of(count as usize);
-            }
+            divide(results, counts);
         } else if kernel.op == Op::Mean {
             for (rows, results) in group_rows(bounds).zip(results.chunks_exact_mut(outputs.len())) {
                 kernel.finish(results, rows.len());

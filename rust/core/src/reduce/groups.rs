@@ -11,8 +11,8 @@ use crate::heap::try_filled;
 use crate::kernel::Rows;
 use crate::kernel::{Kernel, TILE};
 use crate::tally::{LEVELS, Tally};
-use crate::view::{Axis, Claim, Region, STAGE, Source, Span, Walk};
-use crate::{Element, Engine, Op, View};
+use crate::view::{Axis, Claim, Region, STAGE, Sink, Source, Span, Walk};
+use crate::{Element, Engine, Op, View, ViewMut};
 
 /// The bytes of totals that one pass across outputs keeps in the first cache.
 const STRIP_BYTES: usize = 8 << 10;
@@ -66,11 +66,21 @@ impl<T: Element> Groups<'_, T> {
 
     /// Reduces every group, and writes the results.
     pub fn reduce(&self, engine: &Engine, to: Claim<'_, T>) {
-        self.reduce_for(self, engine, to);
+        let members = self.members.len();
+        self.reduce_and(
+            &|batch, totals| self.part(batch, 0..members).finish(engine, totals),
+            engine,
+            to,
+        );
     }
 
-    /// As [`reduce`](Self::reduce), for the `whole` groups or the totals of their parts.
-    fn reduce_for(&self, whole: &Groups<'_, T>, engine: &Engine, to: Claim<'_, T>) {
+    /// As [`reduce`](Self::reduce), with a way to `finish` the totals of some outputs.
+    fn reduce_and(
+        &self,
+        finish: &(dyn Fn(Range<usize>, &mut [T]) + Sync),
+        engine: &Engine,
+        to: Claim<'_, T>,
+    ) {
         let (outputs, members) = (self.outputs.len(), self.members.len());
         if outputs == 0 || members == 0 {
             let mut empty = [self.kernel.identity()];
@@ -97,7 +107,12 @@ impl<T: Element> Groups<'_, T> {
                 outputs: Span::along(0, &by_output),
                 members: Span::along(0, &by_part),
             };
-            return rest.reduce_for(whole, engine, to);
+            return match self.count_in_parallel(engine) {
+                Some(counts) => {
+                    rest.reduce_and(&|batch, totals| divide(totals, &counts[batch]), engine, to)
+                }
+                None => rest.reduce_and(finish, engine, to),
+            };
         }
         let task_len = match crew.task_len(outputs) {
             len if self.goes_across() => len.next_multiple_of(256),
@@ -110,10 +125,22 @@ impl<T: Element> Groups<'_, T> {
                 let batch = task.start + batch.start..task.start + batch.end;
                 to.write(&mut stage, |results| {
                     self.part(batch.clone(), 0..members).fold(&mut buffers, results);
-                    whole.part(batch, 0..whole.members.len()).finish(engine, results);
+                    finish(batch, results);
                 });
             }
         });
+    }
+
+    /// For a mean of a few long groups, how many members of each are present.
+    fn count_in_parallel(&self, engine: &Engine) -> Option<Vec<i64>> {
+        let (source, kernel) = (self.kernel.counted(&self.source)?, Kernel::new(engine, Op::Sum));
+        let mut counts = try_filled(self.outputs.len(), 0).ok()?;
+        let (mut view, all) =
+            (ViewMut::new(&mut counts), Axis { len: self.outputs.len(), stride: 1 });
+        // SAFETY: the counts are this function's own.
+        let to = unsafe { Sink::new(engine, &mut view).claim(Span::along(0, &all)) };
+        Groups { kernel, source, outputs: self.outputs, members: self.members }.reduce(engine, to);
+        Some(counts)
     }
 
     /// Turns the totals of one batch of groups into results, which only changes a mean.
@@ -125,9 +152,7 @@ impl<T: Element> Groups<'_, T> {
         let counts = counts.take(totals.len());
         Groups { kernel, source, outputs: self.outputs, members: self.members }
             .fold(&mut Buffers::default(), counts);
-        for (total, &count) in totals.iter_mut().zip(&*counts) {
-            *total = total.mean_of(count as usize);
-        }
+        divide(totals, counts);
     }
 
     /// The length of the parts into which threads can cut the members: whole entries of some level,
@@ -282,4 +307,11 @@ pub(super) fn count_present(engine: &Engine, presence: &Source<'_, i64>, span: S
     let mut tally = Tally::new(Kernel::new(engine, Op::Sum));
     tally.extend_in_parallel(engine, presence, span);
     tally.result() as usize
+}
+
+/// Turns sums into means.
+pub(super) fn divide<T: Element>(totals: &mut [T], counts: &[i64]) {
+    for (total, &count) in totals.iter_mut().zip(counts) {
+        *total = total.mean_of(count as usize);
+    }
 }

@@ -16,7 +16,7 @@ use crate::error::{invalid, require};
 use crate::exec::pieces;
 use crate::heap::{try_with_capacity, try_zeroed};
 use crate::simd::{Target, vectorized};
-use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk, same_shape};
+use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk};
 use crate::{Element, ElementType, Engine, Op, Result, View, ViewMut};
 
 /// The lengths that a stretch may have.
@@ -48,6 +48,10 @@ impl Engine {
     /// let mut best = [0; 3];
     /// Engine::new().top(Op::Max, &View::new(&[2, 9, 4, 9]), 0, &mut ViewMut::new(&mut best))?;
     /// assert_eq!(best, [1, 3, 2]);
+    ///
+    /// let (rows, mut flat) = (View::new(&[2, 9, 4, 7, 1, 8]).reshape(&[2, 3])?, [0; 4]);
+    /// Engine::new().top(Op::Max, &rows, 1, &mut ViewMut::new(&mut flat))?;
+    /// assert_eq!(flat, [1, 2, 2, 0]);
     /// # Ok::<(), tilefold::Error>(())
     /// ```
     ///
@@ -59,16 +63,22 @@ impl Engine {
         let (layout, index) = (input.layout(), input.layout().resolve_axis("axis", axis)?);
         let Split { kept, reduced, .. } = Split::of(layout.axes(), 1 << index);
         let is_narrow = out.layout().check_positions("out", reduced[0].len)?;
-        let mut out_axes = Axes::from_slice(out.layout().axes());
-        let ranks = (out_axes.len() == layout.rank()).then(|| out_axes.remove(index));
-        let fits = |ranks: &Axis| ranks.len <= reduced[0].len && same_shape(&kept, &out_axes);
-        let Some(ranks) = ranks.filter(fits) else {
+        let mut result = Axes::from_slice(layout.axes());
+        result[index].len = match out.layout().axes() {
+            axes if axes.len() == result.len() => axes[index].len,
+            _ => out.layout().size().checked_div(Axis::count(&kept)).unwrap_or(0),
+        };
+        let fitted = out.layout().fit(&result).ok().filter(|_| result[index].len <= reduced[0].len);
+        let Some(mut out_axes) = fitted else {
+            let mut shape: Vec<_> = layout.shape().iter().map(usize::to_string).collect();
+            let len = std::mem::replace(&mut shape[index], "k".into());
             return Err(invalid!(
-                "out has shape {:?}, but needs shape {:?} with at most that length on axis {axis}",
+                "out has shape {:?}, but needs shape [{}] with k at most {len}, or one axis of as many elements",
                 out.layout().shape(),
-                layout.shape()
+                shape.join(", ")
             ));
         };
+        let ranks = out_axes.remove(index);
         let (groups, to) = Walk::pair_in_memory_order(&kept, &out_axes);
         let (groups, members) = (groups.all(), Span::along(0, &reduced[0]));
         let search = |emit: Emit<'_>| {

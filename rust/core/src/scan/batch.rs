@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::ordered::{Carries, GROUP};
 use super::{Buffers, Scanner};
-use crate::call::Scratch;
+use crate::call::{Scratch, lender};
 use crate::exec::pieces;
 use crate::kernel::Rows;
 use crate::tally::Tally;
@@ -35,6 +35,9 @@ impl<T: Element> Scanner<'_, T> {
         let is_few = count < 4 * engine.threads() || len > LONG_LINE;
         if !is_side_by_side && len > 4 * self.kernel.tile() && is_few {
             return to.by_rows(1).for_each(|(line, to)| {
+                if line.start > 0 {
+                    lender::pause();
+                }
                 self.line_in_parallel(
                     engine,
                     &mut Tally::new(self.kernel),

@@ -124,7 +124,8 @@ impl Grouped {
     ) -> Result<()> {
         let (crew, failure) = (engine.crew(items.len() * 32), OnceLock::new());
         let parts = cut(items, self.windows.iter().map(|window| window.edge))?;
-        lender::expect(parts.iter().map(|part| part.len() * 32).max().unwrap_or(0));
+        let crew =
+            crew.with_longest_task(parts.iter().map(|part| part.len() * 32).max().unwrap_or(0));
         crew.run(parts.into_iter().enumerate(), |(window, items)| {
             let (mut scratch, mut heap) = (Scratch::default(), Vec::new());
             if engine.weigh(items.len()) > 2 * WINDOW_EDGES {

@@ -107,7 +107,8 @@ impl Stat {
 pub(super) fn check_floating(input: &Layout, out: &Layout) -> Result<()> {
     let element = out.element_type();
     require!(element.is_float(), "out holds {element}, but must hold float or double");
-    input.element_type().check_widens_to(element)?;
+    let own = input.element_type();
+    require!(own.widens_to(element), "out holds {element}, but {own} values need double");
     out.check_writable()
 }
 

@@ -1,5 +1,5 @@
-//! Finding what an update of a private copy has changed. Only that is written back, since other
-//! threads may own the elements that the update never touched.
+//! Finding what an update of a private copy has changed. Nothing here needs it, but the function is
+//! part of the released crate.
 
 use std::ops::Range;
 

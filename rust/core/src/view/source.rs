@@ -134,7 +134,8 @@ impl<'a, T: Element> Source<'a, T> {
         let end = stored.end().max(offset);
         let start = stored.plain_address(offset..end)?;
         // SAFETY: the range is inside the view and aligned, any bits are a valid `F`, and no sink
-        // writes to a source that lends.
+        // writes to a source that lends. A strided view's gaps are in the range, and may be another
+        // thread's to write: no loop lets what it loads from them reach a result.
         Some(unsafe { slice::from_raw_parts(start.cast(), (end - offset) as usize) })
     }
 

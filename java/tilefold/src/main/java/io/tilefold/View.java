@@ -65,7 +65,7 @@ import java.util.List;
  * from one. Its value never shows. A reduction or scan takes it as the identity, a mean doesn't
  * count it, and it wins no arg form, which gives -1 where none is present. It adds nothing to a
  * scatter or an exact sum, is false in the {@code keep} of a filter, and {@link #copyTo} skips it.
- * Any other use refuses such a view.
+ * {@link Stats} and the softmax leave it out. Any other use refuses such a view.
  */
 public final class View {
   private final Elements elements;

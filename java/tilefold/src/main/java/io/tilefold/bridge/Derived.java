@@ -147,7 +147,8 @@ public final class Derived extends Elements {
   @Override
   public Stored stored(String method) {
     throw new IllegalArgumentException(
-        method + " needs a stored view, but this one is derived. Shape first, then derive");
+        method + " needs a stored view, but this one is derived. Shape first, then derive,"
+            + " or store it with copyTo");
   }
 
   @Override
@@ -221,14 +222,19 @@ public final class Derived extends Elements {
   private static ElementType checkDivision(Step step, ElementType type) {
     if (step == Step.DIVIDED_BY && !type.isFloating()) {
       throw new IllegalArgumentException(
-          "dividedBy needs float or double, not " + type + ": widen first, with as(double.class)");
+          "dividedBy needs float or double, but the view reads as " + type + widenFirst(type));
     }
     return type;
   }
 
   private static IllegalArgumentException unfit(String constant, ElementType type) {
     return new IllegalArgumentException(
-        "c = " + constant + " is not a whole number that " + type + " holds: widen first, with as");
+        "c = " + constant + " is not a whole number that " + type + " holds" + widenFirst(type));
+  }
+
+  private static String widenFirst(ElementType type) {
+    String floating = type.widensTo(ElementType.FLOAT) ? "float" : "double";
+    return ": widen first, such as with as(" + floating + ".class)";
   }
 
   private static void checkLimit(int count, int limit, String what) {

@@ -34,7 +34,7 @@ public enum ElementType {
     throw new IllegalArgumentException(
         "elementType = "
             + elementType.getTypeName()
-            + " is not one of byte, short, int, long, float and double");
+            + " is not one of the primitives byte, short, int, long, float and double");
   }
 
   /** Returns the number by which the native library knows this type. */
