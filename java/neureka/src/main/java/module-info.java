@@ -1,4 +1,4 @@
-/** A Neureka backend that runs tensor reductions on tilefold, and installs itself. */
+/** A Neureka backend that runs arithmetic and reductions on tilefold, and installs itself. */
 module io.tilefold.neureka {
   requires transitive neureka;
   requires transitive io.tilefold;

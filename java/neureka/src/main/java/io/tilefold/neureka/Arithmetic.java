@@ -18,6 +18,7 @@ import neureka.devices.Device;
 import neureka.devices.host.CPU;
 import neureka.math.Function;
 import neureka.math.args.Arg;
+import neureka.math.implementations.FunctionInput;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -145,10 +146,10 @@ final class Arithmetic extends AbstractDeviceAlgorithm<Arithmetic> {
       return Result.of(executeFor(caller, call, AbstractDeviceAlgorithm::executeDeviceAlgorithm))
           .withAutoDiff(FallbackAlgorithm::ADAction);
     }
-    ExecutionCall<?> flat = flatten(caller, call);
+    Tensor<?>[] pair = operandsOf(caller, call);
     if (d >= 0) {
       boolean byFirst = operands.get(0).dependsOn(d);
-      return Result.of(derivative(byFirst, flat.input(byFirst ? 1 : 0)));
+      return Result.of(derivative(byFirst, pair[byFirst ? 1 : 0]));
     }
 
     for (int i = 0; i < call.arity(); i++) {
@@ -158,17 +159,31 @@ final class Arithmetic extends AbstractDeviceAlgorithm<Arithmetic> {
         bystanders.add(call);
       }
     }
-    Elements a = Elements.of(flat.input(0));
-    Elements b = Elements.of(flat.input(1));
+    Elements a = Elements.of(pair[0]);
+    Elements b = Elements.of(pair[1]);
     Elements value = a.store(operator.apply(a.view(), b.view()));
     if (autoDiffModeFrom(call).allowsForward()) {
       if (b.layout.size() < value.layout.size()) {
         // Neureka has padded it to this rank, and would delete it while it still needs it.
-        flat.input(1).mut().setIsIntermediate(false);
+        pair[1].mut().setIsIntermediate(false);
       }
       return Result.of(value.toIntermediate()).withAutoDiff(FallbackAlgorithm::ADAction);
     }
     return new Evaluation(value, input -> gradient(operands, input, a, b)).toResult();
+  }
+
+  /** Evaluates the two operands. Plain inputs skip Neureka's way, which takes microseconds. */
+  private static Tensor<?>[] operandsOf(Function caller, ExecutionCall<?> call) {
+    Tensor<?>[] pair = new Tensor<?>[2];
+    for (int i = 0; i < pair.length; i++) {
+      Function operand = caller.getSubFunctions().get(i);
+      FunctionInput input = operand instanceof FunctionInput ? (FunctionInput) operand : null;
+      if (input == null || input.providesGradient() || input.index() >= call.arity()) {
+        return flatten(caller, call).inputs();
+      }
+      pair[i] = call.input(input.index());
+    }
+    return pair;
   }
 
   /** Neureka derives sums and quotients before it picks an algorithm. */
