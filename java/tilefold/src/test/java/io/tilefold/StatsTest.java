@@ -50,7 +50,7 @@ class StatsTest {
     assertEquals(INFINITY, Stats.whole(Stat.LOG_SUM_EXP, View.of(doubles(INFINITY, 1))));
     assertEquals(901.3132616875182, Stats.whole(Stat.LOG_SUM_EXP, View.of(doubles(900, 901))));
     View far = View.of(spread(-Fixtures.INF, 900, 901));
-    assertEquals(901.3132616875182f, Stats.whole(Stat.LOG_SUM_EXP, far).floatValue(), 0);
+    assertEquals((float) 901.3132616875182, Stats.whole(Stat.LOG_SUM_EXP, far).floatValue(), 0);
   }
 
   @Test
