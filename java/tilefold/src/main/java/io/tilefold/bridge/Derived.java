@@ -147,7 +147,8 @@ public final class Derived extends Elements {
   @Override
   public Stored stored(String method) {
     throw new IllegalArgumentException(
-        method + " needs a stored view, but this one is derived. Shape first, then derive,"
+        method
+            + " needs a stored view, but this one is derived. Shape first, then derive,"
             + " or store it with copyTo");
   }
 
