@@ -7,6 +7,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use fearless_simd::prelude::*;
 use num_traits::{AsPrimitive, PrimInt, Signed};
 
 use super::Split;
@@ -15,7 +16,7 @@ use crate::element::{Arithmetic, with_type};
 use crate::error::{invalid, require};
 use crate::exec::pieces;
 use crate::heap::{try_with_capacity, try_zeroed};
-use crate::simd::{Target, vectorized};
+use crate::simd::{Isa, Target, lanes, vectorized};
 use crate::view::{Axes, Axis, Region, STAGE, Sink, Source, Span, Walk};
 use crate::{Element, ElementType, Engine, Op, Result, View, ViewMut};
 
@@ -323,9 +324,9 @@ impl<T: Ranked> Search<'_, T> {
         let (stretch, flip) = (stretch.clamp(STRETCH.start, STRETCH.end), self.flip());
         let (count, mut scratch) = (values.len().div_ceil(stretch), Scratch::<i64>::default());
         let (tops, sorted) = scratch.take(2 * count).split_at_mut(count);
-        vectorized!(self.target, _isa => {
+        vectorized!(self.target, isa => {
             for (top, values) in tops.iter_mut().zip(values.chunks(stretch)) {
-                *top = top_key(values, flip).as_();
+                *top = top_key(isa, values, flip).as_();
             }
         });
         if tops.iter().filter(|&&top| top > best.floor).count() >= self.k {
@@ -410,12 +411,30 @@ impl<T: Ranked> Search<'_, T> {
 }
 
 #[inline(always)]
-fn top_key<T: Ranked>(values: &[T], flip: T::Key) -> T::Key {
-    let mut top = T::Key::LEAST;
-    for value in values {
-        top = top.greater(value.key(flip));
+fn top_key<I: Isa, T: Ranked>(isa: I, values: &[T], flip: T::Key) -> T::Key {
+    // This is `Ranked::key` in vectors, which the compiler doesn't make of it in every build.
+    let (zero, greatest) = (isa.splat(T::Key::from_raw(0)), isa.splat(T::Key::GREATEST));
+    let infinity = isa.splat(T::Key::from_raw(T::GREATEST.to_raw()));
+    let (mut tops, vectors) = (isa.splat(T::Key::LEAST), values.chunks_exact(lanes::<I, T::Key>()));
+    let rest = vectors.remainder();
+    for vector in vectors {
+        let bits = isa.load::<T::Key>(bytemuck::cast_slice(vector));
+        let mut keys = xor::<I, _>(bits, isa.splat(flip));
+        if const { T::TYPE.is_float() } {
+            let magnitude: I::Vector<T::Key> =
+                Bytes::from_bytes(bits.to_bytes() & greatest.to_bytes());
+            let ordered = bits.simd_lt(zero).select(xor::<I, _>(keys, greatest), keys);
+            keys = infinity.simd_lt(magnitude).select(greatest, ordered);
+        }
+        tops = tops.max(keys);
     }
-    top
+    let top = tops.as_slice().iter().fold(T::Key::LEAST, |top, &key| top.greater(key));
+    rest.iter().fold(top, |top, value| top.greater(value.key(flip)))
+}
+
+#[inline(always)]
+fn xor<I: Isa, K: Element>(a: I::Vector<K>, b: I::Vector<K>) -> I::Vector<K> {
+    Bytes::from_bytes(a.to_bytes() ^ b.to_bytes())
 }
 
 /// The number of `values` in whole runs at the start that have no key as great as `floor`.

@@ -61,13 +61,20 @@ class TopTest {
   }
 
   @Test
+  void takesTheCountFromTheSizeOfFlatOutputs() {
+    int[] best = new int[4];
+    Reduce.top(Op.MAX, View.of(new int[] {2, 9, 4, 7, 1, 8}).reshape(2, 3), 1, View.of(best));
+    assertArrayEquals(new int[] {1, 2, 2, 0}, best);
+  }
+
+  @Test
   void refusesWhatDoesNotFit() {
     View in = View.of(new float[6]).reshape(2, 3);
     View out = View.of(new int[8]);
     Class<IllegalArgumentException> type = IllegalArgumentException.class;
-    assertRefused(type, () -> Reduce.top(Op.MAX, in, 1, out.reshape(2, 4)), "[2, 4]", "[2, 3]");
+    assertRefused(type, () -> Reduce.top(Op.MAX, in, 1, out.reshape(2, 4)), "[2, 4]", "at most 3");
     assertRefused(type, () -> Reduce.top(Op.MAX, in, 1, out.reshape(4, 2)), "[4, 2]");
-    assertRefused(type, () -> Reduce.top(Op.MAX, in, 1, out.range(0, 2)), "[2]");
+    assertRefused(type, () -> Reduce.top(Op.MAX, in, 1, out.range(0, 3)), "[3]");
     assertRefused(type, () -> Reduce.top(Op.SUM, in, 1, out), "MIN and MAX");
     assertRefused(type, () -> Reduce.top(Op.MIN, in, 2, out), "axis = 2");
     assertRefused(type, () -> Reduce.top(Op.MIN, in, 1, View.of(new float[2])), "int or long");
