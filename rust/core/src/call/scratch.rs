@@ -8,9 +8,10 @@ use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::heap::try_zeroed;
+use memmap2::MmapMut;
+
 use crate::simd::LINE;
-use crate::{Element, Result};
+use crate::{Element, Error, Result};
 
 /// A staging buffer of floats, and a few cache lines so that pages start in different cache sets.
 const PAGE: usize = (16 << 10) + 5 * LINE;
@@ -25,9 +26,10 @@ thread_local! {
     static CURRENT: Cell<*const Workspace> = const { Cell::new(ptr::null()) };
 }
 
-/// About 2 MiB of addresses, of which only the pages that are used become resident.
+/// About 2 MiB of addresses, of which only the pages that are used become resident. They are mapped
+/// directly: `malloc` would clear them all when it reuses a block, and keep them once they are freed.
 pub(crate) struct Workspace {
-    _memory: Vec<u8>,
+    _memory: MmapMut,
     start: *mut u8,
     /// A bit for each page that no buffer has.
     free: Cell<u128>,
@@ -38,9 +40,9 @@ unsafe impl Send for Workspace {}
 
 impl Workspace {
     pub fn new() -> Result<Self> {
-        let mut memory = try_zeroed::<u8>(PAGES * PAGE + LINE)?;
-        let start = memory.as_mut_ptr().wrapping_add(memory.as_ptr().align_offset(LINE));
-        Ok(Self { _memory: memory, start, free: Cell::new(u128::MAX) })
+        let len = PAGES * PAGE;
+        let mut memory = MmapMut::map_anon(len).map_err(|_| Error::out_of_memory::<u8>(len))?;
+        Ok(Self { start: memory.as_mut_ptr(), _memory: memory, free: Cell::new(u128::MAX) })
     }
 
     /// Makes this the workspace of the thread while `work` runs.
