@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tilefold.bridge.Bridge;
 import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
+import io.tilefold.small.Filters;
 import java.lang.reflect.Array;
 
 /**
@@ -124,8 +125,8 @@ public final class Compact {
     int length = Array.getLength(requireNonNull(in, "in is null"));
     requireNonNull(keep, "keep is null");
     int room = Array.getLength(requireNonNull(out, "out is null"));
-    return keep.length == length && room >= length && OneTile.takes(in, length)
-        ? OneTile.filter(in, keep, out)
+    return keep.length == length && room >= length && Filters.takes(in, length)
+        ? Filters.filter(in, keep, out)
         : (int) Bridge.call(Routine.FILTER, 0, 0, in, keep, out);
   }
 

@@ -9,6 +9,9 @@ import io.tilefold.bridge.ElementType;
 import io.tilefold.bridge.Library;
 import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
+import io.tilefold.bridge.Slice;
+import io.tilefold.small.Dots;
+import io.tilefold.small.Folds;
 
 /**
  * Sums, products, minima, maxima and means: of an array, along axes, or by segment.
@@ -33,7 +36,7 @@ public final class Reduce {
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static byte sum(byte[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
-        ? OneTile.sum(a, from, to)
+        ? Folds.sum(a, from, to - from)
         : (byte) sumRange(ElementType.BYTE, a, from, to);
   }
 
@@ -45,7 +48,7 @@ public final class Reduce {
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static short sum(short[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
-        ? OneTile.sum(a, from, to)
+        ? Folds.sum(a, from, to - from)
         : (short) sumRange(ElementType.SHORT, a, from, to);
   }
 
@@ -57,7 +60,7 @@ public final class Reduce {
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static int sum(int[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
-        ? OneTile.sum(a, from, to)
+        ? Folds.sum(a, from, to - from, 1)
         : (int) sumRange(ElementType.INT, a, from, to);
   }
 
@@ -69,7 +72,7 @@ public final class Reduce {
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static long sum(long[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
-        ? OneTile.sum(a, from, to)
+        ? Folds.sum(a, from, to - from, 1)
         : sumRange(ElementType.LONG, a, from, to);
   }
 
@@ -81,7 +84,7 @@ public final class Reduce {
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, as if they were the whole array. */
   public static float sum(float[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
-        ? OneTile.sum(a, from, to)
+        ? Folds.sum(a, from, to - from, 1)
         : Bits.toFloat(sumRange(ElementType.FLOAT, a, from, to));
   }
 
@@ -93,7 +96,7 @@ public final class Reduce {
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, as if they were the whole array. */
   public static double sum(double[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
-        ? OneTile.sum(a, from, to)
+        ? Folds.sum(a, from, to - from, 1)
         : Bits.toDouble(sumRange(ElementType.DOUBLE, a, from, to));
   }
 
@@ -156,8 +159,8 @@ public final class Reduce {
    * @throws IllegalArgumentException if the lengths differ
    */
   public static float dot(float[] a, float[] b) {
-    return areOneTile(nonNull(a).length, requireNonNull(b, "b is null").length)
-        ? OneTile.dot(a, b)
+    return Dots.takes(commonLength(nonNull(a).length, requireNonNull(b, "b is null").length))
+        ? Dots.dot(a, b)
         : Bits.toFloat(Bridge.call(Routine.DOT, 0, 0, a, b));
   }
 
@@ -167,8 +170,8 @@ public final class Reduce {
    * @throws IllegalArgumentException if the lengths differ
    */
   public static double dot(double[] a, double[] b) {
-    return areOneTile(nonNull(a).length, requireNonNull(b, "b is null").length)
-        ? OneTile.dot(a, b)
+    return Dots.takes(commonLength(nonNull(a).length, requireNonNull(b, "b is null").length))
+        ? Dots.dot(a, b)
         : Bits.toDouble(Bridge.call(Routine.DOT, 0, 0, a, b));
   }
 
@@ -178,8 +181,8 @@ public final class Reduce {
    * @throws IllegalArgumentException if the lengths differ
    */
   public static long dot(byte[] a, byte[] b) {
-    return areOneTile(nonNull(a).length, requireNonNull(b, "b is null").length)
-        ? OneTile.dot(a, b)
+    return Folds.takes(commonLength(nonNull(a).length, requireNonNull(b, "b is null").length))
+        ? Dots.dot(a, b)
         : Bridge.call(Routine.DOT, 0, 0, a, b);
   }
 
@@ -416,7 +419,11 @@ public final class Reduce {
   public static Number whole(Op op, View in) {
     Operand source = View.input(in, "in");
     ElementType type = in.type().ofWhole(op == Op.MEAN);
-    return type.box(Bridge.call(Routine.WHOLE, Op.tag(op), type.tag(), source));
+    Slice slice = source.slice;
+    return type.box(
+        slice != null && Folds.takes(op, slice.array, slice.size)
+            ? Folds.fold(op, slice.array, slice.first, slice.size, 1)
+            : Bridge.call(Routine.WHOLE, Op.tag(op), type.tag(), source));
   }
 
   /**
@@ -435,7 +442,11 @@ public final class Reduce {
   public static void along(Op op, View in, int[] axes, View out) {
     Operand source = View.input(in, "in");
     Operand target = View.output(out, "out");
-    Bridge.call(Routine.ALONG, Op.tag(op), Checks.axes(axes, in.rank()), source, target);
+    int tag = Op.tag(op);
+    long set = Checks.axes(axes, in.rank());
+    if (!Folds.along(op, source.slice, set, target.slice)) {
+      Bridge.call(Routine.ALONG, tag, set, source, target);
+    }
   }
 
   /**
@@ -493,25 +504,25 @@ public final class Reduce {
     if (length == 0) {
       throw new IllegalArgumentException("a is empty, but " + op + " needs at least 1 element");
     }
-    return OneTile.takes(a, length)
-        ? OneTile.extreme(a, op == Op.MAX)
+    return Folds.takes(op, a, length)
+        ? Folds.fold(op, a, 0, length, 1)
         : Bridge.call(Routine.WHOLE, Op.tag(op), type.tag(), a);
   }
 
-  /** Checks the lengths of two factors, and returns whether they fit one tile. */
-  private static boolean areOneTile(int aLength, int bLength) {
+  /** Returns the length of two factors, which must be the same. */
+  private static int commonLength(int aLength, int bLength) {
     if (aLength != bLength) {
       throw new IllegalArgumentException(
           "b has length " + bLength + ", but must have that of a, " + aLength);
     }
-    return isOneTile(aLength, 0, aLength);
+    return aLength;
   }
 
   /** Checks a range of an array, and returns whether it is too short for a native call to pay. */
   private static boolean isOneTile(int length, int from, int to) {
     Library.require();
     Checks.range(from, to, length);
-    return to - from <= OneTile.LENGTH;
+    return Folds.takes(to - from);
   }
 
   /** Sums in {@code type}. */

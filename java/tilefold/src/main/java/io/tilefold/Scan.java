@@ -6,6 +6,7 @@ import io.tilefold.bridge.Bits;
 import io.tilefold.bridge.Bridge;
 import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
+import io.tilefold.small.Scans;
 import java.lang.reflect.Array;
 
 /**
@@ -197,8 +198,8 @@ public final class Scan {
       throw new IllegalArgumentException(
           "out has length " + room + ", but must have that of in, " + length);
     }
-    return OneTile.takes(in, length)
-        ? OneTile.scan(in, out, mode == Mode.EXCLUSIVE)
+    return Scans.takes(in, length)
+        ? Scans.scan(in, out, mode == Mode.EXCLUSIVE)
         : Bridge.call(Routine.SCAN_TO_TOTAL, Op.tag(Op.SUM), Mode.tag(mode), in, out);
   }
 }

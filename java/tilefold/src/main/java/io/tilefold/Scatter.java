@@ -7,6 +7,7 @@ import io.tilefold.bridge.Bridge;
 import io.tilefold.bridge.Checks;
 import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
+import io.tilefold.small.Scatters;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -301,7 +302,12 @@ public final class Scatter {
   private static void scatter(Routine routine, Op op, View values, View index, View out) {
     Operand source = View.input(values, "values");
     Operand slots = View.input(index, "index");
-    Bridge.call(routine, Op.tag(op), 0, source, slots, View.output(out, "out"));
+    int tag = Op.tag(op);
+    Operand target = View.output(out, "out");
+    boolean adds = routine == Routine.SCATTER_INTO && op == Op.SUM;
+    if (!(adds && Scatters.add(source.slice, slots.slice, target.slice))) {
+      Bridge.call(routine, tag, 0, source, slots, target);
+    }
   }
 
   private static void deliver(

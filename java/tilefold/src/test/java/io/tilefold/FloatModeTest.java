@@ -72,16 +72,30 @@ class FloatModeTest {
           Reduce.whole(Op.SUM, View.of(tinies).times(1)).floatValue(),
           Scan.inclusive(tinies, new float[tinies.length]),
           Reduce.sum(crumbs),
-          Reduce.max(new float[] {0, tiny, 0})
+          Reduce.max(new float[] {0, tiny, 0}),
+          Reduce.sum(tinies, 0, 4),
+          Reduce.sum(crumbs, 0, 4),
+          Reduce.dot(new float[] {tiny, tiny}, new float[] {2, 2}),
+          Reduce.whole(Op.SUM, View.of(tinies).range(0, 4)).floatValue(),
+          Scan.inclusive(Arrays.copyOf(crumbs, 4), new float[4]),
+          scatterFour(tinies)
         };
         assertEquals(changed, javaArithmetic(), "the caller's mode");
         setMode(0);
         if (mode != 0) {
           assertNotEquals(usual, changed, "the mode has no effect");
         }
+        float all = 0x1p-105f;
+        float four = 0x1p-125f;
         Fixtures.assertSameBits(
-            new float[] {0x1p-105f, 0x1p-105f, 0x1p-105f, 0x1p-105f, 1, tiny}, found);
+            new float[] {all, all, all, all, 1, tiny, four, 1, four, four, 1, four}, found);
       }
+    }
+
+    private static float scatterFour(float[] values) {
+      float[] out = new float[1];
+      Scatter.into(Op.SUM, View.of(values).range(0, 4), View.of(new int[4]), View.of(out));
+      return out[0];
     }
 
     private static int javaArithmetic() {

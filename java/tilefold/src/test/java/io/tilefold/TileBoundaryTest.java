@@ -38,6 +38,14 @@ class TileBoundaryTest {
 
   @ParameterizedTest
   @FieldSource("TYPES")
+  void aroundTheLongestScanInJava(Type type) {
+    for (Values values : Values.values()) {
+      check(type, values, 897, 1023, 1024, 1025).run();
+    }
+  }
+
+  @ParameterizedTest
+  @FieldSource("TYPES")
   void around128Squared(Type type) {
     for (Values values : Values.values()) {
       Configurations.all(check(type, values, 16_383, 16_384, 16_385, 16_512, 16_513, 32_769));

@@ -52,14 +52,24 @@ public final class Operand {
   /** The device that any of its memory is on. */
   public final @Nullable Device device;
 
+  /** The same elements, if Java can index them. */
+  public final @Nullable Slice slice;
+
   private final Buffer[] directs;
 
-  private Operand(Object memory, long head, long shape, Buffer[] directs, @Nullable Device device) {
+  private Operand(
+      Object memory,
+      long head,
+      long shape,
+      Buffer[] directs,
+      @Nullable Device device,
+      @Nullable Slice slice) {
     this.memory = memory;
     this.head = head;
     this.shape = shape;
     this.directs = directs;
     this.device = device;
+    this.slice = slice;
   }
 
   /** Returns any number of inputs as one operand, for one call. */
@@ -81,18 +91,20 @@ public final class Operand {
     return fits && start >>> (64 - START_SHIFT) == 0 && layout.isContiguous();
   }
 
-  static Operand compact(Storage memory, int format, long start, long[] shape) {
+  static Operand compact(
+      Storage memory, int format, long start, long[] shape, @Nullable Slice slice) {
     long lengths = 0;
     for (long length : shape) {
       lengths = lengths << 32 | length;
     }
     Buffer[] directs = memory.direct == null ? NO_BUFFERS : new Buffer[] {memory.direct};
-    return new Operand(memory.base, head(format, shape.length, start), lengths, directs, null);
+    return new Operand(
+        memory.base, head(format, shape.length, start), lengths, directs, null, slice);
   }
 
   static Operand general(
       Object[] parts, int memories, int programLength, Buffer[] directs, @Nullable Device device) {
-    return new Operand(parts, head(0, GENERAL, memories), programLength, directs, device);
+    return new Operand(parts, head(0, GENERAL, memories), programLength, directs, device, null);
   }
 
   /** Returns the head for a primitive array from element {@code from}. Chars wrap as shorts do. */

@@ -151,7 +151,12 @@ public final class Stored extends Elements {
     if (device != null || encoding == Encoding.BIT || !Operand.isCompact(start, layout)) {
       return super.encode();
     }
-    return Operand.compact(memory, format(memory), start, shape);
+    boolean isOwnArray = memory.kind == type.tag() && encoding == Encoding.plain(type);
+    Slice slice =
+        isOwnArray && !isSwapped && size > 0
+            ? new Slice(memory.base, (int) (start / encoding.width), shape)
+            : null;
+    return Operand.compact(memory, format(memory), start, shape, slice);
   }
 
   @Override

@@ -1,0 +1,72 @@
+package io.tilefold.small;
+
+import static io.tilefold.small.Small.TILE;
+
+/** Dot products of a few tiles, whose totals then fit one more. */
+public final class Dots {
+  private Dots() {}
+
+  /** Returns whether these take two floating arrays of that length. */
+  public static boolean takes(int length) {
+    return Small.admits(length, Small.WITH_TWO_ARRAYS);
+  }
+
+  /** Adds the products of at most a tile of bytes. */
+  public static long dot(byte[] a, byte[] b) {
+    int sum = 0;
+    for (int i = 0; i < a.length; i++) {
+      sum += a[i] * b[i];
+    }
+    return sum;
+  }
+
+  /** Takes three tiles at a time, since each addition in one waits for the one before it. */
+  public static float dot(float[] a, float[] b) {
+    float total = 0;
+    int start = 0;
+    for (; start + 3 * TILE <= a.length; start += 3 * TILE) {
+      float first = 0;
+      float second = 0;
+      float third = 0;
+      for (int i = start; i < start + TILE; i++) {
+        first += a[i] * b[i];
+        second += a[i + TILE] * b[i + TILE];
+        third += a[i + 2 * TILE] * b[i + 2 * TILE];
+      }
+      total = total + first + second + third;
+    }
+    for (; start < a.length; start += TILE) {
+      float sum = 0;
+      for (int i = start, end = Math.min(start + TILE, a.length); i < end; i++) {
+        sum += a[i] * b[i];
+      }
+      total += sum;
+    }
+    return a.length == 1 ? a[0] * b[0] : total;
+  }
+
+  /** The same for doubles. */
+  public static double dot(double[] a, double[] b) {
+    double total = 0;
+    int start = 0;
+    for (; start + 3 * TILE <= a.length; start += 3 * TILE) {
+      double first = 0;
+      double second = 0;
+      double third = 0;
+      for (int i = start; i < start + TILE; i++) {
+        first += a[i] * b[i];
+        second += a[i + TILE] * b[i + TILE];
+        third += a[i + 2 * TILE] * b[i + 2 * TILE];
+      }
+      total = total + first + second + third;
+    }
+    for (; start < a.length; start += TILE) {
+      double sum = 0;
+      for (int i = start, end = Math.min(start + TILE, a.length); i < end; i++) {
+        sum += a[i] * b[i];
+      }
+      total += sum;
+    }
+    return a.length == 1 ? a[0] * b[0] : total;
+  }
+}
