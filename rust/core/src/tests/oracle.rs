@@ -89,6 +89,7 @@ fn total<T: Number>(op: Op, tile: usize, values: &[T]) -> T {
     match values {
         [] => T::identity(op),
         [only] => *only,
+        _ if values.len() <= tile => serial(op, values),
         _ => total(op, tile, &values.chunks(tile).map(|tile| serial(op, tile)).collect::<Vec<_>>()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
+use bytemuck::{bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use super::oracle::{Number, assert_same};
 use super::{engines, tile_of};
@@ -158,12 +158,11 @@ impl<T: Number> Placed<T> {
         if dice.one_in(4) { Self::line(dice, values) } else { Self::new(dice, shape, values) }
     }
 
-    fn in_order(&self, value: T) -> T {
-        let mut bytes = bytes_of(&value).to_vec();
+    fn in_order(&self, mut value: T) -> T {
         if self.order == ByteOrder::Swapped {
-            bytes.reverse();
+            bytes_of_mut(&mut value).reverse();
         }
-        pod_read_unaligned(&bytes)
+        value
     }
 
     fn store(&mut self, values: Vec<T>) {
