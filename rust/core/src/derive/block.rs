@@ -159,6 +159,20 @@ impl Block {
         });
     }
 
+    /// As [`select`](Self::select) by the flags of [`between`](Self::between), for floating values.
+    pub fn select_between(
+        &self,
+        target: Target,
+        bounds: [Scalar; 2],
+        otherwise: u64,
+        out: &mut Self,
+    ) {
+        with_type!(self.element == ElementType::F32, T => {
+            let ([low, high], otherwise) = (bounds.map(|bound| T::from_raw(bound.to_bits())), T::from_raw(otherwise));
+            self.map(target, out, move |value: T| if (low <= value) & (value <= high) { value } else { otherwise });
+        }, true => f32, false => f64);
+    }
+
     fn map<A: Element, R: Element>(
         &self,
         target: Target,

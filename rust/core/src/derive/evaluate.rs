@@ -6,9 +6,9 @@
 use super::block::Block;
 use super::recipe::PerAxis;
 use super::{Action, Binary, Leaf, Recipe, Step};
-use crate::ElementType;
 use crate::simd::Target;
 use crate::view::{Axis, Patch, Stored};
+use crate::{ElementType, Scalar};
 
 /// The size of a block of the widest type in a recipe.
 const BLOCK_BYTES: usize = 8 << 10;
@@ -82,6 +82,13 @@ impl Recipe {
         Some([a, b].map(|leaf| (self.leaves[leaf].stored, frame.patch(&self.leaves[leaf]))))
     }
 
+    /// The bounds, if all that makes an element present is that it lies between them, as for `skip_nan`.
+    fn own_bounds(&self) -> Option<[Scalar; 2]> {
+        let [condition] = self.conditions[..] else { return None };
+        let Action::Between(step, bounds) = self.steps[condition].action else { return None };
+        (step == self.value).then_some(bounds)
+    }
+
     fn coordinates(&self, mut offset: isize) -> PerAxis {
         let mut coordinates = PerAxis::new();
         for axis in &self.grid {
@@ -127,6 +134,11 @@ impl<'a> Frame<'a> {
             );
         }
         let values = self.evaluate(value, None);
+        if let Some(bounds) = self.recipe.own_bounds().filter(|_| is_own && element.is_float()) {
+            let mut out = self.room(element, values.shape(), Some(destination));
+            values.select_between(self.target, bounds, absent, &mut out);
+            return out;
+        }
         let values = if is_own { values } else { self.widen(&values, element, None) };
         let flags = self.presence();
         let mut out = self.room(element, values.shape_with(&flags), Some(destination));

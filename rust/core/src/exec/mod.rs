@@ -153,7 +153,7 @@ impl Crew<'_> {
         if self.bytes < TASK_BYTES.start {
             return lender::steady(|| tasks.for_each(work));
         }
-        let count = tasks.size_hint().1.unwrap_or(1);
+        let count = tasks.size_hint().1;
         let queue = Mutex::new(tasks);
         self.drain(count, &|is_caller| {
             let next = |mut queue: MutexGuard<'_, I>| {
@@ -164,12 +164,13 @@ impl Crew<'_> {
     }
 
     /// Has the threads call `take_task` until it finds none of the `count` left.
-    fn drain(&self, count: usize, take_task: &(dyn Fn(bool) -> bool + Sync)) {
+    fn drain(&self, count: Option<usize>, take_task: &(dyn Fn(bool) -> bool + Sync)) {
+        let threads = self.threads.min(count.unwrap_or(usize::MAX));
         let workers = self.pool.as_ref().and_then(|state| state.workers.as_ref());
         let (may_pause, is_done) = (lender::may_pause(), AtomicBool::new(false));
         while !is_done.load(Ordering::Relaxed) {
             lender::pause();
-            lender::expect(self.longest.max(self.bytes / count.max(1)));
+            lender::expect(self.longest.max(self.bytes / count.unwrap_or(1).max(1)));
             let is_due = AtomicBool::new(false);
             let take_tasks = |is_caller: bool| {
                 while !is_due.load(Ordering::Relaxed) {
@@ -181,8 +182,8 @@ impl Crew<'_> {
                     }
                 }
             };
-            match workers.filter(|_| !self.is_alone() && lender::is_shareable()) {
-                Some(workers) => lender::steady(|| workers.share(self.threads - 1, &take_tasks)),
+            match workers.filter(|_| threads > 1 && lender::is_shareable()) {
+                Some(workers) => lender::steady(|| workers.share(threads - 1, &take_tasks)),
                 None => lender::steady(|| take_tasks(true)),
             }
         }

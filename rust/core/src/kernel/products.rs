@@ -3,7 +3,7 @@
 //! They give the bits of a sum of stored products. Staging those would take twice as long, since
 //! nothing would be fetched from memory while they are added.
 
-use super::rows::{CHAINS, MAX_GROUP, PREFETCH_BYTES, fetch_run, fold_group};
+use super::rows::{CHAINS, MAX_GROUP, PREFETCH_BYTES, fetch_run, fold_group, fold_streams};
 use super::{Kernel, Rows, TILE};
 use crate::op::Add;
 use crate::simd::{Isa, lanes, vectorized};
@@ -38,8 +38,16 @@ impl<T: Element> Kernel<T> {
         assert!(self.fuses() && a.len == b.len);
         if const { T::TYPE.is_float() } {
             vectorized!(narrow self.target, isa => {
-                let rows = if b.pitch == 0 { fold_rows_by_vector(isa, a, b.row(0), totals) } else { 0 };
-                let rest = &mut totals[rows * (a.len / TILE)..];
+                let (whole, mut rows) = (a.len / TILE, 0);
+                if b.pitch == 0 {
+                    rows = self.streamed_rows(totals.len() / whole, whole);
+                    let (streamed, rest) = totals.split_at_mut(rows * whole);
+                    fold_streams::<_, T, Add>(isa, a, Some(b.row(0)), streamed);
+                    if !rest.is_empty() {
+                        rows += fold_rows_by_vector(isa, a.skip(rows), b.row(0), rest);
+                    }
+                }
+                let rest = &mut totals[rows * whole..];
                 if !rest.is_empty() {
                     fold_product_tiles(isa, a.skip(rows), b.skip(rows), rest);
                 }

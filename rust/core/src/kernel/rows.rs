@@ -9,7 +9,7 @@ use crate::Element;
 use crate::kernel::{Kernel, TILE, specialized, specialized_ordered};
 use crate::op::{Operator, with_operator};
 use crate::simd::{Isa, LINE, Square, block_len, lanes, prefetch, prefetch_run, vectorized};
-use crate::view::STAGE;
+use crate::view::Source;
 
 /// The vectors of totals in flight. The `sum` benchmark shows the effect of other numbers.
 pub(super) const CHAINS: usize = 2;
@@ -102,16 +102,20 @@ impl<T: Element> Kernel<T> {
     /// Stores the total of each whole tile of `values`, in the order that suits where they are. The
     /// kernel must be ordered.
     pub fn total_tiles(self, values: &[T], totals: &mut [T]) {
-        // Streams that are an even number of tiles apart would compete for the same cache sets.
-        let per_stream = (totals.len() / STREAMS).saturating_sub(1) | 1;
-        let is_streamed =
-            self.is_streaming && self.tile() == TILE && per_stream >= MIN_STREAM_TILES;
-        let (streamed, rest) =
-            totals.split_at_mut(if is_streamed { STREAMS * per_stream } else { 0 });
-        if is_streamed {
-            specialized_ordered!(self, T, O, isa => fold_streams::<_, T, O>(isa, values, streamed));
+        let (streamed, rest) = totals.split_at_mut(self.streamed_rows(totals.len(), 1));
+        if !streamed.is_empty() {
+            let tiles = Rows::dense(values, TILE);
+            specialized_ordered!(self, T, O, isa => fold_streams::<_, T, O>(isa, tiles, None, streamed));
         }
         self.fold_tiles(T::ZERO, &values[streamed.len() * TILE..], rest);
+    }
+
+    /// How many of `count` rows, of that many whole `tiles`, are best left to [`fold_streams`].
+    pub(super) fn streamed_rows(self, count: usize, tiles: usize) -> usize {
+        // Streams that are an even number of rows apart would compete for the same cache sets.
+        let per_stream = (count / STREAMS).saturating_sub(1) | 1;
+        let is_long = count >= STREAMS && per_stream * tiles >= MIN_STREAM_TILES;
+        if self.is_streaming && self.tile() == TILE && is_long { STREAMS * per_stream } else { 0 }
     }
 
     /// Stores the total of each whole tile of each row, row after row. The kernel must be ordered.
@@ -157,7 +161,7 @@ fn fold_tiles<I: Isa, T: Element, O: Operator>(
     let group = CHAINS * lanes::<I, T>();
     let (mut total, mut rest) = (seed, &values[..totals.len() * TILE]);
     // What follows the staging buffer would only crowd it out of the cache.
-    let is_staged = values.len() == STAGE;
+    let is_staged = values.len() == Source::<T>::PIECE;
     let mut groups = totals.chunks_exact_mut(group);
     for totals in &mut groups {
         let (tiles, later) = rest.split_at(group * TILE);
@@ -206,24 +210,38 @@ fn fold_row_tiles<I: Isa, T: Element, O: Operator>(isa: I, rows: Rows<'_, T>, to
     }
 }
 
-/// Cuts the tiles into [`STREAMS`] equal runs, and gives each a lane.
+/// Cuts the rows into [`STREAMS`] equal runs, and gives each a lane. Stores the total of each whole
+/// tile of each row, times its part of the `vector`.
 #[inline(always)]
-fn fold_streams<I: Isa, T: Element, O: Operator>(isa: I, values: &[T], totals: &mut [T]) {
-    let (values, per_stream) = (&values[..totals.len() * TILE], totals.len() / STREAMS);
-    for tile in 0..per_stream {
-        let row = |lane| values.as_ptr().wrapping_add((lane * per_stream + tile) * TILE);
-        // A step uses up the equal of a few cache lines, so the lanes take turns to fetch one.
-        let fetch = |column: usize| {
-            let lines = STREAMS * block_len::<T>() * size_of::<T>() / LINE;
-            for turn in 0..lines {
-                let lane = (column / block_len::<T>() * lines + turn) % STREAMS;
-                prefetch(row(lane).wrapping_add(column).wrapping_byte_add(STREAM_PREFETCH_BYTES));
+pub(super) fn fold_streams<I: Isa, T: Element, O: Operator>(
+    isa: I,
+    rows: Rows<'_, T>,
+    vector: Option<&[T]>,
+    totals: &mut [T],
+) {
+    let (whole, per_stream) = (rows.len / TILE, totals.len() / STREAMS);
+    let apart = per_stream / whole * rows.pitch;
+    for (row, first) in (0..per_stream).step_by(whole).enumerate() {
+        for tile in 0..whole {
+            let tiles = &rows.skip(row).values[tile * TILE..][..(STREAMS - 1) * apart + TILE];
+            let row = |lane| tiles.as_ptr().wrapping_add(lane * apart);
+            let factor = vector.map(|vector| vector[tile * TILE..][..TILE].as_ptr());
+            let factor = factor.map(|start| move |_| start);
+            // A step uses up the equal of a few cache lines, so the lanes take turns to fetch one.
+            let fetch = |column: usize| {
+                let lines = STREAMS * block_len::<T>() * size_of::<T>() / LINE;
+                for turn in 0..lines {
+                    let lane = (column / block_len::<T>() * lines + turn) % STREAMS;
+                    prefetch(
+                        row(lane).wrapping_add(column).wrapping_byte_add(STREAM_PREFETCH_BYTES),
+                    );
+                }
+            };
+            // SAFETY: `tiles` holds a whole tile for each lane, and so does the factor.
+            let found = unsafe { fold_group::<I, T, O>(isa, STREAMS, row, factor, TILE, fetch) };
+            for (lane, &total) in found[..STREAMS].iter().enumerate() {
+                totals[lane * per_stream + first + tile] = total;
             }
-        };
-        // SAFETY: `values` holds `per_stream` whole tiles for each lane.
-        let found = unsafe { fold_group::<I, T, O>(isa, STREAMS, row, no_factor(), TILE, fetch) };
-        for (lane, &total) in found[..STREAMS].iter().enumerate() {
-            totals[lane * per_stream + tile] = total;
         }
     }
 }

@@ -55,7 +55,9 @@ impl<T: Element> Groups<'_, T> {
         if self.goes_across() {
             STRIP_BYTES / size_of::<T>()
         } else {
-            (4 * STAGE / self.members.len()).next_multiple_of(32).clamp(32, 1024)
+            // Long streams get more from memory.
+            let elements = if self.kernel.is_streaming { 32 * STAGE } else { 4 * STAGE };
+            (elements / self.members.len()).next_multiple_of(32).clamp(32, 1024)
         }
     }
 
@@ -217,8 +219,14 @@ impl<T: Element> Groups<'_, T> {
     fn add_members(&self, stage: &mut Scratch<T>, totals: &mut [T]) {
         let (outputs, members) = (self.outputs.inner(), self.members.inner());
         let start = self.outputs.offset(0) + self.members.offset(0);
-        let is_direct =
-            outputs.stride == 1 && members.stride >= 0 && self.source.tail(start).is_some();
+        // Runs that are short both ways are quickest to stage a member at a time.
+        let is_ragged = outputs.len < 8.min(totals.len())
+            && outputs.len * members.len < 64
+            && totals.len() >= 64;
+        let is_direct = outputs.stride == 1
+            && members.stride >= 0
+            && !is_ragged
+            && self.source.tail(start).is_some();
         let all = Region { rows: self.members, columns: self.outputs };
         if let Some(factors) = self
             .kernel
@@ -227,7 +235,8 @@ impl<T: Element> Groups<'_, T> {
         {
             return self.kernel.add_scaled_rows(factors, self.members.len(), totals);
         } else if !is_direct {
-            for rows in pieces(0..self.members.len(), STAGE.div_ceil(totals.len())) {
+            let at_once = if is_ragged { 1 } else { STAGE.div_ceil(totals.len()) };
+            for rows in pieces(0..self.members.len(), at_once) {
                 let region =
                     Region { rows: self.members.slice(rows.clone()), columns: self.outputs };
                 let values = self.source.read(region, stage);

@@ -336,8 +336,8 @@ impl<T: Ranked> Search<'_, T> {
         for (&top, part) in tops.iter().zip(pieces(0..values.len(), stretch)) {
             let mut next = part.start;
             while top >= best.floor && next < part.end {
-                next += skip_lesser(self.target, &values[next..part.end], flip, best.floor);
-                let run = next..part.end.min(next + STRETCH.start);
+                let run = skip_lesser(self.target, &values[next..part.end], flip, best.floor);
+                let run = next + run.start..next + run.end;
                 for (index, value) in run.clone().zip(&values[run.clone()]) {
                     let key = value.key(flip).as_();
                     if key >= best.floor && flags.is_none_or(|flags| flags[index] != 0) {
@@ -410,23 +410,27 @@ impl<T: Ranked> Search<'_, T> {
     }
 }
 
+/// [`Ranked::key`] for a vector of `values`, which the compiler doesn't make of it in every build.
 #[inline(always)]
-fn top_key<I: Isa, T: Ranked>(isa: I, values: &[T], flip: T::Key) -> T::Key {
-    // This is `Ranked::key` in vectors, which the compiler doesn't make of it in every build.
+fn keys<I: Isa, T: Ranked>(isa: I, values: &[T], flip: T::Key) -> I::Vector<T::Key> {
+    let bits = isa.load::<T::Key>(bytemuck::cast_slice(values));
+    let keys = xor::<I, _>(bits, isa.splat(flip));
+    if const { !T::TYPE.is_float() } {
+        return keys;
+    }
     let (zero, greatest) = (isa.splat(T::Key::from_raw(0)), isa.splat(T::Key::GREATEST));
     let infinity = isa.splat(T::Key::from_raw(T::GREATEST.to_raw()));
+    let magnitude: I::Vector<T::Key> = Bytes::from_bytes(bits.to_bytes() & greatest.to_bytes());
+    let ordered = bits.simd_lt(zero).select(xor::<I, _>(keys, greatest), keys);
+    infinity.simd_lt(magnitude).select(greatest, ordered)
+}
+
+#[inline(always)]
+fn top_key<I: Isa, T: Ranked>(isa: I, values: &[T], flip: T::Key) -> T::Key {
     let (mut tops, vectors) = (isa.splat(T::Key::LEAST), values.chunks_exact(lanes::<I, T::Key>()));
     let rest = vectors.remainder();
     for vector in vectors {
-        let bits = isa.load::<T::Key>(bytemuck::cast_slice(vector));
-        let mut keys = xor::<I, _>(bits, isa.splat(flip));
-        if const { T::TYPE.is_float() } {
-            let magnitude: I::Vector<T::Key> =
-                Bytes::from_bytes(bits.to_bytes() & greatest.to_bytes());
-            let ordered = bits.simd_lt(zero).select(xor::<I, _>(keys, greatest), keys);
-            keys = infinity.simd_lt(magnitude).select(greatest, ordered);
-        }
-        tops = tops.max(keys);
+        tops = tops.max(keys(isa, vector, flip));
     }
     let top = tops.as_slice().iter().fold(T::Key::LEAST, |top, &key| top.greater(key));
     rest.iter().fold(top, |top, value| top.greater(value.key(flip)))
@@ -437,23 +441,19 @@ fn xor<I: Isa, K: Element>(a: I::Vector<K>, b: I::Vector<K>) -> I::Vector<K> {
     Bytes::from_bytes(a.to_bytes() ^ b.to_bytes())
 }
 
-/// The number of `values` in whole runs at the start that have no key as great as `floor`.
+/// The first part of `values` that may have a key as great as `floor`: a vector, or what is left.
 #[inline]
-fn skip_lesser<T: Ranked>(target: Target, values: &[T], flip: T::Key, floor: i64) -> usize {
+fn skip_lesser<T: Ranked>(target: Target, values: &[T], flip: T::Key, floor: i64) -> Range<usize> {
     let floor = T::Key::from_raw(floor.clamp(T::Key::LEAST.as_(), T::Key::GREATEST.as_()) as u64);
-    vectorized!(narrow target, _isa => {
-        let mut skipped = 0;
-        for run in values.as_chunks::<{ STRETCH.start }>().0 {
-            let mut is_here = false;
-            for value in run {
-                is_here |= value.key(flip) >= floor;
+    vectorized!(narrow target, isa => {
+        let (floor, mut skipped) = (isa.splat(floor), 0);
+        for vector in values.chunks_exact(floor.as_slice().len()) {
+            if !keys(isa, vector, flip).simd_lt(floor).all_true() {
+                return skipped..skipped + vector.len();
             }
-            if is_here {
-                break;
-            }
-            skipped += run.len();
+            skipped += vector.len();
         }
-        skipped
+        skipped..values.len()
     })
 }
 

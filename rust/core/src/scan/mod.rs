@@ -131,6 +131,11 @@ impl Engine {
         if out.layout().size() == 0 {
             return self.call(input.views(), || Ok(()));
         }
+        if let (1, Input::Apart(view), false) = (from[axis].len, input, mode.is_exclusive())
+            && !view.is_masked()
+        {
+            return self.copy_to(view, out);
+        }
         if let ([_], Input::Apart(view), false) = (&from[..], input, mode.is_reverse()) {
             with_element!(out.layout().element_type(), T => {
                 if let Some((values, out)) = self.short_slice::<T>(view).zip(out.as_slice_mut()) {

@@ -75,18 +75,20 @@ impl<T: Element> Kernel<T> {
     pub(super) fn scatter(self, batch: Batch<'_, T>, out: &mut Slots<'_, T>) -> bool {
         if out.width > 1 {
             let is_cached = size_of_val(out.values) < CACHED_BYTES;
-            match out.width {
-                2 if is_cached => {
-                    with_operator!(self.op, O => combine_short_rows::<T, O, 2>(batch, out))
-                }
-                3 if is_cached => {
-                    with_operator!(self.op, O => combine_short_rows::<T, O, 3>(batch, out))
-                }
-                4 if is_cached => {
-                    with_operator!(self.op, O => combine_short_rows::<T, O, 4>(batch, out))
-                }
-                _ => specialized!(self, O, isa => combine_rows::<_, T, O>(isa, batch, out)),
+            macro_rules! by_width {
+                ($($any:literal)+, $($sum:literal)+) => {
+                    match out.width {
+                        $($any if is_cached => {
+                            with_operator!(self.op, O => combine_short_rows::<T, O, $any>(batch, out))
+                        })+
+                        $($sum if is_cached && matches!(self.op, Op::Sum | Op::Mean) => {
+                            combine_short_rows::<T, Add, $sum>(batch, out)
+                        })+
+                        _ => specialized!(self, O, isa => combine_rows::<_, T, O>(isa, batch, out)),
+                    }
+                };
             }
+            by_width!(2 3 4, 5 6 7 8);
             return false;
         }
         let (targets, footprint) = (batch.targets, size_of_val(out.values));

@@ -127,7 +127,7 @@ impl<'a> Edges<'a> {
         for pass in resets.into_iter().chain([Start::Output]) {
             let mut done = 0;
             for round in self.rounds::<T>() {
-                if may_copy && self.prefers_copy::<T>(out) {
+                if may_copy && self.prefers_copy::<T>(pass, out) {
                     let rest = Self { runs: self.runs.skip(done), ..*self };
                     if rest.scatter_privately(kernel.op, pass, out).is_ok() {
                         return false;
@@ -154,8 +154,10 @@ impl<'a> Edges<'a> {
         is_valid
     }
 
-    fn prefers_copy<T: Element>(&self, out: &mut ViewMut<'_>) -> bool {
-        let is_busy = self.width > 2 && self.runs.len() / 4 > self.targets.limit;
+    fn prefers_copy<T: Element>(&self, pass: Start, out: &mut ViewMut<'_>) -> bool {
+        // A copy needs a pass to count the hits, but none to reset them.
+        let is_busy =
+            (self.width > 2 || pass == Start::Identity) && self.runs.len() / 4 > self.targets.limit;
         out.as_slice_mut::<T>().is_none()
             && (self.width >= COPIED_WIDTH
                 || is_busy

@@ -54,7 +54,7 @@ impl<'a, T: Element> Output<'a, T> {
 
     /// Writes those groups of `group_len` of the `values` that have `hits`. Other threads may own the rest.
     pub fn write_hit(&mut self, first: usize, values: &[T], hits: &[i64], group_len: usize) {
-        if group_len < SHORT_RUN
+        if (group_len < SHORT_RUN || values.len() < 4 * SHORT_RUN)
             && let Some(cells) = self.sink.cells()
         {
             let span = self.elements.span(first..first + values.len());

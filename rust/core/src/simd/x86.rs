@@ -65,6 +65,7 @@ pub(super) unsafe fn halves(is_widening: bool, from: *const u8, to: *mut u8, len
         // SAFETY: the caller vouches for `len` elements on both sides.
         unsafe {
             if is_widening {
+                super::prefetch(from.wrapping_add(16 * vector + 2048));
                 let floats = _mm256_cvtph_ps(_mm_loadu_si128(from.add(16 * vector).cast()));
                 _mm256_storeu_ps(to.add(32 * vector).cast(), floats);
             } else {

@@ -5,7 +5,7 @@ use super::oracle::{self, Number, assert_same};
 use super::recipes::{Known, cast};
 use super::sample::{Dice, Placed, at, groups, segment_groups};
 use super::{engines, on_some_type, seeded, tile_of};
-use crate::{ElementType, ErrorKind, ExactSum, Op, ScanMode, View, ViewMut};
+use crate::{ElementType, Engine, ErrorKind, ExactSum, Op, ScanMode, View, ViewMut};
 
 /// The contract's result for a group: an absent value is the identity, and a mean leaves it out.
 fn reduce<T: Number>(op: Op, tile: usize, group: &[Option<T>]) -> T {
@@ -191,6 +191,28 @@ fn products_have_tile_order<T: Number>(dice: &mut Dice) {
         &[oracle::reduce(Op::Sum, 128, &products)],
         &(shape, factor),
     );
+}
+
+/// The engines that scale their work take this matrix to be past the last cache.
+fn streamed_products_have_tile_order<T: Number>(engine: &Engine, [rows, columns]: [usize; 2]) {
+    let [a, b] = [rows * columns, columns].map(|len| Dice::new(4).values::<T>(Op::Product, len));
+    let products = |row: &[T]| row.iter().zip(&b).map(|(a, &b)| a.times(b)).collect::<Vec<_>>();
+    let expected: Vec<T> =
+        a.chunks(columns).map(|row| oracle::reduce(Op::Sum, 128, &products(row))).collect();
+    let view = View::new(&a).reshape(&[rows, columns]).unwrap().times(View::new(&b)).unwrap();
+    let mut found = vec![T::ZERO; rows];
+    engine.along(Op::Sum, &view, &[1], &mut ViewMut::new(&mut found)).unwrap();
+    assert_same(&found, &expected, &(rows, columns, engine));
+}
+
+#[test]
+fn a_matrix_from_memory_times_a_vector_has_tile_order() {
+    for engine in engines().iter().filter(|engine| tile_of(engine) == 128) {
+        for shape in [[1100, 128], [600, 300], [200, 2049]] {
+            streamed_products_have_tile_order::<f32>(engine, shape);
+            streamed_products_have_tile_order::<f64>(engine, shape);
+        }
+    }
 }
 
 #[test]

@@ -151,7 +151,7 @@ change!(Cast<F: Element, T: Element>, |value: F| -> T { value.as_() } where F: A
 change!(Truth<T: Element>, |flag: i8| -> T { T::from(flag != 0) });
 change!(Unsigned<F: Element, T: Element>, |value: F| -> T { T::from_raw(value.to_raw()) });
 change!(FromFloat16, |bits: i16| -> f32 { f16::from_bits(bits as u16).to_f32() });
-change!(FromBfloat16, |bits: i16| -> f32 { bf16::from_bits(bits as u16).to_f32() });
+change!(FromBfloat16, |bits: i16| -> f32 { f32::from_bits(u32::from(bits as u16) << 16) });
 change!(ToFloat16, |value: f32| -> i16 { f16::from_f32(value).to_bits() as i16 });
 change!(ToBfloat16, |value: f32| -> i16 { bf16::from_f32(value).to_bits() as i16 });
 change!(SwapBefore<C: Change>, |value: C::From| -> C::To { C::apply(swapped(value)) });

@@ -44,6 +44,9 @@ impl<'a, T: Element> Source<'a, T> {
     /// About how many times longer a staged element takes than a borrowed one.
     pub const STAGING_COST: usize = 4;
 
+    /// How many elements of a sequence are staged at a time. They leave half of the first cache free.
+    pub const PIECE: usize = if size_of::<T>() == 8 { STAGE / 2 } else { STAGE };
+
     /// Converts each value to `T`, which must be a type that it widens to.
     #[inline]
     pub fn new(engine: &Engine, view: &'a View<'_>) -> Self {
@@ -244,7 +247,7 @@ impl<'a, T: Element> Source<'a, T> {
         match self.borrow(span) {
             Some(_) => usize::MAX,
             None if span.is_transposed() => TRANSPOSED_STAGE,
-            None => STAGE,
+            None => Self::PIECE,
         }
     }
 
