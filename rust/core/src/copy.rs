@@ -43,6 +43,20 @@ impl Engine {
         self.copy_with(input, to.as_deref(), out)
     }
 
+    /// Checks the indices of the gathers in `input`, for a back end that then copies it in parts.
+    #[doc(hidden)]
+    pub fn check_indices(&self, input: &View<'_>) -> Result<()> {
+        self.call(&[input], || Ok(()))
+    }
+
+    /// Fills `out` with the row-major elements of `input` from `first` on. It checks no indices.
+    #[doc(hidden)]
+    pub fn copy_part(&self, input: &View<'_>, first: usize, out: &mut ViewMut<'_>) -> Result<()> {
+        let (from, to) = (input.layout().walk(), out.layout().walk());
+        let from = from.all().slice(first..first + to.len());
+        self.copy_regions(&[], input, [from.into(), to.all().into()], false, out)
+    }
+
     /// `to` has the strides of `out` in the input's shape, if there are any.
     fn copy_with(
         &self,
@@ -50,23 +64,37 @@ impl Engine {
         to: Option<&[Axis]>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let (from, element) = (input.layout().axes(), out.layout().element_type());
-        input.layout().element_type().check_widens_to(element)?;
-        out.layout().check_writable()?;
+        let from = input.layout().axes();
         let (to_walk, from_walk) = match to {
             Some(to) => Walk::pair_in_memory_order(to, from),
             None => (out.layout().walk(), input.layout().walk()),
         };
         let crossing = to.and_then(|to| Crossing::find(from, to)).filter(|_| !input.is_masked());
-        self.call(&[input], || {
+        let regions = crossing
+            .as_ref()
+            .map_or([from_walk.all().into(), to_walk.all().into()], Crossing::regions);
+        self.copy_regions(&[input], input, regions, crossing.is_some(), out)
+    }
+
+    fn copy_regions(
+        &self,
+        checked: &[&View<'_>],
+        input: &View<'_>,
+        [from, to]: [Region<'_>; 2],
+        is_crossing: bool,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let element = out.layout().element_type();
+        input.layout().element_type().check_widens_to(element)?;
+        out.layout().check_writable()?;
+        self.call(checked, || {
             with_element!(element, T => {
                 let source = Source::<T>::new(self, input);
-                let [from, to] = crossing.as_ref().map_or([from_walk.all().into(), to_walk.all().into()], Crossing::regions);
                 // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
                 let to = unsafe { Sink::new(self, out).claim(to) };
-                match crossing {
-                    Some(_) => copy_squares(self, &source, from, to),
-                    None => copy_sequence(self, &source, from.columns, to),
+                match is_crossing {
+                    true => copy_squares(self, &source, from, to),
+                    false => copy_sequence(self, &source, from.columns, to),
                 }
             });
             Ok(())

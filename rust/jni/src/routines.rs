@@ -175,7 +175,7 @@ pub struct Routine {
 }
 
 const fn routine(name: &'static str, writes: Writes, run: Run) -> Routine {
-    Routine { name, usage: Usage { writes, works_in_place: false }, run }
+    Routine { name, usage: Usage::new(writes), run }
 }
 
 impl Routine {

@@ -28,6 +28,7 @@ pub struct Arrays<'a> {
     mode: AccessMode,
     parts: &'a [Part],
     first_output: usize,
+    longest_table: usize,
     /// It is there while the arrays are pinned.
     permit: Cell<Option<Permit>>,
     /// When the core first asked whether a pause is due, since the last one.
@@ -38,10 +39,16 @@ pub struct Arrays<'a> {
 impl<'a> Arrays<'a> {
     /// Takes charge of the `parts` that have no address yet.
     #[inline]
-    pub fn new(env: Env, mode: AccessMode, parts: &'a [Part], first_output: usize) -> Self {
+    pub fn new(
+        env: Env,
+        mode: AccessMode,
+        parts: &'a [Part],
+        first_output: usize,
+        longest_table: usize,
+    ) -> Self {
         let (permit, since) = (Cell::new(None), Cell::new(None));
         let tables = RefCell::new(Copies::new(env, &mut []));
-        let arrays = Self { env, mode, parts, first_output, permit, since, tables };
+        let arrays = Self { env, mode, parts, first_output, longest_table, permit, since, tables };
         arrays.hold();
         arrays
     }
@@ -125,6 +132,7 @@ impl<'a> Arrays<'a> {
             // A table with many gaps, or one that finds no room, is fetched by rows after all.
             let is_compact = table.layout().is_ok_and(|layout| table.len / 16 <= layout.size());
             if is_compact
+                && table.len <= self.longest_table
                 && table.loan.address().is_null()
                 && let Ok(copy) = self.tables.borrow_mut().span_of(table)
             {

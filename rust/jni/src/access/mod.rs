@@ -46,6 +46,14 @@ pub struct Usage {
     pub writes: Writes,
     /// Whether it can take its first input from its output, as [`Input::InPlace`].
     pub works_in_place: bool,
+    /// The most bytes of a gather's table that are worth copying whole, for what it reads of the view.
+    pub longest_table: usize,
+}
+
+impl Usage {
+    pub const fn new(writes: Writes) -> Self {
+        Self { writes, works_in_place: false, longest_table: usize::MAX }
+    }
 }
 
 /// What an operation reads.
@@ -119,7 +127,8 @@ pub unsafe fn with_views(
     };
     let needs_lender = decoded.parts.iter().any(|part| part.loan.address().is_null());
     let result = if needs_lender {
-        let arrays = Arrays::new(env, settings.access, &decoded.parts, first_output);
+        let arrays =
+            Arrays::new(env, settings.access, &decoded.parts, first_output, usage.longest_table);
         lend(&arrays, run)?
     } else {
         run()?

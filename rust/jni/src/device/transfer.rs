@@ -1,7 +1,8 @@
 //! `copyTo` between the host and a device.
 //!
-//! Only contiguous elements travel. Any other view is first stored that way, where it is. If its
-//! elements may be absent, a byte for each travels too, and masks them again on the other side.
+//! Only contiguous elements travel. An upload computes each piece of any view as it sends it. Other
+//! sides that aren't contiguous go through a copy, where they are. If elements may be absent, a byte
+//! for each travels too, and masks them again on the other side.
 //!
 //! Java's memory is borrowed for one piece at a time, so that no array is pinned during a wait.
 
@@ -16,6 +17,9 @@ use crate::access::{self, Usage, Writes};
 use crate::env::Env;
 use crate::heap;
 use crate::operand::Operand;
+
+/// Where it can't be pinned, a table is copied anew for each piece. So it must not be much longer.
+const LONGEST_TABLE_BYTES: usize = 16 << 20;
 
 /// The view on the host.
 pub struct Host(Env, Operand);
@@ -47,7 +51,7 @@ impl Host {
         // SAFETY: `new`'s caller vouches for the operand. Its reference is older than the frame.
         unsafe {
             env.in_frame(|| {
-                let usage = Usage { writes, works_in_place: false };
+                let usage = Usage { longest_table: LONGEST_TABLE_BYTES, ..Usage::new(writes) };
                 access::with_views(*env, &[*operand], usage, |inputs, outs| {
                     result = Some(body(inputs.engine, inputs.views, outs)?);
                     Ok(0)
@@ -60,24 +64,20 @@ impl Host {
 
 pub fn upload(gpu: &Gpu, host: &Host, to: &Program) -> Result<()> {
     let (mut out, (array, layout)) = (to.output()?, to.last());
-    let (shape, is_flat, is_masked) = host.read(|_, view| {
+    let (shape, is_masked) = host.read(|engine, view| {
         gpu.engine().check(|engine| engine.copy_to(view, &mut out))?;
-        Ok((view.layout().shape(), flat(view).is_ok(), Recipe::presence(view)?.is_some()))
+        engine.check_indices(view)?;
+        Ok((view.layout().shape(), Recipe::presence(view)?.is_some()))
     })?;
     let send = |array: &Array, layout: &Layout, is_presence: bool| {
-        if is_flat {
-            return gpu.write_with(array, bytes_of(layout), |at, piece| {
-                let (elements, layout) = piece_of(layout, at, piece.len());
-                let mut piece = ViewMut::with_layout(piece, layout)?;
-                host.read(|engine, view| engine.copy(&flat(view)?.range(elements)?, &mut piece))
-            });
-        }
-        let mut copy = HostCopy::new(layout)?;
-        host.read(|engine, view| {
-            let presence = if is_presence { Recipe::presence(view)? } else { None };
-            engine.copy(presence.as_ref().unwrap_or(view), &mut copy.view_mut()?)
-        })?;
-        gpu.write(array, (layout.bytes().start / layout.encoding().width()) as u64, copy.bytes())
+        gpu.write_with(array, bytes_of(layout), |at, piece| {
+            let (elements, layout) = piece_of(layout, at, piece.len());
+            let mut piece = ViewMut::with_layout(piece, layout)?;
+            host.read(|engine, view| {
+                let presence = if is_presence { Recipe::presence(view)? } else { None };
+                engine.copy_part(presence.as_ref().unwrap_or(view), elements.start, &mut piece)
+            })
+        })
     };
     if layout.is_contiguous() && !is_masked {
         return send(array, layout, false);
@@ -188,9 +188,5 @@ impl HostCopy {
 
     fn view(&self) -> Result<View<'_>> {
         View::with_layout(bytemuck::cast_slice(&self.words), self.layout.clone())
-    }
-
-    fn view_mut(&mut self) -> Result<ViewMut<'_>> {
-        ViewMut::with_layout(bytemuck::cast_slice_mut(&mut self.words), self.layout.clone())
     }
 }

@@ -419,11 +419,12 @@ public final class Reduce {
   public static Number whole(Op op, View in) {
     Operand source = View.input(in, "in");
     ElementType type = in.type().ofWhole(op == Op.MEAN);
+    int tag = Op.tag(op);
     Slice slice = source.slice;
     return type.box(
         slice != null && Folds.takes(op, slice.array, slice.size)
             ? Folds.fold(op, slice.array, slice.first, slice.size, 1)
-            : Bridge.call(Routine.WHOLE, Op.tag(op), type.tag(), source));
+            : Bridge.call(Routine.WHOLE, tag, type.tag(), source));
   }
 
   /**

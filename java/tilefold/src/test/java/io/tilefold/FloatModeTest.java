@@ -94,7 +94,7 @@ class FloatModeTest {
 
     private static float scatterFour(float[] values) {
       float[] out = new float[1];
-      Scatter.into(Op.SUM, View.of(values).range(0, 4), View.of(new int[4]), View.of(out));
+      Scatter.into(Op.SUM, View.of(Arrays.copyOf(values, 4)), View.of(new int[4]), View.of(out));
       return out[0];
     }
 

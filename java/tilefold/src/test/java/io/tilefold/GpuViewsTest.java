@@ -122,6 +122,26 @@ class GpuViewsTest extends OnGpu {
   }
 
   @Test
+  void aDerivedViewIsUploadedInPiecesOnceItsIndicesAreChecked() {
+    int width = 1001;
+    float[] table = (float[]) draw(Values.ROUGH, Type.FLOAT, 3 * width);
+    int[] rows = random.ints(4500, 0, 3).toArray();
+    float[] expected = new float[rows.length * width];
+    for (int i = 0; i < expected.length; i++) {
+      expected[i] = 2 * table[3 * (i % width) + rows[i / width]];
+    }
+    View derived = View.of(table).reshape(width, 3).transpose().rows(View.of(rows)).times(2);
+    try (GpuArray array = gpu.upload(derived)) {
+      assertHolds(expected, array, "all pieces");
+      rows[0] = (rows[0] + 1) % 3;
+      rows[4499] = 3;
+      assertRefused(
+          IndexOutOfBoundsException.class, () -> array.upload(derived), "index[4499] = 3");
+      assertHolds(expected, array, "after the error");
+    }
+  }
+
+  @Test
   void badIndicesAndOffsetsChangeNothing() {
     View values = upload(floats(1, 2, 3)).view();
     GpuArray out = upload(floats(7, 8));
