@@ -72,6 +72,10 @@ pub fn upload(gpu: &Gpu, host: &Host, to: &Program) -> Result<()> {
     let send = |array: &Array, layout: &Layout, is_presence: bool| {
         gpu.write_with(array, bytes_of(layout), |at, piece| {
             let (elements, layout) = piece_of(layout, at, piece.len());
+            // The flags of absent elements are absent too, and so are not written.
+            if is_presence {
+                piece.fill(0);
+            }
             let mut piece = ViewMut::with_layout(piece, layout)?;
             host.read(|engine, view| {
                 let presence = if is_presence { Recipe::presence(view)? } else { None };
