@@ -63,8 +63,7 @@ impl Kernels {
     fn grain(self) -> (usize, u64) {
         match self {
             Self::Arg | Self::Moments | Self::Exponentials => (256, 0),
-            Self::Fold => (256, 64),
-            Self::Scan => (128, 128),
+            Self::Fold | Self::Scan => (128, 128),
             _ => (128, 64),
         }
     }
