@@ -93,7 +93,6 @@ KERNEL scatter_crowded(
     const ulong end = offsets[output + 1];
     const T pad = padding(op);
     global T *out = ADDRESS(T, &grid, at_member(&grid, column, output), 0);
-    T total = item == 0 ? *out : pad;
     for (ulong first = offsets[output]; first < end; first += BLOCK) {
         const uint count = min(end - first, (ulong)BLOCK);
         const uint vectors = (count + LANES - 1) / LANES;
@@ -106,12 +105,10 @@ KERNEL scatter_crowded(
             stage[i / LANES].lane[i % LANES] = i < count ? value : pad;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
+        // A total that is kept for a store after the loop crashes the compiler of PoCL 5.
         if (item == 0) {
-            WITH_OP(op, total = fold_vectors(OP, total, stage, vectors));
+            WITH_OP(op, *out = fold_vectors(OP, *out, stage, vectors));
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-    }
-    if (item == 0) {
-        *out = total;
     }
 }
