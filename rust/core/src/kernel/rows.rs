@@ -267,8 +267,14 @@ fn fold_rows<I: Isa, T: Element, O: Operator>(
             let fetch =
                 fetch_run(rows.values.as_ptr().wrapping_add(ahead + done * rows.len), group);
             // SAFETY: each lane's row is among the readable ones.
-            let found =
-                unsafe { fold_group::<I, T, O>(isa, group, row, no_factor(), rows.len, fetch) };
+            let found = unsafe {
+                // A short sum would notice a chain of spare lanes.
+                if const { O::IS_SUM && T::TYPE.is_float() } && count <= lanes::<I, T>() {
+                    fold_group::<I, T, O>(isa, lanes::<I, T>(), row, no_factor(), rows.len, |_| {})
+                } else {
+                    fold_group::<I, T, O>(isa, group, row, no_factor(), rows.len, fetch)
+                }
+            };
             if count == group {
                 totals[done..][..group].copy_from_slice(&found[..group]);
             } else {
