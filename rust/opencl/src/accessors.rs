@@ -1,11 +1,11 @@
 //! Writes the steps of a view as an OpenCL function. `kernels/grid.cl` has what the text refers to.
 
 use tilefold::backend::{Action, Binary, Step};
-use tilefold::{ElementType, Encoding, Result};
+use tilefold::{ElementType, Encoding, Result, Scalar};
 
 use crate::device::Limits;
 use crate::operand::Source;
-use crate::program::{CType, Program};
+use crate::program::CType;
 
 /// The function that rounds a result into an output of this `encoding`.
 pub(crate) fn store(encoding: Encoding) -> String {
@@ -18,60 +18,116 @@ pub(crate) fn store(encoding: Encoding) -> String {
     format!("INLINE void store(const Grid *grid, Place place, {name} value) {{ {statement}; }}\n")
 }
 
-/// Adds the function that reads one input to a program.
-pub(crate) struct Loader<'a> {
-    pub source: &'a Source,
-    /// The operand that is the source's first leaf.
-    pub first_leaf: usize,
-    /// Takes the numbers that the text leaves to the grid, so that it fits any values of them.
-    pub constants: &'a mut Vec<u64>,
+/// The form of the function that reads one input. Calls are told apart by this, and only a new form
+/// is written as text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Loader {
+    function: &'static str,
+    terms: Vec<(ElementType, Term)>,
+    value: usize,
+    conditions: Vec<usize>,
 }
 
-impl Loader<'_> {
-    pub fn write(mut self, function: &str, program: &mut Program, limits: &Limits) -> Result<()> {
-        let Source { steps, value, conditions, .. } = self.source;
+/// An [`Action`] with its numbers left to the grid, so that the text fits any values of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Term {
+    Load(Leaf),
+    Gather { leaf: Leaf, index: usize, rows: Constant, stride: Constant },
+    Constant(Constant),
+    Widen(usize),
+    Abs(usize),
+    Binary(Binary, usize, usize),
+    Between(usize, [Constant; 2]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Leaf {
+    operand: usize,
+    encoding: Encoding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Constant {
+    position: usize,
+    element: ElementType,
+}
+
+impl Loader {
+    /// The first leaf of `source` is the operand `first_leaf`. Its numbers are added to `constants`.
+    pub fn new(
+        function: &'static str,
+        source: &Source,
+        first_leaf: usize,
+        constants: &mut Vec<u64>,
+    ) -> Self {
+        let leaf =
+            |at: usize| Leaf { operand: first_leaf + at, encoding: source.leaves[at].encoding };
+        let mut constant = |value: Scalar| {
+            constants.push(value.to_bits());
+            Constant { position: constants.len() - 1, element: value.element_type() }
+        };
+        let mut term = |action| match action {
+            Action::Load(at) => Term::Load(leaf(at)),
+            Action::Gather { leaf: at, index, rows, stride } => {
+                let bytes = stride as i64 * leaf(at).encoding.width() as i64;
+                let [rows, stride] = [rows as i64, bytes].map(|number| constant(number.into()));
+                Term::Gather { leaf: leaf(at), index, rows, stride }
+            }
+            Action::Constant(value) => Term::Constant(constant(value)),
+            Action::Widen(step) => Term::Widen(step),
+            Action::Abs(step) => Term::Abs(step),
+            Action::Binary(operation, a, b) => Term::Binary(operation, a, b),
+            Action::Between(step, bounds) => Term::Between(step, bounds.map(&mut constant)),
+        };
+        let terms = source.steps.iter().map(|&Step { element, action }| (element, term(action)));
+        let conditions = source.conditions.clone();
+        Self { function, terms: terms.collect(), value: source.value, conditions }
+    }
+
+    /// Refuses a device on which the steps would give other bits.
+    pub fn check(&self, limits: &Limits) -> Result<()> {
+        self.terms.iter().try_for_each(|&(element, _)| limits.check_type(element))?;
+        if self.divides_floats() { limits.check_float_division() } else { Ok(()) }
+    }
+
+    pub fn divides_floats(&self) -> bool {
+        let divides =
+            |term: &_| matches!(term, (ElementType::F32, Term::Binary(Binary::DividedBy, ..)));
+        self.terms.iter().any(divides)
+    }
+
+    pub fn text(&self) -> String {
+        let Self { function, terms, value, conditions } = self;
         let mut text =
             format!("INLINE T {function}(const Grid *grid, Place place, bool *is_present) {{\n");
-        for (number, &step) in steps.iter().enumerate() {
-            limits.check_type(step.element)?;
-            if let (ElementType::F32, Action::Binary(Binary::DividedBy, ..)) =
-                (step.element, step.action)
-            {
-                limits.check_float_division()?;
-                program.divides_floats = true;
-            }
-            let (name, value) = (CType::of(step.element).name, self.expression(step));
+        for (number, &(element, term)) in terms.iter().enumerate() {
+            let (name, value) = (CType::of(element).name, term.text(element));
             text += &format!("    const {name} s{number} = {value};\n");
         }
         let all: String = conditions.iter().map(|step| format!(" & (s{step} != 0)")).collect();
-        text += &format!("    *is_present = true{all};\n    return s{value};\n}}\n");
-        program.accessors += &text;
-        Ok(())
+        text + &format!("    *is_present = true{all};\n    return s{value};\n}}\n")
     }
+}
 
-    fn expression(&mut self, Step { element, action }: Step) -> String {
+impl Term {
+    fn text(self, element: ElementType) -> String {
         let CType { name, bits, .. } = CType::of(element);
         // Only unsigned arithmetic is defined to wrap, and narrow types would be promoted to int.
         let wide = if element.width() == 8 { "ulong" } else { "uint" };
-        match action {
-            Action::Load(leaf) => self.read(leaf, "0"),
-            Action::Gather { leaf, index, rows, stride } => {
-                let stride = stride * self.source.leaves[leaf].encoding.width() as isize;
-                let rows = self.constant(ElementType::I64, rows as u64);
-                let stride = self.constant(ElementType::I64, stride as u64);
+        match self {
+            Self::Load(leaf) => leaf.text("0"),
+            Self::Gather { leaf, index, rows, stride } => {
+                let [rows, stride] = [rows, stride].map(Constant::text);
                 // An absent index has not been checked.
-                self.read(
-                    leaf,
-                    &format!("((ulong)s{index} < (ulong){rows} ? s{index} : 0) * {stride}"),
-                )
+                leaf.text(&format!("((ulong)s{index} < (ulong){rows} ? s{index} : 0) * {stride}"))
             }
-            Action::Constant(value) => self.constant(element, value.to_bits()),
-            Action::Widen(step) => format!("s{step}"),
-            Action::Abs(step) if element.is_float() => format!("fabs(s{step})"),
-            Action::Abs(step) => {
+            Self::Constant(constant) => constant.text(),
+            Self::Widen(step) => format!("s{step}"),
+            Self::Abs(step) if element.is_float() => format!("fabs(s{step})"),
+            Self::Abs(step) => {
                 format!("s{step} < 0 ? as_{name}(({bits})-({wide})s{step}) : s{step}")
             }
-            Action::Binary(operation, a, b) => {
+            Self::Binary(operation, a, b) => {
                 let sign = match operation {
                     Binary::Plus => '+',
                     Binary::Minus => '-',
@@ -83,20 +139,21 @@ impl Loader<'_> {
                     false => format!("as_{name}(({bits})(({wide})s{a} {sign} ({wide})s{b}))"),
                 }
             }
-            Action::Between(step, bounds) => {
-                let [low, high] =
-                    bounds.map(|bound| self.constant(bound.element_type(), bound.to_bits()));
+            Self::Between(step, bounds) => {
+                let [low, high] = bounds.map(Constant::text);
                 format!("({low} <= s{step}) & (s{step} <= {high})")
             }
         }
     }
+}
 
-    /// The element of a leaf that lies `offset` bytes from its place.
-    fn read(&self, leaf: usize, offset: &str) -> String {
-        let operand = self.first_leaf + leaf;
+impl Leaf {
+    /// The element that lies `offset` bytes from its place.
+    fn text(self, offset: &str) -> String {
+        let operand = self.operand;
         let at =
             |name| format!("(global {name} *)(ADDRESS(uchar, grid, place, {operand}) + {offset})");
-        match self.source.leaves[leaf].encoding {
+        match self.encoding {
             Encoding::Plain(element) => format!("*{}", at(CType::of(element).name)),
             Encoding::Float16 => format!("vload_half(0, {})", at("half")),
             Encoding::Bfloat16 => format!("as_float((uint)*{} << 16)", at("ushort")),
@@ -106,10 +163,11 @@ impl Loader<'_> {
             other => unreachable!("no array has a view of {other}"),
         }
     }
+}
 
-    fn constant(&mut self, element: ElementType, value: u64) -> String {
-        let CType { name, bits, .. } = CType::of(element);
-        self.constants.push(value);
-        format!("as_{name}(({bits})grid->numbers.constants[{}])", self.constants.len() - 1)
+impl Constant {
+    fn text(self) -> String {
+        let CType { name, bits, .. } = CType::of(self.element);
+        format!("as_{name}(({bits})grid->numbers.constants[{}])", self.position)
     }
 }

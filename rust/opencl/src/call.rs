@@ -8,7 +8,7 @@ use tilefold::{ElementType, Op, Result, Scalar, View, ViewMut};
 use crate::gpu::Gpu;
 use crate::grid::{Grid, Shape};
 use crate::integers::{Bounds, check_gathers};
-use crate::operand::{Operand, Source, shape_of, size};
+use crate::operand::{Few, Operand, Source, shape_of, size};
 use crate::program::Kernels;
 use crate::queue::{Arg, Queue};
 use crate::teams::Formula;
@@ -36,7 +36,7 @@ pub(crate) struct Call<'a> {
     /// If the first axis is cut into segments.
     bounds: Option<Bounds>,
     pub out: Operand,
-    out_shape: Vec<u64>,
+    out_shape: Few<u64>,
 }
 
 impl<'a> Call<'a> {
@@ -100,7 +100,7 @@ impl<'a> Call<'a> {
     }
 
     /// Queues `op` over each group. A mean stays a sum.
-    pub fn fold(&mut self, op: Op) -> Result<()> {
+    fn fold(&mut self, op: Op) -> Result<()> {
         self.fold_into(op, &self.source.clone(), &self.out.clone())
     }
 
@@ -161,7 +161,7 @@ impl<'a> Call<'a> {
     }
 
     /// Queues a formula, with any `further` inputs under the names of their functions.
-    pub fn apply(&mut self, formula: Formula, further: &[(&str, &Source)]) -> Result<()> {
+    pub fn apply(&mut self, formula: Formula, further: &[(&'static str, &Source)]) -> Result<()> {
         let sources = [&[("load", &self.source)], further].concat();
         formula.run(&mut self.queue, &self.shape, self.bounds.as_ref(), &sources, &self.out)
     }

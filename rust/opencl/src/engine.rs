@@ -8,7 +8,7 @@ use crate::error::unsupported;
 use crate::gpu::Gpu;
 use crate::integers::check_gathers;
 use crate::teams::Formula;
-use crate::tiles::scan;
+use crate::tiles::{fold_whole, scan};
 
 /// The calls of an [`Engine`], for the [views](crate::Array::view) of one [`Gpu`]. They give the same
 /// bits and the same errors. Views from the host or another `Gpu` are refused.
@@ -29,7 +29,8 @@ impl GpuEngine<'_> {
     pub fn whole(self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
         self.check(|engine| engine.whole(op, input, result))?;
         let mut call = Call::new(self.0, "in", input, u64::MAX)?;
-        let total = call.result(result, |call| call.fold(op))?;
+        let total =
+            fold_whole((&mut call.queue, &self.0.host), op, &call.shape, &call.source, result)?;
         if op != Op::Mean {
             return Ok(total);
         }
@@ -221,12 +222,13 @@ impl GpuEngine<'_> {
         affine.iter().flatten().try_for_each(|view| check_gathers(&mut call.queue, view))?;
         call.write(Results::Elements, out, |call| {
             let mut sources = Vec::new();
-            for (name, view) in ["scale", "shift"].into_iter().zip(affine) {
+            let names = [("scale", "load_scale"), ("shift", "load_shift")];
+            for ((name, function), view) in names.into_iter().zip(affine) {
                 if let Some(view) = view {
-                    sources.push((format!("load_{name}"), call.along_last_axis(name, view)?));
+                    sources.push((function, call.along_last_axis(name, view)?));
                 }
             }
-            let named: Vec<_> = sources.iter().map(|(name, source)| (&name[..], source)).collect();
+            let named: Vec<_> = sources.iter().map(|(name, source)| (*name, source)).collect();
             call.apply(formula, &named)
         })
     }

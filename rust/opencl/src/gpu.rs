@@ -1,12 +1,15 @@
 //! An open device, and the arrays on it.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opencl3::context::Context;
 use tilefold::backend::{Loan, Rehearsal};
-use tilefold::{ElementType, Encoding, Layout, MAX_ELEMENTS, Result, View, ViewMut};
+use tilefold::{
+    ElementType, Encoding, Engine, InstructionSet, Layout, MAX_ELEMENTS, Result, View, ViewMut,
+};
 
 use crate::device;
 use crate::engine::GpuEngine;
@@ -23,6 +26,8 @@ use crate::signals::keeping_handlers;
 pub struct Gpu {
     pub(crate) heap: Arc<Heap>,
     pub(crate) rehearsal: Rehearsal,
+    /// Folds the few totals that are not worth a launch.
+    pub(crate) host: Engine,
     queue: Mutex<Queue>,
 }
 
@@ -42,7 +47,8 @@ impl Gpu {
         let context = keeping_handlers(|| Context::from_device(device)).doing("open the device")?;
         let heap = Heap::new(context, limits.clone());
         let queue = Mutex::new(Queue::new(Arc::clone(&heap))?);
-        Ok(Self { heap, rehearsal: Rehearsal::default(), queue })
+        let host = Engine::with(NonZeroUsize::MIN, InstructionSet::Baseline);
+        Ok(Self { heap, rehearsal: Rehearsal::default(), host, queue })
     }
 
     /// The device's name, as [`devices`](crate::devices) gives it.

@@ -3,10 +3,11 @@
 
 use std::cmp::Reverse;
 
+use smallvec::smallvec;
 use tilefold::{ElementType, Result};
 
-use crate::accessors::{self, Loader};
-use crate::operand::{Operand, Source, size};
+use crate::accessors::Loader;
+use crate::operand::{Few, Operand, Source, size};
 use crate::program::{Kernels, Program};
 use crate::queue::{Arg, Queue};
 
@@ -16,10 +17,13 @@ const MOST_ARGUMENT_WORDS: usize = 100;
 /// Steps of this many bytes or more are equally bad for neighbouring work-items.
 const FAR: u64 = 128;
 
+/// The bytes of a `Vector` of `element.cl`.
+const VECTOR: i64 = 16;
+
 /// The lengths of a call's axes, and which of them run through the members of a group.
 #[derive(Clone)]
 pub(crate) struct Shape {
-    pub lens: Vec<u64>,
+    pub lens: Few<u64>,
     /// Bit `i` is set if axis `i` does.
     pub members: u64,
 }
@@ -27,7 +31,7 @@ pub(crate) struct Shape {
 impl Shape {
     /// One group of `len` members.
     pub fn line(len: u64) -> Self {
-        Self { lens: vec![len], members: 1 }
+        Self { lens: smallvec![len], members: 1 }
     }
 
     fn is_member(&self, axis: usize) -> bool {
@@ -35,7 +39,7 @@ impl Shape {
     }
 
     /// The shape of one result for each group.
-    pub fn reduced(&self) -> Vec<u64> {
+    pub fn reduced(&self) -> Few<u64> {
         let lens = self.lens.iter().enumerate();
         lens.map(|(axis, &len)| if self.is_member(axis) { 1 } else { len }).collect()
     }
@@ -61,7 +65,7 @@ impl Shape {
 #[derive(Clone)]
 struct Axis {
     len: u64,
-    strides: Vec<i64>,
+    strides: Few<i64>,
 }
 
 impl Axis {
@@ -78,7 +82,10 @@ pub(crate) struct Grid<'a> {
     pub rows: u64,
     /// Whether memory runs from group to group, and not from member to member.
     pub is_across: bool,
-    operands: Vec<&'a Operand>,
+    /// Whether each group's members are stored side by side in the kernels' type, from an address that
+    /// suits vectors. That holds for the one input, and for an output with a place for each member.
+    pub is_packed: bool,
+    operands: Few<&'a Operand>,
     numbers: Vec<u64>,
 }
 
@@ -90,15 +97,16 @@ impl<'a> Grid<'a> {
         (kernels, element): (Kernels, ElementType),
         shape: &Shape,
         targets: &[&'a Operand],
-        sources: &[(&str, &'a Source)],
+        sources: &[(&'static str, &'a Source)],
     ) -> Result<Self> {
         let limits = queue.limits();
         let mut program = Program::new(kernels, element, limits)?;
-        program.accessors = accessors::store(targets[0].encoding);
-        let (mut operands, mut constants) = (targets.to_vec(), Vec::new());
+        program.output = targets[0].encoding;
+        let (mut operands, mut constants) = (Few::from_slice(targets), Vec::new());
         for &(function, source) in sources {
-            let loader = Loader { source, first_leaf: operands.len(), constants: &mut constants };
-            loader.write(function, &mut program, limits)?;
+            let loader = Loader::new(function, source, operands.len(), &mut constants);
+            loader.check(limits)?;
+            program.loaders.push(loader);
             operands.extend(&source.leaves);
         }
         // C has no empty arrays.
@@ -111,7 +119,16 @@ impl<'a> Grid<'a> {
         let (rows, columns) = (&groups[groups.len() - 1], &members[members.len() - 1]);
         let is_across = rows.len > 1
             && (columns.len < 4 && members.len() > 1
-                || rows.cost(busy.clone()) < columns.cost(busy));
+                || rows.cost(busy.clone()) < columns.cost(busy.clone()));
+        let has_vectors = |at: usize| {
+            let starts = groups.iter().map(|axis| axis.strides[at]).chain([operands[at].origin]);
+            operands[at].encoding == element.into()
+                && columns.strides[at] == element.width() as i64
+                && starts.fold(0, |all, bytes| all | bytes) % VECTOR == 0
+        };
+        let is_packed = matches!(sources, [(_, source)] if source.is_stored())
+            && members.len() == 1
+            && busy.into_iter().all(has_vectors);
 
         let mut numbers = Vec::with_capacity(MOST_ARGUMENT_WORDS);
         numbers.extend(operands.iter().map(|operand| operand.origin as u64));
@@ -125,7 +142,7 @@ impl<'a> Grid<'a> {
             .define("GROUP_AXES", groups.len() as u64)
             .define("MEMBER_AXES", members.len() as u64)
             .define("CONSTANTS", constants.len() as u64);
-        let mut grid = Self { program, rows: rows.len, is_across, operands, numbers };
+        let mut grid = Self { program, rows: rows.len, is_across, is_packed, operands, numbers };
         let needs_buffer = grid.needs_buffer();
         grid.program.define("NUMBERS_IN_BUFFER", needs_buffer);
         Ok(grid)
@@ -179,9 +196,11 @@ fn arrange(
     }
     let reach = |axis: &Axis| axis.strides.iter().map(|stride| stride.unsigned_abs()).max();
     groups.sort_by_key(|axis| Reverse((cost(axis), reach(axis))));
-    let mut groups = merged(groups);
+    merge(&mut groups);
     // A lone axis stays, whatever its length: the output may have other members along it.
-    let mut members = if members.len() == 1 { members } else { merged(members) };
+    if members.len() != 1 {
+        merge(&mut members);
+    }
 
     // A work-group stays on the innermost axis, so that should not be very short.
     let is_short = |axis: &Axis| axis.len.saturating_mul(shape.member_count()) < 256;
@@ -189,7 +208,7 @@ fn arrange(
         let longest = (0..groups.len()).max_by_key(|&axis| groups[axis].len).unwrap_or(0);
         groups[longest..].rotate_left(1);
     }
-    let point = Axis { len: 1, strides: vec![0; operands.len()] };
+    let point = Axis { len: 1, strides: smallvec![0; operands.len()] };
     for (axes, least) in [(&mut groups, 2), (&mut members, 1)] {
         (axes.len()..least).for_each(|_| axes.insert(0, point.clone()));
     }
@@ -197,16 +216,14 @@ fn arrange(
 }
 
 /// Drops the axes of length 1, and joins those that continue each other in every operand.
-fn merged(axes: Vec<Axis>) -> Vec<Axis> {
-    let mut merged: Vec<Axis> = Vec::new();
-    for axis in axes.into_iter().filter(|axis| axis.len != 1) {
+fn merge(axes: &mut Vec<Axis>) {
+    axes.retain(|axis| axis.len != 1);
+    axes.dedup_by(|axis, outer| {
         let ends = axis.strides.iter().map(|stride| stride.wrapping_mul(axis.len as i64));
-        match merged.last_mut() {
-            Some(outer) if ends.eq(outer.strides.iter().copied()) => {
-                *outer = Axis { len: outer.len.saturating_mul(axis.len), ..axis };
-            }
-            _ => merged.push(axis),
+        let continues = ends.eq(outer.strides.iter().copied());
+        if continues {
+            *outer = Axis { len: outer.len.saturating_mul(axis.len), ..axis.clone() };
         }
-    }
-    merged
+        continues
+    });
 }

@@ -3,11 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
 use tilefold::backend::{Action, Leaf, Recipe, Step};
 use tilefold::{ElementType, Encoding, Result, View};
 
 use crate::memory::{Heap, Memory};
 use crate::queue::Queue;
+
+/// A number for each axis or operand. Allocating these would show in the time of a short call.
+pub(crate) type Few<T> = SmallVec<[T; 8]>;
 
 /// Stored elements, which lie inside their memory for the shape that they are used with.
 #[derive(Clone)]
@@ -18,12 +22,12 @@ pub(crate) struct Operand {
     /// The byte at which the element with index 0, 0, ... starts.
     pub origin: i64,
     /// In bytes. Those that are missing at the end are zero.
-    pub strides: Vec<i64>,
+    pub strides: Few<i64>,
 }
 
 impl Operand {
     pub fn none(element: ElementType) -> Self {
-        Self { memory: None, encoding: element.into(), origin: 0, strides: Vec::new() }
+        Self { memory: None, encoding: element.into(), origin: 0, strides: Few::new() }
     }
 
     /// The first elements of `memory`, in the row-major `shape`.
@@ -132,6 +136,11 @@ impl Source {
         self.then(operand.element(), action)
     }
 
+    /// Whether it gives the elements of its only leaf as they are.
+    pub fn is_stored(&self) -> bool {
+        matches!(self.steps[..], [Step { action: Action::Load(_), .. }]) && !self.is_masked()
+    }
+
     pub fn is_masked(&self) -> bool {
         !self.conditions.is_empty()
     }
@@ -170,7 +179,7 @@ impl Source {
     }
 }
 
-pub(crate) fn shape_of(view: &View<'_>) -> Vec<u64> {
+pub(crate) fn shape_of(view: &View<'_>) -> Few<u64> {
     view.layout().shape().into_iter().map(|len| len as u64).collect()
 }
 
@@ -180,8 +189,8 @@ pub(crate) fn size(shape: &[u64]) -> u64 {
 }
 
 /// An axis of length 1 gets the stride 0, as in every view.
-fn row_major(shape: &[u64], mut stride: i64) -> Vec<i64> {
-    let mut strides = vec![0; shape.len()];
+fn row_major(shape: &[u64], mut stride: i64) -> Few<i64> {
+    let mut strides: Few<_> = smallvec![0; shape.len()];
     for (own, &len) in strides.iter_mut().zip(shape).rev().filter(|(_, len)| **len != 1) {
         *own = stride;
         stride = stride.saturating_mul(len as i64);

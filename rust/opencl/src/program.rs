@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::kernel::{Kernel, create_program_kernels};
 use opencl3::program::Program as ClProgram;
-use tilefold::{ElementType, Op, Result};
+use tilefold::{ElementType, Encoding, Op, Result};
 
+use crate::accessors::{Loader, store};
 use crate::device::Limits;
 use crate::error::{Doing, unsupported};
 use crate::memory::Heap;
@@ -45,8 +46,8 @@ impl Kernels {
         match self {
             Self::Copy => files!("copy"),
             Self::Integers => files!("integers"),
-            Self::Fold => files!("patch", "fold"),
-            Self::Scan => files!("patch", "scan"),
+            Self::Fold => files!("fold"),
+            Self::Scan => files!("scan"),
             Self::Segments => files!("segments"),
             Self::Scatter => files!("scatter"),
             Self::Arg => files!("share", "arg", "teams"),
@@ -71,22 +72,23 @@ impl Kernels {
 
 /// The form of some kernels: all that their compiler is told. Sizes, strides and constants are left
 /// to their arguments.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Program {
     kernels: Kernels,
     /// The work-items in a group.
     pub group: u64,
     /// The elements that a group stages in local memory at a time.
     pub block: u64,
-    pub divides_floats: bool,
+    is_stretch: bool,
     element: ElementType,
     /// Macros. Their text is written only for the compiler, since it would slow every short call.
     numbers: Vec<(&'static str, u64)>,
     types: Vec<(&'static str, ElementType)>,
     /// The buffers of its grid, or 0 if the kernels have none.
     pub operands: usize,
-    /// The functions that read and write a grid's operands.
-    pub accessors: String,
+    /// What the functions that write and read a grid's operands are made from.
+    pub output: Encoding,
+    pub loaders: Vec<Loader>,
 }
 
 impl Program {
@@ -104,15 +106,22 @@ impl Program {
             kernels,
             group,
             block,
-            divides_floats: false,
+            is_stretch: false,
             element,
             numbers: Vec::with_capacity(16),
             types: Vec::new(),
             operands: 0,
-            accessors: String::new(),
+            output: element.into(),
+            loaders: Vec::new(),
         };
         program.define("UNROLLS", !limits.is_cpu());
         Ok(program)
+    }
+
+    /// Has the patches be those of `kernels/stretch.cl`. They need few registers, so a unit holds more
+    /// work-groups if each stages less.
+    pub fn use_stretches(&mut self) {
+        (self.is_stretch, self.block) = (true, (self.block / 2).max(TILE));
     }
 
     pub fn define(&mut self, name: &'static str, value: impl Into<u64>) -> &mut Self {
@@ -152,8 +161,17 @@ impl Program {
         let numbers = numbers.iter().chain(&self.numbers).map(|(name, n)| (*name, n.to_string()));
         let macros: String =
             words.chain(numbers).map(|(name, value)| format!("#define {name} {value}\n")).collect();
-        let grid = if operands == 0 { "" } else { files!("grid") };
-        [&macros, files!("element"), grid, &self.accessors, self.kernels.text()].concat()
+        let mut grid = String::new();
+        if operands > 0 {
+            grid = files!("grid").to_owned() + &store(self.output);
+            grid.extend(self.loaders.iter().map(Loader::text));
+        }
+        let patch = match self.kernels {
+            Kernels::Fold | Kernels::Scan if self.is_stretch => files!("patch", "stretch"),
+            Kernels::Fold | Kernels::Scan => files!("patch", "rectangle"),
+            _ => "",
+        };
+        [&macros, files!("element"), &grid, patch, self.kernels.text()].concat()
     }
 
     fn build(&self, heap: &Heap) -> Result<HashMap<String, Kernel>> {
@@ -163,8 +181,8 @@ impl Program {
         let mut program =
             ClProgram::create_from_source(context, &self.text()).doing("read the kernels")?;
         // Without -w, PoCL prints its count of warnings about unrolling on the error stream.
-        let rounding =
-            if self.divides_floats { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
+        let divides = self.loaders.iter().any(Loader::divides_floats);
+        let rounding = if divides { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
         let options = format!("-cl-std=CL1.2 -w {rounding}");
         match keeping_handlers(|| program.build(&[device], &options)) {
             Err(status) if status.0 == CL_BUILD_PROGRAM_FAILURE => {

@@ -71,7 +71,7 @@ impl Formula {
         self,
         queue: &Queue,
         shape: &Shape,
-        sources: &[(&str, &'a Source)],
+        sources: &[(&'static str, &'a Source)],
         out: &'a Operand,
     ) -> Result<Grid<'a>> {
         let (limits, (kernels, [least, most], _)) = (queue.limits(), self.parts());
@@ -100,7 +100,7 @@ impl Formula {
         queue: &mut Queue,
         shape: &Shape,
         bounds: Option<&Bounds>,
-        sources: &[(&str, &Source)],
+        sources: &[(&'static str, &Source)],
         out: &Operand,
     ) -> Result<()> {
         let (mut grid, (_, [least_passes, most_passes], options)) =

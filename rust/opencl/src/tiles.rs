@@ -3,17 +3,20 @@
 //! A scan reads its input twice. A single pass would have each work-group wait for those before it,
 //! and OpenCL does not promise that they run meanwhile. `kernels/scan.cl` explains the carries.
 
-use tilefold::{ElementType, Op, Result, ScanMode};
+use tilefold::{ElementType, Engine, Layout, Op, Result, Scalar, ScanMode, View};
 
 use crate::grid::{Grid, Shape, divisor};
 use crate::integers::Bounds;
-use crate::operand::{Operand, Source};
+use crate::operand::{Few, Operand, Source};
 use crate::program::{Kernels, TILE, op_code};
 use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
 use crate::queue::Queue;
 
 /// The levels above the elements.
 const LEVELS: usize = 4;
+
+/// Reading this many bytes of totals takes hardly longer than reading one.
+const MOST_HOST_BYTES: usize = 8 << 10;
 
 /// Queues the result of each group, with the arithmetic in the type of `out`. A mean stays a sum.
 pub(crate) fn fold(
@@ -26,6 +29,29 @@ pub(crate) fn fold(
     let above = level_above(queue, shape, out.element())?;
     fold_tiles(queue, op, shape, source, above.as_ref().map_or(out, |(_, totals)| totals))?;
     above.map_or(Ok(()), |(shape, totals)| fold(queue, op, &shape, &Source::stored(&totals), out))
+}
+
+/// The result of the only group. The `host` folds the last levels, which it does in less time than
+/// a launch takes.
+pub(crate) fn fold_whole(
+    (queue, host): (&mut Queue, &Engine),
+    op: Op,
+    shape: &Shape,
+    source: &Source,
+    element: ElementType,
+) -> Result<Scalar> {
+    let op = if op == Op::Mean { Op::Sum } else { op };
+    let tiles = shape.member_count().div_ceil(TILE).max(1);
+    let (above, bytes) = (shape.with_members(tiles), tiles as usize * element.width());
+    let memory = queue.scratch(bytes as u64)?;
+    let totals = Operand::dense(&memory, element, &above.lens);
+    fold_tiles(queue, op, shape, source, &totals)?;
+    if bytes > MOST_HOST_BYTES {
+        return fold_whole((queue, host), op, &above, &Source::stored(&totals), element);
+    }
+    let mut copy = vec![0; bytes];
+    queue.read(&memory, 0, &mut copy)?;
+    host.whole(op, &View::with_layout(&copy[..], Layout::flat(element, tiles as usize)?)?, element)
 }
 
 /// Room for the totals of the tiles, unless each group is one tile.
@@ -53,7 +79,7 @@ fn fold_tiles(
     let kernels = (Kernels::Fold, totals.element());
     let grid = Grid::new(queue, kernels, shape, &[totals], &[("load", source)])?;
     // SAFETY: `totals` has an element for each tile of each group.
-    unsafe { launch_patches(queue, &grid, shape, "fold_tiles", &[Uint(op_code(op)?)]) }
+    unsafe { launch_patches(queue, grid, shape, "fold_tiles", &[Uint(op_code(op)?)]) }
 }
 
 /// Queues a scan along the only axis of members. `out` may have the places of a leaf of `source`.
@@ -72,14 +98,14 @@ pub(crate) fn scan(
     let none = Operand::none(out.element());
     let scan_tiles =
         |queue: &mut Queue, is_exclusive, shape: &Shape, source: &Source, targets: &[&Operand]| {
-            let mut targets = targets.to_vec();
+            let mut targets = Few::from_slice(targets);
             targets.resize(2 + LEVELS, &none);
             let kernels = (Kernels::Scan, out.element());
             let grid = Grid::new(queue, kernels, shape, &targets, &[("load", source)])?;
             let args = [Uint(op_code(op)?), Uint(u32::from(is_exclusive))];
             // SAFETY: the totals and the first carries have an element for each tile, and each further
             // level one for each tile of the level before.
-            unsafe { launch_patches(queue, &grid, shape, "scan_tiles", &args) }
+            unsafe { launch_patches(queue, grid, shape, "scan_tiles", &args) }
         };
 
     let mut carries = Vec::new();
@@ -102,16 +128,21 @@ pub(crate) fn scan(
 /// As for [`Grid::launch`].
 unsafe fn launch_patches(
     queue: &mut Queue,
-    grid: &Grid<'_>,
+    mut grid: Grid<'_>,
     shape: &Shape,
     name: &str,
     args: &[Arg<'_>],
 ) -> Result<()> {
-    let (block, group, members) = (grid.program.block, grid.program.group, shape.member_count());
+    let (mut block, group, members) =
+        (grid.program.block, grid.program.group, shape.member_count());
     // One stretch of memory is quickest to read. Otherwise a patch has as many groups as it can.
     let is_stretch = !grid.is_across && members.next_multiple_of(block) - members < members / 8;
     let most_rows = if is_stretch { 1 } else { block / members.next_power_of_two().min(TILE) };
     let rows = grid.rows.next_power_of_two().min(most_rows);
+    if grid.is_packed && !grid.is_across && rows == 1 {
+        grid.program.use_stretches();
+        block = grid.program.block;
+    }
     let span = block / rows;
     let (down, along) = (grid.rows.div_ceil(rows), members.div_ceil(span).max(1));
     let (side, [near, far]) =
@@ -120,7 +151,12 @@ unsafe fn launch_patches(
     let fills_lines = side <= group;
     let lanes = if fills_lines { side } else { (side * group / block).max(1) };
     let step = if fills_lines { group / side } else { lanes };
-    let layout = [
+    let ([near, near_reciprocal], [far, far_reciprocal]) = (divisor(near), divisor(far));
+    let patches = [
+        near,
+        near_reciprocal,
+        far,
+        far_reciprocal,
         members,
         span.ilog2().into(),
         grid.is_across.into(),
@@ -128,7 +164,6 @@ unsafe fn launch_patches(
         step.ilog2().into(),
         (fills_lines != grid.is_across).into(),
     ];
-    let patches = [&divisor(near)[..], &divisor(far), &layout].concat();
     let work_groups = shape.group_count() / grid.rows.max(1) * down * along;
     // SAFETY: the patches stay inside the shape, and the caller vouches for the rest.
     unsafe { grid.launch(queue, name, work_groups, &[&[Words(&patches)], args].concat()) }
@@ -167,6 +202,7 @@ pub(crate) fn fold_segments(
         let work_groups = (units * columns).div_ceil(grid.program.group);
         // SAFETY: the bounds rise within the rows, so their slots lie within those of this level.
         unsafe { grid.launch(queue, "fold_segments", work_groups, &args)? };
+        drop(grid);
         source = Source::stored(totals);
     }
     Ok(())

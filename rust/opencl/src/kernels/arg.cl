@@ -17,9 +17,13 @@ typedef struct {
     KEY key;
 } Total;
 
-// All bits are set for none.
+// Only an integer can have the key of nothing, which spares floats a test for each member.
+INLINE bool is_nothing(Total total) {
+    return !FLOATING && total.offset == NONE;
+}
+
 INLINE ulong number_of(Total total) {
-    return total.offset == NONE ? ULONG_MAX : total.first + total.offset;
+    return is_nothing(total) ? ULONG_MAX : total.first + total.offset;
 }
 
 typedef struct {
@@ -31,7 +35,7 @@ typedef struct {
 INLINE KEY key_of(T value, KEY flip) {
 #if FLOATING
     const KEY bits = AS(KEY, value);
-    return value != value ? KEY_MAX : (bits < 0 ? bits ^ KEY_MAX : bits) ^ flip;
+    return value != value ? KEY_MAX : (bits ^ flip) ^ (bits >> (8 * sizeof(KEY) - 1) & KEY_MAX);
 #else
     return (KEY)value ^ flip;
 #endif
@@ -47,7 +51,7 @@ INLINE Total nothing(const Share *share) {
 
 INLINE Total add(bool is_first, State state, Total total, Member *member, Options options) {
     const KEY key = key_of(member->value, options.choice);
-    const bool is_better = member->is_present & (key > total.key | total.offset == NONE);
+    const bool is_better = member->is_present & (key > total.key | is_nothing(total));
     return is_better ? (Total){total.first, member->offset, key} : total;
 }
 
@@ -57,5 +61,5 @@ INLINE Total merge(bool is_first, Total a, Total b) {
 }
 
 INLINE State advance(bool is_first, State state, Total total, ulong len, Options options) {
-    return (State){as_long(number_of(total)), true};
+    return (State){total.offset == NONE ? -1 : (long)number_of(total), true};
 }

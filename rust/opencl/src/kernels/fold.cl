@@ -1,21 +1,21 @@
 // One level of the tile order. The host runs it again on the totals until one is left.
 
-INLINE T fold_tile(uint op, T total, local const T *values, uint len) {
-#if UNROLLS
-#pragma unroll 16
-#endif
-    for (uint i = 0; i < len; i++) {
-        total = combine(op, total, values[i]);
+INLINE T fold_tile(uint op, T total, local const Piece *pieces, uint len) {
+    UNROLL_PIECES for (uint i = 0; i < PIECES_OF(len); i++) {
+        const Piece piece = {pieces[i].bits};
+        UNROLL for (uint lane = 0; lane < PIECE_LEN; lane++) {
+            total = combine(op, total, piece.lane[lane]);
+        }
     }
     return total;
 }
 
 // Stores the totals of each group's tiles side by side, from the group's place in the output.
 KERNEL fold_tiles(GRID_PARAMETERS, Patches patches, uint op) {
-    local T stage[STAGE_LEN];
+    local Piece stage[STAGE_LEN];
     const Grid grid = THE_GRID;
-    const Patch patch = patch_of(&grid, patches);
-    load_patch(&grid, &patch, identity(op), stage);
+    const Patch patch = patch_of(&grid, patches, get_group_id(0));
+    load_patch(&grid, &patch, op, stage);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     EACH_TILE(index, patch) {

@@ -10,29 +10,32 @@
 // The operands after the output. Any may be null. A group's entries are side by side in each.
 enum { TOTALS = 1, CARRIES };
 
-INLINE T scan_tile(uint op, bool is_exclusive, const T carries[LEVELS], local T *values, uint len) {
+INLINE T scan_tile(
+    uint op, bool is_exclusive, const T carries[LEVELS], local Piece *pieces, uint len) {
     T total = identity(op);
-#if UNROLLS
-#pragma unroll 16
-#endif
-    for (uint i = 0; i < len; i++) {
-        const T before = total;
-        total = combine(op, total, values[i]);
-        T result = is_exclusive ? before : total;
+    UNROLL_PIECES for (uint i = 0; i < PIECES_OF(len); i++) {
+        Piece piece = {pieces[i].bits};
+        UNROLL for (uint lane = 0; lane < PIECE_LEN; lane++) {
+            const T before = total;
+            total = combine(op, total, piece.lane[lane]);
+            T result = is_exclusive ? before : total;
 #pragma unroll
-        for (uint level = 0; level < LEVELS; level++) {
-            result = combine(op, carries[level], result);
+            for (uint level = 0; level < LEVELS; level++) {
+                result = combine(op, carries[level], result);
+            }
+            piece.lane[lane] = result;
         }
-        values[i] = result;
+        pieces[i].bits = piece.bits;
     }
     return total;
 }
 
 // Scans each tile, applies the carries, and writes the tile's total. The output may be the input.
 KERNEL scan_tiles(GRID_PARAMETERS, Patches patches, uint op, uint is_exclusive) {
-    local T stage[STAGE_LEN];
+    local Piece stage[STAGE_LEN];
     const Grid grid = THE_GRID;
-    const Patch patch = patch_of(&grid, patches);
+    // Backwards, since the launch before this one left the end of the input in the cache.
+    const Patch patch = patch_of(&grid, patches, get_num_groups(0) - 1 - get_group_id(0));
 
     // These loads come first so that they wait for memory together with the patch's. Where there are
     // carries the tiles are whole, and no work-item has two.
@@ -44,19 +47,19 @@ KERNEL scan_tiles(GRID_PARAMETERS, Patches patches, uint op, uint is_exclusive) 
             ? ADDRESS(T, &grid, own.group, CARRIES + level)[own.number >> level * TILE_BITS]
             : identity(op);
     }
-    load_patch(&grid, &patch, identity(op), stage);
+    load_patch(&grid, &patch, op, stage);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     EACH_TILE(index, patch) {
         const Tile tile = tile_of(&grid, &patch, index);
         if (tile.exists) {
-            local T *values = stage + tile.first;
-            const T head = values[0];
+            local Piece *pieces = stage + tile.first;
+            const T head = pieces[0].lane[0];
             T total;
-            WITH_OP(op, total = scan_tile(OP, is_exclusive, carries, values, tile.len));
+            WITH_OP(op, total = scan_tile(OP, is_exclusive, carries, pieces, tile.len));
             if (tile.number == 0 && is_exclusive < tile.len) {
                 // The result of one element is that element, even if it is -0.
-                values[is_exclusive] = head;
+                pieces[is_exclusive / PIECE_LEN].lane[is_exclusive % PIECE_LEN] = head;
             }
             if (grid.memory[TOTALS]) {
                 ADDRESS(T, &grid, tile.group, TOTALS)[tile.number] = total;

@@ -90,6 +90,14 @@ INLINE Total own_total(bool is_first, State state, Share *share, Options options
     return lanes[0];
 #else
     Total total = nothing(share);
+    if (UNROLLS && share->present == UINT_MAX) {
+        // The usual case, in which the compiler drops every test for an absent member.
+        share->present = UINT_MAX;
+        UNROLL for (uint i = 0; i < DEPTH; i++) {
+            total = with(is_first, state, total, share, i, options);
+        }
+        return total;
+    }
     EACH_VALUE(i, share) {
         total = with(is_first, state, total, share, i, options);
     }

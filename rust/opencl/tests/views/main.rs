@@ -193,6 +193,31 @@ fn scans() {
     });
 }
 
+/// Rows move as vectors only if all of them start at a multiple of 16 bytes, in input and output.
+#[test]
+fn long_rows_at_any_alignment() {
+    let (Some(gpu), mut random) = (gpu(), Rng::with_seed(0)) else { return };
+    for (skipped, len) in [(0, 4096), (4, 8004), (0, 8001), (1, 8004), (0, 300_000)] {
+        let bits: Vec<_> = (0..skipped + 3 * len).map(|_| random.f32().to_bits().into()).collect();
+        let input = Twin::flat(F32, &bits);
+        let rows = |side: fn(&Twin) -> View<'_>| {
+            side(&input).range(skipped..bits.len())?.reshape(&[3, len])
+        };
+        compare!(gpu, Twin::flat(F32, &[0; 3]), (skipped, len), |engine, side, out| {
+            engine.along(Op::Sum, &rows(side)?, &[1], out)
+        });
+        compare!(gpu, Twin::flat(F32, &bits[skipped..]), (skipped, len), |engine, side, out| {
+            engine.scan(Op::Sum, ScanMode::Exclusive, &rows(side)?, 1, out)
+        });
+        let all = [
+            Engine::new().whole(Op::Sum, &rows(Twin::host).unwrap(), F32),
+            gpu.engine().whole(Op::Sum, &rows(Twin::device).unwrap(), F32),
+        ];
+        let [host, device] = all.map(|total| total.unwrap().to_bits());
+        assert_eq!(host, device, "{skipped} {len}");
+    }
+}
+
 #[test]
 fn copies() {
     for_forms(&[DERIVED_HALVES], |random, gpu, form, out| {
