@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 use super::combine::Slots;
+use super::computed::ComputedEdges;
 use super::edges::Start;
 use super::index::{Index, all_below};
 use super::output::{Output, StandIn};
@@ -31,6 +32,9 @@ const WINDOW_EDGES: usize = 1 << 15;
 
 /// The most tasks in a round.
 const MAX_TASKS: usize = 128;
+
+/// Derived values are computed once if they fit a buffer of this size, and otherwise for each edge.
+const MOST_STAGED_BYTES: usize = 16 << 20;
 
 /// Where a window starts. One more ends the list.
 #[derive(Clone, Copy)]
@@ -210,7 +214,8 @@ impl Grouped {
     /// Combines the edges into `out`. None of the `values` is absent.
     ///
     /// The loops need both as slices. A plan is grouped only if it has more edges than either has
-    /// rows, so a copy of one that is no slice costs less than the edges do.
+    /// rows, so a copy of one that is no slice costs less than the edges do. Only large derived
+    /// values get none, since they may be far larger than the memory that they are made of.
     pub fn scatter<T: Element, W: Weight<T>>(
         &self,
         engine: &Engine,
@@ -221,12 +226,16 @@ impl Grouped {
     ) -> Result<()> {
         let (width, in_len, out_len) =
             (values.layout().row_len(), values.layout().size(), out.layout().size());
+        let is_computed =
+            values.recipe().is_some() && engine.weigh(in_len * size_of::<T>()) > MOST_STAGED_BYTES;
+        let (staged_len, steps) =
+            if is_computed { (0, 4 * width) } else { (in_len, width.div_ceil(16)) };
         let (round_edges, edge_bytes) =
-            (round_len(engine, width.div_ceil(16)) * 2, (width * size_of::<T>()).max(16));
+            (round_len(engine, steps) * 2, (width * size_of::<T>()).max(16));
         // A short call on slices takes no pause, and so needs no room.
         let are_slices = values.as_slice::<T>().is_some() && out.as_slice_mut::<T>().is_some();
         let may_pause = (self.sources.len() > round_edges || !are_slices) && lender::may_pause();
-        let mut table = StandIn::<T>::reserve(values, in_len, may_pause)?;
+        let mut table = StandIn::<T>::reserve(values, staged_len, may_pause)?;
         let mut totals = StandIn::<T>::reserve(&out.as_view(), out_len, may_pause)?;
         let mut hits =
             try_with_capacity(if may_pause || !are_slices { out_len / width } else { 0 })?;
@@ -241,29 +250,39 @@ impl Grouped {
                 lender::expect(bytes);
             }
             // Copying one pauses, and so may take the other's address.
-            while table.take_over(engine, values, in_len)
+            while table.take_over(engine, values, staged_len)
                 || totals.take_over(engine, &out.as_view(), out_len)
             {
                 lender::expect(bytes);
             }
-            let values = table.get().map(|copy| &*copy).or_else(|| values.as_slice());
             let slots = totals.get().or_else(|| out.as_slice_mut());
-            let (values, slots) = values.zip(slots).expect("each has a stand-in if it needs one");
-            assert_eq!(values.len(), self.in_size * width);
+            let slots = slots.expect("it has a stand-in if it needs one");
             next = windows.end;
+            let share = |work: &(dyn Fn(usize, &mut Slots<'_, T>) + Sync)| {
+                self.share(&engine.crew(bytes), windows, width, slots, work);
+            };
+            let edges_of = |window: usize| {
+                let edges = self.edges(window..window + 1);
+                (self.members(window..window + 1), &self.sources[edges.clone()], &weights[edges])
+            };
+            let Some(values) = table.get().map(|copy| &*copy).or_else(|| values.as_slice()) else {
+                lender::steady(|| {
+                    share(&|window, slots| {
+                        let (members, sources, weights) = edges_of(window);
+                        let weights = W::view(weights);
+                        ComputedEdges { engine, members, sources, weights, values }
+                            .gather(kernel, start, slots);
+                    });
+                });
+                continue;
+            };
+            assert_eq!(values.len(), self.in_size * width);
             lender::on_slices(|| {
-                self.share(&engine.crew(bytes), windows, width, slots, &|window, slots| {
-                    let (members, edges) =
-                        (self.members(window..window + 1), self.edges(window..window + 1));
-                    let (sources, weights) = (&self.sources[edges.clone()], &weights[edges]);
+                share(&|window, slots| {
+                    let (members, sources, weights) = edges_of(window);
+                    let edges = WindowEdges { members, sources, weights, values };
                     // SAFETY: every source is below `in_size`, which is the number of rows of `values`.
-                    unsafe {
-                        kernel.gather(
-                            start,
-                            WindowEdges { members, sources, weights, values },
-                            slots,
-                        )
-                    };
+                    unsafe { kernel.gather(start, edges, slots) };
                 });
             });
         }

@@ -8,6 +8,7 @@
 mod arg;
 mod batch;
 mod combine;
+mod computed;
 mod edges;
 mod events;
 mod grouped;

@@ -10,7 +10,7 @@ use super::edges::Start;
 use crate::kernel::{Kernel, specialized};
 use crate::op::{Operator, with_operator};
 use crate::simd::{Isa, WIDEST, lanes, prefetch_run};
-use crate::{Element, Op};
+use crate::{Element, Op, View};
 
 pub(super) const TEAM: usize = 8;
 
@@ -22,6 +22,13 @@ const BLOCK: usize = 4;
 pub(super) struct Member {
     pub slot: u32,
     pub degree: u32,
+}
+
+impl Member {
+    #[inline(always)]
+    pub fn row_in<'s, T>(self, out: &'s mut Slots<'_, T>) -> &'s mut [T] {
+        &mut out.values[(self.slot as usize - out.first) * out.width..][..out.width]
+    }
 }
 
 /// A stretch of a window's edges in which the first `active` members of a team take turns.
@@ -67,6 +74,14 @@ impl Team<'_> {
         }
     }
 
+    /// The slot of each edge, in the order in which they are stored.
+    pub fn targets(self) -> impl Iterator<Item = u32> {
+        let (phases, count) = self.listed_phases();
+        phases.into_iter().take(count).flat_map(move |Phase { active, start, end }| {
+            self.members[..active].iter().cycle().take(end - start).map(|member| member.slot)
+        })
+    }
+
     fn listed_phases(&self) -> ([Phase; TEAM], usize) {
         let mut phases = [Phase::default(); TEAM];
         let count = phases.iter_mut().zip(self.phases()).map(|(room, phase)| *room = phase).count();
@@ -102,11 +117,16 @@ impl<'a> Lane<'a> {
 
 /// What a plan stores for an edge beside its source, and that scales a `T`.
 pub(super) trait Weight<T: Element>: Copy + Sync {
+    fn view(weights: &[Self]) -> Option<View<'_>>;
     fn scale(self, value: T) -> T;
     fn scale_lanes<I: Isa>(self, isa: I, values: I::Vector<T>) -> I::Vector<T>;
 }
 
 impl<T: Element> Weight<T> for () {
+    fn view(_: &[Self]) -> Option<View<'_>> {
+        None
+    }
+
     #[inline(always)]
     fn scale(self, value: T) -> T {
         value
@@ -121,6 +141,10 @@ impl<T: Element> Weight<T> for () {
 macro_rules! weight {
     ($($weight:ty => $type:ty),+) => {$(
         impl Weight<$type> for $weight {
+            fn view(weights: &[Self]) -> Option<View<'_>> {
+                Some(View::new(weights))
+            }
+
             #[inline(always)]
             fn scale(self, value: $type) -> $type {
                 value * <$type>::from(self)
@@ -157,18 +181,13 @@ impl<T: Element> Kernel<T> {
         edges: WindowEdges<'_, T, W>,
         out: &mut Slots<'_, T>,
     ) {
-        let (first, width) = (out.first, out.width);
-        let row = |member: &Member| {
-            let start = (member.slot as usize - first) * width;
-            start..start + width
-        };
-        if width == 1 {
+        if out.width == 1 {
             // SAFETY: the caller vouches for the sources.
             with_operator!(self.op, O => unsafe { gather_values::<T, O, W>(start, edges, out) });
         } else {
             for team in teams(edges.members) {
                 team.for_each_lane(|member, lane| {
-                    let totals = &mut out.values[row(&member)];
+                    let totals = member.row_in(out);
                     if start == Start::Identity {
                         totals.fill(self.identity());
                     }
@@ -180,9 +199,13 @@ impl<T: Element> Kernel<T> {
                 });
             }
         }
+        self.finish_members(edges.members, out);
+    }
+
+    pub(super) fn finish_members(self, members: &[Member], out: &mut Slots<'_, T>) {
         if self.op == Op::Mean {
-            for member in edges.members {
-                self.finish(&mut out.values[row(member)], member.degree as usize);
+            for member in members {
+                self.finish(member.row_in(out), member.degree as usize);
             }
         }
     }
@@ -229,6 +252,7 @@ unsafe fn gather_values<T: Element, O: Operator, W: Weight<T>>(
         }
         for Phase { active, start, end } in team.phases() {
             let advance = match active {
+                1 if const { !(T::TYPE.is_float() && O::ROUNDS) } => advance_alone::<T, O, W>,
                 1 => advance::<T, O, W, 1>,
                 2 => advance::<T, O, W, 2>,
                 3 => advance::<T, O, W, 3>,
@@ -253,6 +277,7 @@ unsafe fn gather_values<T: Element, O: Operator, W: Weight<T>>(
 /// # Safety
 ///
 /// Each of `sources` must be an index into `values`.
+#[inline(never)]
 unsafe fn advance<T: Element, O: Operator, W: Weight<T>, const ACTIVE: usize>(
     totals: &mut [T; TEAM],
     sources: &[u32],
@@ -270,6 +295,30 @@ unsafe fn advance<T: Element, O: Operator, W: Weight<T>, const ACTIVE: usize>(
         }
     }
     totals[..ACTIVE].copy_from_slice(&active);
+}
+
+/// Advances the first total, where the order can't show. Its edges are dealt out to a whole team, so
+/// that no step waits for the one before it.
+///
+/// # Safety
+///
+/// As for [`advance`].
+unsafe fn advance_alone<T: Element, O: Operator, W: Weight<T>>(
+    totals: &mut [T; TEAM],
+    sources: &[u32],
+    weights: &[W],
+    values: &[T],
+) {
+    let dealt = sources.len() - sources.len() % TEAM;
+    // SAFETY: the caller vouches for the sources.
+    unsafe {
+        if dealt > 0 {
+            let mut parts = [O::identity(); TEAM];
+            advance::<T, O, W, TEAM>(&mut parts, sources, weights, values);
+            totals[0] = O::serial(totals[0], &parts);
+        }
+        advance::<T, O, W, 1>(totals, &sources[dealt..], &weights[dealt..], values);
+    }
 }
 
 /// Combines the rows of one member into its `totals`, which stay in registers meanwhile.

@@ -230,9 +230,12 @@ fn check_plan<T: Number>(dice: &mut Dice) {
     });
     let expected = serial(op, replaces, sent, &out.values);
     let scatter = if replaces { ScatterPlan::scatter_reduce } else { ScatterPlan::scatter_into };
-    let context = (engine, op, replaces, &plan, &values.placed);
+    let (is_derived, all_rows) = (dice.one_in(3), (0..rows as i32).collect::<Vec<_>>());
+    let context = (engine, op, replaces, is_derived, &plan, &values.placed);
     check_call(dice, &[values.placed.parts()], (out, &expected), &context, |views, out| {
-        scatter(&plan, engine, op, &masked(&views[0], &values.flags), out)
+        let view =
+            if is_derived { views[0].rows(&View::new(&all_rows))? } else { views[0].clone() };
+        scatter(&plan, engine, op, &masked(&view, &values.flags), out)
     });
 }
 

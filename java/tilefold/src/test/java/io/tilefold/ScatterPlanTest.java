@@ -58,6 +58,32 @@ class ScatterPlanTest {
     }
   }
 
+  /** The values would take 32 MiB, which is more than a plan stages. */
+  @Test
+  void computesLargeDerivedValuesForEachEdge() {
+    int rows = 1 << 11;
+    int width = 1 << 12;
+    SplittableRandom random = new SplittableRandom(1);
+    int[] pre = random.ints(2 * rows, 0, rows).toArray();
+    int[] post = random.ints(2 * rows, 0, 11).toArray();
+    float[] numbers = new float[width];
+    for (int i = 0; i < width; i++) {
+      numbers[i] = random.nextFloat() - 0.5f;
+    }
+    float[] expected = new float[11 * width];
+    for (int edge = 0; edge < pre.length; edge++) {
+      for (int i = 0; i < width; i++) {
+        expected[post[edge] * width + i] += numbers[pre[edge]] * numbers[i] * numbers[edge];
+      }
+    }
+    float[] out = new float[expected.length];
+    View products = View.of(numbers).range(0, rows).reshape(rows, 1).times(View.of(numbers));
+    try (ScatterPlan plan = ScatterPlan.weighted(pre, post, numbers, rows, 11)) {
+      plan.into(Op.SUM, products, View.of(out).reshape(11, width));
+    }
+    assertArrayEquals(expected, out);
+  }
+
   @Test
   void isRefusedOnceClosed() {
     ScatterPlan plan = ScatterPlan.of(ints(0), ints(0), 1, 1);
