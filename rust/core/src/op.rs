@@ -67,6 +67,9 @@ pub(crate) trait Operator {
     fn apply<T: Element>(a: T, b: T) -> T;
     fn lanewise<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T>;
 
+    /// A quick test that holds only if combining `value` leaves `total` as it is.
+    fn absorbs<T: Element>(total: T, value: T) -> bool;
+
     /// Combines `values` into `seed`, left to right.
     #[inline(always)]
     fn serial<T: Element>(seed: T, values: &[T]) -> T {
@@ -99,6 +102,16 @@ macro_rules! operator {
             #[inline(always)]
             fn lanewise<I: Isa, T: Element>($a: I::Vector<T>, $b: I::Vector<T>) -> I::Vector<T> {
                 $lanewise
+            }
+
+            #[inline(always)]
+            fn absorbs<T: Element>(total: T, value: T) -> bool {
+                let is_same = total.to_raw() == value.to_raw();
+                match Op::$op {
+                    Op::Min => total < value || is_same,
+                    Op::Max => total > value || is_same,
+                    _ => false,
+                }
             }
         }
     };

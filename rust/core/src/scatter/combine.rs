@@ -28,6 +28,9 @@ const EDGE_LOOKAHEAD: usize = 256;
 /// sums have it: the other steps take too long for it to show.
 const UNROLL: usize = 8;
 
+/// With this many edges to a slot, so few of them change its extreme that a branch is well predicted.
+const SETTLING_EDGES: usize = 128;
+
 /// The rows whose edges are selected at a time.
 const ROW_BLOCK: usize = 256;
 
@@ -167,6 +170,9 @@ fn combine<T: Element, O: Operator, K>(
     touch: impl Fn(&K),
 ) -> bool {
     let (first, slots, keys) = (out.first, &mut *out.values, &keys[..targets.len()]);
+    if !O::ROUNDS && slots.len() <= targets.len() / SETTLING_EDGES {
+        return keep_extremes::<T, O, K>(targets, keys, out, value);
+    }
     let (origin, mut is_valid) = (slots.as_ptr().wrapping_sub(first), true);
     let mut step = |(target, key): (&i32, &K), first: usize| {
         if let Some(slot) = slots.get_mut(load_once(target).wrapping_sub(first))
@@ -199,6 +205,26 @@ fn combine<T: Element, O: Operator, K>(
         done = targets.len() / UNROLL * UNROLL;
     }
     edges_from(done).for_each(|edge| step(edge, first));
+    is_valid
+}
+
+/// As [`combine`], for a minimum or maximum that seldom changes. An edge that stores nothing keeps no
+/// later one waiting.
+#[inline(always)]
+fn keep_extremes<T: Element, O: Operator, K>(
+    targets: &[i32],
+    keys: &[K],
+    out: &mut Slots<'_, T>,
+    value: impl Fn(&K) -> Option<T>,
+) -> bool {
+    let (first, slots, mut is_valid) = (out.first, &mut *out.values, true);
+    for (target, key) in targets.iter().zip(keys) {
+        match (slots.get_mut(load_once(target).wrapping_sub(first)), value(key)) {
+            (Some(&mut total), Some(value)) if O::absorbs(total, value) => {}
+            (Some(slot), Some(value)) => *slot = O::apply(*slot, value),
+            _ => is_valid = rarely_false(),
+        }
+    }
     is_valid
 }
 

@@ -13,7 +13,7 @@ use super::index::Index;
 use super::output::Output;
 use super::private::SlotNumbers;
 use super::runs::{Runs, SHORT};
-use crate::call::lender;
+use crate::call::{Scratch, lender};
 use crate::compact::{MAX_ROWS, Selection};
 use crate::element::with_element;
 use crate::kernel::Kernel;
@@ -28,6 +28,10 @@ pub(super) const MAX_OWNERS: usize = 8;
 
 /// Rows of this many elements gain more from vectors than a private copy of them costs.
 const COPIED_WIDTH: usize = 48;
+
+/// This many edges to a slot have most likely hit every one, if they are spread evenly. A pass that
+/// only finds the slots that are hit may then end.
+pub(super) const COVERING_EDGES: usize = 16;
 
 /// What an element that is hit starts from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -173,14 +177,25 @@ impl<'a> Edges<'a> {
     }
 
     fn reset<T: Element>(&self, identity: T, out: &mut ViewMut<'_>) {
-        let mut buffers = TargetBuffers::default();
-        for edges in self.runs.pieces(STAGE) {
+        let (mut buffers, mut flags) = (TargetBuffers::default(), Scratch::default());
+        let slots = self.targets.limit;
+        let may_end_early =
+            slots <= STAGE && self.runs.len() > STAGE.max(2 * COVERING_EDGES * slots);
+        let is_hit = flags.take(if may_end_early { slots } else { 0 });
+        is_hit.fill(0_i8);
+        for (done, edges) in (0..).step_by(STAGE).zip(self.runs.pieces(STAGE)) {
             let targets = self.read_targets(edges, &mut buffers);
             match out.as_slice_mut() {
                 Some(values) => {
                     Slots { first: 0, width: self.width, values }.fill(targets, identity)
                 }
                 None => Output::new(self.engine, out, self.width).fill(targets, identity),
+            }
+            if may_end_early && done < COVERING_EDGES * slots {
+                Slots { first: 0, width: 1, values: is_hit }.fill(targets, 1);
+                if !is_hit.contains(&0) {
+                    return;
+                }
             }
         }
     }

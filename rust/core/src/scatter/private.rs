@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Values;
 use super::batch::{Batch, Carried};
 use super::combine::{Slots, load_once};
-use super::edges::{Edges, Start};
+use super::edges::{COVERING_EDGES, Edges, Start};
 use super::index::NOWHERE;
 use super::output::Output;
 use super::runs::{Runs, rounds};
@@ -99,7 +99,15 @@ impl Edges<'_> {
         if self.has_absent_values() {
             self.combine_present(kernel, &mut totals, &mut hits);
         } else {
-            self.count_hits(&mut hits);
+            let mut later = self.runs;
+            if kernel.op != Op::Mean
+                && let Some(runs) = later.take_front(rows.saturating_mul(COVERING_EDGES))
+            {
+                Self { runs, ..*self }.count_hits(&mut hits);
+            }
+            if later.len() > 0 && hits.contains(&0) {
+                Self { runs: later, ..*self }.count_hits(&mut hits);
+            }
             self.rounds::<T>().for_each(|round| _ = round.combine(kernel, &mut totals));
         }
         self.for_each_stretch(rows, &mut |elements, first| {
