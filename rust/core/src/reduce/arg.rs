@@ -65,16 +65,17 @@ impl Engine {
         let has_groups = out.layout().size() > 0;
         check_arg(op, if has_groups { len } else { 1 })?;
         if !has_groups {
-            return self.call(&[input], || Ok(()));
+            return self.check_indices(input);
         }
         let (outputs, to) = Walk::pair_in_memory_order(&split.kept, &out_axes);
         let members = Walk::new(0, &split.reduced);
         let search = |emit: &(dyn Fn(usize, &[i64]) + Sync)| {
             with_element!(input.layout().element_type(), T => {
-                           let kernel = Kernel::<T>::new(self, op);
-            let source = Source::new(self, input).absent_as(kernel.identity());
-                           Groups { kernel, source, outputs: outputs.all(), members: members.all() }.arg(self, emit)
-                       })
+                let kernel = Kernel::<T>::new(self, op);
+                let source = Source::new(self, input).absent_as(kernel.identity());
+                let (outputs, members) = (outputs.all(), members.all());
+                Groups { kernel, source, outputs, members }.arg(self, emit)
+            })
         };
         self.call(&[input], || with_type!(is_narrow, I => {
             let sink = Sink::<I>::new(self, out);

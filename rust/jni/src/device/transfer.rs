@@ -24,6 +24,8 @@ const LONGEST_TABLE_BYTES: usize = 16 << 20;
 /// The view on the host.
 pub struct Host(Env, Operand);
 
+type Body<'a> = dyn FnMut(&Engine, &[View<'_>], &mut [ViewMut<'_>]) -> Result<i64> + 'a;
+
 impl Host {
     /// # Safety
     ///
@@ -47,18 +49,26 @@ impl Host {
         writes: Writes,
         body: impl FnOnce(&Engine, &[View<'_>], &mut [ViewMut<'_>]) -> Result<R>,
     ) -> Result<R> {
-        let (Self(env, operand), mut result) = (self, None);
+        let (mut body, mut result) = (Some(body), None);
+        self.lend(writes, &mut |engine, views, outs| {
+            result = body.take().map(|body| body(engine, views, outs)).transpose()?;
+            Ok(0)
+        })?;
+        Ok(result.expect("the body has run"))
+    }
+
+    /// It is compiled once, since `with_views` is large.
+    fn lend(&self, writes: Writes, body: &mut Body<'_>) -> Result<i64> {
+        let Self(env, operand) = self;
+        let usage = Usage { longest_table: LONGEST_TABLE_BYTES, ..Usage::new(writes) };
         // SAFETY: `new`'s caller vouches for the operand. Its reference is older than the frame.
         unsafe {
             env.in_frame(|| {
-                let usage = Usage { longest_table: LONGEST_TABLE_BYTES, ..Usage::new(writes) };
                 access::with_views(*env, &[*operand], usage, |inputs, outs| {
-                    result = Some(body(inputs.engine, inputs.views, outs)?);
-                    Ok(0)
+                    body(inputs.engine, inputs.views, outs)
                 })
-            })?
-        };
-        Ok(result.expect("the body has run"))
+            })
+        }
     }
 }
 
