@@ -13,7 +13,8 @@ pub(crate) fn store(encoding: Encoding) -> String {
     let statement = match encoding {
         Encoding::Float16 => "vstore_half_rte(value, 0, ADDRESS(half, grid, place, 0))".into(),
         Encoding::Bfloat16 => "*ADDRESS(ushort, grid, place, 0) = to_bfloat16(value)".into(),
-        _ => format!("*ADDRESS({name}, grid, place, 0) = value"),
+        Encoding::Plain(_) => format!("*ADDRESS({name}, grid, place, 0) = value"),
+        other => unreachable!("no output holds {other}"),
     };
     format!("INLINE void store(const Grid *grid, Place place, {name} value) {{ {statement}; }}\n")
 }

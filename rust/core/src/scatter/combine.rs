@@ -170,7 +170,7 @@ fn combine<T: Element, O: Operator, K>(
     touch: impl Fn(&K),
 ) -> bool {
     let (first, slots, keys) = (out.first, &mut *out.values, &keys[..targets.len()]);
-    if !O::ROUNDS && slots.len() <= targets.len() / SETTLING_EDGES {
+    if !O::ROUNDS && footprint <= CACHED_BYTES && slots.len() <= targets.len() / SETTLING_EDGES {
         return keep_extremes::<T, O, K>(targets, keys, out, value);
     }
     let (origin, mut is_valid) = (slots.as_ptr().wrapping_sub(first), true);

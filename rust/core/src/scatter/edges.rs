@@ -177,27 +177,34 @@ impl<'a> Edges<'a> {
     }
 
     fn reset<T: Element>(&self, identity: T, out: &mut ViewMut<'_>) {
-        let (mut buffers, mut flags) = (TargetBuffers::default(), Scratch::default());
-        let slots = self.targets.limit;
-        let may_end_early =
-            slots <= STAGE && self.runs.len() > STAGE.max(2 * COVERING_EDGES * slots);
-        let is_hit = flags.take(if may_end_early { slots } else { 0 });
-        is_hit.fill(0_i8);
-        for (done, edges) in (0..).step_by(STAGE).zip(self.runs.pieces(STAGE)) {
-            let targets = self.read_targets(edges, &mut buffers);
-            match out.as_slice_mut() {
-                Some(values) => {
-                    Slots { first: 0, width: self.width, values }.fill(targets, identity)
-                }
-                None => Output::new(self.engine, out, self.width).fill(targets, identity),
-            }
-            if may_end_early && done < COVERING_EDGES * slots {
-                Slots { first: 0, width: 1, values: is_hit }.fill(targets, 1);
-                if !is_hit.contains(&0) {
-                    return;
-                }
-            }
+        let mut fill = |targets: &[i32]| match out.as_slice_mut() {
+            Some(values) => Slots { first: 0, width: self.width, values }.fill(targets, identity),
+            None => Output::new(self.engine, out, self.width).fill(targets, identity),
+        };
+        let (mut buffers, mut room) = (TargetBuffers::default(), Scratch::default());
+        if let Some(all) = self.every_slot(&mut room) {
+            return fill(all);
         }
+        self.runs.pieces(STAGE).for_each(|edges| fill(self.read_targets(edges, &mut buffers)));
+    }
+
+    /// Lists the slots, if they are few and the first of many edges hit them all.
+    #[inline(never)]
+    fn every_slot<'s>(&self, room: &'s mut Scratch<i32>) -> Option<&'s [i32]> {
+        let (slots, mut runs) = (self.targets.limit, self.runs);
+        if slots > STAGE || runs.len() < 4 * COVERING_EDGES * slots {
+            return None;
+        }
+        let (mut buffers, values) = (TargetBuffers::default(), room.take(slots));
+        values.fill(0);
+        for edges in runs.take_front(COVERING_EDGES * slots)?.pieces(STAGE) {
+            Slots { first: 0, width: 1, values }.fill(self.read_targets(edges, &mut buffers), 1);
+        }
+        if values.contains(&0) {
+            return None;
+        }
+        (0..).zip(&mut *values).for_each(|(slot, value)| *value = slot);
+        Some(values)
     }
 
     /// Combines one round into `out`, with no pause. Returns whether every index was in range, which

@@ -22,6 +22,7 @@ use crate::call::{Scratch, lender};
 use crate::exec::{Crew, pieces};
 use crate::heap::{try_with_capacity, try_zeroed};
 use crate::kernel::Kernel;
+use crate::view::Source;
 use crate::{Element, Engine, Result, View, ViewMut};
 
 /// The most outputs in a window. Larger ones have more even teams, and give threads fewer tasks.
@@ -228,10 +229,13 @@ impl Grouped {
             (values.layout().row_len(), values.layout().size(), out.layout().size());
         let is_computed =
             values.recipe().is_some() && engine.weigh(in_len * size_of::<T>()) > MOST_STAGED_BYTES;
-        let (staged_len, steps) =
-            if is_computed { (0, 4 * width) } else { (in_len, width.div_ceil(16)) };
-        let (round_edges, edge_bytes) =
-            (round_len(engine, steps) * 2, (width * size_of::<T>()).max(16));
+        let (staged_len, row_cost, steps) = if is_computed {
+            let cost = Source::<T>::new(engine, values).staged_cost(width);
+            (0, cost, cost.div_ceil(size_of::<T>()))
+        } else {
+            (in_len, width * size_of::<T>(), width.div_ceil(16))
+        };
+        let (round_edges, edge_bytes) = (round_len(engine, steps) * 2, row_cost.max(16));
         // A short call on slices takes no pause, and so needs no room.
         let are_slices = values.as_slice::<T>().is_some() && out.as_slice_mut::<T>().is_some();
         let may_pause = (self.sources.len() > round_edges || !are_slices) && lender::may_pause();
