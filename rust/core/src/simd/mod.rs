@@ -167,7 +167,7 @@ macro_rules! vectorized {
             fearless_simd::Level::Avx2(simd) if $target.wide => {
                 $crate::simd::vectorized!(@on simd as Wide, $isa => $body)
             }
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", not(tested_without_avx512)))]
             fearless_simd::Level::Avx512(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
             _ => $crate::simd::vectorized!(narrow $target, $isa => $body),
         }

@@ -56,7 +56,8 @@ class DocSamplesTest {
     compile(SampleProgram.of(page, Set.of("java", "java no-run")));
     compile(SampleProgram.of(page, Set.of("java")));
     String classPath = folder + File.pathSeparator + System.getProperty("tilefold.test.samples");
-    ProcessBuilder java = new ProcessBuilder(Subprocess.JAVA, "-cp", classPath, "Samples");
+    ProcessBuilder java =
+        new ProcessBuilder(Subprocess.JAVA, "-XX:TieredStopAtLevel=1", "-cp", classPath, "Samples");
     new Subprocess(java.directory(folder.toFile())).output();
   }
 
