@@ -7,13 +7,17 @@ use tilefold::{ElementType, Engine, Layout, Op, Result, Scalar, ScanMode, View};
 
 use crate::grid::{Grid, Shape, divisor};
 use crate::integers::Bounds;
-use crate::operand::{Few, Operand, Source};
+use crate::operand::{Few, Operand, Source, size};
 use crate::program::{Kernels, TILE, op_code};
 use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
 use crate::queue::Queue;
 
 /// The levels above the elements.
 const LEVELS: usize = 4;
+
+/// Up to this many elements, each tile adds up its last carry in less time than a launch for it takes.
+/// They have two levels at most, as `kernels/scan.cl` expects.
+const SHORT_SCAN: u64 = TILE.pow(3);
 
 /// Reading this many bytes of totals takes hardly longer than reading one.
 const MOST_HOST_BYTES: usize = 8 << 10;
@@ -96,29 +100,36 @@ pub(crate) fn scan(
         all.for_each(|operand| operand.flip(axis, shape.lens[axis]));
     }
     let none = Operand::none(out.element());
-    let scan_tiles =
-        |queue: &mut Queue, is_exclusive, shape: &Shape, source: &Source, targets: &[&Operand]| {
-            let mut targets = Few::from_slice(targets);
-            targets.resize(2 + LEVELS, &none);
-            let kernels = (Kernels::Scan, out.element());
-            let grid = Grid::new(queue, kernels, shape, &targets, &[("load", source)])?;
-            let args = [Uint(op_code(op)?), Uint(u32::from(is_exclusive))];
-            // SAFETY: the totals and the first carries have an element for each tile, and each further
-            // level one for each tile of the level before.
-            unsafe { launch_patches(queue, grid, shape, "scan_tiles", &args) }
-        };
+    let scan_tiles = |queue: &mut Queue,
+                      (is_exclusive, unscanned),
+                      shape: &Shape,
+                      source: &Source,
+                      targets: &[&Operand]| {
+        let mut targets = Few::from_slice(targets);
+        targets.resize(2 + LEVELS, &none);
+        let kernels = (Kernels::Scan, out.element());
+        let grid = Grid::new(queue, kernels, shape, &targets, &[("load", source)])?;
+        let args = [Uint(op_code(op)?), Uint(u32::from(is_exclusive)), Uint(unscanned as u32)];
+        // SAFETY: the totals and the first carries have an element for each tile, and each further
+        // level one for each tile of the level before.
+        unsafe { launch_patches(queue, grid, shape, "scan_tiles", &args) }
+    };
 
-    let mut carries = Vec::new();
+    let (mut carries, mut unscanned) = (Vec::new(), LEVELS);
     let mut next = level_above(queue, shape, out.element())?;
     next.iter().try_for_each(|(_, totals)| fold_tiles(queue, op, shape, &source, totals))?;
     while let Some((level, totals)) = next {
         next = level_above(queue, &level, out.element())?;
-        let above = next.as_ref().map_or(&none, |(_, above)| above);
-        scan_tiles(queue, true, &level, &Source::stored(&totals), &[&totals, above])?;
+        if next.is_none() && size(&shape.lens) <= SHORT_SCAN {
+            unscanned = carries.len();
+        } else {
+            let above = next.as_ref().map_or(&none, |(_, above)| above);
+            scan_tiles(queue, (true, LEVELS), &level, &Source::stored(&totals), &[&totals, above])?;
+        }
         carries.push(totals);
     }
-    let targets: Vec<_> = [&out, &none].into_iter().chain(&carries).collect();
-    scan_tiles(queue, mode.is_exclusive(), shape, &source, &targets)
+    let targets: Few<_> = [&out, &none].into_iter().chain(&carries).collect();
+    scan_tiles(queue, (mode.is_exclusive(), unscanned), shape, &source, &targets)
 }
 
 /// Covers the grid with the `Patches` of `kernels/patch.cl`.

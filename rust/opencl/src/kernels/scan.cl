@@ -7,6 +7,9 @@
 
 #define LEVELS 4
 
+// A short scan has no more levels than this, and its last may be left unscanned.
+#define UNSCANNED_LEVELS 2
+
 // The operands after the output. Any may be null. A group's entries are side by side in each.
 enum { TOTALS = 1, CARRIES };
 
@@ -30,8 +33,23 @@ INLINE T scan_tile(
     return total;
 }
 
+// The carry of a tile's entry at some level. If that was left unscanned, it holds one tile of totals.
+INLINE T carry_of(uint op, global const T *entries, ulong entry, bool is_unscanned) {
+    if (!is_unscanned) {
+        return entries[entry];
+    }
+    T carry = identity(op);
+#if UNROLLS
+#pragma unroll 8
+#endif
+    for (uint i = 0; i < entry; i++) {
+        carry = combine(op, carry, entries[i]);
+    }
+    return carry;
+}
+
 // Scans each tile, applies the carries, and writes the tile's total. The output may be the input.
-KERNEL scan_tiles(GRID_PARAMETERS, Patches patches, uint op, uint is_exclusive) {
+KERNEL scan_tiles(GRID_PARAMETERS, Patches patches, uint op, uint is_exclusive, uint unscanned) {
     local Piece stage[STAGE_LEN];
     const Grid grid = THE_GRID;
     // Backwards, since the launch before this one left the end of the input in the cache.
@@ -44,7 +62,8 @@ KERNEL scan_tiles(GRID_PARAMETERS, Patches patches, uint op, uint is_exclusive) 
 #pragma unroll
     for (uint level = 0; level < LEVELS; level++) {
         carries[level] = own.exists && grid.memory[CARRIES + level]
-            ? ADDRESS(T, &grid, own.group, CARRIES + level)[own.number >> level * TILE_BITS]
+            ? carry_of(op, ADDRESS(T, &grid, own.group, CARRIES + level),
+                own.number >> level * TILE_BITS, level < UNSCANNED_LEVELS && level == unscanned)
             : identity(op);
     }
     load_patch(&grid, &patch, op, stage);
