@@ -142,11 +142,17 @@ impl Block {
     pub fn binary(self, target: Target, operation: Binary, other: Self, out: &mut Self) {
         let element = out.element;
         match operation {
-            Binary::Plus => with_element!(element, T => self.zip(target, other, out, T::plus)),
-            Binary::Minus => with_element!(element, T => self.zip(target, other, out, T::minus)),
-            Binary::Times => with_element!(element, T => self.zip(target, other, out, T::times)),
+            Binary::Plus => {
+                with_element!(element, T => self.zip::<true, _, _, _>(target, other, out, T::plus))
+            }
+            Binary::Minus => {
+                with_element!(element, T => self.zip::<false, _, _, _>(target, other, out, T::minus))
+            }
+            Binary::Times => {
+                with_element!(element, T => self.zip::<true, _, _, _>(target, other, out, T::times))
+            }
             Binary::DividedBy => with_type!(element == ElementType::F32, T => {
-                self.zip(target, other, out, |a: T, b: T| a / b);
+                self.zip::<false, _, _, _>(target, other, out, |a: T, b: T| a / b);
             }, true => f32, false => f64),
         }
     }
@@ -155,7 +161,7 @@ impl Block {
     pub fn select(self, target: Target, flags: Self, otherwise: u64, out: &mut Self) {
         with_width!(self.element, T => {
             let otherwise = T::from_raw(otherwise);
-            self.zip(target, flags, out, move |value: T, flag: i8| if flag == 0 { otherwise } else { value });
+            self.zip::<false, _, _, _>(target, flags, out, move |value: T, flag: i8| if flag == 0 { otherwise } else { value });
         });
     }
 
@@ -188,7 +194,8 @@ impl Block {
         });
     }
 
-    fn zip<A: Element, B: Element, R: Element>(
+    /// A `step` that commutes needs no loop for a lone value on its left.
+    fn zip<const COMMUTES: bool, A: Element, B: Element, R: Element>(
         self,
         target: Target,
         other: Self,
@@ -197,11 +204,12 @@ impl Block {
     ) {
         let mut blocks = Operands::new(target, [self, other], out);
         let ([a, b], out) = blocks.parts();
+        let (a, b) = if COMMUTES && a.columns == 1 { (b, a) } else { (a, b) };
         vectorized!(target, _isa => {
             for row in 0..out.rows {
                 match (a.row::<A>(row), b.row::<B>(row)) {
                     (a, &[b]) => map_row(a, out.row_mut(row), move |a| step(a, b)),
-                    (&[a], b) => map_row(b, out.row_mut(row), move |b| step(a, b)),
+                    (&[a], b) if !COMMUTES => map_row(b, out.row_mut(row), move |b| step(a, b)),
                     (a, b) => zip_rows(a, b, out.row_mut(row), step),
                 }
             }

@@ -10,8 +10,11 @@ use crate::simd::Target;
 use crate::view::{Axis, Patch, Stored};
 use crate::{ElementType, Scalar};
 
-/// The size of a block of the widest type in a recipe.
+/// The usual size of a block of the widest type in a recipe.
 const BLOCK_BYTES: usize = 8 << 10;
+
+/// So few steps have little to keep between them, and take blocks of twice the size.
+const FEW_STEPS: usize = 2;
 
 /// What a source reads of a derived view.
 #[derive(Clone, Copy)]
@@ -51,7 +54,8 @@ impl Recipe {
             .iter()
             .fold(element.width(), |widest, step| widest.max(step.element.width()));
         let mut frame = Frame::new(self, target, patch);
-        patch.for_each_block(BLOCK_BYTES >> widest.trailing_zeros(), |block| {
+        let bytes = BLOCK_BYTES << usize::from(self.steps.len() <= FEW_STEPS);
+        patch.for_each_block(bytes >> widest.trailing_zeros(), |block| {
             frame.shape = [block.rows.len, block.columns.len];
             frame.corner = self.coordinates(block.offset);
             let start = to.wrapping_add(block.index * element.width());
