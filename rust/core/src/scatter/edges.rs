@@ -33,6 +33,9 @@ const COPIED_WIDTH: usize = 48;
 /// only finds the slots that are hit may then end.
 pub(super) const COVERING_EDGES: usize = 16;
 
+/// With this many edges to a slot, a pass over the slots costs little beside one over the edges.
+const BUSY_EDGES: usize = 4;
+
 /// What an element that is hit starts from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Start {
@@ -160,8 +163,9 @@ impl<'a> Edges<'a> {
 
     fn prefers_copy<T: Element>(&self, pass: Start, out: &mut ViewMut<'_>) -> bool {
         // A copy needs a pass to count the hits, but none to reset them.
-        let is_busy =
-            (self.width > 2 || pass == Start::Identity) && self.runs.len() / 4 > self.targets.limit;
+        let gains_much = self.width > 2 || pass == Start::Identity;
+        let per_slot = if gains_much { BUSY_EDGES } else { BUSY_EDGES * COVERING_EDGES };
+        let is_busy = self.runs.len() / per_slot > self.targets.limit;
         out.as_slice_mut::<T>().is_none()
             && (self.width >= COPIED_WIDTH
                 || is_busy
@@ -182,29 +186,34 @@ impl<'a> Edges<'a> {
             None => Output::new(self.engine, out, self.width).fill(targets, identity),
         };
         let (mut buffers, mut room) = (TargetBuffers::default(), Scratch::default());
-        if let Some(all) = self.every_slot(&mut room) {
-            return fill(all);
+        if let Some(slots) = self.hit_slots(&mut room) {
+            return fill(slots);
         }
         self.runs.pieces(STAGE).for_each(|edges| fill(self.read_targets(edges, &mut buffers)));
     }
 
-    /// Lists the slots, if they are few and the first of many edges hit them all.
+    /// Lists the slots that are hit, each once, if they are few beside the edges.
     #[inline(never)]
-    fn every_slot<'s>(&self, room: &'s mut Scratch<i32>) -> Option<&'s [i32]> {
-        let (slots, mut runs) = (self.targets.limit, self.runs);
-        if slots > STAGE || runs.len() < 4 * COVERING_EDGES * slots {
+    fn hit_slots<'s>(&self, room: &'s mut Scratch<i32>) -> Option<&'s [i32]> {
+        let slots = self.targets.limit;
+        if slots > STAGE || self.runs.len() < BUSY_EDGES * slots {
             return None;
         }
         let (mut buffers, values) = (TargetBuffers::default(), room.take(slots));
         values.fill(0);
-        for edges in runs.take_front(COVERING_EDGES * slots)?.pieces(STAGE) {
+        for edges in self.runs.pieces(STAGE) {
             Slots { first: 0, width: 1, values }.fill(self.read_targets(edges, &mut buffers), 1);
+            if !values.contains(&0) {
+                break;
+            }
         }
-        if values.contains(&0) {
-            return None;
+        let mut count = 0;
+        for slot in 0..slots {
+            let is_hit = values[slot] != 0;
+            values[count] = slot as i32;
+            count += usize::from(is_hit);
         }
-        (0..).zip(&mut *values).for_each(|(slot, value)| *value = slot);
-        Some(values)
+        Some(&values[..count])
     }
 
     /// Combines one round into `out`, with no pause. Returns whether every index was in range, which
