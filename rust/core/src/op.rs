@@ -81,6 +81,11 @@ pub(crate) trait Operator {
     }
 }
 
+/// Whether the result of `O` on `T`s depends on the order of the steps.
+pub(crate) const fn is_ordered<T: Element, O: Operator>() -> bool {
+    T::TYPE.is_float() && O::ROUNDS
+}
+
 macro_rules! operator {
     ($name:ident, $op:ident, $rounds:literal, $identity:ident, $apply:ident, |$a:ident, $b:ident| $lanewise:expr) => {
         pub(crate) struct $name;
@@ -126,8 +131,13 @@ operator!(Greatest, Max, false, LEAST, greater, |a, b| greatest::<I, T>(a, b));
 #[inline(always)]
 fn least<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T> {
     if const { T::TYPE.is_float() } {
-        let one = a.simd_lt(b).select(a, b);
-        let two = b.simd_lt(a).select(b, a);
+        // The compiler fails to turn these picks into x86's `min` for AVX-512. `fearless_simd` maps
+        // to that instruction without promising so, which the test of NaNs and zeros would notice.
+        let (one, two) = if cfg!(target_arch = "x86_64") {
+            (a.min(b), b.min(a))
+        } else {
+            (a.simd_lt(b).select(a, b), b.simd_lt(a).select(b, a))
+        };
         Bytes::from_bytes(one.to_bytes() | two.to_bytes())
     } else {
         a.min(b)

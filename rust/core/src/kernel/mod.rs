@@ -13,10 +13,10 @@ mod widening;
 
 use std::marker::PhantomData;
 
-use crate::op::{Operator, with_operator};
+use crate::op::{Operator, is_ordered, with_operator};
 use crate::simd::Target;
 use crate::{Element, Engine, Op};
-pub(crate) use rows::{MIN_GROUP, Rows};
+pub(crate) use rows::{MAX_GROUP, MIN_GROUP, Rows};
 pub(crate) use widening::{count_nonzero, widening_sum};
 
 /// The number of values in a tile.
@@ -68,7 +68,7 @@ impl<T: Element> Kernel<T> {
 
     /// Whether the result depends on the order of the steps. If not, tiles can be ignored.
     pub fn is_ordered(self) -> bool {
-        T::TYPE.is_float() && with_operator!(self.op, O => O::ROUNDS)
+        with_operator!(self.op, O => is_ordered::<T, O>())
     }
 
     pub fn identity(self) -> T {
@@ -101,15 +101,17 @@ macro_rules! specialized {
     };
 }
 
-/// As [`specialized`], on narrow vectors, for the transposing loops that only ordered kernels call.
-/// No others are compiled.
+/// As [`specialized`], for the transposing loops that only ordered kernels call. No others are
+/// compiled. Only sums get a copy in 512-bit vectors, which runs where `wide if` says that it pays.
 macro_rules! specialized_ordered {
-    ($kernel:expr, $T:ident, $O:ident, $isa:ident => $body:expr) => {
+    ($kernel:expr, $T:ident, $O:ident, wide if $is_wide:expr, $isa:ident => $body:expr) => {
         $crate::op::with_operator!($kernel.op, $O => {
-            if const { $T::TYPE.is_float() && <$O as $crate::op::Operator>::ROUNDS } {
-                $crate::simd::vectorized!(narrow $kernel.target, $isa => $body)
-            } else {
+            if const { !$crate::op::is_ordered::<$T, $O>() } {
                 unreachable!("the kernel is not ordered")
+            } else if const { <$O as $crate::op::Operator>::IS_SUM } {
+                $crate::simd::vectorized!(wide if $is_wide, $kernel.target, $isa => $body)
+            } else {
+                $crate::simd::vectorized!(narrow $kernel.target, $isa => $body)
             }
         })
     };

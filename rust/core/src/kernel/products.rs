@@ -3,7 +3,7 @@
 //! They give the bits of a sum of stored products. Staging those would take twice as long, since
 //! nothing would be fetched from memory while they are added.
 
-use super::rows::{CHAINS, MAX_GROUP, PREFETCH_BYTES, fetch_run, fold_group, fold_streams};
+use super::rows::{CHAINS, MAX_GROUP, PREFETCH_BYTES, fetch_run, fold_group, fold_streams, group};
 use super::{Kernel, Rows, TILE};
 use crate::op::Add;
 use crate::simd::{Isa, lanes, vectorized};
@@ -37,21 +37,23 @@ impl<T: Element> Kernel<T> {
     pub fn total_product_tiles(self, [a, b]: [Rows<'_, T>; 2], totals: &mut [T]) {
         assert!(self.fuses() && a.len == b.len);
         if const { T::TYPE.is_float() } {
-            vectorized!(narrow self.target, isa => {
-                let (whole, mut rows) = (a.len / TILE, 0);
-                if b.pitch == 0 {
+            let (whole, mut rows) = (a.len / TILE, 0);
+            if b.pitch == 0 {
+                vectorized!(narrow self.target, isa => {
                     rows = self.streamed_rows(totals.len() / whole, whole);
                     let (streamed, rest) = totals.split_at_mut(rows * whole);
                     fold_streams::<_, T, Add>(isa, a, Some(b.row(0)), streamed);
                     if !rest.is_empty() {
                         rows += fold_rows_by_vector(isa, a.skip(rows), b.row(0), rest);
                     }
-                }
-                let rest = &mut totals[rows * whole..];
-                if !rest.is_empty() {
-                    fold_product_tiles(isa, a.skip(rows), b.skip(rows), rest);
-                }
-            });
+                });
+            }
+            let rest = &mut totals[rows * whole..];
+            if !rest.is_empty() {
+                vectorized!(wide if rest.len() >= MAX_GROUP, self.target, isa => {
+                    fold_product_tiles(isa, a.skip(rows), b.skip(rows), rest)
+                });
+            }
         }
     }
 
@@ -115,7 +117,7 @@ fn fold_rows_by_vector<I: Isa, T: Element>(
             let factor = |lane: usize| {
                 vector[..whole * TILE].as_ptr().wrapping_add(tiles[lane / lanes] * TILE)
             };
-            let fetch = fetch_run(next.wrapping_add(first * lanes * TILE), CHAINS * lanes);
+            let fetch = fetch_run::<I, T>(next.wrapping_add(first * lanes * TILE));
             // SAFETY: the band's rows and the vector have all the tiles below `whole`.
             let found = unsafe {
                 fold_group::<I, T, Add>(isa, CHAINS * lanes, row, Some(factor), TILE, fetch)
@@ -137,7 +139,7 @@ fn fold_product_tiles<I: Isa, T: Element>(
     b: Rows<'_, T>,
     totals: &mut [T],
 ) {
-    let (lanes, group) = (lanes::<I, T>(), CHAINS * lanes::<I, T>());
+    let (lanes, group) = (lanes::<I, T>(), group::<I, T>());
     let (mut row, mut column) = (0, 0);
     // The spare lanes of the last group read a tile that is done already.
     let mut tiles = [[a.values[..TILE].as_ptr(), b.values[..TILE].as_ptr()]; MAX_GROUP];
@@ -152,7 +154,7 @@ fn fold_product_tiles<I: Isa, T: Element>(
         }
         let ahead = |rows: Rows<'_, T>| {
             let next = rows.values.as_ptr().wrapping_add(row * rows.pitch + column);
-            fetch_run(next.wrapping_byte_add(PREFETCH_BYTES), group)
+            fetch_run::<I, T>(next.wrapping_byte_add(PREFETCH_BYTES))
         };
         let (fetch_a, fetch_b) = (ahead(a), ahead(b));
         let fetch = |column| {
@@ -166,7 +168,7 @@ fn fold_product_tiles<I: Isa, T: Element>(
                 let [a, b] =
                     tiles[0].map(|start| move |lane: usize| start.wrapping_add(lane * TILE));
                 fold_group::<I, T, Add>(isa, group, a, Some(b), TILE, fetch)
-            } else if totals.len() <= lanes {
+            } else if lanes < group && totals.len() <= lanes {
                 fold_group::<I, T, Add>(isa, lanes, first, second, TILE, |_| {})
             } else {
                 fold_group::<I, T, Add>(isa, group, first, second, TILE, fetch)

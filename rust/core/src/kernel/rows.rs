@@ -1,24 +1,24 @@
 //! Inner loops that reduce consecutive values.
 //!
 //! Where the order matters, or the rows are short, each lane of a vector follows one row, left to
-//! right. Several vectors are in flight, since each addition waits for the one before it.
+//! right. Narrow vectors go in pairs, since each addition waits for the one before it.
 
 use fearless_simd::prelude::*;
 
-use crate::Element;
 use crate::kernel::{Kernel, TILE, specialized, specialized_ordered};
-use crate::op::{Operator, with_operator};
-use crate::simd::{Isa, LINE, Square, block_len, lanes, prefetch, prefetch_run, vectorized};
+use crate::op::{Operator, is_ordered, with_operator};
+use crate::simd::{Isa, LINE, Square, lanes, prefetch, prefetch_run, side, vectorized};
 use crate::view::Source;
+use crate::{Element, InstructionSet};
 
-/// The vectors of totals in flight. The `sum` benchmark shows the effect of other numbers.
+/// The most vectors of totals in flight. The `sum` benchmark shows the effect of other numbers.
 pub(super) const CHAINS: usize = 2;
 
 /// A group starts on all of its tiles at once, so the prefetch leads by a group and this much more.
 pub(super) const PREFETCH_BYTES: usize = 1024;
 
-/// The most rows that are reduced together.
-pub(super) const MAX_GROUP: usize = 16;
+/// The most rows that are reduced together. More would crowd each other out of the first cache.
+pub(crate) const MAX_GROUP: usize = 16;
 
 /// Fewer rows than this are quicker one at a time.
 pub(crate) const MIN_GROUP: usize = 3;
@@ -71,10 +71,10 @@ impl<'a, T> Rows<'a, T> {
         }
     }
 
-    /// How many of the first `count` rows can be read to the end of their last 128-bit block.
+    /// How many of the first `count` rows can be read to the end of their last square of that `side`.
     #[inline(always)]
-    pub fn readable_in_blocks(&self, count: usize) -> usize {
-        self.readable(count, self.len.next_multiple_of(block_len::<T>()))
+    pub fn readable_in_squares(&self, count: usize, side: usize) -> usize {
+        self.readable(count, self.len.next_multiple_of(side))
     }
 
     /// Where each lane's row starts. The lanes past the first `count` repeat the last of those.
@@ -96,7 +96,9 @@ impl<T: Element> Kernel<T> {
             self.fold_rows(Rows::dense(values, self.tile()), 0, totals);
             return self.serial(seed, totals);
         }
-        specialized_ordered!(self, T, O, isa => fold_tiles::<_, T, O>(isa, seed, values, totals))
+        specialized_ordered!(self, T, O, wide if totals.len() >= MAX_GROUP, isa => {
+            fold_tiles::<_, T, O>(isa, seed, values, totals)
+        })
     }
 
     /// Stores the total of each whole tile of `values`, in the order that suits where they are. The
@@ -105,7 +107,10 @@ impl<T: Element> Kernel<T> {
         let (streamed, rest) = totals.split_at_mut(self.streamed_rows(totals.len(), 1));
         if !streamed.is_empty() {
             let tiles = Rows::dense(values, TILE);
-            specialized_ordered!(self, T, O, isa => fold_streams::<_, T, O>(isa, tiles, None, streamed));
+            // There are too few streams for the lanes of a wide vector.
+            specialized_ordered!(self, T, O, wide if false, isa => {
+                fold_streams::<_, T, O>(isa, tiles, None, streamed)
+            });
         }
         self.fold_tiles(T::ZERO, &values[streamed.len() * TILE..], rest);
     }
@@ -115,7 +120,10 @@ impl<T: Element> Kernel<T> {
         // Streams that are an even number of rows apart would compete for the same cache sets.
         let per_stream = (count / STREAMS).saturating_sub(1) | 1;
         let is_long = count >= STREAMS && per_stream * tiles >= MIN_STREAM_TILES;
-        if self.is_streaming && self.tile() == TILE && is_long { STREAMS * per_stream } else { 0 }
+        // Streams are quicker on Zen 3, and a fifth slower on Zen 5, which stands here for all
+        // processors with AVX-512.
+        let gains = self.is_streaming && self.target.instruction_set() < InstructionSet::Avx512;
+        if gains && self.tile() == TILE && is_long { STREAMS * per_stream } else { 0 }
     }
 
     /// Stores the total of each whole tile of each row, row after row. The kernel must be ordered.
@@ -123,7 +131,9 @@ impl<T: Element> Kernel<T> {
         if rows.pitch == rows.len && rows.len.is_multiple_of(self.tile()) {
             self.total_tiles(rows.values, totals);
         } else if self.tile() == TILE {
-            specialized_ordered!(self, T, O, isa => fold_row_tiles::<_, T, O>(isa, rows, totals));
+            specialized_ordered!(self, T, O, wide if totals.len() >= MAX_GROUP, isa => {
+                fold_row_tiles::<_, T, O>(isa, rows, totals)
+            });
         } else {
             for (index, totals) in totals.chunks_mut(rows.len / self.tile()).enumerate() {
                 self.total_tiles(rows.row(index), totals);
@@ -158,7 +168,7 @@ fn fold_tiles<I: Isa, T: Element, O: Operator>(
     values: &[T],
     totals: &mut [T],
 ) -> T {
-    let group = CHAINS * lanes::<I, T>();
+    let group = group::<I, T>();
     let (mut total, mut rest) = (seed, &values[..totals.len() * TILE]);
     // What follows the staging buffer would only crowd it out of the cache.
     let is_staged = values.len() == Source::<T>::PIECE;
@@ -171,7 +181,7 @@ fn fold_tiles<I: Isa, T: Element, O: Operator>(
         } else {
             later.as_ptr().wrapping_byte_add(PREFETCH_BYTES)
         };
-        let fetch = fetch_run(next, group);
+        let fetch = fetch_run::<I, T>(next);
         // SAFETY: `tiles` holds a whole tile for each lane.
         let found = unsafe { fold_group::<I, T, O>(isa, group, row, no_factor(), TILE, fetch) };
         totals.copy_from_slice(&found[..group]);
@@ -188,7 +198,7 @@ fn fold_tiles<I: Isa, T: Element, O: Operator>(
 /// lane, a pitch near a power of two would put all lanes in the same cache sets.
 #[inline(always)]
 fn fold_row_tiles<I: Isa, T: Element, O: Operator>(isa: I, rows: Rows<'_, T>, totals: &mut [T]) {
-    let group = CHAINS * lanes::<I, T>();
+    let group = group::<I, T>();
     let (mut row, mut column) = (0, 0);
     // The spare lanes of the last group read a tile that is done already.
     let mut tiles = [rows.values[..TILE].as_ptr(); MAX_GROUP];
@@ -201,7 +211,7 @@ fn fold_row_tiles<I: Isa, T: Element, O: Operator>(isa: I, rows: Rows<'_, T>, to
             }
         }
         let next = rows.values.as_ptr().wrapping_add(row * rows.pitch + column);
-        let fetch = fetch_run(next.wrapping_byte_add(PREFETCH_BYTES), group);
+        let fetch = fetch_run::<I, T>(next.wrapping_byte_add(PREFETCH_BYTES));
         // SAFETY: each of `tiles` starts a whole tile.
         let found = unsafe {
             fold_group::<I, T, O>(isa, group, |lane| tiles[lane], no_factor(), TILE, fetch)
@@ -229,9 +239,9 @@ pub(super) fn fold_streams<I: Isa, T: Element, O: Operator>(
             let factor = factor.map(|start| move |_| start);
             // A step uses up the equal of a few cache lines, so the lanes take turns to fetch one.
             let fetch = |column: usize| {
-                let lines = STREAMS * block_len::<T>() * size_of::<T>() / LINE;
+                let lines = STREAMS * side::<I, T>() * size_of::<T>() / LINE;
                 for turn in 0..lines {
-                    let lane = (column / block_len::<T>() * lines + turn) % STREAMS;
+                    let lane = (column / side::<I, T>() * lines + turn) % STREAMS;
                     prefetch(
                         row(lane).wrapping_add(column).wrapping_byte_add(STREAM_PREFETCH_BYTES),
                     );
@@ -255,7 +265,8 @@ fn fold_rows<I: Isa, T: Element, O: Operator>(
 ) {
     let mut done = 0;
     if const { size_of::<T>() >= 4 } {
-        let (group, readable) = (CHAINS * lanes::<I, T>(), rows.readable_in_blocks(totals.len()));
+        let group = group::<I, T>();
+        let readable = rows.readable_in_squares(totals.len(), side::<I, T>());
         let mut starts = [0; MAX_GROUP];
         while readable - done >= MIN_GROUP {
             let count = group.min(readable - done);
@@ -265,11 +276,13 @@ fn fold_rows<I: Isa, T: Element, O: Operator>(
             let first = rows.skip(done).values.as_ptr();
             let row = |lane: usize| first.wrapping_add(starts[lane]);
             let fetch =
-                fetch_run(rows.values.as_ptr().wrapping_add(ahead + done * rows.len), group);
+                fetch_run::<I, T>(rows.values.as_ptr().wrapping_add(ahead + done * rows.len));
             // SAFETY: each lane's row is among the readable ones.
             let found = unsafe {
                 // A short sum would notice a chain of spare lanes.
-                if const { O::IS_SUM && T::TYPE.is_float() } && count <= lanes::<I, T>() {
+                if const { O::IS_SUM && T::TYPE.is_float() && lanes::<I, T>() < MAX_GROUP }
+                    && count <= lanes::<I, T>()
+                {
                     fold_group::<I, T, O>(isa, lanes::<I, T>(), row, no_factor(), rows.len, |_| {})
                 } else {
                     fold_group::<I, T, O>(isa, group, row, no_factor(), rows.len, fetch)
@@ -288,10 +301,18 @@ fn fold_rows<I: Isa, T: Element, O: Operator>(
     }
 }
 
-/// Prefetches the memory from `start` on, at the pace at which a `group` of rows is read.
+/// The number of rows that are reduced together.
 #[inline(always)]
-pub(super) fn fetch_run<T>(start: *const T, group: usize) -> impl Fn(usize) {
-    move |column| prefetch_run(start.wrapping_add(column * group), block_len::<T>() * group)
+pub(super) const fn group<I: Isa, T: Element>() -> usize {
+    let rows = CHAINS * lanes::<I, T>();
+    if rows < MAX_GROUP { rows } else { MAX_GROUP }
+}
+
+/// Prefetches the memory from `start` on, at the pace at which a [`group`] of rows is read.
+#[inline(always)]
+pub(super) fn fetch_run<I: Isa, T: Element>(start: *const T) -> impl Fn(usize) {
+    let group = group::<I, T>();
+    move |column| prefetch_run(start.wrapping_add(column * group), side::<I, T>() * group)
 }
 
 #[inline(always)]
@@ -300,11 +321,11 @@ fn no_factor<T>() -> Option<fn(usize) -> *const T> {
 }
 
 /// Returns the totals of the `group` of rows that start where `row` says, each times its row of the
-/// `factor`, which needs a `len` of whole blocks. It calls `fetch` with the column of each 128-bit block.
+/// `factor`, which needs a `len` of whole squares. It calls `fetch` with the column of each.
 ///
 /// # Safety
 ///
-/// Each row must be readable for `len` elements, rounded up to whole blocks.
+/// Each row must be readable for `len` elements, rounded up to whole squares.
 #[inline(always)]
 pub(super) unsafe fn fold_group<I: Isa, T: Element, O: Operator>(
     isa: I,
@@ -314,15 +335,15 @@ pub(super) unsafe fn fold_group<I: Isa, T: Element, O: Operator>(
     len: usize,
     fetch: impl Fn(usize),
 ) -> [T; MAX_GROUP] {
-    let (lanes, side) = (lanes::<I, T>(), block_len::<T>());
+    let (lanes, side) = (lanes::<I, T>(), side::<I, T>());
     let totals = &mut [isa.splat(O::identity::<T>()); STREAMS / 2][..group / lanes];
     let whole = len - len % side;
-    debug_assert!(factor.is_none() || whole == len);
+    debug_assert!((lanes..=MAX_GROUP).contains(&group) && (factor.is_none() || whole == len));
     let mut column = 0;
     while column < whole {
         fetch(column);
         for (chain, total) in totals.iter_mut().enumerate() {
-            // SAFETY: the block is within `len`.
+            // SAFETY: the square is within `len`.
             let square = unsafe {
                 let row = |lane| row(chain * lanes + lane).wrapping_add(column);
                 match &factor {
@@ -341,7 +362,7 @@ pub(super) unsafe fn fold_group<I: Isa, T: Element, O: Operator>(
     if whole < len {
         fetch(whole);
         for (chain, total) in totals.iter_mut().enumerate() {
-            // SAFETY: the caller vouches for the rest of the last block, whose values are ignored.
+            // SAFETY: the caller vouches for the rest of the last square, whose values are ignored.
             let square = unsafe {
                 Square::<I, T>::load(isa, |lane| row(chain * lanes + lane).wrapping_add(whole))
             };
@@ -362,7 +383,7 @@ pub(super) unsafe fn fold_group<I: Isa, T: Element, O: Operator>(
 #[inline(always)]
 fn fold_unordered<I: Isa, T: Element, O: Operator>(isa: I, seed: T, values: &[T]) -> T {
     let lanes = lanes::<I, T>();
-    if const { T::TYPE.is_float() && O::ROUNDS } || values.len() < lanes {
+    if const { is_ordered::<T, O>() } || values.len() < lanes {
         return O::serial(seed, values);
     }
     // Loads that straddle two cache lines cost double, which a long input would notice.
@@ -383,6 +404,24 @@ fn fold_unordered<I: Isa, T: Element, O: Operator>(isa: I, seed: T, values: &[T]
     for vector in &mut vectors {
         total = O::lanewise::<I, T>(total, isa.load(vector));
     }
-    let ends = O::serial(O::serial(seed, head), vectors.remainder());
-    O::serial(ends, total.as_slice())
+    if O::ROUNDS {
+        let ends = O::serial(O::serial(seed, head), vectors.remainder());
+        return O::serial(ends, total.as_slice());
+    }
+    // Meeting a value twice changes no extreme, so whole vectors can cover both ends.
+    let ends = O::lanewise::<I, T>(isa.load(values), isa.load(&values[values.len() - lanes..]));
+    O::apply(seed, fold_lanes::<I, T, O>(O::lanewise::<I, T>(total, ends)))
+}
+
+/// Combines the lanes in pairs, since a chain of floating extremes is slow.
+#[inline(always)]
+fn fold_lanes<I: Isa, T: Element, O: Operator>(mut vector: I::Vector<T>) -> T {
+    if const { !T::TYPE.is_float() } {
+        return O::serial(O::identity(), vector.as_slice());
+    }
+    for _ in 0..const { lanes::<I, T>().ilog2() } {
+        let (low, high) = vector.interleave(vector);
+        vector = O::lanewise::<I, T>(low, high);
+    }
+    vector[0]
 }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use crate::Element;
 use crate::kernel::{Kernel, specialized};
 use crate::op::{Operator, with_operator};
-use crate::simd::{Isa, Square, block_len, lanes, vectorized};
+use crate::simd::{Isa, Square, lanes, side, vectorized};
 
 /// The vectors of a wide row whose totals stay in registers together.
 const CHAINS: usize = 4;
@@ -50,7 +50,7 @@ fn fold_values<I: Isa, T: Element, O: Operator>(
     tile: usize,
     totals: &mut [T],
 ) -> bool {
-    let (lanes, side, identity) = (lanes::<I, T>(), block_len::<T>(), O::identity::<T>());
+    let (lanes, side, identity) = (lanes::<I, T>(), side::<I, T>(), O::identity::<T>());
     let segment = |index: usize| {
         ((bounds[index] - bounds[0]) as usize, (bounds[index + 1] - bounds[index]) as usize)
     };

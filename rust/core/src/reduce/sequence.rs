@@ -10,7 +10,7 @@ use crate::{Element, Engine, Op};
 /// The most blocks whose totals are kept at a time.
 pub(crate) const ROUND_BLOCKS: usize = 2048;
 
-/// The blocks that are read together from memory, so that each lane gets a long stream.
+/// The blocks that are read together from memory, so that each lane can get a long stream.
 const STREAMED_BLOCKS: usize = 16;
 
 impl<T: Element> Kernel<T> {

@@ -6,7 +6,7 @@ use super::ordered::{Carries, GROUP};
 use super::{Buffers, Scanner};
 use crate::call::{Scratch, lender};
 use crate::exec::pieces;
-use crate::kernel::Rows;
+use crate::kernel::{MAX_GROUP, Rows, TILE};
 use crate::tally::Tally;
 use crate::view::{Claim, Region, STAGE};
 use crate::{Element, Engine};
@@ -69,7 +69,8 @@ impl<T: Element> Scanner<'_, T> {
                 self.line(&mut Tally::new(self.kernel), from.row(line.start), to, &mut buffers);
             });
         }
-        for (batch, to) in to.by_rows((STAGE / len).next_multiple_of(GROUP)) {
+        let group = if len <= TILE { MAX_GROUP } else { GROUP };
+        for (batch, to) in to.by_rows((STAGE / len).next_multiple_of(group)) {
             let values = self.source.read(from.rows(batch), &mut buffers.input);
             to.write(&mut buffers.output, |out| {
                 self.short_rows(len, values, out, &mut buffers.prefixes)

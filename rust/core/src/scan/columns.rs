@@ -2,7 +2,7 @@
 
 use crate::Element;
 use crate::kernel::Kernel;
-use crate::op::{Operator, with_operator};
+use crate::op::{Operator, is_ordered, with_operator};
 use crate::simd::{Isa, WIDEST, lanes, vectorized};
 use crate::tally::LEVELS;
 
@@ -77,7 +77,7 @@ impl<T: Element> Matrix<'_, T> {
                 *out = if self.is_exclusive { *total } else { next };
                 *total = next;
             }
-            if const { T::TYPE.is_float() && O::ROUNDS } {
+            if const { is_ordered::<T, O>() } {
                 for carries in above.chunks(self.width) {
                     for (out, &carry) in out.iter_mut().zip(carries) {
                         *out = O::apply(carry, *out);
@@ -104,7 +104,7 @@ impl<T: Element> Matrix<'_, T> {
             total = O::lanewise::<I, T>(total, isa.load(values));
             let mut results = if self.is_exclusive { before } else { total };
             let mut level = start;
-            while const { T::TYPE.is_float() && O::ROUNDS }
+            while const { is_ordered::<T, O>() }
                 && let Some(carries) = above.get(level..level + lanes)
             {
                 results = O::lanewise::<I, T>(isa.load(carries), results);

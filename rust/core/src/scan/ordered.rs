@@ -7,16 +7,15 @@
 
 use crate::Element;
 use crate::call::Scratch;
-use crate::kernel::{Kernel, TILE, specialized_ordered};
-use crate::kernel::{MIN_GROUP, Rows};
+use crate::kernel::{Kernel, MAX_GROUP, MIN_GROUP, Rows, TILE, specialized_ordered};
 use crate::op::{Operator, with_operator};
-use crate::simd::{Isa, Square, block_len, lanes, prefetch_run};
+use crate::simd::{Isa, Square, WIDEST, lanes, prefetch_run, side};
 
-/// The most rows that are scanned together.
+/// The least [`height`] of a group of rows.
 pub(super) const GROUP: usize = 8;
 
 /// Where the running totals start in a [`Prefixes`]. It keeps them aligned for any vector.
-const START: usize = 8;
+const START: usize = 16;
 
 /// The running totals inside one row, after the identity, with which an exclusive scan begins.
 type Prefixes<T> = [T; START + TILE];
@@ -38,16 +37,19 @@ impl<T: Element> Kernel<T> {
         out: &mut [T],
         scratch: &mut Scratch<T>,
     ) {
-        let buffer = scratch.take(GROUP * (START + TILE)).as_chunks_mut().0;
-        let buffer: &mut [Prefixes<T>; GROUP] = buffer.try_into().expect("it has that length");
+        let tallest = GROUP.max(WIDEST / size_of::<T>());
+        let buffer: &mut [Prefixes<T>] = scratch.take(tallest * (START + TILE)).as_chunks_mut().0;
         let (Carries { nearest, above }, last) = (carries, out.len() - rows.len);
         let (count, start) = (last / rows.pitch + 1, START - usize::from(is_exclusive));
-        specialized_ordered!(self, T, O, isa => {
-            buffer.iter_mut().for_each(|prefixes| prefixes[START - 1] = O::identity());
+        // So many rows that lie further apart would compete for the same cache sets.
+        let is_close = rows.pitch <= TILE;
+        specialized_ordered!(self, T, O, wide if count >= MAX_GROUP && is_close, isa => {
+            let height = height::<_, T>(isa);
+            buffer[..height].iter_mut().for_each(|prefixes| prefixes[START - 1] = O::identity());
             // The two highest levels are empty for the first two million values.
             let is_low = above[1..] == [O::identity(); 2];
-            for first in (0..count).step_by(GROUP) {
-                let (group, len) = (rows.skip(first), GROUP.min(count - first));
+            for first in (0..count).step_by(height) {
+                let (group, len) = (rows.skip(first), height.min(count - first));
                 find_prefixes::<_, T, O>(isa, group, len, out[first * rows.pitch..].as_ptr(), buffer);
                 for (row, prefixes) in (first..).zip(&buffer[..len]) {
                     let carry = &mut nearest[row.min(nearest.len() - 1)];
@@ -81,6 +83,12 @@ impl<T: Element> Kernel<T> {
     }
 }
 
+/// The number of rows that are scanned together.
+#[inline(always)]
+fn height<I: Isa, T: Element>(_: I) -> usize {
+    GROUP.max(lanes::<I, T>())
+}
+
 /// Fills `buffer` for the first `count` rows, and prefetches the memory that they will go `to`.
 #[inline(always)]
 fn find_prefixes<I: Isa, T: Element, O: Operator>(
@@ -88,14 +96,14 @@ fn find_prefixes<I: Isa, T: Element, O: Operator>(
     rows: Rows<'_, T>,
     count: usize,
     to: *const T,
-    buffer: &mut [Prefixes<T>; GROUP],
+    buffer: &mut [Prefixes<T>],
 ) {
-    let (first, mut done) = (rows.values.as_ptr(), rows.readable_in_blocks(count));
-    if done == GROUP && rows.pitch == TILE && rows.len == TILE {
+    let (first, mut done) = (rows.values.as_ptr(), rows.readable_in_squares(count, side::<I, T>()));
+    if done == height::<I, T>(isa) && rows.pitch == TILE && rows.len == TILE {
         // SAFETY: every row is readable.
         unsafe { scan_group::<I, T, O>(isa, |lane| first.add(lane * TILE), TILE, to, buffer) };
     } else if done >= MIN_GROUP {
-        let starts = rows.lane_starts::<GROUP>(done);
+        let starts = rows.lane_starts::<MAX_GROUP>(done);
         // SAFETY: each lane's row is among the readable ones.
         unsafe { scan_group::<I, T, O>(isa, |lane| first.add(starts[lane]), rows.len, to, buffer) };
     } else {
@@ -110,34 +118,35 @@ fn find_prefixes<I: Isa, T: Element, O: Operator>(
     }
 }
 
-/// Scans the [`GROUP`] rows that start where `row` says.
+/// Scans the group of rows that start where `row` says.
 ///
 /// # Safety
 ///
-/// Each row must be readable for `len` elements, rounded up to whole 128-bit blocks.
+/// Each row must be readable for `len` elements, rounded up to whole squares.
 #[inline(always)]
 unsafe fn scan_group<I: Isa, T: Element, O: Operator>(
     isa: I,
     row: impl Fn(usize) -> *const T,
     len: usize,
     to: *const T,
-    buffer: &mut [Prefixes<T>; GROUP],
+    buffer: &mut [Prefixes<T>],
 ) {
-    let (lanes, side) = (lanes::<I, T>(), block_len::<T>());
-    let (ahead, buffer) = (row(GROUP - 1).wrapping_add(len), buffer.as_mut_ptr());
+    let (lanes, side) = (lanes::<I, T>(), side::<I, T>());
+    let height = height::<I, T>(isa);
+    let (ahead, buffer) = (row(height - 1).wrapping_add(len), buffer[..height].as_mut_ptr());
     let mut totals = [isa.splat(O::identity::<T>()); GROUP / 2];
     for column in (0..len.min(TILE).div_ceil(side)).map(|step| step * side) {
-        prefetch_run(ahead.wrapping_add(column * GROUP), side * GROUP);
-        prefetch_run(to.wrapping_add(column * GROUP), side * GROUP);
-        for (chain, total) in totals[..GROUP / lanes].iter_mut().enumerate() {
-            // SAFETY: the caller vouches for the block.
+        prefetch_run(ahead.wrapping_add(column * height), side * height);
+        prefetch_run(to.wrapping_add(column * height), side * height);
+        for (chain, total) in totals[..height / lanes].iter_mut().enumerate() {
+            // SAFETY: the caller vouches for the square.
             let mut square =
                 unsafe { Square::<I, T>::load(isa, |lane| row(chain * lanes + lane).add(column)) };
             for values in &mut square.columns[..side] {
                 *total = O::lanewise::<I, T>(*total, *values);
                 *values = *total;
             }
-            // SAFETY: the buffer has a row for each lane, and the block is within a tile.
+            // SAFETY: the buffer has a row for each lane, and the square is within a tile.
             unsafe {
                 square.store(isa, |lane| {
                     buffer.add(chain * lanes + lane).cast::<T>().add(START + column)

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use crate::Element;
 use crate::kernel::{Kernel, specialized};
-use crate::op::{Operator, with_operator};
+use crate::op::{Operator, is_ordered, with_operator};
 use crate::simd::{
     Isa, block_len, lanes, last_of_blocks, prefetch_run, shift_in, shift_within_blocks,
 };
@@ -34,7 +34,7 @@ impl<T: Element> Kernel<T> {
     /// Scans `values` from `seed`, and returns their total. The kernel must not be ordered.
     pub fn scan_unordered(self, seed: T, is_exclusive: bool, values: &[T], out: &mut [T]) -> T {
         specialized!(self, O, isa => {
-            if const { T::TYPE.is_float() && O::ROUNDS } {
+            if const { is_ordered::<T, O>() } {
                 unreachable!("the kernel is ordered")
             } else {
                 scan_unordered::<_, T, O>(isa, seed, is_exclusive, values, out)

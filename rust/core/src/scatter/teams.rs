@@ -8,7 +8,7 @@ use super::batch::{Batch, Carried};
 use super::combine::Slots;
 use super::edges::Start;
 use crate::kernel::{Kernel, specialized};
-use crate::op::{Operator, with_operator};
+use crate::op::{Operator, is_ordered, with_operator};
 use crate::simd::{Isa, WIDEST, lanes, prefetch_run};
 use crate::{Element, Op, View};
 
@@ -252,7 +252,7 @@ unsafe fn gather_values<T: Element, O: Operator, W: Weight<T>>(
         }
         for Phase { active, start, end } in team.phases() {
             let advance = match active {
-                1 if const { !(T::TYPE.is_float() && O::ROUNDS) } => advance_alone::<T, O, W>,
+                1 if const { !is_ordered::<T, O>() } => advance_alone::<T, O, W>,
                 1 => advance::<T, O, W, 1>,
                 2 => advance::<T, O, W, 2>,
                 3 => advance::<T, O, W, 3>,

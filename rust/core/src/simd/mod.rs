@@ -14,7 +14,7 @@ use crate::Element;
 pub(crate) use exp::{EXP_STEP, exponentiate, unbiased_log};
 pub(crate) use pack::{LANES, Pack, Real};
 pub(crate) use shift::{last_of_blocks, shift_in, shift_within_blocks};
-pub(crate) use transpose::{Square, block_len};
+pub(crate) use transpose::{Square, block_len, side};
 
 /// The vector instructions that kernels may use, from the narrowest to the widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,7 +34,7 @@ pub(crate) struct Target {
     pub level: Level,
     /// Whether to run the 512-bit shapes on AVX2.
     #[cfg(test)]
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    #[cfg_attr(any(tested_with_avx512, not(target_arch = "x86_64")), allow(dead_code))]
     pub wide: bool,
 }
 
@@ -124,6 +124,7 @@ impl<S: Simd> Isa for Native<S> {
 
 /// 512-bit vectors made of narrower ones, so that an AVX2 machine tests the shapes of AVX-512.
 #[cfg(all(test, target_arch = "x86_64"))]
+#[cfg_attr(tested_with_avx512, allow(dead_code))]
 #[derive(Clone, Copy)]
 pub(crate) struct Wide<S>(pub S);
 
@@ -141,7 +142,8 @@ impl<S: Simd> Isa for Wide<S> {
 /// Evaluates `$body` with `$isa` as the [`Isa`] of a [`Target`], and its instructions enabled.
 /// They are enabled only in code that is inlined here, so inner loops are `#[inline(always)]`.
 ///
-/// After the word `narrow`, vectors have 256 bits at most, as a [`Square`] needs.
+/// After the word `narrow`, vectors have 256 bits at most, for a loop that can't fill wider ones or
+/// is not worth a copy in them. After `wide if`, a condition decides.
 macro_rules! vectorized {
     (@on $simd:ident as $shape:ident, $isa:ident => $body:expr) => {{
         let $isa = $crate::simd::$shape($simd);
@@ -161,16 +163,21 @@ macro_rules! vectorized {
             _ => unreachable!("`Target::detect` picks no other level"),
         }
     };
-    ($target:expr, $isa:ident => $body:expr) => {
+    (wide if $is_wide:expr, $target:expr, $isa:ident => $body:expr) => {
         match $target.level {
-            #[cfg(all(test, target_arch = "x86_64"))]
-            fearless_simd::Level::Avx2(simd) if $target.wide => {
+            #[cfg(all(test, target_arch = "x86_64", not(tested_with_avx512)))]
+            fearless_simd::Level::Avx2(simd) if $target.wide && $is_wide => {
                 $crate::simd::vectorized!(@on simd as Wide, $isa => $body)
             }
             #[cfg(all(target_arch = "x86_64", not(tested_without_avx512)))]
-            fearless_simd::Level::Avx512(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
+            fearless_simd::Level::Avx512(simd) if $is_wide => {
+                $crate::simd::vectorized!(@on simd as Native, $isa => $body)
+            }
             _ => $crate::simd::vectorized!(narrow $target, $isa => $body),
         }
+    };
+    ($target:expr, $isa:ident => $body:expr) => {
+        $crate::simd::vectorized!(wide if true, $target, $isa => $body)
     };
 }
 
@@ -217,9 +224,17 @@ pub(crate) unsafe fn halves(
     len: usize,
 ) -> usize {
     #[cfg(target_arch = "x86_64")]
-    if target.instruction_set() >= InstructionSet::Avx2 {
-        // SAFETY: that level includes F16C, and the caller vouches for the runs.
-        return unsafe { x86::halves(is_widening, from, to, len) };
+    // SAFETY: both levels include the conversions, and the caller vouches for the runs.
+    unsafe {
+        match target.instruction_set() {
+            InstructionSet::Avx512 if is_widening && len.is_multiple_of(16) => {
+                return x86::widen_halves_512(from, to, len);
+            }
+            InstructionSet::Avx512 | InstructionSet::Avx2 => {
+                return x86::halves(is_widening, from, to, len);
+            }
+            InstructionSet::Baseline => {}
+        }
     }
     let _ = (target, is_widening, from, to, len);
     0

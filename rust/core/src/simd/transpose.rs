@@ -1,16 +1,17 @@
 //! Giving each lane of a vector its own row.
 //!
 //! A tile must be added left to right, so vectors work across tiles: lane `i` follows row `i`.
-//! Shuffles that cross the 128-bit blocks of a vector are slow, so each block is loaded straight
-//! from its own row, and only the small squares inside the blocks are transposed.
-//!
-//! Squares have 256 bits at most. Wider ones need as many loads for each element, and spread them
-//! over twice the rows, which was a fifth slower on Zen 4.
+//! Each half of a vector is loaded straight from its own row, which spares the slowest shuffles,
+//! and only the squares inside the halves are transposed. Loading 512 bits in quarters instead, from
+//! twice the rows, is a fifth slower on Zen 4 than 256-bit vectors are.
 
 use fearless_simd::prelude::*;
 
 use super::{Isa, lanes};
 use crate::Element;
+
+/// The most columns in a [`Square`].
+const MAX_SIDE: usize = 8;
 
 /// The number of `T`s in 128 bits.
 #[inline(always)]
@@ -18,11 +19,19 @@ pub(crate) const fn block_len<T>() -> usize {
     16 / size_of::<T>()
 }
 
-/// [`block_len`] columns of as many rows as a vector has lanes, for 4-byte or 8-byte elements.
+/// The number of columns in a [`Square`]: half a vector, and at least a block.
+#[inline(always)]
+pub(crate) const fn side<I: Isa, T: Element>() -> usize {
+    if lanes::<I, T>() > block_len::<T>() { lanes::<I, T>() / 2 } else { block_len::<T>() }
+}
+
+type Vectors<I, T> = [<I as Isa>::Vector<T>; MAX_SIDE];
+
+/// [`side`] columns of as many rows as a vector has lanes, for 4-byte or 8-byte elements.
 #[derive(Clone, Copy)]
 pub(crate) struct Square<I: Isa, T: Element> {
-    /// Only the first [`block_len`] are in use.
-    pub columns: [I::Vector<T>; 4],
+    /// Only the first [`side`] are in use.
+    pub columns: Vectors<I, T>,
 }
 
 impl<I: Isa, T: Element> Square<I, T> {
@@ -30,11 +39,11 @@ impl<I: Isa, T: Element> Square<I, T> {
     ///
     /// # Safety
     ///
-    /// [`block_len`] elements must be readable at each address.
+    /// [`side`] elements must be readable at each address.
     #[inline(always)]
     pub unsafe fn load(isa: I, row: impl Fn(usize) -> *const T) -> Self {
         // SAFETY: the addresses are the caller's.
-        Self { columns: transpose_blocks(isa, unsafe { Self::load_lines(isa, row) }) }
+        Self { columns: transpose(isa, unsafe { Self::load_lines(isa, row) }) }
     }
 
     /// Loads the products of two squares. Multiplying first spares the second its shuffles.
@@ -49,21 +58,22 @@ impl<I: Isa, T: Element> Square<I, T> {
         b: impl Fn(usize) -> *const T,
     ) -> Self {
         // SAFETY: the addresses are the caller's.
-        let (a, b) = unsafe { (Self::load_lines(isa, a), Self::load_lines(isa, b)) };
-        Self {
-            columns: transpose_blocks(isa, [a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]]),
+        let (mut a, b) = unsafe { (Self::load_lines(isa, a), Self::load_lines(isa, b)) };
+        for line in 0..side::<I, T>() {
+            a[line] *= b[line];
         }
+        Self { columns: transpose(isa, a) }
     }
 
     #[inline(always)]
-    unsafe fn load_lines(isa: I, row: impl Fn(usize) -> *const T) -> [I::Vector<T>; 4] {
-        let side = block_len::<T>();
-        let mut vectors = [isa.splat(T::ZERO); 4];
+    unsafe fn load_lines(isa: I, row: impl Fn(usize) -> *const T) -> Vectors<I, T> {
+        let side = side::<I, T>();
+        let mut vectors = [isa.splat(T::ZERO); MAX_SIDE];
         for (line, vector) in vectors[..side].iter_mut().enumerate() {
-            for block in 0..lanes::<I, T>() / side {
-                let to = vector.as_mut_slice()[block * side..][..side].as_mut_ptr();
+            for half in 0..lanes::<I, T>() / side {
+                let to = vector.as_mut_slice()[half * side..][..side].as_mut_ptr();
                 // SAFETY: the caller vouches for the source, and `to` has `side` elements.
-                unsafe { to.copy_from_nonoverlapping(row(block * side + line), side) };
+                unsafe { to.copy_from_nonoverlapping(row(half * side + line), side) };
             }
         }
         vectors
@@ -73,43 +83,69 @@ impl<I: Isa, T: Element> Square<I, T> {
     ///
     /// # Safety
     ///
-    /// [`block_len`] elements must be writable at each address.
+    /// [`side`] elements must be writable at each address.
     #[inline(always)]
     pub unsafe fn store(self, isa: I, row: impl Fn(usize) -> *mut T) {
-        let side = block_len::<T>();
-        let vectors = transpose_blocks(isa, self.columns);
+        let side = side::<I, T>();
+        let vectors = transpose(isa, self.columns);
         for (line, vector) in vectors[..side].iter().enumerate() {
-            for block in 0..lanes::<I, T>() / side {
-                let from = vector.as_slice()[block * side..][..side].as_ptr();
+            for half in 0..lanes::<I, T>() / side {
+                let from = vector.as_slice()[half * side..][..side].as_ptr();
                 // SAFETY: the caller vouches for the destination, and `from` has `side` elements.
-                unsafe { from.copy_to_nonoverlapping(row(block * side + line), side) };
+                unsafe { from.copy_to_nonoverlapping(row(half * side + line), side) };
             }
         }
     }
 }
 
+/// Transposes the square in each half: the inside of each block, and then the blocks.
 #[inline(always)]
-fn transpose_blocks<I: Isa, T: Element>(isa: I, rows: [I::Vector<T>; 4]) -> [I::Vector<T>; 4] {
-    let [a, b, c, d] = rows;
-    if const { block_len::<T>() == 2 } {
-        let [first, second] = zip_blocks(isa, a, b);
-        return [first, second, c, d];
+fn transpose<I: Isa, T: Element>(isa: I, mut lines: Vectors<I, T>) -> Vectors<I, T> {
+    let block = block_len::<T>();
+    transpose_blocks(isa, &mut lines);
+    if const { side::<I, T>() > block_len::<T>() } {
+        transpose_blocks(isa, &mut lines[block..]);
+        for line in 0..block {
+            [lines[line], lines[block + line]] = zip(isa, 16, lines[line], lines[block + line]);
+        }
     }
-    let [ac_low, ac_high] = zip_blocks(isa, a, c);
-    let [bd_low, bd_high] = zip_blocks(isa, b, d);
-    let [first, second] = zip_blocks(isa, ac_low, bd_low);
-    let [third, fourth] = zip_blocks(isa, ac_high, bd_high);
-    [first, second, third, fourth]
+    lines
 }
 
-/// Interleaves the low halves, and the high halves, of each 128-bit block of `a` and `b`.
 #[inline(always)]
-fn zip_blocks<I: Isa, T: Element>(isa: I, a: I::Vector<T>, b: I::Vector<T>) -> [I::Vector<T>; 2] {
+fn transpose_blocks<I: Isa, T: Element>(isa: I, lines: &mut [I::Vector<T>]) {
+    let unit = size_of::<T>();
+    if const { block_len::<T>() == 2 } {
+        [lines[0], lines[1]] = zip(isa, unit, lines[0], lines[1]);
+        return;
+    }
+    let [even_low, even_high] = zip(isa, unit, lines[0], lines[2]);
+    let [odd_low, odd_high] = zip(isa, unit, lines[1], lines[3]);
+    [lines[0], lines[1]] = zip(isa, unit, even_low, odd_low);
+    [lines[2], lines[3]] = zip(isa, unit, even_high, odd_high);
+}
+
+/// Interleaves the low halves, and the high halves, of each span of `a` and `b`, by `unit` bytes. A
+/// span is a block, or two where the unit is a whole block.
+#[inline(always)]
+fn zip<I: Isa, T: Element>(
+    isa: I,
+    unit: usize,
+    a: I::Vector<T>,
+    b: I::Vector<T>,
+) -> [I::Vector<T>; 2] {
+    if const { I::Bytes::LEN == 16 } {
+        return a.interleave(b).into();
+    }
     #[cfg(target_arch = "x86_64")]
-    if let Some(zipped) = super::x86::zip_blocks(isa, a, b) {
+    if let Some(zipped) = super::x86::zip(isa, unit, a, b) {
         return zipped;
     }
-    let _ = isa;
-    assert!(I::Bytes::LEN == 16, "a square needs narrow vectors");
-    a.interleave(b).into()
+    let (unit, span) = (unit / size_of::<T>(), (2 * unit).max(16) / size_of::<T>());
+    [0, span / 2].map(|half| {
+        I::Vector::<T>::from_fn(isa.simd(), |lane| {
+            let (start, place) = (lane - lane % span, lane % span / unit);
+            [a, b][place % 2][start + half + place / 2 * unit + lane % unit]
+        })
+    })
 }

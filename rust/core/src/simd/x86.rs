@@ -20,19 +20,26 @@ pub(super) fn best_level(ceiling: InstructionSet) -> Level {
         .expect("every x86-64 processor has SSE2")
 }
 
-/// Interleaves the 4-byte or 8-byte lanes of `a` and `b` inside each 128-bit block, on AVX2.
+/// The interleaving of a transposition, in the 256-bit and 512-bit vectors of the hardware.
 #[inline(always)]
-pub(super) fn zip_blocks<I: Isa, T: Element>(
+pub(super) fn zip<I: Isa, T: Element>(
     isa: I,
+    unit: usize,
     a: I::Vector<T>,
     b: I::Vector<T>,
 ) -> Option<[I::Vector<T>; 2]> {
-    let (Level::Avx2(avx2), 32) = (isa.simd().level(), I::Bytes::LEN) else {
-        return None;
-    };
-    let [low, high] =
-        zip_256(avx2, register(a.as_slice()), register(b.as_slice()), size_of::<T>() == 8);
-    Some([isa.load(cast_slice(&[low])), isa.load(cast_slice(&[high]))])
+    let (a, b) = (a.as_slice(), b.as_slice());
+    match (isa.simd().level(), I::Bytes::LEN) {
+        (Level::Avx2(avx2), 32) => {
+            let [low, high] = zip_256(avx2, unit, register(a), register(b));
+            Some([isa.load(cast_slice(&[low])), isa.load(cast_slice(&[high]))])
+        }
+        (Level::Avx512(avx512), 64) => {
+            let [low, high] = zip_512(avx512, unit, register(a), register(b));
+            Some([isa.load(cast_slice(&[low])), isa.load(cast_slice(&[high]))])
+        }
+        _ => None,
+    }
 }
 
 /// Compresses 4-byte or 8-byte lanes on AVX2. The portable form turns the bits into a vector and
@@ -78,6 +85,20 @@ pub(super) unsafe fn halves(is_widening: bool, from: *const u8, to: *mut u8, len
     len - len % 8
 }
 
+/// As [`halves`] when it widens, in half as many steps.
+#[target_feature(enable = "avx512f")]
+pub(super) unsafe fn widen_halves_512(from: *const u8, to: *mut u8, len: usize) -> usize {
+    for vector in 0..len / 16 {
+        super::prefetch(from.wrapping_add(32 * vector + 2048));
+        // SAFETY: the caller vouches for `len` elements on both sides.
+        unsafe {
+            let floats = _mm512_cvtph_ps(_mm256_loadu_si256(from.add(32 * vector).cast()));
+            _mm512_storeu_ps(to.add(64 * vector).cast(), floats);
+        }
+    }
+    len - len % 16
+}
+
 /// For each set of lanes, the 32-bit words that they are made of.
 #[repr(align(32))]
 struct Patterns<const SETS: usize>([[u32; 8]; SETS]);
@@ -106,13 +127,31 @@ fn register<R: Pod, T: Pod>(lanes: &[T]) -> R {
 
 kernel!(
     #[inline(always)]
-    fn zip_256(avx2: Avx2, a: __m256, b: __m256, doubles: bool) -> [__m256; 2] {
-        if doubles {
+    fn zip_256(avx2: Avx2, unit: usize, a: __m256, b: __m256) -> [__m256; 2] {
+        if unit == 8 {
             let (a, b) = (cast(a), cast(b));
             cast([_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)])
         } else {
             [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)]
         }
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn zip_512(avx512: Avx512, unit: usize, a: __m512, b: __m512) -> [__m512; 2] {
+        if unit == 4 {
+            return [_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b)];
+        }
+        let (a, b) = (cast(a), cast(b));
+        cast(if unit == 8 {
+            [_mm512_unpacklo_pd(a, b), _mm512_unpackhi_pd(a, b)]
+        } else {
+            [
+                _mm512_permutex2var_pd(a, _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13), b),
+                _mm512_permutex2var_pd(a, _mm512_setr_epi64(2, 3, 10, 11, 6, 7, 14, 15), b),
+            ]
+        })
     }
 );
 

@@ -8,9 +8,7 @@ use num_traits::AsPrimitive;
 use super::{ByteOrder, Encoding, Patch};
 use crate::element::{with_element, with_width};
 use crate::simd::{Isa, Native};
-use crate::simd::{
-    LINE, Square, Target, block_len, halves, lanes, prefetch, prefetch_run, vectorized,
-};
+use crate::simd::{LINE, Square, Target, halves, lanes, prefetch, prefetch_run, side, vectorized};
 use crate::{Element, ElementType};
 
 /// One loop of a copy, with its steps in elements of the source and of the destination.
@@ -306,7 +304,8 @@ unsafe fn transpose<S: fearless_simd::Simd, T: Element>(
     outer: Loop,
     inner: Loop,
 ) -> [usize; 2] {
-    let (side, lanes, line) = (block_len::<T>(), lanes::<Native<S>, T>(), LINE / size_of::<T>());
+    let (side, lanes, line) =
+        (side::<Native<S>, T>(), lanes::<Native<S>, T>(), LINE / size_of::<T>());
     let (rows, columns) = (outer.len - outer.len % side, inner.len - inner.len % line);
     for first in (0..columns).step_by(line) {
         for row in (0..rows).step_by(side) {
