@@ -27,7 +27,8 @@ class GpuLimitsTest {
 
   @Test
   void withoutADriver() throws Exception {
-    run(NoDriver.class, Map.of("OCL_ICD_VENDORS", folder.toString()));
+    // Khronos's loader takes drivers from both places.
+    run(NoDriver.class, Map.of("OCL_ICD_VENDORS", folder.toString(), "OCL_ICD_FILENAMES", ""));
   }
 
   @Test
