@@ -34,53 +34,47 @@
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("tilefold needs a 64-bit target");
 
-mod call;
-mod compact;
-mod copy;
-mod derive;
-mod element;
-mod engine;
-mod error;
-mod exact;
-mod exec;
-mod heap;
-mod integers;
-mod kernel;
-mod op;
-mod reduce;
-mod running;
-mod scan;
-mod scatter;
-mod segments;
+// From the lowest layer to the highest. None imports one that comes after it.
+mod base;
+
 mod simd;
-mod stats;
-mod tally;
-#[cfg(test)]
-mod tests;
+
+mod exec;
+
 mod view;
 
-pub use derive::{MAX_STEPS, MAX_STORED_VIEWS, Number, Operand};
-pub use element::{Element, ElementType, Scalar};
-pub use engine::Engine;
-pub use error::{Error, ErrorKind, Result};
-pub use exact::ExactSum;
-pub use op::Op;
-pub use reduce::partials_shape;
-pub use running::Running;
-pub use scan::ScanMode;
-pub use scatter::{EdgeGroups, EdgeWeights, Events, ScatterPlan, Values};
+mod groups;
+
+mod loops;
+
+mod ops;
+
+#[cfg(test)]
+mod tests;
+
+pub use base::element::{Element, ElementType, Scalar};
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::op::Op;
+pub use exec::Engine;
+pub use ops::exact::ExactSum;
+pub use ops::reduce::partials_shape;
+pub use ops::running::Running;
+pub use ops::scan::ScanMode;
+pub use ops::scatter::{EdgeGroups, EdgeWeights, Events, ScatterPlan, Values};
+pub use ops::stats::Stat;
 pub use simd::InstructionSet;
-pub use stats::Stat;
+pub use view::derive::{MAX_STEPS, MAX_STORED_VIEWS, Number, Operand};
 pub use view::{
     ByteOrder, Encoding, Input, Layout, MAX_AXES, MAX_ELEMENTS, Strided, View, ViewMut,
-    changed_runs,
 };
 
 /// What the JNI bridge and the GPU back end need of this crate. It may change in any release.
 #[doc(hidden)]
 pub mod backend {
-    pub use crate::call::in_default_mode;
-    pub use crate::call::lender::{Lender, Loan, lend};
-    pub use crate::call::rehearsal::Rehearsal;
-    pub use crate::derive::{Action, Binary, Borrowed, Leaf, Recipe, Step};
+    pub use crate::base::float_mode::in_default_mode;
+    pub use crate::base::lender::{Lender, Loan, lend};
+    pub use crate::loops::scatter::crowded::CROWD;
+    pub use crate::ops::rehearsal::Rehearsal;
+    pub use crate::view::SHRINKING;
+    pub use crate::view::derive::{Action, Borrowed, Class, Function, Leaf, Recipe, Step, Term};
 }

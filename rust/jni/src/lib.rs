@@ -16,4 +16,5 @@ mod native;
 mod operand;
 mod routines;
 mod settings;
+mod steps;
 mod tag;

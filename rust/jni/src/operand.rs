@@ -5,17 +5,19 @@ use std::ops::Range;
 
 use smallvec::{Array, SmallVec};
 use tilefold::backend::Loan;
-use tilefold::{ByteOrder, Encoding, Layout, Result, View};
+use tilefold::{ByteOrder, Encoding, Layout, Result};
 
 use crate::env::{Env, Object};
 use crate::heap;
+use crate::steps::Step;
 use crate::tag::{self, Primitive};
 
 const SWAPPED: u64 = 1 << 8;
-const DENSELY_GATHERED: u64 = 1 << 9;
-const SPARSELY_GATHERED: u64 = 1 << 10;
 const RANK_SHIFT: u32 = 10;
 const START_SHIFT: u32 = 12;
+
+/// The instruction that pushes a view of the next memory.
+const LOAD: i64 = -1;
 
 /// The kind of memory that has an address. The kinds below it are arrays.
 const NATIVE: u64 = 8;
@@ -44,8 +46,8 @@ pub struct Part {
     pub len: usize,
     pub form: Form,
     format: u64,
-    /// It is a table that overlaps an output, so its gathered rows must be copied first.
-    pub is_overwritten: bool,
+    /// How often the core has asked for a piece of it, while it had no address.
+    pub requests: Cell<usize>,
     /// Its number is the part's index.
     pub loan: Loan,
     /// The elements of its array while that is pinned, and otherwise null.
@@ -66,19 +68,10 @@ impl Part {
         self.start..self.start + self.len
     }
 
-    /// Whether it is a table of which a gather takes so much that it pays to copy it whole.
-    pub fn is_densely_gathered(&self) -> bool {
-        self.format & DENSELY_GATHERED != 0
-    }
-
-    /// Whether it is a table of which a gather takes little, by an index that is never absent.
-    pub fn is_sparsely_gathered(&self) -> bool {
-        self.format & SPARSELY_GATHERED != 0
-    }
-
+    /// Whether its elements fill the bytes that it spans.
     #[inline]
     pub fn is_contiguous(&self) -> bool {
-        !matches!(&self.form, Form::Any(layout) if !layout.is_contiguous())
+        !matches!(&self.form, Form::Any(layout) if !layout.is_contiguous() || layout.encoding() == Encoding::Bit)
     }
 
     pub fn layout(&self) -> Result<Layout> {
@@ -125,13 +118,6 @@ impl Part {
     }
 }
 
-/// A step of a derived view.
-pub struct Step {
-    /// How many parts come before it.
-    pub after: usize,
-    words: [i64; 4],
-}
-
 /// The operands of one call. Every part lies inside its storage.
 #[derive(Default)]
 pub struct Operands {
@@ -174,7 +160,7 @@ impl Operands {
             len,
             form,
             format,
-            is_overwritten: false,
+            requests: Cell::new(0),
             loan,
             pinned,
         });
@@ -234,14 +220,17 @@ impl Instruction {
     /// Takes the first one off a `program`, which has had `loads` before it.
     #[inline]
     pub fn take(program: &mut &[i64], loads: usize) -> Result<Option<Self>> {
-        let Some((&words, rest)) = program.split_first_chunk::<4>() else { return Ok(None) };
-        *program = rest;
-        let [LOAD, format, start, origin] = words else {
-            return Ok(Some(Self::Step(Step { after: loads, words })));
+        let Some((&[tag, count], rest)) = program.split_first_chunk() else { return Ok(None) };
+        let words;
+        (words, *program) = rest.split_at(count as usize);
+        let (LOAD, &[format, start, origin, ref axes @ ..]) = (tag, words) else {
+            return Ok(Some(Self::Step(Step {
+                after: loads,
+                tag,
+                words: SmallVec::from_slice(words),
+            })));
         };
-        let (shape, rest) = rest[1..].split_at(rest[0] as usize);
-        let strides;
-        (strides, *program) = rest.split_at(shape.len());
+        let (shape, strides) = axes.split_at(axes.len() / 2);
         let axes = shape.iter().zip(strides).map(|(&len, &step)| (len as usize, step as isize));
         let format = format.cast_unsigned();
         let layout = Layout::encoded(encoding(format)?, order(format), origin as usize, axes)?;
@@ -257,59 +246,4 @@ fn encoding(format: u64) -> Result<Encoding> {
 #[inline]
 fn order(format: u64) -> ByteOrder {
     if format & SWAPPED == 0 { ByteOrder::Native } else { ByteOrder::Swapped }
-}
-
-// The constants of `Step.java`.
-const LOAD: i64 = 0;
-const PLUS: i64 = 1;
-const MINUS: i64 = 2;
-const TIMES: i64 = 3;
-const DIVIDED_BY: i64 = 4;
-const ABS: i64 = 5;
-const AS: i64 = 6;
-const BETWEEN: i64 = 7;
-const ROWS: i64 = 8;
-const WHERE: i64 = 9;
-const SKIP_NAN: i64 = 10;
-
-// What a step's two numbers are.
-const NO_NUMBERS: i64 = 0;
-const LONGS: i64 = 1;
-
-impl Step {
-    /// For a gather, the index of the part that is its table.
-    pub fn table(&self) -> Option<usize> {
-        let [ROWS, _, parts_of_index, _] = self.words else { return None };
-        Some(self.after - 1 - parts_of_index as usize)
-    }
-
-    /// Derives a view from the one or two that it takes from a stack.
-    #[inline(never)]
-    pub fn derive<'a>(&self, mut pop: impl FnMut() -> View<'a>) -> Result<View<'a>> {
-        let ([step, numbers, x, y], last) = (self.words, pop());
-        let double = |bits: i64| f64::from_bits(bits.cast_unsigned());
-        macro_rules! arithmetic {
-            ($method:ident) => {
-                match numbers {
-                    NO_NUMBERS => pop().$method(&last),
-                    LONGS => last.$method(x),
-                    _ => last.$method(double(x)),
-                }
-            };
-        }
-        match step {
-            PLUS => arithmetic!(plus),
-            MINUS => arithmetic!(minus),
-            TIMES => arithmetic!(times),
-            DIVIDED_BY => arithmetic!(divided_by),
-            ABS => last.abs(),
-            AS => last.widened(tag::element(x as i32)?),
-            BETWEEN if numbers == LONGS => last.between(x, y),
-            BETWEEN => last.between(double(x), double(y)),
-            ROWS => pop().rows(&last),
-            WHERE => pop().present_where(&last),
-            SKIP_NAN => last.skip_nan(),
-            _ => Err(tag::unknown("step", step as i32)),
-        }
-    }
 }

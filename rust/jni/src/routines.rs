@@ -1,34 +1,40 @@
 //! Everything that Java can ask for, in the order of `Routine.java`.
 //!
-//! A routine gets two numbers `p` and `q`, the views of its inputs, and those of its outputs.
+//! A routine gets two numbers `p` and `q`, the views of its inputs, and those of its outputs. More numbers
+//! cross as an input, and more views as a list.
 
 use std::ops::Index;
 
 use smallvec::SmallVec;
 use tilefold::{
-    ElementType, Engine, ExactSum, Input, Op, Result, Running, Scalar, ScatterPlan, Values, View,
-    ViewMut,
+    ElementType, Engine, ExactSum, Input, Op, Result, Running, Scalar, ScatterPlan, Stat, Values,
+    View, ViewMut,
 };
+use tilefold_opencl::{GpuEngine, Plan};
 
-use crate::access::{Inputs, Usage, Writes};
+use crate::access::{InPlace, Inputs, Usage, Writes};
 use crate::handle::{self, Handle};
 use crate::{heap, tag};
 
 pub const ROUTINES: &[Routine] = &[
     routine("WHOLE", Writes::Nothing, |call, _| {
         reply(call.engine.whole(call.op()?, &call[0], tag::element(call.q as i32)?))
-    }),
+    })
+    .on_gpu(|gpu, call, _| reply(gpu.whole(call.op()?, &call[0], tag::element(call.q as i32)?))),
     routine("DOT", Writes::Nothing, |call, _| reply(call.engine.dot(&call[0], &call[1]))),
     routine("ARG", Writes::Nothing, |call, _| reply(call.engine.arg(call.op()?, &call[0]))),
     routine("ALONG", Writes::All, |call, out| {
         reply(call.engine.along(call.op()?, &call[0], &call.axes(), &mut out[0]))
-    }),
+    })
+    .on_gpu(|gpu, call, out| reply(gpu.along(call.op()?, &call[0], &call.axes(), out))),
     routine("ARG_ALONG", Writes::All, |call, out| {
         reply(call.engine.arg_along(call.op()?, &call[0], call.q as isize, &mut out[0]))
-    }),
+    })
+    .on_gpu(|gpu, call, out| reply(gpu.arg_along(call.op()?, &call[0], call.q as isize, out))),
     routine("SEGMENTS", Writes::All, |call, out| {
         reply(call.engine.reduce_segments(call.op()?, &call[0], &call[1], &mut out[0]))
-    }),
+    })
+    .on_gpu(|gpu, call, out| reply(gpu.reduce_segments(call.op()?, &call[0], &call[1], out))),
     routine("PARTIALS", Writes::All, |call, out| {
         reply(call.engine.partials(&call[0], call.p as isize, call.q as isize, &mut out[0]))
     }),
@@ -36,36 +42,45 @@ pub const ROUTINES: &[Routine] = &[
         reply(call.engine.top(call.op()?, &call[0], call.q as isize, &mut out[0]))
     }),
     routine("STAT_WHOLE", Writes::Nothing, |call, _| {
-        reply(call.engine.stat(tag::stat(call.p as i32)?, &call[0]))
-    }),
+        reply(call.engine.stat(call.stat()?, &call[0]))
+    })
+    .on_gpu(|gpu, call, _| reply(gpu.stat(call.stat()?, &call[0]))),
     routine("STAT_ALONG", Writes::All, |call, out| {
-        let stat = tag::stat(call.p as i32)?;
-        reply(call.engine.stat_along(stat, &call[0], &call.axes(), &mut out[0]))
-    }),
+        reply(call.engine.stat_along(call.stat()?, &call[0], &call.axes(), &mut out[0]))
+    })
+    .on_gpu(|gpu, call, out| reply(gpu.stat_along(call.stat()?, &call[0], &call.axes(), out))),
     routine("STAT_SEGMENTS", Writes::All, |call, out| {
-        reply(call.engine.stat_segments(tag::stat(call.p as i32)?, &call[0], &call[1], &mut out[0]))
-    }),
+        reply(call.engine.stat_segments(call.stat()?, &call[0], &call[1], &mut out[0]))
+    })
+    .on_gpu(|gpu, call, out| reply(gpu.stat_segments(call.stat()?, &call[0], &call[1], out))),
     routine("SOFTMAX", Writes::All, |call, out| {
         reply(call.engine.softmax(call.first, call.q as isize, &mut out[0]))
     })
-    .in_place(),
+    .in_place(InPlace::Derived)
+    .on_gpu(|gpu, call, out| reply(gpu.softmax(&call[0], call.q as isize, out))),
     routine("LOG_SOFTMAX", Writes::All, |call, out| {
         reply(call.engine.log_softmax(call.first, call.q as isize, &mut out[0]))
     })
-    .in_place(),
+    .in_place(InPlace::Derived)
+    .on_gpu(|gpu, call, out| reply(gpu.log_softmax(&call[0], call.q as isize, out))),
     routine("SOFTMAX_SEGMENTS", Writes::Some(1), |call, out| {
         reply(call.engine.softmax_segments(call.first, &call[1], &mut out[0]).map(drop))
     })
-    .in_place(),
+    .in_place(InPlace::Derived)
+    .on_gpu(|gpu, call, out| reply(gpu.softmax_segments(&call[0], &call[1], out))),
     routine("LAYER_NORM", Writes::All, |call, out| {
         let (scale, shift) = (call.inputs.get(1), call.inputs.get(2));
         reply(call.engine.layer_norm(call.first, scale, shift, call.double(), &mut out[0]))
     })
-    .in_place(),
+    .in_place(InPlace::Derived)
+    .on_gpu(|gpu, call, out| {
+        reply(gpu.layer_norm(&call[0], call.inputs.get(1), call.inputs.get(2), call.double(), out))
+    }),
     routine("RMS_NORM", Writes::All, |call, out| {
         reply(call.engine.rms_norm(call.first, call.inputs.get(1), call.double(), &mut out[0]))
     })
-    .in_place(),
+    .in_place(InPlace::Derived)
+    .on_gpu(|gpu, call, out| reply(gpu.rms_norm(&call[0], call.inputs.get(1), call.double(), out))),
     routine("EXACT_SUM", Writes::Nothing, |call, _| {
         let (sum, is_single) = (call.exact_sum()?, element_type(&call[0]) == ElementType::F32);
         Ok(if is_single { Scalar::from(sum.to_f32()) } else { sum.to_f64().into() }.bits())
@@ -78,32 +93,46 @@ pub const ROUTINES: &[Routine] = &[
             None => Ok(Scalar::from(sum.to_f64()).bits()),
         }
     }),
-    routine("COPY", Writes::Some(1), |call, out| reply(call.engine.copy_to(&call[0], &mut out[0]))),
+    routine("COPY", Writes::Some(1), |call, out| match call.first {
+        Input::Apart(input) => reply(call.engine.copy_to(input, &mut out[0])),
+        _ => reply(out[0].layout().check_copy_onto_itself()),
+    })
+    .in_place(InPlace::Derived)
+    .on_gpu(|gpu, call, out| reply(gpu.copy_to(&call[0], out))),
     routine("SCAN_TO_TOTAL", Writes::All, |call, out| {
         let mut running = Running::new(call.engine, call.op()?, out[0].layout().element_type());
         running.scan(tag::mode(call.q as i32)?, call.first, &mut out[0])?;
         Ok(running.result().bits())
     })
-    .in_place(),
+    .in_place(InPlace::Stored),
     routine("SCAN_ALONG", Writes::All, |call, out| {
         let (axis, mode) = ((call.q >> 32) as isize, tag::mode(call.q as i32)?);
         reply(call.engine.scan(call.op()?, mode, call.first, axis, &mut out[0]))
     })
-    .in_place(),
+    .in_place(InPlace::Derived)
+    .on_gpu(|gpu, call, out| {
+        reply(gpu.scan(
+            call.op()?,
+            tag::mode(call.q as i32)?,
+            &call[0],
+            (call.q >> 32) as isize,
+            out,
+        ))
+    }),
     routine("SCAN_SEGMENTS", Writes::Some(1), |call, out| {
         let (op, mode) = (call.op()?, tag::mode(call.q as i32)?);
         reply(call.engine.scan_segments(op, mode, call.first, &call[1], &mut out[0]).map(drop))
     })
-    .in_place(),
+    .in_place(InPlace::Derived),
     routine("FILTER", Writes::Rows, |call, out| {
         reply(call.engine.filter(call.first, &call[1], &mut out[0]))
     })
-    .in_place(),
+    .in_place(InPlace::Stored),
     routine("INDICES", Writes::Rows, |call, out| reply(call.engine.indices(&call[0], &mut out[0]))),
     routine("DROP_INFINITE", Writes::All, |call, out| {
         reply(call.engine.drop_infinite(&[call.first], &mut out[0]))
     })
-    .in_place(),
+    .in_place(InPlace::Stored),
     routine("DROP_INFINITE_STREAMS", Writes::All, |call, out| {
         let mut streams = heap::with_capacity(call.inputs.len())?;
         streams.extend(call.inputs.iter().map(Input::Apart));
@@ -118,12 +147,27 @@ pub const ROUTINES: &[Routine] = &[
     // The outputs of the next three are new arrays, which hold zeros.
     routine("SCATTER_SUM", Writes::All, |call, out| {
         let (values, pre) = (Values::Of(&call[0]), call.inputs.get(2));
-        reply(call.engine.scatter_sum(values, pre, &call[1], &mut out[0]))
+        let post = (if pre.is_some() { "post" } else { "index" }, &call[1]);
+        reply(call.engine.add_edges(values, pre, post, true, &mut out[0]))
     }),
     routine("SCATTER_CONSTANT", Writes::All, |call, out| {
-        reply(call.engine.scatter_sum(call.constant(&out[0]), None, &call[0], &mut out[0]))
+        reply(call.engine.add_edges(
+            call.constant(&out[0]),
+            None,
+            ("post", &call[0]),
+            true,
+            &mut out[0],
+        ))
     }),
-    routine("COUNT", Writes::All, |call, out| reply(call.engine.count(&call[0], &mut out[0]))),
+    routine("COUNT", Writes::All, |call, out| {
+        reply(call.engine.add_edges(
+            Values::Constant(1_i32.into()),
+            None,
+            ("index", &call[0]),
+            true,
+            &mut out[0],
+        ))
+    }),
     routine("SCATTER_INTO", Writes::Some(1), |call, out| {
         reply(call.engine.scatter_into(call.op()?, &call[0], &call[1], &mut out[0]))
     }),
@@ -158,31 +202,50 @@ pub const ROUTINES: &[Routine] = &[
         // SAFETY: Java passes this routine a plan that it holds.
         let plan = unsafe { Handle::<ScatterPlan>::held(call.q) };
         reply(plan.scatter_into(call.engine, call.op()?, &call[0], &mut out[0]))
+    })
+    .in_place(InPlace::Detaches)
+    .on_gpu(|gpu, call, out| {
+        // SAFETY: for a device, Java passes the copy of the plan that lies there.
+        let plan = unsafe { Handle::<Plan>::held(call.q) };
+        reply(gpu.scatter_into(call.op()?, &plan, &call[0], out))
     }),
     routine("PLAN_REDUCE", Writes::Some(1), |call, out| {
         // SAFETY: as above.
         let plan = unsafe { Handle::<ScatterPlan>::held(call.q) };
         reply(plan.scatter_reduce(call.engine, call.op()?, &call[0], &mut out[0]))
-    }),
+    })
+    .in_place(InPlace::Detaches),
 ];
 
 type Run = fn(&Call<'_>, &mut [ViewMut<'_>]) -> Result<i64>;
 
+type RunOnGpu = fn(&GpuEngine<'_>, &Call<'_>, &mut ViewMut<'_>) -> Result<i64>;
+
 pub struct Routine {
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test holds it against Java's"))]
     pub name: &'static str,
     pub usage: Usage,
     pub run: Run,
+    /// How it runs on views that lie on a device, if it does.
+    pub run_on_gpu: Option<RunOnGpu>,
 }
 
 const fn routine(name: &'static str, writes: Writes, run: Run) -> Routine {
-    Routine { name, usage: Usage::new(writes), run }
+    Routine { name, usage: Usage::new(writes), run, run_on_gpu: None }
 }
 
 impl Routine {
-    /// For a routine that reads [`Call::first`] and not `call[0]`.
-    const fn in_place(mut self) -> Self {
-        self.usage.works_in_place = true;
+    pub fn numbered(number: i32) -> Result<&'static Self> {
+        ROUTINES.get(number as usize).ok_or_else(|| tag::unknown("routine", number))
+    }
+
+    const fn in_place(mut self, in_place: InPlace) -> Self {
+        self.usage.in_place = in_place;
         self
+    }
+
+    const fn on_gpu(self, run: RunOnGpu) -> Self {
+        Self { run_on_gpu: Some(run), ..self }
     }
 }
 
@@ -203,12 +266,17 @@ impl<'a> Call<'a> {
 
     /// `p` as an operation.
     #[inline]
-    pub fn op(&self) -> Result<Op> {
+    fn op(&self) -> Result<Op> {
         tag::op(self.p as i32)
     }
 
+    /// `p` as a statistic.
+    fn stat(&self) -> Result<Stat> {
+        tag::stat(self.p as i32)
+    }
+
     /// `p` as the bits of a double.
-    pub fn double(&self) -> f64 {
+    fn double(&self) -> f64 {
         f64::from_bits(self.p.cast_unsigned())
     }
 
@@ -219,7 +287,7 @@ impl<'a> Call<'a> {
 
     /// `q` as a set of axes.
     #[inline]
-    pub fn axes(&self) -> SmallVec<[isize; 4]> {
+    fn axes(&self) -> SmallVec<[isize; 4]> {
         let (mut axes, mut set) = (SmallVec::new(), self.q);
         while set != 0 {
             axes.push(set.trailing_zeros() as isize);
@@ -254,7 +322,7 @@ fn element_type(view: &View<'_>) -> ElementType {
 }
 
 /// What goes back to Java in a `long`.
-pub trait Reply {
+trait Reply {
     fn bits(self) -> i64;
 }
 
@@ -277,6 +345,6 @@ impl Reply for Scalar {
 }
 
 #[inline]
-pub fn reply(result: Result<impl Reply>) -> Result<i64> {
+fn reply(result: Result<impl Reply>) -> Result<i64> {
     result.map(Reply::bits)
 }

@@ -1,22 +1,26 @@
 //! Writes the steps of a view as an OpenCL function. `kernels/grid.cl` has what the text refers to.
 
-use tilefold::backend::{Action, Binary, Step};
+use tilefold::backend::{Action, Class, Function, Step};
 use tilefold::{ElementType, Encoding, Result, Scalar};
 
 use crate::device::Limits;
 use crate::operand::Source;
 use crate::program::CType;
 
-/// The function that rounds a result into an output of this `encoding`.
-pub(crate) fn store(encoding: Encoding) -> String {
-    let name = CType::of(encoding.element_type()).name;
-    let statement = match encoding {
-        Encoding::Float16 => "vstore_half_rte(value, 0, ADDRESS(half, grid, place, 0))".into(),
-        Encoding::Bfloat16 => "*ADDRESS(ushort, grid, place, 0) = to_bfloat16(value)".into(),
-        Encoding::Plain(_) => format!("*ADDRESS({name}, grid, place, 0) = value"),
+/// The function that rounds a result into `output`. Only working memory holds scaled values as they are.
+pub(crate) fn store(output: Encoding, is_scaled: bool, keeps_scaled: bool) -> String {
+    let name = if keeps_scaled { "T" } else { CType::of(output.element_type()).name };
+    let value = if is_scaled && !keeps_scaled { "rounded(value)" } else { "value" };
+    let statement = match output {
+        Encoding::Float16 => format!("vstore_half_rte({value}, 0, ADDRESS(half, grid, place, 0))"),
+        Encoding::Bfloat16 => format!("*ADDRESS(ushort, grid, place, 0) = to_bfloat16({value})"),
+        Encoding::Plain(_) => format!("*ADDRESS({name}, grid, place, 0) = {value}"),
         other => unreachable!("no output holds {other}"),
     };
-    format!("INLINE void store(const Grid *grid, Place place, {name} value) {{ {statement}; }}\n")
+    format!(
+        "INLINE void store(const Grid *grid, Place place, {} value) {{ {statement}; }}\n",
+        if is_scaled { "T" } else { name }
+    )
 }
 
 /// The form of the function that reads one input. Calls are told apart by this, and only a new form
@@ -26,7 +30,7 @@ pub(crate) struct Loader {
     function: &'static str,
     terms: Vec<(ElementType, Term)>,
     value: usize,
-    conditions: Vec<usize>,
+    condition: Option<usize>,
 }
 
 /// An [`Action`] with its numbers left to the grid, so that the text fits any values of them.
@@ -35,16 +39,15 @@ enum Term {
     Load(Leaf),
     Gather { leaf: Leaf, index: usize, rows: Constant, stride: Constant },
     Constant(Constant),
-    Widen(usize),
-    Abs(usize),
-    Binary(Binary, usize, usize),
-    Between(usize, [Constant; 2]),
+    Convert(usize),
+    Apply(Function, ElementType, [usize; 3]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Leaf {
     operand: usize,
     encoding: Encoding,
+    is_scaled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,8 +64,11 @@ impl Loader {
         first_leaf: usize,
         constants: &mut Vec<u64>,
     ) -> Self {
-        let leaf =
-            |at: usize| Leaf { operand: first_leaf + at, encoding: source.leaves[at].encoding };
+        let leaf = |at: usize| Leaf {
+            operand: first_leaf + at,
+            encoding: source.leaves[at].encoding,
+            is_scaled: source.leaves[at].is_scaled,
+        };
         let mut constant = |value: Scalar| {
             constants.push(value.to_bits());
             Constant { position: constants.len() - 1, element: value.element_type() }
@@ -75,14 +81,12 @@ impl Loader {
                 Term::Gather { leaf: leaf(at), index, rows, stride }
             }
             Action::Constant(value) => Term::Constant(constant(value)),
-            Action::Widen(step) => Term::Widen(step),
-            Action::Abs(step) => Term::Abs(step),
-            Action::Binary(operation, a, b) => Term::Binary(operation, a, b),
-            Action::Between(step, bounds) => Term::Between(step, bounds.map(&mut constant)),
+            Action::Convert(step) => Term::Convert(step),
+            Action::Apply(function, domain, steps) => Term::Apply(function, domain, steps),
         };
-        let terms = source.steps.iter().map(|&Step { element, action }| (element, term(action)));
-        let conditions = source.conditions.clone();
-        Self { function, terms: terms.collect(), value: source.value, conditions }
+        let terms =
+            source.steps.iter().map(|&Step { element, action, .. }| (element, term(action)));
+        Self { function, terms: terms.collect(), value: source.value, condition: source.condition }
     }
 
     /// Refuses a device on which the steps would give other bits.
@@ -92,58 +96,95 @@ impl Loader {
     }
 
     pub fn divides_floats(&self) -> bool {
-        let divides =
-            |term: &_| matches!(term, (ElementType::F32, Term::Binary(Binary::DividedBy, ..)));
+        let divides = |&(element, term): &_| {
+            element == ElementType::F32
+                && matches!(term, Term::Apply(function, ..) if matches!(function, Function::DividedBy | Function::Sqrt) || Function::FORMULAS.contains(&function))
+        };
         self.terms.iter().any(divides)
     }
 
-    pub fn text(&self) -> String {
-        let Self { function, terms, value, conditions } = self;
-        let mut text =
+    /// The function converts each value to `result`, and then passes it through the function `wrapper`.
+    pub fn text(&self, result: ElementType, wrapper: &str) -> String {
+        let Self { function, ref terms, value, condition } = *self;
+        let head =
             format!("INLINE T {function}(const Grid *grid, Place place, bool *is_present) {{\n");
-        for (number, &(element, term)) in terms.iter().enumerate() {
-            let (name, value) = (CType::of(element).name, term.text(element));
-            text += &format!("    const {name} s{number} = {value};\n");
+        if let [(_, Term::Load(Leaf { operand, is_scaled: true, .. }))] = terms[..] {
+            return format!(
+                "{head}    *is_present = true;\n    return *ADDRESS(T, grid, place, {operand});\n}}\n"
+            );
         }
-        let all: String = conditions.iter().map(|step| format!(" & (s{step} != 0)")).collect();
-        text + &format!("    *is_present = true{all};\n    return s{value};\n}}\n")
+        let steps: String = (0..terms.len()).map(|step| self.statement(step)).collect();
+        let is_present = condition.map_or("true".into(), |step| format!("s{step} != 0"));
+        format!(
+            "{head}{steps}    *is_present = {is_present};\n    return {wrapper}({});\n}}\n",
+            self.converted(value, result)
+        )
     }
-}
 
-impl Term {
-    fn text(self, element: ElementType) -> String {
-        let CType { name, bits, .. } = CType::of(element);
-        // Only unsigned arithmetic is defined to wrap, and narrow types would be promoted to int.
-        let wide = if element.width() == 8 { "ulong" } else { "uint" };
-        match self {
-            Self::Load(leaf) => leaf.text("0"),
-            Self::Gather { leaf, index, rows, stride } => {
-                let [rows, stride] = [rows, stride].map(Constant::text);
+    fn statement(&self, step: usize) -> String {
+        let (element, term) = self.terms[step];
+        let name = CType::of(element).name;
+        let value = match term {
+            Term::Load(leaf) => leaf.text("0"),
+            Term::Gather { leaf, index, rows, stride } => {
+                let ([rows, stride], index) =
+                    ([rows, stride].map(Constant::text), self.converted(index, ElementType::I64));
                 // An absent index has not been checked.
-                leaf.text(&format!("((ulong)s{index} < (ulong){rows} ? s{index} : 0) * {stride}"))
+                leaf.text(&format!("((ulong){index} < (ulong){rows} ? {index} : 0) * {stride}"))
             }
-            Self::Constant(constant) => constant.text(),
-            Self::Widen(step) => format!("s{step}"),
-            Self::Abs(step) if element.is_float() => format!("fabs(s{step})"),
-            Self::Abs(step) => {
-                format!("s{step} < 0 ? as_{name}(({bits})-({wide})s{step}) : s{step}")
+            Term::Constant(constant) => constant.text(),
+            Term::Convert(from) => self.converted(from, element),
+            Term::Apply(function, domain, steps) => {
+                return format!(
+                    "    {name} s{step};\n{}",
+                    self.application(step, function, domain, steps)
+                );
             }
-            Self::Binary(operation, a, b) => {
-                let sign = match operation {
-                    Binary::Plus => '+',
-                    Binary::Minus => '-',
-                    Binary::Times => '*',
-                    Binary::DividedBy => '/',
-                };
-                match element.is_float() {
-                    true => format!("s{a} {sign} s{b}"),
-                    false => format!("as_{name}(({bits})(({wide})s{a} {sign} ({wide})s{b}))"),
-                }
+        };
+        format!("    const {name} s{step} = {value};\n")
+    }
+
+    fn application(
+        &self,
+        step: usize,
+        function: Function,
+        domain: ElementType,
+        steps: [usize; 3],
+    ) -> String {
+        // Only unsigned arithmetic is defined to wrap, and narrow types would be promoted to int.
+        let wraps = function.class() == Class::Ring && !domain.is_float();
+        let mut text = String::from("    {\n");
+        for (at, (operand, from)) in
+            ["a", "b", "c"].into_iter().zip(steps).take(function.arity()).enumerate()
+        {
+            let element = if at == 0 && function.class() == Class::Choice {
+                ElementType::Bool
+            } else {
+                domain
+            };
+            let name =
+                if wraps { ["uint", "ulong"][domain.width() / 8] } else { CType::of(element).name };
+            text +=
+                &format!("        const {name} {operand} = {};\n", self.converted(from, element));
+        }
+        let (CType { name, bits, .. }, [statements, formula]) =
+            (CType::of(domain), function.text(domain));
+        let result = if wraps { format!("as_{name}(({bits})({formula}))") } else { formula };
+        text + &format!("{statements}        s{step} = {result};\n    }}\n")
+    }
+
+    /// The value of `step` as an `element`, as Rust's `as` gives it.
+    fn converted(&self, step: usize, element: ElementType) -> String {
+        let (own, CType { name, bits, .. }) = (self.terms[step].0, CType::of(element));
+        match (own, element) {
+            _ if own == element => format!("s{step}"),
+            (ElementType::Bool, _) | (_, ElementType::Bool) => format!("({name})(s{step} != 0)"),
+            _ if element.is_float() => format!("({name})s{step}"),
+            // Some drivers' saturating conversions don't give 0 for NaN.
+            _ if own.is_float() => {
+                format!("(s{step} == s{step} ? convert_{name}_sat(s{step}) : 0)")
             }
-            Self::Between(step, bounds) => {
-                let [low, high] = bounds.map(Constant::text);
-                format!("({low} <= s{step}) & (s{step} <= {high})")
-            }
+            _ => format!("as_{name}(({bits})s{step})"),
         }
     }
 }

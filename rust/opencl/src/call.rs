@@ -2,17 +2,17 @@
 
 use std::sync::MutexGuard;
 
-use tilefold::backend::{Action, Binary};
-use tilefold::{ElementType, Op, Result, Scalar, View, ViewMut};
+use tilefold::backend::{Action, Function, Recipe, SHRINKING};
+use tilefold::{ElementType, Op, Result, Scalar, ScanMode, View, ViewMut};
 
 use crate::gpu::Gpu;
 use crate::grid::{Grid, Shape};
-use crate::integers::{Bounds, check_gathers};
+use crate::integers::{Bounds, are_finite, check_gathers};
 use crate::operand::{Few, Operand, Source, shape_of, size};
 use crate::program::Kernels;
 use crate::queue::{Arg, Queue};
 use crate::teams::Formula;
-use crate::tiles::{fold, fold_segments};
+use crate::tiles::{fold, fold_segments, scan};
 
 /// The elements that one work-item copies.
 const COPIES: u64 = 8;
@@ -33,6 +33,9 @@ pub(crate) struct Call<'a> {
     pub queue: MutexGuard<'a, Queue>,
     pub shape: Shape,
     pub source: Source,
+    /// What the input is, for [`empty`](Self::empty).
+    is_mask: bool,
+    skips_nan: bool,
     /// If the first axis is cut into segments.
     bounds: Option<Bounds>,
     pub out: Operand,
@@ -47,7 +50,11 @@ impl<'a> Call<'a> {
         let source = Source::of(queue.heap(), name, input, shape.lens.len())?;
         check_gathers(&mut queue, input)?;
         let (out, out_shape) = (Operand::none(ElementType::I8), shape.reduced());
-        Ok(Self { queue, shape, source, bounds: None, out, out_shape })
+        let (is_mask, skips_nan) = (
+            input.layout().element_type() == ElementType::Bool,
+            Recipe::for_view(input).skips_nan(),
+        );
+        Ok(Self { queue, shape, source, is_mask, skips_nan, bounds: None, out, out_shape })
     }
 
     /// As [`new`](Self::new), for the segments of the first axis.
@@ -99,11 +106,6 @@ impl<'a> Call<'a> {
         Ok(source)
     }
 
-    /// Queues `op` over each group. A mean stays a sum.
-    fn fold(&mut self, op: Op) -> Result<()> {
-        self.fold_into(op, &self.source.clone(), &self.out.clone())
-    }
-
     fn fold_into(&mut self, op: Op, source: &Source, out: &Operand) -> Result<()> {
         match &self.bounds {
             Some(bounds) => fold_segments(&mut self.queue, op, &self.shape, bounds, source, out),
@@ -111,20 +113,100 @@ impl<'a> Call<'a> {
         }
     }
 
-    pub fn reduce(&mut self, op: Op) -> Result<()> {
-        if op != Op::Mean {
-            return self.fold(op);
+    /// What `op` gives as an `element` where nothing is present, unless that is its identity.
+    pub fn empty(&self, op: Op, element: ElementType) -> Option<Scalar> {
+        match op {
+            Op::Min | Op::Max if self.skips_nan && element.is_float() => Some(f32::NAN.into()),
+            Op::Min | Op::Max if self.is_mask => Some(i8::from(op == Op::Min).into()),
+            _ => None,
         }
-        let sums = Operand::scratch(&mut self.queue, self.out.element(), &self.out_shape)?;
-        self.fold_into(op, &self.source.clone(), &sums)?;
-        let counts = self.counts()?;
+    }
+
+    /// Queues `op` over each group.
+    pub fn reduce(&mut self, op: Op) -> Result<()> {
+        let (element, source, out) = (self.out.element(), self.source.clone(), self.out.clone());
+        match self.empty(op, element) {
+            Some(empty) => {
+                let counts = self.counts()?;
+                self.fold_into(op, &source, &out)?;
+                self.store_where_zero(counts, empty)
+            }
+            None if op == Op::Mean => self.mean(element),
+            None => self.fold_into(op, &source, &out),
+        }
+    }
+
+    /// Queues the means. Those whose sums are not finite are taken again, from shrunk values.
+    fn mean(&mut self, element: ElementType) -> Result<()> {
+        let [sums, shrunk] =
+            [(); 2].map(|()| Operand::scratch(&mut self.queue, element, &self.out_shape));
+        let (sums, shrunk, source) = (sums?, shrunk?, self.source.clone());
+        self.fold_into(Op::Sum, &source, &sums)?;
+        let (counts, double) = (self.counts()?, ElementType::F64);
         let (count, sum) = (counts.value, counts.steps.len());
-        let means = counts
-            .then_load(&sums)
-            .then(ElementType::F64, Action::Widen(sum))
-            .then(ElementType::F64, Action::Widen(count))
-            .then(ElementType::F64, Action::Binary(Binary::DividedBy, sum + 1, sum + 2));
+        let means =
+            counts.then_load(&sums).then_apply(Function::DividedBy, double, [sum, count, 0]);
+        if are_finite(&mut self.queue, &sums, size(&self.out_shape))? {
+            return self.store(&means);
+        }
+        let (value, factor) = (source.value, source.steps.len());
+        let source = source.then(double, Action::Constant(SHRINKING.into())).then_apply(
+            Function::Times,
+            element,
+            [value, factor, 0],
+        );
+        self.fold_into(Op::Sum, &source, &shrunk)?;
+        let largest = if element == double { f64::MAX } else { f32::MAX.into() };
+        let ([low, high, factor, again], means) = (
+            [2, 3, 4, 5].map(|step| sum + step),
+            [-largest, largest, SHRINKING]
+                .into_iter()
+                .fold(means, |means, value| means.then(double, Action::Constant(value.into()))),
+        );
+        let means = means
+            .then_load(&shrunk)
+            .then_apply(Function::DividedBy, double, [again, count, 0])
+            .then_apply(Function::DividedBy, double, [again + 1, factor, 0])
+            .then_apply(Function::Min, double, [again + 2, high, 0])
+            .then_apply(Function::Max, double, [again + 3, low, 0])
+            .then_apply(Function::Between, double, [again, low, high])
+            .then_apply(Function::Choose, double, [again + 5, again + 4, again + 1])
+            .then_apply(Function::Between, double, [sum, low, high])
+            .then_apply(Function::Choose, double, [again + 7, sum + 1, again + 6]);
         self.store(&means)
+    }
+
+    /// Queues a scan along the only axis of members.
+    pub fn scan(&mut self, op: Op, mode: ScanMode) -> Result<()> {
+        let (source, out, byte) = (self.source.clone(), self.out.clone(), ElementType::I8);
+        let Some(empty) = self.empty(op, out.element()) else {
+            return scan(&mut self.queue, (op, mode), &self.shape, source, out);
+        };
+        // The running maximum of ones is one just from the first element that is present.
+        let seen = Operand::scratch(&mut self.queue, byte, &self.out_shape)?;
+        scan(
+            &mut self.queue,
+            (Op::Max, mode),
+            &self.shape,
+            source.clone().then(byte, Action::Constant(1_i8.into())),
+            seen.clone(),
+        )?;
+        scan(&mut self.queue, (op, mode), &self.shape, source, out)?;
+        self.store_where_zero(Source::stored(&seen), empty)
+    }
+
+    /// Queues `value` for the outputs whose `counts` are not positive.
+    fn store_where_zero(&mut self, counts: Source, value: Scalar) -> Result<()> {
+        let (count, low, long) = (counts.value, counts.steps.len(), ElementType::I64);
+        let bounds = counts
+            .then(long, Action::Constant(i64::MIN.into()))
+            .then(long, Action::Constant(0_i64.into()));
+        let is_zero = bounds.then_apply(Function::Between, long, [count, low, low + 1]);
+        let condition = Some(is_zero.value);
+        self.store(&Source {
+            condition,
+            ..is_zero.then(value.element_type(), Action::Constant(value))
+        })
     }
 
     /// Queues the number of members that are present in each group.
@@ -143,9 +225,11 @@ impl<'a> Call<'a> {
         }
         let len = Scalar::from_bits(long, self.shape.member_count());
         Ok(match &self.bounds {
-            Some(bounds) => Source::stored(&bounds.from(1))
-                .then_load(&bounds.from(0))
-                .then(long, Action::Binary(Binary::Minus, 0, 1)),
+            Some(bounds) => Source::stored(&bounds.from(1)).then_load(&bounds.from(0)).then_apply(
+                Function::Minus,
+                long,
+                [0, 1, 0],
+            ),
             None => Source::default().then(long, Action::Constant(len)),
         })
     }

@@ -7,8 +7,9 @@ use crate::call::{Call, Results};
 use crate::error::unsupported;
 use crate::gpu::Gpu;
 use crate::integers::check_gathers;
+use crate::operand::is_scaled;
 use crate::teams::Formula;
-use crate::tiles::{fold_whole, scan};
+use crate::tiles::fold_whole;
 
 /// The calls of an [`Engine`], for the [views](crate::Array::view) of one [`Gpu`]. They give the same
 /// bits and the same errors. Views from the host or another `Gpu` are refused.
@@ -29,20 +30,28 @@ impl GpuEngine<'_> {
     pub fn whole(self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
         self.check(|engine| engine.whole(op, input, result))?;
         let mut call = Call::new(self.0, "in", input, u64::MAX)?;
-        let total =
-            fold_whole((&mut call.queue, &self.0.host), op, &call.shape, &call.source, result)?;
+        if is_scaled(op, result) || call.empty(op, result).is_some() {
+            return call.result(result, |call| call.reduce(op));
+        }
+        let fold = |call: &mut Call<'_>, op| {
+            fold_whole((&mut call.queue, &self.0.host), op, &call.shape, &call.source, result)
+        };
         if op != Op::Mean {
-            return Ok(total);
+            return fold(&mut call, op);
         }
         // On the host, since the device may have no doubles.
         let count = match call.source.is_masked() {
             true => call.result(ElementType::I64, Call::count)?.to_bits(),
             false => input.layout().size() as u64,
         };
-        Ok(in_default_mode(|| match total.get::<f32>() {
-            Some(sum) => ((f64::from(sum) / count as f64) as f32).into(),
-            None => (f64::from_bits(total.to_bits()) / count as f64).into(),
-        }))
+        let sum = fold(&mut call, Op::Sum)?;
+        let mean = in_default_mode(|| match sum.get::<f32>() {
+            Some(sum) => sum.is_finite().then(|| ((f64::from(sum) / count as f64) as f32).into()),
+            None => Some(f64::from_bits(sum.to_bits()) / count as f64)
+                .filter(|mean| mean.is_finite())
+                .map(Scalar::from),
+        });
+        mean.map_or_else(|| call.result(result, |call| call.reduce(op)), Ok)
     }
 
     /// As [`Engine::along`].
@@ -67,9 +76,8 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.arg_along(op, input, axis, out))?;
-        let formula =
-            Formula::Arg { is_least: op == Op::Min, element: input.layout().element_type() };
         let call = Call::new(self.0, "in", input, members(input, &[axis]))?;
+        let formula = Formula::Arg { is_least: op == Op::Min, element: call.source.value_type() };
         call.write(Results::Groups, out, |call| call.apply(formula, &[]))
     }
 
@@ -97,9 +105,7 @@ impl GpuEngine<'_> {
     ) -> Result<()> {
         self.check(|engine| engine.scan(op, mode, input, axis, out))?;
         let call = Call::new(self.0, "in", input, members(input, &[axis]))?;
-        call.write(Results::Elements, out, |call| {
-            scan(&mut call.queue, (op, mode), &call.shape, call.source.clone(), call.out.clone())
-        })
+        call.write(Results::Elements, out, |call| call.scan(op, mode))
     }
 
     /// As [`Engine::copy_to`], within the device.

@@ -101,7 +101,7 @@ impl<'a> Grid<'a> {
     ) -> Result<Self> {
         let limits = queue.limits();
         let mut program = Program::new(kernels, element, limits)?;
-        program.output = targets[0].encoding;
+        (program.output, program.keeps_scaled) = (targets[0].encoding, targets[0].is_scaled);
         let (mut operands, mut constants) = (Few::from_slice(targets), Vec::new());
         for &(function, source) in sources {
             let loader = Loader::new(function, source, operands.len(), &mut constants);

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use tilefold::backend::{Recipe, Rehearsal};
+use tilefold::backend::{Action, Function, Recipe, Rehearsal};
 use tilefold::{ElementType, Result, View};
 
 use crate::grid::{Grid, Shape};
 use crate::memory::Memory;
-use crate::operand::{Operand, Source};
+use crate::operand::{Operand, Source, shape_of};
 use crate::program::{Kernels, TILE};
 use crate::queue::Arg::{Buffer, Ulong};
 use crate::queue::Queue;
@@ -27,7 +27,7 @@ impl Bounds {
         let segments = Rehearsal::check_offsets(offsets)? as u64;
         let memory = queue.scratch((segments + 1) * 8)?;
         let copy = Operand::dense(&memory, ElementType::I64, &[segments + 1]);
-        match check(queue, "offsets", offsets, rows + 1, &copy)? {
+        match check_view(queue, "offsets", offsets, rows + 1, &copy)? {
             Finding::Fine { longest } => Ok(Self { memory, segments, longest }),
             Finding::Bad { position, value, previous } => {
                 Err(Rehearsal::bad_offset(position, value, previous as usize, rows as usize))
@@ -44,10 +44,12 @@ impl Bounds {
 
 /// Checks every present index of every gather in a view.
 pub(crate) fn check_gathers(queue: &mut Queue, view: &View<'_>) -> Result<()> {
-    for (index, rows) in Recipe::for_view(view).indices() {
-        let finding = check(queue, "index", index, *rows as u64, &Operand::none(ElementType::I64))?;
+    for gather in Recipe::indices(view) {
+        let (index, rows) = gather?;
+        let finding =
+            check_view(queue, "index", &index, rows as u64, &Operand::none(ElementType::I64))?;
         if let Finding::Bad { position, value, .. } = finding {
-            return Err(Rehearsal::bad_index(position, value, *rows));
+            return Err(Rehearsal::bad_index(position, value, rows));
         }
     }
     Ok(())
@@ -58,18 +60,50 @@ enum Finding {
     Bad { position: usize, value: i64, previous: i64 },
 }
 
-/// Looks for an element that is not below `limit`. With a `copy` to make, they must also rise.
-fn check(
+/// Whether the first `len` floating values of `dense` are all finite.
+pub(crate) fn are_finite(queue: &mut Queue, dense: &Operand, len: u64) -> Result<bool> {
+    let (element, values) = (
+        dense.element(),
+        Operand { strides: [dense.encoding.width() as i64][..].into(), ..dense.clone() },
+    );
+    // A value less itself is NaN unless it is finite, and only zero is below the limit.
+    let source = Source::stored(&values).then_apply(Function::Minus, element, [0; 3]).then_apply(
+        Function::IsNumber,
+        element,
+        [1, 0, 0],
+    );
+    let source = source.then(ElementType::I8, Action::Constant(1_i8.into())).then_apply(
+        Function::Minus,
+        ElementType::I8,
+        [2, 3, 0],
+    );
+    Ok(matches!(
+        check(queue, &source, &Shape::line(len), 1, &Operand::none(ElementType::I64))?,
+        Finding::Fine { .. }
+    ))
+}
+
+fn check_view(
     queue: &mut Queue,
     name: &str,
-    integers: &View<'_>,
+    view: &View<'_>,
     limit: u64,
     copy: &Operand,
 ) -> Result<Finding> {
-    let (source, len) =
-        (Source::of(queue.heap(), name, integers, 1)?, integers.layout().size() as u64);
-    let (kernels, shape) = ((Kernels::Integers, ElementType::I64), Shape::line(len));
-    let grid = Grid::new(queue, kernels, &shape, &[copy], &[("load", &source)])?;
+    let shape = Shape { lens: shape_of(view), members: u64::MAX };
+    check(queue, &Source::of(queue.heap(), name, view, shape.lens.len())?, &shape, limit, copy)
+}
+
+/// Looks for an element that is not below `limit`. With a `copy` to make, they must also rise.
+fn check(
+    queue: &mut Queue,
+    source: &Source,
+    shape: &Shape,
+    limit: u64,
+    copy: &Operand,
+) -> Result<Finding> {
+    let (kernels, len) = ((Kernels::Integers, ElementType::I64), shape.member_count());
+    let grid = Grid::new(queue, kernels, shape, &[copy], &[("load", source)])?;
     // A `Report` of `kernels/integers.cl`.
     let mut words = [0_i64; 4];
     let report = queue.scratch(size_of_val(&words) as u64)?;

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use opencl3::context::Context;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::cl_mem;
-use tilefold::backend::Loan;
+
 use tilefold::{Error, ErrorKind, Result};
 
 use crate::device::Limits;
@@ -39,8 +39,8 @@ impl Heap {
     }
 
     /// The memory behind a stored view in the argument `name`.
-    pub fn memory_of(&self, name: &str, loan: Option<&Loan>) -> Result<Arc<Memory>> {
-        let number = loan.map(Loan::number).filter(|&number| number >= FIRST_LOAN);
+    pub fn memory_of(&self, name: &str, loan: Option<usize>) -> Result<Arc<Memory>> {
+        let number = loan.filter(|&number| number >= FIRST_LOAN);
         let number = number
             .ok_or_else(|| invalid(format!("{name} is on the host, but the call is on a Gpu")))?;
         let memory = self.arrays().get(&number).and_then(Weak::upgrade);

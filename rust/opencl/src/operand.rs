@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
-use tilefold::backend::{Action, Leaf, Recipe, Step};
-use tilefold::{ElementType, Encoding, Result, View};
+use tilefold::backend::{Action, Class, Function, Leaf, Recipe, Step};
+use tilefold::{ElementType, Encoding, Op, Result, View};
 
 use crate::memory::{Heap, Memory};
 use crate::queue::Queue;
@@ -13,12 +13,22 @@ use crate::queue::Queue;
 /// A number for each axis or operand. Allocating these would show in the time of a short call.
 pub(crate) type Few<T> = SmallVec<[T; 8]>;
 
+/// The size of a `Scaled` of `kernels/scaled.cl`.
+pub(crate) const SCALED_BYTES: u64 = 16;
+
+/// Whether `op` on `element`s is a floating product, whose totals keep their exponents apart.
+pub(crate) fn is_scaled(op: Op, element: ElementType) -> bool {
+    op == Op::Product && element.is_float()
+}
+
 /// Stored elements, which lie inside their memory for the shape that they are used with.
 #[derive(Clone)]
 pub(crate) struct Operand {
     /// With none, a kernel gets a null pointer.
     pub memory: Option<Arc<Memory>>,
     pub encoding: Encoding,
+    /// Whether it is working memory of a product, with a mantissa and an exponent in each element.
+    pub is_scaled: bool,
     /// The byte at which the element with index 0, 0, ... starts.
     pub origin: i64,
     /// In bytes. Those that are missing at the end are zero.
@@ -27,7 +37,13 @@ pub(crate) struct Operand {
 
 impl Operand {
     pub fn none(element: ElementType) -> Self {
-        Self { memory: None, encoding: element.into(), origin: 0, strides: Few::new() }
+        Self {
+            memory: None,
+            encoding: element.into(),
+            is_scaled: false,
+            origin: 0,
+            strides: Few::new(),
+        }
     }
 
     /// The first elements of `memory`, in the row-major `shape`.
@@ -41,6 +57,15 @@ impl Operand {
     /// Working memory in the row-major `shape`.
     pub fn scratch(queue: &mut Queue, element: ElementType, shape: &[u64]) -> Result<Self> {
         Ok(Self::dense(&queue.scratch(size(shape) * element.width() as u64)?, element, shape))
+    }
+
+    /// Working memory for totals of `op` on `element`s.
+    pub fn totals(queue: &mut Queue, op: Op, element: ElementType, shape: &[u64]) -> Result<Self> {
+        let is_scaled = is_scaled(op, element);
+        let width = if is_scaled { SCALED_BYTES } else { element.width() as u64 };
+        let (memory, strides) =
+            (Some(queue.scratch(size(shape) * width)?), row_major(shape, width as i64));
+        Ok(Self { memory, is_scaled, strides, ..Self::none(element) })
     }
 
     /// An output for a result of `shape`. The view has passed the checks of its call, so it has one
@@ -64,7 +89,13 @@ impl Operand {
         let (encoding, origin) = (leaf.encoding(), leaf.origin() as i64);
         let stride = |axis| leaf.stride(axis, rank) as i64 * encoding.width() as i64;
         let memory = Some(heap.memory_of(name, leaf.loan())?);
-        Ok(Self { memory, encoding, origin, strides: (0..rank).map(stride).collect() })
+        Ok(Self {
+            memory,
+            encoding,
+            is_scaled: false,
+            origin,
+            strides: (0..rank).map(stride).collect(),
+        })
     }
 
     pub fn element(&self) -> ElementType {
@@ -101,8 +132,8 @@ pub(crate) struct Source {
     pub leaves: Vec<Operand>,
     /// The step that gives the elements.
     pub value: usize,
-    /// An element is present where none of these steps gives zero.
-    pub conditions: Vec<usize>,
+    /// The step that is zero where an element is absent, if any may be.
+    pub condition: Option<usize>,
 }
 
 impl Source {
@@ -113,8 +144,8 @@ impl Source {
         Ok(Self {
             steps: recipe.steps().to_vec(),
             leaves: leaves.collect::<Result<_>>()?,
-            value: recipe.value(),
-            conditions: recipe.conditions().to_vec(),
+            value: recipe.result().value,
+            condition: recipe.result().condition,
         })
     }
 
@@ -125,7 +156,7 @@ impl Source {
     /// Adds a step, which then gives the elements.
     pub fn then(mut self, element: ElementType, action: Action) -> Self {
         self.value = self.steps.len();
-        self.steps.push(Step { element, action });
+        self.steps.push(Step::new(element, action));
         self
     }
 
@@ -136,13 +167,24 @@ impl Source {
         self.then(operand.element(), action)
     }
 
+    /// Adds a step that applies `function` to `steps`, as `element`s.
+    pub fn then_apply(self, function: Function, element: ElementType, steps: [usize; 3]) -> Self {
+        let result = if function.class() == Class::Test { ElementType::Bool } else { element };
+        self.then(result, Action::Apply(function, element, steps))
+    }
+
+    /// The type that holds the true values.
+    pub fn value_type(&self) -> ElementType {
+        self.steps[self.value].element
+    }
+
     /// Whether it gives the elements of its only leaf as they are.
     pub fn is_stored(&self) -> bool {
         matches!(self.steps[..], [Step { action: Action::Load(_), .. }]) && !self.is_masked()
     }
 
     pub fn is_masked(&self) -> bool {
-        !self.conditions.is_empty()
+        self.condition.is_some()
     }
 
     /// Copies the leaves that writing `out`, in `out_shape`, could change before they are read. If

@@ -11,6 +11,7 @@ use crate::accessors::{Loader, store};
 use crate::device::Limits;
 use crate::error::{Doing, unsupported};
 use crate::memory::Heap;
+use crate::operand::{SCALED_BYTES, is_scaled};
 use crate::signals::keeping_handlers;
 
 /// The length of a tile in the tile order.
@@ -81,6 +82,11 @@ pub(crate) struct Program {
     pub block: u64,
     is_stretch: bool,
     element: ElementType,
+    /// Whether its values are those of `kernels/scaled.cl`, and whether it stores them as they are.
+    is_scaled: bool,
+    pub keeps_scaled: bool,
+    /// Whether it loads the bits of longs in the place of doubles.
+    pub loads_longs: bool,
     /// Macros. Their text is written only for the compiler, since it would slow every short call.
     numbers: Vec<(&'static str, u64)>,
     types: Vec<(&'static str, ElementType)>,
@@ -108,6 +114,9 @@ impl Program {
             block,
             is_stretch: false,
             element,
+            is_scaled: false,
+            keeps_scaled: false,
+            loads_longs: false,
             numbers: Vec::with_capacity(16),
             types: Vec::new(),
             operands: 0,
@@ -116,6 +125,16 @@ impl Program {
         };
         program.define("UNROLLS", !limits.is_cpu());
         Ok(program)
+    }
+
+    /// Has the values be those of `kernels/scaled.cl`, if `op` needs that.
+    pub fn scale_for(&mut self, op: Op) -> bool {
+        self.is_scaled = is_scaled(op, self.element);
+        if self.is_scaled {
+            self.block =
+                (self.block * self.element.width() as u64 / SCALED_BYTES).max(TILE).max(self.group);
+        }
+        self.is_scaled
     }
 
     /// Has the patches be those of `kernels/stretch.cl`. They need few registers, so a unit holds more
@@ -142,7 +161,8 @@ impl Program {
         };
         let (memories, parameters) = (list(""), list("global uchar *"));
         let words = [
-            ("T", name),
+            ("T", if self.is_scaled { "Scaled" } else { name }),
+            ("REAL", name),
             ("BITS", bits),
             ("LOWEST", lowest),
             ("HIGHEST", highest),
@@ -152,6 +172,8 @@ impl Program {
         let numbers = [
             ("WIDTH", element.width() as u64),
             ("FLOATING", element.is_float().into()),
+            ("SCALED", self.is_scaled.into()),
+            ("LONGS", self.loads_longs.into()),
             ("GROUP", self.group),
             ("BLOCK", self.block),
             ("OPERANDS", operands as u64),
@@ -163,15 +185,23 @@ impl Program {
             words.chain(numbers).map(|(name, value)| format!("#define {name} {value}\n")).collect();
         let mut grid = String::new();
         if operands > 0 {
-            grid = files!("grid").to_owned() + &store(self.output);
-            grid.extend(self.loaders.iter().map(Loader::text));
+            grid =
+                files!("grid").to_owned() + &store(self.output, self.is_scaled, self.keeps_scaled);
+            let (loaded, wrapper) = match (self.is_scaled, self.loads_longs) {
+                (true, _) => (element, "scaled"),
+                (_, true) => (ElementType::I64, "as_double"),
+                _ => (element, ""),
+            };
+            grid.extend(self.loaders.iter().map(|loader| loader.text(loaded, wrapper)));
         }
         let patch = match self.kernels {
             Kernels::Fold | Kernels::Scan if self.is_stretch => files!("patch", "stretch"),
             Kernels::Fold | Kernels::Scan => files!("patch", "rectangle"),
             _ => "",
         };
-        [&macros, files!("element"), &grid, patch, self.kernels.text()].concat()
+        let arithmetic =
+            if self.is_scaled { files!("element", "scaled") } else { files!("element", "combine") };
+        [&macros, arithmetic, &grid, patch, self.kernels.text()].concat()
     }
 
     fn build(&self, heap: &Heap) -> Result<HashMap<String, Kernel>> {

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tilefold::{EdgeGroups, EdgeWeights, Op, Result, ScatterPlan, View, ViewMut};
+use tilefold::backend::CROWD;
+use tilefold::{EdgeGroups, EdgeWeights, ElementType, Op, Result, ScatterPlan, View, ViewMut};
 
 use crate::call::{Call, Results};
 use crate::engine::GpuEngine;
@@ -30,6 +31,8 @@ pub struct Plan {
     weights: Option<Arc<Memory>>,
     crowded: Arc<Memory>,
     crowded_count: u64,
+    /// Whether any output has so many edges that a float sum is taken in doubles.
+    has_crowd: bool,
 }
 
 impl Gpu {
@@ -59,6 +62,7 @@ impl Gpu {
             weights: weights.transpose()?,
             crowded: self.upload_padded(&crowded)?,
             crowded_count: crowded.len() as u64,
+            has_crowd: offsets.windows(2).any(|ends| (ends[1] - ends[0]) as usize > CROWD),
         })
     }
 
@@ -88,7 +92,13 @@ impl GpuEngine<'_> {
             let kernels = (Kernels::Scatter, out.element());
             let mut grid = Grid::new(queue, kernels, shape, &[out], &[("load", source)])?;
             grid.program.define("BATCH", BATCH as u64).define("CROWDED", CROWDED);
+            let widens = plan.has_crowd && op == Op::Sum && out.element() == ElementType::F32;
+            grid.program.define("CROWD", if widens { CROWD as u64 } else { 0 });
+            if widens {
+                queue.limits().check_type(ElementType::F64)?;
+            }
             if let Some(weight) = plan.outline.weight_type() {
+                queue.limits().check_type(weight)?;
                 grid.program.define_type("WEIGHT", weight);
             }
             let (op, columns) = (Uint(op_code(op)?), shape.group_count());

@@ -15,8 +15,8 @@ const LANES: u64 = 16;
 const DEPTH: u64 = 32;
 
 /// No formula's `Total` or `State` is larger.
-const TOTAL_BYTES: u64 = 24;
-const STATE_BYTES: u64 = 40;
+const TOTAL_BYTES: u64 = 32;
+const STATE_BYTES: u64 = 48;
 
 /// What is worked out for each group.
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ impl Formula {
         let moments = |is_centred, is_root, is_sample, epsilon: f64| {
             let choice =
                 u64::from(is_centred) | u64::from(is_root) << 1 | u64::from(is_sample) << 2;
-            (Kernels::Moments, [1, 4], [choice, epsilon.to_bits()])
+            (Kernels::Moments, [1, 5], [choice, epsilon.to_bits()])
         };
         match self {
             Self::Arg { is_least, .. } => {
@@ -83,6 +83,9 @@ impl Formula {
         if grid.program.group < LANES {
             return Err(limits.refuse("this call", "its work-groups have fewer than 16 items"));
         }
+        grid.program.loads_longs = matches!(self, Self::Variance { .. })
+            && element == ElementType::F64
+            && sources[0].1.value_type() == ElementType::I64;
         let has = |function| sources.iter().any(|&(name, _)| name == function);
         grid.program
             .define("LEAST_PASSES", least)

@@ -30,12 +30,12 @@ pub(crate) fn fold(
     source: &Source,
     out: &Operand,
 ) -> Result<()> {
-    let above = level_above(queue, shape, out.element())?;
+    let above = level_above(queue, op, shape, out.element())?;
     fold_tiles(queue, op, shape, source, above.as_ref().map_or(out, |(_, totals)| totals))?;
     above.map_or(Ok(()), |(shape, totals)| fold(queue, op, &shape, &Source::stored(&totals), out))
 }
 
-/// The result of the only group. The `host` folds the last levels, which it does in less time than
+/// The total of the only group, unless it is a mean or a floating product. The `host` folds the last levels, which it does in less time than
 /// a launch takes.
 pub(crate) fn fold_whole(
     (queue, host): (&mut Queue, &Engine),
@@ -44,7 +44,6 @@ pub(crate) fn fold_whole(
     source: &Source,
     element: ElementType,
 ) -> Result<Scalar> {
-    let op = if op == Op::Mean { Op::Sum } else { op };
     let tiles = shape.member_count().div_ceil(TILE).max(1);
     let (above, bytes) = (shape.with_members(tiles), tiles as usize * element.width());
     let memory = queue.scratch(bytes as u64)?;
@@ -61,6 +60,7 @@ pub(crate) fn fold_whole(
 /// Room for the totals of the tiles, unless each group is one tile.
 fn level_above(
     queue: &mut Queue,
+    op: Op,
     shape: &Shape,
     element: ElementType,
 ) -> Result<Option<(Shape, Operand)>> {
@@ -69,7 +69,7 @@ fn level_above(
         return Ok(None);
     }
     let above = shape.with_members(tiles);
-    let totals = Operand::scratch(queue, element, &above.lens)?;
+    let totals = Operand::totals(queue, op, element, &above.lens)?;
     Ok(Some((above, totals)))
 }
 
@@ -83,7 +83,7 @@ fn fold_tiles(
     let kernels = (Kernels::Fold, totals.element());
     let grid = Grid::new(queue, kernels, shape, &[totals], &[("load", source)])?;
     // SAFETY: `totals` has an element for each tile of each group.
-    unsafe { launch_patches(queue, grid, shape, "fold_tiles", &[Uint(op_code(op)?)]) }
+    unsafe { launch_patches(queue, op, grid, shape, "fold_tiles", &[Uint(op_code(op)?)]) }
 }
 
 /// Queues a scan along the only axis of members. `out` may have the places of a leaf of `source`.
@@ -112,14 +112,14 @@ pub(crate) fn scan(
         let args = [Uint(op_code(op)?), Uint(u32::from(is_exclusive)), Uint(unscanned as u32)];
         // SAFETY: the totals and the first carries have an element for each tile, and each further
         // level one for each tile of the level before.
-        unsafe { launch_patches(queue, grid, shape, "scan_tiles", &args) }
+        unsafe { launch_patches(queue, op, grid, shape, "scan_tiles", &args) }
     };
 
     let (mut carries, mut unscanned) = (Vec::new(), LEVELS);
-    let mut next = level_above(queue, shape, out.element())?;
+    let mut next = level_above(queue, op, shape, out.element())?;
     next.iter().try_for_each(|(_, totals)| fold_tiles(queue, op, shape, &source, totals))?;
     while let Some((level, totals)) = next {
-        next = level_above(queue, &level, out.element())?;
+        next = level_above(queue, op, &level, out.element())?;
         if next.is_none() && size(&shape.lens) <= SHORT_SCAN {
             unscanned = carries.len();
         } else {
@@ -139,18 +139,20 @@ pub(crate) fn scan(
 /// As for [`Grid::launch`].
 unsafe fn launch_patches(
     queue: &mut Queue,
+    op: Op,
     mut grid: Grid<'_>,
     shape: &Shape,
     name: &str,
     args: &[Arg<'_>],
 ) -> Result<()> {
+    let is_scaled = grid.program.scale_for(op);
     let (mut block, group, members) =
         (grid.program.block, grid.program.group, shape.member_count());
     // One stretch of memory is quickest to read. Otherwise a patch has as many groups as it can.
     let is_stretch = !grid.is_across && members.next_multiple_of(block) - members < members / 8;
     let most_rows = if is_stretch { 1 } else { block / members.next_power_of_two().min(TILE) };
     let rows = grid.rows.next_power_of_two().min(most_rows);
-    if grid.is_packed && !grid.is_across && rows == 1 {
+    if grid.is_packed && !is_scaled && !grid.is_across && rows == 1 {
         grid.program.use_stretches();
         block = grid.program.block;
     }
@@ -193,14 +195,15 @@ pub(crate) fn fold_segments(
     let (mut levels, mut slots, mut longest) = (Vec::new(), shape.clone(), bounds.longest);
     while longest > TILE {
         (slots.lens[0], longest) = (slots.lens[0] / (TILE / 2) + 1, longest.div_ceil(TILE));
-        levels.push((slots.lens[0], Operand::scratch(queue, out.element(), &slots.lens)?));
+        levels.push((slots.lens[0], Operand::totals(queue, op, out.element(), &slots.lens)?));
     }
     levels.push((0, Operand::none(out.element())));
 
     let (columns, mut source) = (shape.group_count(), source.clone());
     for (level, (slots, totals)) in (0..).zip(&levels) {
         let kernels = (Kernels::Segments, out.element());
-        let grid = Grid::new(queue, kernels, shape, &[out, totals], &[("load", &source)])?;
+        let mut grid = Grid::new(queue, kernels, shape, &[out, totals], &[("load", &source)])?;
+        grid.program.scale_for(op);
         let units = bounds.segments + slots;
         let args = [
             Buffer(&bounds.memory),

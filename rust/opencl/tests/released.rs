@@ -11,7 +11,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use tilefold::{
     ByteOrder, EdgeGroups, Element, ElementType, Engine, Error, ErrorKind, Events, ExactSum, Input,
     InstructionSet, Layout, MAX_AXES, MAX_ELEMENTS, Op, Result, Running, Scalar, ScanMode,
-    ScatterPlan, Strided, Values, View, ViewMut, changed_runs, partials_shape,
+    ScatterPlan, Strided, Values, View, ViewMut, partials_shape,
 };
 use tilefold_opencl::{Array, Gpu, Plan, devices, preferred_device};
 
@@ -37,7 +37,6 @@ items! {
     MAX_AXES => usize;
     MAX_ELEMENTS => usize;
     partials_shape => fn(usize, isize, isize) -> Result<[usize; 3]>;
-    |a, b, width| changed_runs(a, b, width).next() => fn(&[u8], &[u8], usize) -> Option<Range<usize>>;
     std::result::Result::<(), Error>::Ok(()) => Result<()>;
 
     [ElementType::I8, ElementType::I16, ElementType::I32, ElementType::I64] => [ElementType; 4];
@@ -74,8 +73,6 @@ items! {
     Layout::is_contiguous => fn(&Layout) -> bool;
     Layout::prefix => fn(&Layout, usize) -> Layout;
     Layout::is_overwritten_by => fn(&Layout, &Layout) -> bool;
-    Layout::packed => fn(&Layout) -> Result<(Layout, Layout)>;
-    Layout::for_each_run => fn(&Layout, Range<usize>, fn(Range<usize>));
 
     View::new::<f32> => fn(&'a [f32]) -> Strided<&'a [u8]>;
     View::mask => fn(&'a [bool]) -> View<'a>;

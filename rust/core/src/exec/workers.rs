@@ -13,7 +13,9 @@ use std::sync::{Arc, Mutex};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::thread::NativeThread;
-use crate::call::{Workspace, in_default_mode};
+use crate::base::float_mode::in_default_mode;
+use crate::base::scratch::Workspace;
+use crate::base::tuning::SPINS_BEFORE_YIELDING;
 
 /// A job's body. Its argument tells the calling thread from the workers.
 type Work<'a> = dyn Fn(bool) + Sync + 'a;
@@ -117,9 +119,6 @@ struct CloseOnDrop<'a>(&'a Gate);
 
 impl Drop for CloseOnDrop<'_> {
     fn drop(&mut self) {
-        /// A last task takes microseconds, unless its thread has lost its processor.
-        const SPINS_BEFORE_YIELDING: usize = 512;
-
         self.0.inside.fetch_or(CLOSED, Ordering::Relaxed);
         let mut spins = 0;
         while self.0.inside.load(Ordering::Acquire) != CLOSED {

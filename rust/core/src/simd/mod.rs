@@ -1,6 +1,8 @@
 //! Choosing an instruction set, and the few vector steps that `fearless_simd` lacks.
 
 mod exp;
+mod floating;
+pub(crate) mod formulas;
 mod pack;
 mod shift;
 mod transpose;
@@ -10,11 +12,16 @@ mod x86;
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-use crate::Element;
-pub(crate) use exp::{EXP_STEP, exponentiate, unbiased_log};
+use crate::base::element::Element;
+use crate::base::tuning::LINE;
+pub(crate) use exp::{EXP_STEP, exponentiate};
+pub(crate) use floating::Variable;
+pub(crate) use formulas::unbiased_log;
 pub(crate) use pack::{LANES, Pack, Real};
 pub(crate) use shift::{last_of_blocks, shift_in, shift_within_blocks};
 pub(crate) use transpose::{Square, block_len, side};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use x86::{narrow_to_halves, widen_halves};
 
 /// The vector instructions that kernels may use, from the narrowest to the widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -89,6 +96,25 @@ pub(crate) trait Isa: Copy {
     #[inline(always)]
     fn load<T: Element>(self, values: &[T]) -> Self::Vector<T> {
         SimdBase::from_slice(self.simd(), &values[..Self::Vector::<T>::LEN])
+    }
+
+    /// Loads a vector without making a reference to it.
+    ///
+    /// # Safety
+    ///
+    /// That many elements must be readable, though they need not be aligned.
+    #[inline(always)]
+    unsafe fn read<T: Element>(self, from: *const T) -> Self::Vector<T> {
+        let mut vector = self.splat(T::ZERO);
+        // SAFETY: the caller vouches for the source.
+        unsafe {
+            vector
+                .as_mut_slice()
+                .as_mut_ptr()
+                .cast::<u8>()
+                .copy_from_nonoverlapping(from.cast(), Self::Bytes::LEN)
+        };
+        vector
     }
 
     /// Overwrites the start of `values`.
@@ -183,9 +209,6 @@ macro_rules! vectorized {
 
 pub(crate) use vectorized;
 
-/// The size of a cache line in bytes.
-pub(crate) const LINE: usize = 64;
-
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
@@ -210,34 +233,15 @@ pub(crate) fn prefetch_run<T>(start: *const T, len: usize) {
     }
 }
 
-/// Converts the start of a run of `len` float16s to floats, or back, where the processor can do so
-/// in vectors. Returns how many it converted.
-///
-/// # Safety
-///
-/// Both runs must be valid and apart. Neither need be aligned.
-pub(crate) unsafe fn halves(
-    target: Target,
-    is_widening: bool,
-    from: *const u8,
-    to: *mut u8,
-    len: usize,
-) -> usize {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: both levels include the conversions, and the caller vouches for the runs.
-    unsafe {
-        match target.instruction_set() {
-            InstructionSet::Avx512 if is_widening && len.is_multiple_of(16) => {
-                return x86::widen_halves_512(from, to, len);
-            }
-            InstructionSet::Avx512 | InstructionSet::Avx2 => {
-                return x86::halves(is_widening, from, to, len);
-            }
-            InstructionSet::Baseline => {}
-        }
-    }
-    let _ = (target, is_widening, from, to, len);
-    0
+/// Other processors convert halves one at a time.
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn widen_halves<I: Isa>(_: I, _: [u16; 32]) -> Option<[f32; 32]> {
+    None
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn narrow_to_halves<I: Isa>(_: I, _: [f32; 32]) -> Option<[u16; 32]> {
+    None
 }
 
 /// As [`prefetch_run`], but only as far as the second cache.
@@ -267,4 +271,14 @@ pub(crate) fn compress_lanes<I: Isa, T: Element>(
         return packed;
     }
     values.compress(SimdMask::from_bitmask(isa.simd(), bits))
+}
+
+/// `a` in the lanes where it is less than `b`, and `b` elsewhere: beside a NaN or an equal too.
+#[inline(always)]
+pub(crate) fn pick_lesser<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(lesser) = x86::pick_lesser::<I, T>(a, b) {
+        return lesser;
+    }
+    a.simd_lt(b).select(a, b)
 }

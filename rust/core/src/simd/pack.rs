@@ -5,7 +5,8 @@ use std::ops::{Add, Mul, Sub};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8};
 
-use crate::Element;
+use super::floating::Floating as _;
+use crate::base::element::Element;
 
 /// The number of lanes in a [`Pack`].
 pub(crate) const LANES: usize = 16;
@@ -14,19 +15,30 @@ pub(crate) const LANES: usize = 16;
 pub(crate) trait Real: Element + SimdFloatElement + Into<f64> {
     const IS_DOUBLE: bool = size_of::<Self>() == 8;
     const MAX: f64;
+    const MIN_POSITIVE: f64;
 
     /// A 512-bit vector.
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
 
     fn nearest(value: f64) -> Self;
+    /// For a normal number: its mantissa from √½ to √2, with its sign, and its exponent.
+    fn split_near_one(self) -> (Self, i32);
     fn widen<S: Simd>(pack: Pack<S, Self>) -> Pack<S, f64>;
     fn narrow<S: Simd>(pack: Pack<S, f64>) -> Pack<S, Self>;
 }
 
 impl Real for f32 {
+    const MIN_POSITIVE: f64 = f32::MIN_POSITIVE as f64;
     const MAX: f64 = f32::MAX as f64;
 
     type Vector<S: Simd> = f32x16<S>;
+
+    #[inline(always)]
+    fn split_near_one(self) -> (Self, i32) {
+        let above = self.abs().to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits());
+        let mantissa = Self::from_bits(self.to_bits().wrapping_sub(above >> 23 << 23));
+        (mantissa, above.cast_signed() >> 23)
+    }
 
     #[inline(always)]
     fn nearest(value: f64) -> Self {
@@ -47,9 +59,17 @@ impl Real for f32 {
 }
 
 impl Real for f64 {
+    const MIN_POSITIVE: f64 = f64::MIN_POSITIVE;
     const MAX: f64 = f64::MAX;
 
     type Vector<S: Simd> = f64x8<S>;
+
+    #[inline(always)]
+    fn split_near_one(self) -> (Self, i32) {
+        let above = self.abs().to_bits().wrapping_sub(std::f64::consts::FRAC_1_SQRT_2.to_bits());
+        let mantissa = Self::from_bits(self.to_bits().wrapping_sub(above >> 52 << 52));
+        (mantissa, (above >> 32) as i32 >> 20)
+    }
 
     #[inline(always)]
     fn nearest(value: f64) -> Self {
@@ -124,16 +144,7 @@ impl<S: Simd, T: Real> Pack<S, T> {
         let simd = self.0.token();
         let numbers = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
         let numbers = T::narrow(Pack::load(simd, &numbers));
-        numbers.where_below(Self::splat(simd, f64::from(len as u8)), self, rest)
-    }
-
-    /// Takes `below` in the lanes that are less than `limit`, and `otherwise` elsewhere.
-    #[inline(always)]
-    pub fn where_below(self, limit: Self, below: Self, otherwise: Self) -> Self {
-        Self(
-            self.0.simd_lt(limit.0).select(below.0, otherwise.0),
-            self.1.simd_lt(limit.1).select(below.1, otherwise.1),
-        )
+        numbers.if_below(Self::splat(simd, f64::from(len as u8)), self, rest)
     }
 }
 

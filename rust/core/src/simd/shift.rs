@@ -5,8 +5,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Isa, block_len};
-use crate::Element;
+use super::Isa;
+use super::transpose::block_len;
+use crate::base::element::Element;
 
 macro_rules! slide {
     ($first:expr, $method:ident, $second:expr, by $amount:expr, among $($literal:literal)+) => {

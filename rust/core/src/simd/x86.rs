@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, kernel};
 
 use super::{InstructionSet, Isa};
-use crate::Element;
+use crate::base::element::Element;
 
 pub(super) fn best_level(ceiling: InstructionSet) -> Level {
     let found = Level::new();
@@ -65,38 +65,67 @@ pub(super) fn compress_lanes<I: Isa, T: Element>(
     Some(isa.load(cast_slice(&[packed])))
 }
 
-/// See [`super::halves`]. The `half` crate makes a call for each vector, which takes thrice as long.
-#[target_feature(enable = "avx,f16c")]
-pub(super) unsafe fn halves(is_widening: bool, from: *const u8, to: *mut u8, len: usize) -> usize {
-    for vector in 0..len / 8 {
-        // SAFETY: the caller vouches for `len` elements on both sides.
-        unsafe {
-            if is_widening {
-                super::prefetch(from.wrapping_add(16 * vector + 2048));
-                let floats = _mm256_cvtph_ps(_mm_loadu_si128(from.add(16 * vector).cast()));
-                _mm256_storeu_ps(to.add(32 * vector).cast(), floats);
-            } else {
-                let floats = _mm256_loadu_ps(from.add(32 * vector).cast());
-                let halves = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(floats);
-                _mm_storeu_si128(to.add(16 * vector).cast(), halves);
+/// Converts float16s in vectors, if `isa` can. The `half` crate makes a call for each vector, which
+/// takes thrice as long.
+#[inline(always)]
+pub(crate) fn widen_halves<I: Isa>(isa: I, halves: [u16; 32]) -> Option<[f32; 32]> {
+    // SAFETY: both levels include the conversions.
+    unsafe {
+        match isa.simd().level() {
+            Level::Avx512(_) => {
+                let [a, b]: [__m256i; 2] = cast(halves);
+                Some(cast([_mm512_cvtph_ps(a), _mm512_cvtph_ps(b)]))
             }
+            Level::Avx2(_) => {
+                let [a, b, c, d]: [__m128i; 4] = cast(halves);
+                Some(cast([
+                    _mm256_cvtph_ps(a),
+                    _mm256_cvtph_ps(b),
+                    _mm256_cvtph_ps(c),
+                    _mm256_cvtph_ps(d),
+                ]))
+            }
+            _ => None,
         }
     }
-    len - len % 8
 }
 
-/// As [`halves`] when it widens, in half as many steps.
-#[target_feature(enable = "avx512f")]
-pub(super) unsafe fn widen_halves_512(from: *const u8, to: *mut u8, len: usize) -> usize {
-    for vector in 0..len / 16 {
-        super::prefetch(from.wrapping_add(32 * vector + 2048));
-        // SAFETY: the caller vouches for `len` elements on both sides.
-        unsafe {
-            let floats = _mm512_cvtph_ps(_mm256_loadu_si256(from.add(32 * vector).cast()));
-            _mm512_storeu_ps(to.add(64 * vector).cast(), floats);
-        }
+/// The reverse of [`widen_halves`], to nearest even.
+#[inline(always)]
+pub(crate) fn narrow_to_halves<I: Isa>(isa: I, floats: [f32; 32]) -> Option<[u16; 32]> {
+    isa.simd().level().as_avx2()?;
+    let (floats, mut halves): ([__m256; 4], [__m128i; 4]) = (cast(floats), cast([0_u16; 32]));
+    for (halves, floats) in halves.iter_mut().zip(floats) {
+        // SAFETY: AVX2's level includes the conversions.
+        *halves = unsafe { _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(floats) };
     }
-    len - len % 16
+    Some(cast(halves))
+}
+
+/// `if a < b { a } else { b }` for floats, which is x86's `min`. The compiler fails to see that for
+/// AVX-512, and `fearless_simd` doesn't promise what its own `min` does with NaN and zeros.
+#[inline(always)]
+pub(super) fn pick_lesser<I: Isa, T: Element>(
+    a: I::Vector<T>,
+    b: I::Vector<T>,
+) -> Option<I::Vector<T>> {
+    let (simd, a, b) = (a.token(), a.as_slice(), b.as_slice());
+    macro_rules! with {
+        ($min:ident) => {
+            // SAFETY: the level has vectors of this width.
+            Some(SimdBase::from_slice(
+                simd,
+                cast_slice(&[unsafe { $min(register(a), register(b)) }]),
+            ))
+        };
+    }
+    match (simd.level(), I::Bytes::LEN, size_of::<T>()) {
+        (Level::Avx512(_), 64, 4) => with!(_mm512_min_ps),
+        (Level::Avx512(_), 64, 8) => with!(_mm512_min_pd),
+        (Level::Avx2(_), 32, 4) => with!(_mm256_min_ps),
+        (Level::Avx2(_), 32, 8) => with!(_mm256_min_pd),
+        _ => None,
+    }
 }
 
 /// For each set of lanes, the 32-bit words that they are made of.

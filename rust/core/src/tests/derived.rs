@@ -5,13 +5,12 @@ use super::oracle::{self, Number, assert_same};
 use super::recipes::{Known, cast};
 use super::sample::{Dice, Placed, at, groups, segment_groups};
 use super::{engines, on_some_type, seeded, tile_of};
+use crate::base::element::with_type;
 use crate::{ElementType, Engine, ErrorKind, ExactSum, Op, ScanMode, View, ViewMut};
 
 /// The contract's result for a group: an absent value is the identity, and a mean leaves it out.
 fn reduce<T: Number>(op: Op, tile: usize, group: &[Option<T>]) -> T {
-    let plain = if op == Op::Mean { Op::Sum } else { op };
-    let total = oracle::reduce(plain, tile, &filled(plain, group));
-    if op == Op::Mean { total.mean_of(group.iter().flatten().count()) } else { total }
+    oracle::reduce_present(op, tile, &filled(op, group), group.iter().flatten().count())
 }
 
 fn filled<T: Number>(op: Op, values: &[Option<T>]) -> Vec<T> {
@@ -25,8 +24,20 @@ fn derived_views_in_every_call<T: Number>(dice: &mut Dice) {
         dice.pick(&[ElementType::Bool, ElementType::I16, ElementType::F32, T::TYPE, T::TYPE]);
     let (element, depth) =
         (if narrower.widens_to(T::TYPE) { narrower } else { T::TYPE }, dice.below(4));
-    let Known { view, values } = Known::draw(dice, element, &shape, depth);
-    let values: Vec<Option<T>> = values.into_iter().map(|value| value.map(cast)).collect();
+    let Known { view, values: exact, skips_nan } = Known::draw(dice, element, &shape, depth);
+    let values: Vec<Option<T>> = exact.iter().map(|value| value.map(cast)).collect();
+    let empty = match op {
+        Op::Min | Op::Max if skips_nan && T::TYPE.is_float() => Some(T::drawn(f64::NAN)),
+        Op::Min | Op::Max if view.layout().element_type() == ElementType::Bool => {
+            Some(T::from(op == Op::Min))
+        }
+        _ => None,
+    };
+    let reduce = |op, tile, group: &[Option<T>]| {
+        empty
+            .filter(|_| group.iter().all(Option::is_none))
+            .unwrap_or_else(|| reduce(op, tile, group))
+    };
     let (context, lines) = ((op, &view, view.recipe(), engine), groups(&shape, &[axis]));
     let reduced = |groups: &[Vec<usize>]| -> Vec<T> {
         groups.iter().map(|group| reduce(op, tile, &at(&values, group))).collect()
@@ -53,34 +64,55 @@ fn derived_views_in_every_call<T: Number>(dice: &mut Dice) {
     out.assert_holds(&expected, &("segments", context));
 
     if op != Op::Mean {
-        let (mut expected, mut out) = (filled(op, &values), Placed::output(dice, &shape));
-        for line in &lines {
-            let scanned = oracle::inclusive_scan(op, tile, &at(&expected, line));
-            line.iter().zip(scanned).for_each(|(&position, value)| expected[position] = value);
+        let mode = dice.pick(&[
+            ScanMode::Inclusive,
+            ScanMode::Exclusive,
+            ScanMode::ReverseInclusive,
+            ScanMode::ReverseExclusive,
+        ]);
+        let (is_by_segment, mut out) = (dice.one_in(3), Placed::output(dice, &shape));
+        let mut expected = out.values.clone();
+        for mut line in if is_by_segment { segment_groups(&offsets, width) } else { lines.clone() }
+        {
+            if mode.is_reverse() {
+                line.reverse();
+            }
+            let (group, skipped) = (at(&values, &line), usize::from(mode.is_exclusive()));
+            let unseen = group.iter().take_while(|value| value.is_none()).count() + skipped;
+            let scanned = [T::identity(op)]
+                .into_iter()
+                .chain(oracle::inclusive_scan(op, tile, &filled(op, &group)))
+                .skip(1 - skipped);
+            for (step, (&position, value)) in line.iter().zip(scanned).enumerate() {
+                expected[position] = empty.filter(|_| step < unseen).unwrap_or(value);
+            }
         }
-        engine.scan(op, ScanMode::Inclusive, &view, axis as isize, &mut out.view_mut()).unwrap();
-        out.assert_holds(&expected, &("scan", axis, context));
+        match is_by_segment {
+            true => engine
+                .scan_segments(op, mode, &view, &View::new(&offsets), &mut out.view_mut())
+                .map(drop),
+            false => engine.scan(op, mode, &view, axis as isize, &mut out.view_mut()),
+        }
+        .unwrap();
+        out.assert_holds(&expected, &("scan", axis, mode, is_by_segment, context));
     }
+
+    with_type!(view.layout().element_type().is_float(), E => {
+    let exact: Vec<Option<E>> = exact.iter().map(|value| value.map(cast)).collect();
     if matches!(op, Op::Min | Op::Max) && !values.is_empty() {
         let arg = |line: &Vec<usize>| {
-            let group = at(&values, line);
-            let best = reduce(op, tile, &group);
-            group
-                .iter()
-                .position(|value| value.is_some_and(|value| value.attains(best)))
-                .map_or(-1, |at| at as i64)
+            let group = at(&exact, line);
+            let best = oracle::serial(op, &filled(op, &group));
+            let is_best = |value: &Option<E>| value.is_some_and(|value| value.key() == best.key());
+            group.iter().position(is_best).map_or(-1, |at| at as i64)
         };
         let mut out = Placed::output(dice, &[lines.len()]);
         engine.arg_along(op, &view, axis as isize, &mut out.view_mut()).unwrap();
         out.assert_holds(&lines.iter().map(arg).collect::<Vec<_>>(), &("arg", axis, context));
     }
-    if element == T::TYPE {
-        let present: Vec<T> = values.iter().flatten().copied().collect();
-        assert_eq!(
-            engine.exact_sum(&view).to_digits(),
-            engine.exact_sum(&View::new(&present)).to_digits()
-        );
-    }
+    let present: Vec<E> = exact.into_iter().flatten().collect();
+    assert_eq!(engine.exact_sum(&view).to_digits(), engine.exact_sum(&View::new(&present)).to_digits());
+}, true => f64, false => i64);
 }
 
 proptest! {
@@ -148,10 +180,9 @@ fn steps_that_do_not_fit_are_refused() {
     let doubled = |view: crate::Result<View<'static>>, _| view.and_then(|view| view.plus(&view));
     let refusals = [
         (ints.plus(&floats), "meet in neither"),
-        (mask.plus(&mask), "meet in neither"),
         (ints.plus(View::new(&[1, 2, 3])), "don't broadcast"),
         (ints.times(0.5), "not a whole number"),
-        (mask.plus(128), "from -128 to 127"),
+        (mask.plus(1e19), "that long holds"),
         (ints.divided_by(2), "needs float or double"),
         (floats.widened(ElementType::I64), "does not widen"),
         (ints.abs().unwrap().range(0..1), "shape first"),

@@ -33,7 +33,13 @@ impl Mover {
     ) -> R {
         let (memory, layout) = out.parts();
         let mut writable = vec![false; size_of_val(memory)];
-        layout.for_each_run(0..layout.size(), |bytes| writable[bytes].fill(true));
+        let (walk, width) = (layout.walk(), size_of::<T>());
+        let offsets = || (0..layout.size()).map(|index| walk.all().offset(index));
+        let lowest = offsets().min().unwrap_or(0);
+        for offset in offsets() {
+            writable[layout.bytes().start + (offset - lowest) as usize * width..][..width]
+                .fill(true);
+        }
         let memories = inputs.iter().map(|(memory, _)| memory.to_vec()).chain([memory.to_vec()]);
         let mover = Self {
             loans: (0..=inputs.len()).map(Loan::new).collect(),
@@ -43,7 +49,8 @@ impl Mover {
             pauses: Cell::new(0),
             writable,
         };
-        mover.pause();
+        // SAFETY: there is no view yet.
+        unsafe { mover.pause() };
         // SAFETY: each loan is a copy of the memory that its layout was checked against.
         let (views, mut view) = unsafe {
             let views = inputs
@@ -74,7 +81,7 @@ unsafe impl Lender for Mover {
         self.pauses.get() < 40
     }
 
-    fn pause(&self) {
+    unsafe fn pause(&self) {
         self.pauses.set(self.pauses.get() + 1);
         let (mut memories, mut dice) = (self.memories.borrow_mut(), self.dice.borrow_mut());
         let moved = memories.clone();
@@ -83,16 +90,15 @@ unsafe impl Lender for Mover {
         let holds_all = dice.one_in(2);
         for (loan, memory) in self.loans.iter().zip(memories.iter_mut()) {
             let is_held = holds_all || dice.one_in(4);
-            loan.set_address(if is_held {
-                memory.as_mut_ptr().cast()
-            } else {
-                std::ptr::null_mut()
-            });
+            let address = if is_held { memory.as_mut_ptr().cast() } else { std::ptr::null_mut() };
+            // SAFETY: the memory is a copy of the loan's, and this is a pause.
+            unsafe { loan.set_address(address) };
         }
     }
 
-    fn release(&self) {
-        self.pause();
+    unsafe fn release(&self) {
+        // SAFETY: the caller has no slice.
+        unsafe { self.pause() };
     }
 
     unsafe fn read(&self, loan: usize, bytes: Range<usize>, to: *mut u8) {

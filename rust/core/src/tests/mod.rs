@@ -67,7 +67,7 @@ fn seeded(cases: u32) -> Config {
 /// Runs a generic test on the element type that `$seed` picks.
 macro_rules! on_some_type {
     ($test:ident, $seed:expr) => {
-        crate::element::with_type!($seed % 8, T => $test::<T>(&mut crate::tests::sample::Dice::new($seed)),
+        crate::base::element::with_type!($seed % 8, T => $test::<T>(&mut crate::tests::sample::Dice::new($seed)),
             0 => i8, 1 => i16, 2 => i32, 3 => i64, 4 | 5 => f32, _ => f64)
     };
 }

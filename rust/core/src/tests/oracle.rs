@@ -7,7 +7,7 @@ pub trait Number: Element {
     fn identity(op: Op) -> Self;
     fn step(op: Op, a: Self, b: Self) -> Self;
     fn mean(sum: Self, count: usize) -> Self;
-    fn from_f64(value: f64) -> Self;
+    fn drawn(value: f64) -> Self;
     /// The bits, with all NaNs alike.
     fn key(self) -> u64;
 }
@@ -34,7 +34,7 @@ macro_rules! integers {
             fn mean(_: Self, _: usize) -> Self {
                 unreachable!("a mean is floating")
             }
-            fn from_f64(value: f64) -> Self {
+            fn drawn(value: f64) -> Self {
                 value as i64 as Self
             }
             fn key(self) -> u64 {
@@ -67,7 +67,7 @@ macro_rules! floats {
             fn mean(sum: Self, count: usize) -> Self {
                 (f64::from(sum) / count as f64) as Self
             }
-            fn from_f64(value: f64) -> Self {
+            fn drawn(value: f64) -> Self {
                 value as Self
             }
             fn key(self) -> u64 {
@@ -84,31 +84,100 @@ pub fn serial<T: Number>(op: Op, values: &[T]) -> T {
     values.iter().fold(T::identity(op), |a, &b| T::step(op, a, b))
 }
 
-/// Tile order, without the division of a mean.
-fn total<T: Number>(op: Op, tile: usize, values: &[T]) -> T {
-    match values {
-        [] => T::identity(op),
-        [only] => *only,
-        _ if values.len() <= tile => serial(op, values),
-        _ => total(op, tile, &values.chunks(tile).map(|tile| serial(op, tile)).collect::<Vec<_>>()),
+/// A floating value with an exponent that has no limits. Other values keep an exponent of 0.
+#[derive(Clone, Copy)]
+struct Unbounded<T>(T, i64);
+
+impl<T: Number> Unbounded<T> {
+    fn of(op: Op, value: T) -> Self {
+        let (mut mantissa, mut exponent) = (value.to_f64(), 0);
+        if op != Op::Product || !T::TYPE.is_float() || mantissa == 0.0 || !mantissa.is_finite() {
+            return Self(value, 0);
+        }
+        for step in [256, 16, 1] {
+            while mantissa.abs() < 2_f64.powi(-step) {
+                (mantissa, exponent) = (mantissa * 2_f64.powi(step), exponent - i64::from(step));
+            }
+            while mantissa.abs() > 2_f64.powi(step) {
+                (mantissa, exponent) = (mantissa * 2_f64.powi(-step), exponent + i64::from(step));
+            }
+        }
+        Self(T::drawn(mantissa), exponent)
+    }
+
+    fn step(self, op: Op, other: Self) -> Self {
+        let Self(mantissa, exponent) = Self::of(op, T::step(op, self.0, other.0));
+        Self(mantissa, exponent + self.1 + other.1)
+    }
+
+    fn rounded(self) -> T {
+        let exponent = self.1.clamp(-1200, 1200) as i32;
+        match exponent {
+            0 => self.0,
+            _ => T::drawn(
+                self.0.to_f64() * 2_f64.powi(exponent / 2) * 2_f64.powi(exponent - exponent / 2),
+            ),
+        }
     }
 }
 
-pub fn reduce<T: Number>(op: Op, tile: usize, values: &[T]) -> T {
-    let total = total(op, tile, values);
-    if op == Op::Mean { T::mean(total, values.len()) } else { total }
+/// Tile order, without the division of a mean.
+fn total<T: Number>(op: Op, tile: usize, values: &[Unbounded<T>]) -> Unbounded<T> {
+    let serial = |values: &[Unbounded<T>]| {
+        values.iter().fold(Unbounded(T::identity(op), 0), |a, &b| a.step(op, b))
+    };
+    match values {
+        [only] => *only,
+        _ if values.len() <= tile => serial(values),
+        _ => total(op, tile, &values.chunks(tile).map(serial).collect::<Vec<_>>()),
+    }
 }
 
-/// Each prefix's result. The totals of its full tiles are kept, so that this is not quadratic.
+/// The mean of `count` values, given a way to sum them after each is changed.
+pub fn mean<T: Number>(count: usize, sum: impl Fn(&dyn Fn(T) -> T) -> T) -> T {
+    let plain = sum(&|value| value);
+    if plain.to_f64().is_finite() {
+        return T::mean(plain, count);
+    }
+    let shrunk = sum(&|value| T::step(Op::Product, value, T::drawn(2_f64.powi(-40)))).to_f64();
+    let largest =
+        if shrunk.is_finite() { T::from_raw(T::GREATEST.to_raw() - 1) } else { T::GREATEST }
+            .to_f64();
+    T::drawn((shrunk / count as f64 * 2_f64.powi(40)).clamp(-largest, largest))
+}
+
+/// The result of `values`, of which only `present` ones count toward a mean.
+pub fn reduce_present<T: Number>(op: Op, tile: usize, values: &[T], present: usize) -> T {
+    let fold = |change: &dyn Fn(T) -> T| {
+        total(
+            op,
+            tile,
+            &values.iter().map(|&value| Unbounded::of(op, change(value))).collect::<Vec<_>>(),
+        )
+        .rounded()
+    };
+    if op == Op::Mean { mean(present, fold) } else { fold(&|value| value) }
+}
+
+pub fn reduce<T: Number>(op: Op, tile: usize, values: &[T]) -> T {
+    reduce_present(op, tile, values, values.len())
+}
+
+/// Each prefix's result. The total of the last tile at each level is kept, so that this is not quadratic.
 pub fn inclusive_scan<T: Number>(op: Op, tile: usize, values: &[T]) -> Vec<T> {
-    let (mut results, mut totals) = (Vec::new(), Vec::new());
+    let (mut results, mut levels) = (Vec::new(), [Unbounded(T::identity(op), 0); 6]);
     for (index, &value) in values.iter().enumerate() {
-        if index % tile == 0 {
-            totals.push(T::identity(op));
+        let mut span = tile;
+        for level in 0..5 {
+            if index > 0 && index % span == 0 {
+                levels[level + 1] = levels[level + 1].step(op, levels[level]);
+                levels[level] = Unbounded(T::identity(op), 0);
+            }
+            span *= tile;
         }
-        let open = totals.last_mut().unwrap();
-        *open = T::step(op, *open, value);
-        results.push(if index == 0 { value } else { total(op, tile, &totals) });
+        levels[0] = levels[0].step(op, Unbounded::of(op, value));
+        let all = levels.into_iter().reduce(|below, above| above.step(op, below)).unwrap();
+        results.push(if index == 0 { value } else { all.rounded() });
     }
     results
 }

@@ -6,7 +6,7 @@ use num_traits::AsPrimitive;
 
 use super::oracle::Number;
 use super::sample::{Dice, Placed};
-use crate::element::{Arithmetic, with_element};
+use crate::base::element::{Arithmetic, with_element};
 use crate::{ElementType, ElementType::*, Op, Scalar, View};
 
 const TYPES: [ElementType; 9] = [I8, I16, I32, I64, F32, F32, F64, F64, Bool];
@@ -14,7 +14,9 @@ const TYPES: [ElementType; 9] = [I8, I16, I32, I64, F32, F32, F64, F64, Bool];
 /// A view and its row-major elements, of which the absent ones are `None`.
 pub struct Known {
     pub view: View<'static>,
+    /// Integer steps give `I64`s.
     pub values: Vec<Option<Scalar>>,
+    pub skips_nan: bool,
 }
 
 fn leaked<T>(value: T) -> &'static T {
@@ -35,6 +37,10 @@ fn flag(is_true: bool) -> Scalar {
 impl Known {
     pub fn element(&self) -> ElementType {
         self.view.layout().element_type()
+    }
+
+    fn computed_as(&self) -> ElementType {
+        if self.element().is_float() { self.element() } else { I64 }
     }
 
     /// A view of `shape` whose type widens to `element`, with steps up to `depth` deep.
@@ -64,15 +70,19 @@ impl Known {
                 }
             }
             3 => {
-                with_element!(element, T => own.map(own.view.minus(3).unwrap(), |x: T| Scalar::from(x.minus(3_u8 as T))))
+                with_element!(own.computed_as(), T => own.map(own.view.minus(3).unwrap(), |x: T| Scalar::from(x.minus(3_u8 as T))))
             }
             4 => {
-                with_element!(element, T => own.map(own.view.abs().unwrap(), |x: T| x.magnitude().into()))
+                with_element!(own.computed_as(), T => own.map(own.view.abs().unwrap(), |x: T| x.magnitude().into()))
             }
             6 => {
                 let values =
                     own.values.iter().map(|value| value.filter(|&x| !cast::<f64>(x).is_nan()));
-                Self { view: own.view.skip_nan().unwrap(), values: values.collect() }
+                Self {
+                    view: own.view.skip_nan().unwrap(),
+                    values: values.collect(),
+                    skips_nan: true,
+                }
             }
             7 => {
                 let element = dice.pick(&[Bool, Bool, I8]);
@@ -113,7 +123,7 @@ impl Known {
             (I64, 0) => Self::coded(dice, shape, View::as_unsigned, |x: i32| i64::from(x as u32)),
             _ => with_element!(element, T => Self::coded(dice, shape, Ok, |x: T| x)),
         };
-        Self { view, values: values.into_iter().map(Some).collect() }
+        Self { view, values: values.into_iter().map(Some).collect(), skips_nan: false }
     }
 
     fn coded<F: Number, T: Number>(
@@ -150,11 +160,16 @@ impl Known {
         Self {
             view: table.view.rows(&index).unwrap(),
             values: (0..shape[0] * width).map(value).collect(),
+            skips_nan: false,
         }
     }
 
     fn map<T: Number>(&self, view: View<'static>, step: impl Fn(T) -> Scalar) -> Self {
-        Self { view, values: self.values.iter().map(|value| Some(step(cast((*value)?)))).collect() }
+        Self {
+            view,
+            values: self.values.iter().map(|value| Some(step(cast((*value)?)))).collect(),
+            skips_nan: self.skips_nan,
+        }
     }
 
     fn between(&self, dice: &mut Dice) -> Self {
@@ -187,9 +202,10 @@ impl Known {
         let view =
             [View::plus, View::minus, View::times, View::divided_by][operation](a, b).unwrap();
         let pairs = self.stretched(shape).into_iter().zip(other.stretched(shape));
-        with_element!(element, T => {
+        let skips_nan = self.skips_nan || other.skips_nan;
+        with_element!(if element.is_float() { element } else { I64 }, T => {
             let step = [T::plus, T::minus, T::times, |a, b| a / b][operation];
-            Self { view, values: pairs.map(|(a, b)| Some(step(cast(a?), cast(b?)).into())).collect() }
+            Self { view, values: pairs.map(|(a, b)| Some(step(cast(a?), cast(b?)).into())).collect(), skips_nan }
         })
     }
 
@@ -197,6 +213,10 @@ impl Known {
         let pairs = self.values.iter().zip(mask.stretched(shape));
         let values = pairs
             .map(|(value, flag)| value.filter(|_| flag.is_some_and(|flag| flag.to_bits() != 0)));
-        Self { view: self.view.present_where(&mask.view).unwrap(), values: values.collect() }
+        Self {
+            view: self.view.present_where(&mask.view).unwrap(),
+            values: values.collect(),
+            skips_nan: self.skips_nan || mask.skips_nan,
+        }
     }
 }

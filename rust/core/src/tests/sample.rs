@@ -70,10 +70,17 @@ impl Dice {
             (500, &specials),
             (usize::MAX, &specials),
         ]);
+        // Such values overflow a sum, and take a product far out of range and back.
+        let (is_extreme, largest) =
+            (self.one_in(6), T::from_raw(T::GREATEST.to_raw() - 1).to_f64());
         let mut draw = || {
             let unit = self.below(1 << 30) as f64 / f64::from(1 << 29) - 1.0;
             match (T::TYPE.is_float(), op) {
                 (true, _) if self.one_in(odds) => self.pick(specials),
+                (true, Op::Product) if is_extreme => {
+                    unit * largest.powf(self.pick(&[-1.0, -0.3, 0.0, 0.01, 0.3, 1.0]))
+                }
+                (true, Op::Mean) if is_extreme => (unit + 3.0) / 4.0 * largest,
                 (true, Op::Product) => 1.0 + unit / 64.0,
                 (true, _) => unit * f64::from(1 << self.below(20)) / 3.0,
                 (false, Op::Product) => ((unit * 1e9) as i64 | 1) as f64,
@@ -83,7 +90,7 @@ impl Dice {
                 }
             }
         };
-        (0..len).map(|_| T::from_f64(draw())).collect()
+        (0..len).map(|_| T::drawn(draw())).collect()
     }
 
     /// Offsets into `rows` rows, with groups of very different lengths.

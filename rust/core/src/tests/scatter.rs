@@ -3,7 +3,7 @@ use std::fmt::Debug;
 use proptest::prelude::*;
 
 use super::lending::Mover;
-use super::oracle::Number;
+use super::oracle::{Number, mean};
 use super::sample::{Dice, Placed};
 use super::{engines, on_some_type, seeded};
 use crate::{
@@ -101,16 +101,23 @@ fn serial<T: Number>(
     sent: impl Iterator<Item = (usize, T)>,
     out: &[T],
 ) -> Vec<T> {
-    let (mut out, mut counts) = (out.to_vec(), vec![0; out.len()]);
-    for (place, value) in sent {
-        let before = if replaces && counts[place] == 0 { T::identity(op) } else { out[place] };
-        out[place] = T::step(op, before, value);
-        counts[place] += 1;
-    }
-    let finish = |(total, count)| {
-        if op == Op::Mean && count > 0 { T::mean(total, count) } else { total }
+    let mut contributions = vec![Vec::new(); out.len()];
+    sent.for_each(|(place, value)| contributions[place].push(value));
+    let result = |(&held, values): (&T, Vec<T>)| {
+        let (start, count) = (if replaces { T::identity(op) } else { held }, values.len());
+        let fold = |change: &dyn Fn(T) -> T| {
+            values.iter().fold(start, |total, &value| T::step(op, total, change(value)))
+        };
+        let wide = || values.iter().fold(start.to_f64(), |sum, value| sum + value.to_f64());
+        match (op, T::TYPE == ElementType::F32 && count > 4096) {
+            _ if count == 0 => held,
+            (Op::Sum, true) => T::drawn(wide()),
+            (Op::Mean, true) => T::drawn(wide() / count as f64),
+            (Op::Mean, false) => mean(count, fold),
+            _ => fold(&|value| value),
+        }
     };
-    out.into_iter().zip(counts).map(finish).collect()
+    out.iter().zip(contributions).map(result).collect()
 }
 
 /// Makes the `call` on memory that stays, or on memory that moves and loses its address.
@@ -222,7 +229,7 @@ fn check_plan<T: Number>(dice: &mut Dice) {
     let (values, out) =
         (Rows::<T>::new(dice, op, &shape(rows, row)), Placed::output(dice, &shape(slots, row)));
     let sent = (0..edges).flat_map(|edge| {
-        let weight = wide.get(edge).map(|&weight| T::from_f64(weight));
+        let weight = wide.get(edge).map(|&weight| T::drawn(weight));
         let weigh = move |value| weight.map_or(value, |weight| T::step(Op::Product, value, weight));
         values
             .sent(pre[edge] as usize, post.slots[edge])

@@ -36,11 +36,11 @@ fn group_values<T: Real + Number>(dice: &mut Dice, len: usize) -> Vec<T> {
         (1.0 / extreme, 1e-5 / extreme),
     ]);
     let mut values: Vec<T> = (0..len)
-        .map(|_| T::from_f64(mean + spread * (dice.below(1 << 30) as f64 / 536_870_909.0 - 1.0)))
+        .map(|_| T::drawn(mean + spread * (dice.below(1 << 30) as f64 / 536_870_909.0 - 1.0)))
         .collect();
     while len > 0 && dice.one_in(6) {
         let special = dice.pick(&[f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 1e4]);
-        values[dice.below(len)] = T::from_f64(special);
+        values[dice.below(len)] = T::drawn(special);
     }
     values
 }
@@ -74,7 +74,7 @@ impl<T: Real + Number> Sample<T> {
     }
 
     fn stats<O: Number>(&self, stat: Stat, groups: &[Vec<usize>]) -> Vec<O> {
-        let stat = |group: &Vec<usize>| O::from_f64(Self::FORMULAS.stat(stat, &self.group(group)));
+        let stat = |group: &Vec<usize>| O::drawn(Self::FORMULAS.stat(stat, &self.group(group)));
         groups.iter().map(stat).collect()
     }
 
@@ -94,7 +94,7 @@ impl<T: Real + Number> Sample<T> {
         let mut expected = out.values.clone();
         for group in groups {
             for (&position, output) in group.iter().zip(formula(&self.group(group))) {
-                expected[position] = T::from_f64(output);
+                expected[position] = T::drawn(output);
             }
         }
         if self.mask.is_none() && matches!(input, Input::Apart(_)) && dice.one_in(3) {
@@ -227,8 +227,8 @@ fn tops<T: Number>(dice: &mut Dice) {
     let (engine, mut shape, op) = (dice.engine(), shape(dice), dice.pick(&[Op::Min, Op::Max]));
     let (axis, size) = (dice.below(shape.len()), shape.iter().product());
     let values = match dice.below(4) {
-        0 => (0..size).map(|_| T::from_f64(dice.below(3) as f64)).collect(),
-        1 => (0..size).map(|index| T::from_f64(index as f64)).collect(),
+        0 => (0..size).map(|_| T::drawn(dice.below(3) as f64)).collect(),
+        1 => (0..size).map(|index| T::drawn(index as f64)).collect(),
         _ => dice.values::<T>(Op::Sum, size),
     };
     let (values, mask) =
@@ -243,8 +243,11 @@ fn tops<T: Number>(dice: &mut Dice) {
         let mut order: Vec<usize> = (0..from.len()).filter(is_present).collect();
         order.sort_by(|&a, &b| {
             let (a, b) = (values.values[from[a]], values.values[from[b]]);
-            let winner = T::step(op, a, b).key();
-            (a.key() != winner).cmp(&(b.key() != winner))
+            let (greater, is_nan) =
+                (T::step(Op::Max, a, b).key(), |value: T| value.to_f64().is_nan());
+            let order =
+                is_nan(a).cmp(&is_nan(b)).then((a.key() == greater).cmp(&(b.key() == greater)));
+            if op == Op::Max { order.reverse() } else { order }
         });
         to.iter().zip(order).for_each(|(&place, index)| expected[place] = index as i32);
     }

@@ -1,17 +1,57 @@
-//! Reading a bitmap as bytes of 0 and 1.
+//! Reading and writing a bitmap as bytes of 0 and 1.
+
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use fearless_simd::prelude::*;
 
+use super::convert::cast;
+use super::moves::Matrix;
+use super::region::Patch;
+use crate::base::element::ElementType;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::STAGE;
 use crate::simd::{Isa, Target, lanes, vectorized};
 
-/// Fills `flags` from bit `start` of `bytes`, in steps of `stride` bits.
-pub(super) fn unpack_bits(
+/// Converts a `patch` of the bits of `bytes` to `element`s, at its place in a copy that starts at `to`.
+///
+/// # Safety
+///
+/// The copy must reach to the patch's end, and be the caller's alone.
+pub(super) unsafe fn read_bits(
     target: Target,
     bytes: &[u8],
-    start: usize,
-    stride: isize,
-    flags: &mut [i8],
+    patch: Patch,
+    element: ElementType,
+    to: *mut u8,
 ) {
+    let (mut room, widen) = (Scratch::<i8>::default(), cast(ElementType::I8, element));
+    patch.for_each_block(STAGE, |block| {
+        let copy = block.in_copy(to, element.width());
+        let flags = widen.map_or(copy, |_| {
+            Matrix::rows(room.take(block.len()).as_mut_ptr().cast(), block.columns.len)
+        });
+        // SAFETY: the flags are the block's place in the copy, or a room that holds it.
+        unsafe {
+            for row in 0..block.rows.len {
+                let flags = std::slice::from_raw_parts_mut(
+                    flags.from([row, 0], 1).start.cast(),
+                    block.columns.len,
+                );
+                unpack_bits(
+                    target,
+                    bytes,
+                    (block.offset + block.rows.at(row)) as usize,
+                    block.columns.stride,
+                    flags,
+                );
+            }
+            widen.inspect(|widen| widen.apply(target, block.shape(), copy, &[flags]));
+        }
+    });
+}
+
+/// Fills `flags` from bit `start` of `bytes`, in steps of `stride` bits.
+fn unpack_bits(target: Target, bytes: &[u8], start: usize, stride: isize, flags: &mut [i8]) {
     let mut done = 0;
     if stride == 1 && flags.len() >= 64 {
         done = vectorized!(target, isa => unpack_words(isa, bytes, start, flags));
@@ -38,4 +78,51 @@ fn unpack_words<I: Isa>(isa: I, bytes: &[u8], start: usize, flags: &mut [i8]) ->
         }
     }
     64 * stretches.len()
+}
+
+/// Overwrites a `patch` of the bits from `base` with the flags at its place in a copy that starts at `from`.
+///
+/// # Safety
+///
+/// The copy must reach to the patch's end. The bits must be the caller's alone, though their bytes need not be.
+pub(super) unsafe fn write_bits(target: Target, base: *mut u8, patch: Patch, from: *const i8) {
+    for row in 0..patch.rows.len {
+        // SAFETY: the caller vouches for the copy.
+        let flags = unsafe {
+            std::slice::from_raw_parts(from.add(patch.index + row * patch.pitch), patch.columns.len)
+        };
+        let (start, mut done) = (patch.offset + patch.rows.at(row), 0);
+        while done < flags.len() {
+            let place = (start + patch.columns.at(done)) as usize;
+            let (byte, is_run) = (base.wrapping_add(place / 8), patch.columns.stride == 1);
+            if is_run && place.is_multiple_of(8) && flags.len() - done >= 64 {
+                // SAFETY: all bits of these bytes are the caller's.
+                let bytes =
+                    unsafe { std::slice::from_raw_parts_mut(byte, (flags.len() - done) / 64 * 8) };
+                vectorized!(target, isa => pack_words(isa, &flags[done..], bytes));
+                done += 8 * bytes.len();
+                continue;
+            }
+            let some = &flags[done..flags.len().min(done + if is_run { 8 - place % 8 } else { 1 })];
+            let bits = some.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag != 0))
+                << (place % 8);
+            // SAFETY: the byte is inside the view, and other tasks change their bits of it in this way too.
+            let byte = unsafe { AtomicU8::from_ptr(byte) };
+            let changed =
+                (byte.load(Ordering::Relaxed) ^ bits) & u8::MAX >> (8 - some.len()) << (place % 8);
+            byte.fetch_xor(changed, Ordering::Relaxed);
+            done += some.len();
+        }
+    }
+}
+
+#[inline(always)]
+fn pack_words<I: Isa>(isa: I, flags: &[i8], bytes: &mut [u8]) {
+    for (flags, bytes) in flags.as_chunks::<64>().0.iter().zip(bytes.as_chunks_mut().0) {
+        let mut zeros = 0;
+        for first in (0..64).step_by(lanes::<I, i8>()) {
+            zeros |= isa.load(&flags[first..]).simd_eq(isa.splat(0_i8)).to_bitmask() << first;
+        }
+        *bytes = (!zeros).to_le_bytes();
+    }
 }

@@ -2,44 +2,62 @@
 
 use std::ops::Range;
 
-use super::{Region, STAGE, Sink, Source, Span};
-use crate::call::Scratch;
-use crate::exec::pieces;
+use super::region::Region;
+use super::sink::Sink;
+use super::source::Source;
+use super::walk::Span;
+use crate::base::element::Element;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::STAGE;
+use crate::exec::Engine;
 use crate::simd::vectorized;
-use crate::{Element, Engine};
 
 /// The sole right to write a matrix of a sink's elements. Like a `&mut` slice, it can be narrowed and
 /// split, but not copied. A sequence is a matrix of one row.
-pub(crate) struct Claim<'a, T> {
-    sink: Sink<'a, T>,
+pub(crate) struct Claim<'a> {
+    sink: Sink<'a>,
     region: Region<'a>,
 }
 
-impl<'a, T: Element> Sink<'a, T> {
+impl<'a> Sink<'a> {
     /// # Safety
     ///
-    /// The elements of `region` must be distinct. While the claim lives, nothing else may write
+    /// `region` must name each element once at most. While the claim lives, nothing else may write
     /// them, and only the holder of each part may read it, through a source that stages.
     #[inline]
-    pub unsafe fn claim(self, region: impl Into<Region<'a>>) -> Claim<'a, T> {
+    pub unsafe fn claim(self, region: impl Into<Region<'a>>) -> Claim<'a> {
         Claim { sink: self, region: region.into() }
     }
 }
 
-impl<'a, T: Element> Claim<'a, T> {
+impl<'a> Claim<'a> {
     #[inline]
-    pub fn rows(&mut self, rows: Range<usize>) -> Claim<'_, T> {
+    pub fn all(&mut self) -> Claim<'_> {
+        Claim { sink: self.sink, region: self.region }
+    }
+
+    #[inline]
+    pub fn rows(&mut self, rows: Range<usize>) -> Claim<'_> {
         Claim { sink: self.sink, region: self.region.rows(rows) }
     }
 
     #[inline]
-    pub fn columns(&mut self, columns: Range<usize>) -> Claim<'_, T> {
+    pub fn columns(&mut self, columns: Range<usize>) -> Claim<'_> {
         Claim { sink: self.sink, region: self.region.columns(columns) }
     }
 
+    /// Swaps rows and columns if that `is_wanted`.
     #[inline]
-    pub fn transposed(self) -> Self {
-        Self { region: self.region.transposed(), ..self }
+    pub fn transposed_if(self, is_wanted: bool) -> Self {
+        Self { region: self.region.transposed_if(is_wanted), ..self }
+    }
+
+    /// If that `is_wanted`, a [`write`](Self::write) touches the elements only once `fill` is done.
+    #[inline]
+    pub fn staged_if(mut self, is_wanted: bool) -> Self {
+        self.sink.stages |= is_wanted;
+        self
     }
 
     /// Splits it into `len` columns at a time.
@@ -53,38 +71,58 @@ impl<'a, T: Element> Claim<'a, T> {
     /// Splits it into `len` rows at a time.
     #[inline]
     pub fn by_rows(self, len: usize) -> impl DoubleEndedIterator<Item = (Range<usize>, Self)> {
-        self.transposed().by_columns(len).map(|(rows, part)| (rows, part.transposed()))
+        self.transposed_if(true)
+            .by_columns(len)
+            .map(|(rows, part)| (rows, part.transposed_if(true)))
+    }
+
+    /// Where it starts, if it is a slice.
+    #[inline]
+    pub fn address(&self) -> Option<*const u8> {
+        self.sink.slice_start(&self.region).map(<*mut u8>::cast_const)
     }
 
     /// The longest piece of a sequence that one [`write`](Self::write) should cover.
     #[inline]
     pub fn piece_len(&self) -> usize {
-        if self.sink.slice_start(self.region).is_some() { usize::MAX } else { STAGE }
+        if self.address().is_some() { usize::MAX } else { STAGE }
     }
 
-    /// Lets `fill` overwrite all elements, in row-major order, in place or through `stage`.
+    /// Lets `fill` overwrite all elements, in row-major order, in place or through `stage`. `T` is their
+    /// type, or the integer of its width.
     #[inline]
-    pub fn write(self, stage: &mut Scratch<T>, fill: impl FnOnce(&mut [T])) {
+    pub fn write<T: Element>(self, stage: &mut Scratch<T>, fill: impl FnOnce(&mut [T])) {
         // SAFETY: the claim has the region alone.
         unsafe { self.sink.write(self.region, stage, fill) }
     }
 
-    /// Overwrites all elements with `values`, in row-major order.
+    /// Overwrites all elements with `values`, converted, in row-major order.
     #[inline]
-    pub fn copy(self, values: &[T]) {
+    pub fn store<T: Element>(self, values: &[T]) {
         // SAFETY: the claim has the region alone.
-        unsafe { self.sink.copy(self.region, values) }
+        unsafe { self.sink.store(&self.region, T::TYPE, bytemuck::cast_slice(values)) }
+    }
+
+    /// Overwrites all elements with the bits of `values`, which have their width.
+    #[inline]
+    pub fn copy<T: Element>(self, values: &[T]) {
+        assert_eq!(self.sink.element().width(), size_of::<T>());
+        // SAFETY: the claim has the region alone.
+        unsafe { self.sink.store(&self.region, self.sink.element(), bytemuck::cast_slice(values)) }
     }
 
     /// As [`copy`](Self::copy) for a sequence, but leaves the elements whose flag is zero untouched.
-    pub fn copy_where(mut self, values: &[T], flags: &[i8]) {
+    pub fn copy_where<T: Element>(mut self, values: &[T], flags: &[i8]) {
         assert!(values.len() == self.region.len() && flags.len() == values.len());
-        if let Some(start) = self.sink.slice_start(self.region) {
+        self.sink.stages = false;
+        if let Some(start) =
+            self.address().filter(|_| self.sink.element().width() == size_of::<T>())
+        {
             return vectorized!(self.sink.target, _isa => {
                 for (index, (&value, &flag)) in values.iter().zip(flags).enumerate() {
                     if flag != 0 {
                         // SAFETY: the index is inside the region, which the claim has alone.
-                        unsafe { start.add(index).write(value) };
+                        unsafe { start.cast::<T>().cast_mut().add(index).write(value) };
                     }
                 }
             });
@@ -99,8 +137,8 @@ impl<'a, T: Element> Claim<'a, T> {
         }
     }
 
-    /// Sets all of a sequence to `value`, on as many threads as pay.
-    pub fn fill(self, engine: &Engine, value: T) {
+    /// Sets all of a sequence to the bits of `value`, on as many threads as pay.
+    pub fn fill<T: Element>(self, engine: &Engine, value: T) {
         let len = self.region.len();
         let crew = engine.crew(len * size_of::<T>());
         crew.run(self.by_columns(crew.task_len(len)), |(_, part)| {
@@ -111,7 +149,12 @@ impl<'a, T: Element> Claim<'a, T> {
     }
 
     /// Copies as many elements `from` a source to a sequence, front to back.
-    pub fn transfer(mut self, source: &Source<'_, T>, from: Span<'_>, stage: &mut Scratch<T>) {
+    pub fn transfer<T: Element>(
+        mut self,
+        source: &Source<'_, T>,
+        from: Span<'_>,
+        stage: &mut Scratch<T>,
+    ) {
         source.for_each(from, stage, |index, values| {
             self.columns(index..index + values.len()).copy(values)
         });

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::ElementType;
+use crate::base::element::ElementType;
 
 /// The form of a view's elements in memory. Each reads exactly as its [`ElementType`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,7 +20,7 @@ pub enum Encoding {
     U16,
     /// `u32`, which reads as `I64`. For inputs only.
     U32,
-    /// One bit, the lowest of a byte first, which reads as `Bool`. For inputs only.
+    /// One bit, the lowest of a byte first, which reads as `Bool`.
     Bit,
 }
 
@@ -55,7 +55,7 @@ impl Encoding {
         if matches!(self, Self::Bit) { 3 } else { 0 }
     }
 
-    /// Whether an output may have this form.
+    /// Whether an output of numbers may have this form.
     #[inline]
     pub(crate) const fn is_writable(self) -> bool {
         match self {

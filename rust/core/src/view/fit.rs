@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 
-use super::{Axes, Axis, Layout, copy_axes};
-use crate::error::{invalid, require};
-use crate::{ElementType, Result};
+use super::layout::Layout;
+use super::walk::{Axes, Axis, copy_axes};
+use crate::base::element::ElementType;
+use crate::base::error::{Result, invalid, require};
 
 impl Layout {
     /// Resolves the argument `name`, an axis that may count from the end.
@@ -88,10 +89,34 @@ impl Layout {
             "out holds {}, which can only be an input",
             self.encoding
         );
-        if self.is_contiguous() { Ok(()) } else { self.check_distinct() }
+        self.check_distinct()
     }
 
-    fn check_distinct(&self) -> Result<()> {
+    /// All that there is to do for a copy whose input is its output.
+    #[doc(hidden)]
+    pub fn check_copy_onto_itself(&self) -> Result<()> {
+        self.check_writable_from(self.element_type())
+    }
+
+    /// As [`check_writable`](Self::check_writable), for an output that may be a mask if its `input` is one.
+    #[inline]
+    pub(crate) fn check_writable_from(&self, input: ElementType) -> Result<()> {
+        if self.element_type() != ElementType::Bool {
+            return self.check_writable();
+        }
+        require!(
+            input == ElementType::Bool,
+            "out is a mask, but the input holds {input}: compare it with 0"
+        );
+        self.check_distinct()
+    }
+
+    #[inline]
+    pub(super) fn check_distinct(&self) -> Result<()> {
+        if self.is_contiguous() { Ok(()) } else { self.check_strides() }
+    }
+
+    fn check_strides(&self) -> Result<()> {
         let mut axes: Axes = self.axes.iter().copied().filter(|axis| axis.len > 1).collect();
         axes.sort_unstable_by_key(|axis| axis.stride.unsigned_abs());
         let mut spanned = 0;
@@ -151,6 +176,9 @@ pub(crate) fn same_shape(a: &[Axis], b: &[Axis]) -> bool {
 #[inline]
 pub(crate) fn check_same_type(input: &Layout, out: &Layout) -> Result<()> {
     let (needed, found) = (input.element_type().as_number(), out.element_type());
-    require!(found == needed, "out holds {found}, but must hold {needed}");
+    require!(
+        found == needed || found == input.element_type(),
+        "out holds {found}, but must hold {needed}"
+    );
     Ok(())
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::Encoding;
+use super::encoding::Encoding;
 use super::walk::{Axes, Axis, Walk, copy_axes};
-use crate::error::{out_of_bounds, require};
-use crate::{ElementType, Result};
+use crate::base::element::ElementType;
+use crate::base::error::{Result, out_of_bounds, require};
 
 /// The most axes that a view can have.
 pub const MAX_AXES: usize = 32;
@@ -217,48 +217,25 @@ impl Layout {
             && (self.axes == output.axes || output.axes.len() == 1 && self.walk() == output.walk())
     }
 
-    /// For a copy of the elements that leaves out the gaps between them: a layout whose row-major
-    /// runs name the bytes to copy, in order, and the layout of that copy.
-    ///
-    /// # Errors
-    ///
-    /// None for a layout that was accepted itself.
-    pub fn packed(&self) -> Result<(Self, Self)> {
-        let stored = |axis: &Axis| {
-            if axis.stride == 0 { axis.len.min(1) } else { axis.len }
-        };
-        let upward = self.axes.iter().map(|axis| (stored(axis), axis.stride.abs()));
-        let dense = Axis::row_major(self.axes.iter().map(stored), 1);
-        let pairs = || self.axes.iter().zip(&dense);
-        let reversed = pairs().filter(|(own, _)| own.stride < 0);
-        let origin: isize = reversed.map(|(_, dense)| dense.at(dense.len - 1)).sum();
-        let axes = pairs().map(|(own, dense)| (own.len, own.stride.signum() * dense.stride));
-        Ok((
-            Self::encoded(self.encoding, self.order, self.places.start, upward)?,
-            Self::encoded(
-                self.encoding,
-                self.order,
-                origin as usize * self.encoding.width(),
-                axes,
-            )?,
-        ))
-    }
-
-    /// Calls `visit` on runs of bytes (a bitmap's bits) that hold just the row-major `elements`.
-    pub fn for_each_run(&self, elements: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
-        let width = self.encoding.width();
-        let walk = self.walk();
-        for (_, offset, run) in walk.span(elements).runs() {
-            let at = |step: usize| {
-                let elements = offset + step as isize * run.stride;
-                self.origin.wrapping_add_signed(elements * width as isize)
-            };
-            match run.stride {
-                1 => visit(at(0)..at(run.len - 1) + width),
-                -1 => visit(at(run.len - 1)..at(0) + width),
-                _ => (0..run.len).for_each(|step| visit(at(step)..at(step) + width)),
+    /// Whether this layout and `other`, whose memory starts `distance` bytes later, may share a byte. Those that
+    /// interleave evenly, as the columns of a matrix do, share none.
+    #[doc(hidden)]
+    pub fn may_meet(&self, other: &Self, distance: isize) -> bool {
+        let mut period = 0;
+        for layout in [self, other] {
+            for axis in &layout.axes {
+                let mut step = axis.stride.unsigned_abs() * layout.encoding.width();
+                while step != 0 {
+                    (period, step) = (step, period % step);
+                }
             }
         }
+        let gap = (other.origin as isize + distance - self.origin as isize)
+            .checked_rem_euclid(period as isize);
+        gap.is_none_or(|gap| {
+            (gap as usize) < self.encoding.width()
+                || period - (gap as usize) < other.encoding.width()
+        })
     }
 
     #[inline]

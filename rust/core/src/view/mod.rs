@@ -1,12 +1,18 @@
 //! Shaped, strided views of memory, and the means by which kernels read and write them.
 
 mod bits;
-mod changes;
+
 mod claim;
-pub(crate) mod convert;
+mod convert;
+pub(crate) mod derive;
 mod encoding;
 mod fit;
+mod integers;
 mod layout;
+mod map;
+mod moves;
+mod region;
+mod rows;
 mod shape;
 mod sink;
 mod source;
@@ -17,19 +23,25 @@ use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use crate::call::lender::Loan;
-use crate::derive::Recipe;
-use crate::error::{out_of_bounds, require};
-use crate::{Element, ElementType, Result};
-pub use changes::changed_runs;
+use crate::base::element::{Element, ElementType};
+use crate::base::error::{Result, out_of_bounds, require};
+use crate::base::lender::Loan;
+use crate::exec::Engine;
 pub(crate) use claim::Claim;
+use derive::Recipe;
 pub use encoding::Encoding;
 pub(crate) use fit::{check_same_type, same_shape};
+pub(crate) use integers::Integers;
 pub use layout::{ByteOrder, Layout, MAX_AXES, MAX_ELEMENTS};
+pub(crate) use map::Map;
+pub(crate) use moves::transpose;
+pub(crate) use region::Region;
+pub(crate) use rows::Rows;
 pub(crate) use sink::Sink;
-pub(crate) use source::{STAGE, Source};
+pub use source::SHRINKING;
+pub(crate) use source::{Source, shrink};
 pub(crate) use stored::{Memory, Stored};
-pub(crate) use walk::{Axes, Axis, Patch, Region, Span, Walk, copy_axes};
+pub(crate) use walk::{Axes, Axis, Span, Walk, copy_axes};
 
 /// Memory with a [`Layout`]. Use it as a [`View`] or a [`ViewMut`].
 #[derive(Clone)]
@@ -115,21 +127,19 @@ impl<'a> View<'a> {
         Self { memory: &[], backing: Backing::Derived(Arc::new(recipe)), layout }
     }
 
-    /// The same view, for a recipe to keep. The view of that recipe borrows in its place.
-    pub(crate) fn erased(&self) -> View<'static> {
-        let backing = match &self.backing {
-            Backing::Own => Backing::Foreign(Memory::At(self.memory.as_ptr().cast_mut())),
-            Backing::Foreign(_) | Backing::Derived(_) => self.backing.clone(),
-        };
-        View { memory: &[], backing, layout: self.layout.clone() }
-    }
-
     #[inline]
     pub(crate) fn recipe(&self) -> Option<&Recipe> {
         match &self.backing {
             Backing::Derived(recipe) => Some(recipe),
             Backing::Own | Backing::Foreign(_) => None,
         }
+    }
+
+    /// The type that holds the true values. For derived integers it may be wider than the element type,
+    /// which only says how narrow an output may be, or narrower.
+    #[inline]
+    pub(crate) fn value_type(&self) -> ElementType {
+        self.recipe().map_or(self.layout.element_type(), Recipe::value_type)
     }
 
     /// The work of the steps for one element, in bytes read from the cache.
@@ -164,11 +174,35 @@ impl<'a> ViewMut<'a> {
         Self::flat(bytemuck::cast_slice_mut(values), T::TYPE)
     }
 
+    /// Views `flags` along one axis, for [`Engine::copy_to`] and [`Engine::filter`] of a mask.
+    ///
+    /// # Panics
+    ///
+    /// If there are more than [`MAX_ELEMENTS`].
+    pub fn mask(flags: &'a mut [bool]) -> Self {
+        // SAFETY: no method changes the encoding of a mask, and a call writes only 0 and 1 to one.
+        Self::flat(
+            unsafe { std::slice::from_raw_parts_mut(flags.as_mut_ptr().cast(), flags.len()) },
+            ElementType::Bool,
+        )
+    }
+
+    /// As [`View::bitmap`], for the calls that write a [mask](Self::mask). The other bits are kept.
+    ///
+    /// # Errors
+    ///
+    /// If the bits leave the bitmap.
+    pub fn bitmap(bytes: &'a mut [u8], bits: Range<usize>) -> Result<Self> {
+        let layout = View::bitmap(bytes, bits)?.layout;
+        Self::with_layout(bytes, layout)
+    }
+
     /// Views the memory of a `loan`, for bindings and back ends.
     ///
     /// # Safety
     ///
-    /// As for [`View::lent`], and no other view of the same call may share an element with this one.
+    /// As for [`View::lent`], and any other view of the call that shares an element with this one must
+    /// say so in [`Loan::written`].
     #[doc(hidden)]
     #[inline]
     pub unsafe fn lent(loan: &'a Loan, layout: Layout) -> Self {
@@ -190,11 +224,17 @@ impl<'a> ViewMut<'a> {
         Stored::new(memory, &self.layout)
     }
 
-    /// The elements as a slice, if they have that form.
+    /// Where the elements start, if they are aligned `T`s with no gaps.
     #[inline]
-    pub(crate) fn as_slice_mut<T: Element>(&mut self) -> Option<&mut [T]> {
-        let (stored, len) = (self.stored_mut(), self.layout.size());
-        let start = self.slice_start::<T>(stored)?;
+    pub(crate) fn plain_start<T: Element>(&mut self) -> Option<*mut T> {
+        let stored = self.stored_mut();
+        self.slice_start(stored)
+    }
+
+    /// The first `len` elements as a slice, if there are as many and they have that form.
+    #[inline]
+    pub(crate) fn prefix_mut<T: Element>(&mut self, len: usize) -> Option<&mut [T]> {
+        let start = self.plain_start().filter(|_| len <= self.layout.size())?;
         // SAFETY: the elements are aligned `T`s with no gaps, and the view is borrowed uniquely.
         Some(unsafe { std::slice::from_raw_parts_mut(start, len) })
     }
@@ -228,6 +268,12 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
         &self.layout
     }
 
+    /// Whether the elements are aligned `T`s with no gaps, for now.
+    #[inline]
+    pub(crate) fn is_slice<T: Element>(&self) -> bool {
+        matches!(self.contents(), Contents::Stored(stored) if self.slice_start::<T>(stored).is_some())
+    }
+
     /// The elements as a slice, if they are contiguous, aligned `T`s in native order.
     #[inline]
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
@@ -250,7 +296,8 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     #[inline]
     pub(crate) fn contents(&self) -> Contents<'_> {
         let memory = match &self.backing {
-            Backing::Own => Memory::At(self.memory.as_ptr().cast_mut()),
+            // Any `Deref` may give other bytes each time that it is asked.
+            Backing::Own => Memory::At(self.memory[..self.layout.bytes().end].as_ptr().cast_mut()),
             Backing::Foreign(memory) => *memory,
             Backing::Derived(recipe) => return Contents::Derived(recipe),
         };
@@ -288,6 +335,21 @@ impl<'a> Input<'a> {
             Self::Apart(view) => view.layout(),
             Self::InPlace => out.layout(),
         }
+    }
+
+    /// A source for the input of a call that writes to `sink`.
+    #[inline]
+    pub(crate) fn source<T: Element>(self, engine: &Engine, sink: Sink<'a>) -> Source<'a, T> {
+        match self {
+            Self::Apart(view) => Source::new(engine, view),
+            Self::InPlace => sink.source(),
+        }
+    }
+
+    /// The view, unless it is the output.
+    #[inline]
+    pub(crate) fn view(self) -> Option<&'a View<'a>> {
+        self.views().first().copied()
     }
 
     /// The view, for [`Engine::call`](crate::Engine::call) to check.

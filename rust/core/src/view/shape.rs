@@ -2,11 +2,15 @@
 
 use std::ops::{Deref, Range};
 
-use super::{Axes, Axis, Backing, Encoding, Layout, Strided};
-use crate::error::{out_of_bounds, require};
-use crate::{ElementType, Result};
+use super::derive::Shaping;
+use super::encoding::Encoding;
+use super::layout::Layout;
+use super::walk::{Axes, Axis};
+use super::{Backing, Strided, View};
+use crate::base::element::ElementType;
+use crate::base::error::{Result, invalid, out_of_bounds, require};
 
-/// These take a stored view. A derived one is refused: shape it first, and then derive.
+/// None of these copies. `strided` and the encodings take only a stored view.
 impl<M: Deref<Target = [u8]>> Strided<M> {
     /// Keeps `rows` along the first axis.
     ///
@@ -14,27 +18,48 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     ///
     /// If there is no axis, or `rows` leaves it.
     pub fn range(self, rows: Range<usize>) -> Result<Self> {
-        self.check_stored("range")?;
-        let (first, _) = self.layout.rows("the view")?;
-        if rows.start > rows.end || rows.end > first.len {
-            return Err(out_of_bounds!("rows {rows:?} are outside 0..{}", first.len));
-        }
-        let mut axes = self.layout.axes.clone();
-        axes[0].len = rows.len();
-        self.relaid(first.at(rows.start), axes)
+        self.layout.rows("the view")?;
+        self.range_along(0, rows)
     }
 
-    /// Gives a contiguous view another row-major shape.
+    /// Keeps a `range` of `axis`, which may count from the end.
     ///
     /// # Errors
     ///
-    /// If the view is not contiguous, or `shape` has another number of elements.
+    /// If the axis is missing, or `range` leaves it.
+    pub fn range_along(self, axis: isize, range: Range<usize>) -> Result<Self> {
+        let axis = self.layout.resolve_axis("axis", axis)?;
+        let len = self.layout.axes[axis].len;
+        if range.start > range.end || range.end > len {
+            return Err(out_of_bounds!("rows {range:?} are outside 0..{len}"));
+        }
+        self.shaped(&|axes| {
+            let mut axes = Axes::from_slice(axes);
+            axes[axis].len = range.len();
+            Ok((axes[axis].at(range.start), axes))
+        })
+    }
+
+    /// The same elements in another row-major shape.
+    ///
+    /// # Errors
+    ///
+    /// If `shape` has another number of elements, or joins axes that don't follow each other in memory.
     pub fn reshape(self, shape: &[usize]) -> Result<Self> {
-        self.check_stored("reshape")?;
-        let (axes, size) = (Axis::row_major(shape.iter().copied(), 1), self.layout.size());
-        require!(self.layout.is_contiguous(), "only a contiguous view can be reshaped");
-        require!(Axis::count(&axes) == size, "shape {shape:?} does not have {size} elements");
-        self.relaid(0, axes)
+        let (wanted, size) = (Axis::row_major(shape.iter().copied(), 1), self.layout.size());
+        require!(Axis::count(&wanted) == size, "shape {shape:?} does not have {size} elements");
+        let refusal =
+            || invalid!("shape {shape:?} needs a copy of the view: store it with copy_to first");
+        self.shaped(&|axes| {
+            Ok((
+                0,
+                if size == 0 {
+                    wanted.clone()
+                } else {
+                    restrided(axes, &wanted).ok_or_else(refusal)?
+                },
+            ))
+        })
     }
 
     /// Picks from a contiguous view: index `i` is its element `offset + Σ i[k] * strides[k]`.
@@ -72,24 +97,21 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     ///
     /// Unless `axes` names each axis once.
     pub fn permute(self, axes: &[isize]) -> Result<Self> {
-        self.check_stored("permute")?;
         let rank = self.layout.rank();
         require!(axes.len() == rank, "axes {axes:?} must name each of the {rank} axes once");
         self.layout.resolve_axes(axes)?;
-        let own = |&axis: &isize| self.layout.axes[axis.rem_euclid(rank as isize) as usize];
-        let axes = axes.iter().map(own).collect();
-        self.relaid(0, axes)
+        self.shaped(&|own| {
+            Ok((0, axes.iter().map(|axis| own[axis.rem_euclid(rank as isize) as usize]).collect()))
+        })
     }
 
     /// Reverses the axes.
     ///
     /// # Errors
     ///
-    /// If the view is derived.
-    pub fn transpose(mut self) -> Result<Self> {
-        self.check_stored("transpose")?;
-        self.layout.axes.reverse();
-        Ok(self)
+    /// None: it has the form of the methods beside it.
+    pub fn transpose(self) -> Result<Self> {
+        self.shaped(&|axes| Ok((0, axes.iter().rev().copied().collect())))
     }
 
     /// Takes `i16`s as the bits of IEEE half-precision numbers, which read as `f32`.
@@ -133,12 +155,21 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
         Ok(self)
     }
 
-    pub(crate) fn check_stored(&self, name: &str) -> Result<()> {
+    fn check_stored(&self, name: &str) -> Result<()> {
         require!(
             !matches!(self.backing, Backing::Derived(_)),
-            "{name} can't take a derived view: shape first, then derive"
+            "{name} can't take a derived view: store it with copy_to first"
         );
         Ok(())
+    }
+
+    fn shaped(self, change: Shaping<'_>) -> Result<Self> {
+        let Backing::Derived(recipe) = &self.backing else {
+            let (offset, axes) = change(&self.layout.axes)?;
+            return self.relaid(offset, axes);
+        };
+        let View { backing, layout, .. } = recipe.shaped(&self.layout, change)?;
+        Ok(Self { backing, layout, ..self })
     }
 
     /// The callers keep the elements inside those of the view.
@@ -147,4 +178,21 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
         let origin = origin.wrapping_add_signed(offset * encoding.width() as isize);
         Ok(Self { layout: Layout::of(encoding, order, origin, axes)?, ..self })
     }
+}
+
+/// The lengths of `wanted`, with the strides that name the elements of `axes` in the same order, if any do.
+fn restrided(axes: &[Axis], wanted: &[Axis]) -> Option<Axes> {
+    let (mut result, mut outer) =
+        (Axes::from_slice(wanted), axes.iter().rev().filter(|axis| axis.len > 1));
+    let mut run = Axis::POINT;
+    for axis in result.iter_mut().rev() {
+        while !run.len.is_multiple_of(axis.len) {
+            let next =
+                outer.next().filter(|next| run.len == 1 || next.stride == run.at(run.len))?;
+            run = if run.len == 1 { *next } else { Axis { len: run.len * next.len, ..run } };
+        }
+        axis.stride = run.stride;
+        run = Axis { len: run.len / axis.len, stride: run.at(axis.len) };
+    }
+    Some(result)
 }

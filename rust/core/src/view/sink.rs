@@ -1,47 +1,63 @@
-//! Writing slices of one type to any output: the *finish* stage of every call.
+//! Writing slices to any output: the *finish* stage of every call.
 
 use std::marker::PhantomData;
 use std::slice;
 
-use super::{ByteOrder, Region, Source, Stored, ViewMut};
-use crate::call::Scratch;
+use super::ViewMut;
+use super::layout::ByteOrder;
+use super::region::Region;
+use super::source::Source;
+use super::stored::Stored;
+use crate::base::element::{Element, ElementType};
+use crate::base::scratch::Scratch;
+use crate::exec::Engine;
 use crate::simd::Target;
-use crate::{Element, Engine};
 
-/// Writes `T`s to a view's elements, from any number of threads. It rounds them to halves itself.
+/// Writes to a view's elements, which are distinct, from any number of threads. It rounds to halves itself.
 #[derive(Clone, Copy)]
-pub(crate) struct Sink<'a, T> {
+pub(crate) struct Sink<'a> {
     pub(super) target: Target,
     stored: Stored,
-    borrow: PhantomData<&'a [T]>,
+    /// Whether it never lends its memory out.
+    pub(super) stages: bool,
+    borrow: PhantomData<&'a mut [u8]>,
 }
 
-impl<'a, T: Element> Sink<'a, T> {
-    /// `T` is the view's type, or the integer of its width.
+impl<'a> Sink<'a> {
+    /// # Panics
+    ///
+    /// If `view` overlaps itself, which each call has refused before.
     #[inline]
     pub fn new(engine: &Engine, view: &'a mut ViewMut<'_>) -> Self {
-        assert_eq!(view.layout.element_type().width(), size_of::<T>());
-        Self { target: engine.target, stored: view.stored_mut(), borrow: PhantomData }
+        assert!(view.layout.check_distinct().is_ok());
+        let stored = view.stored_mut();
+        let stages = stored.memory.loan().is_some_and(|loan| loan.is_read);
+        Self { target: engine.target, stored, stages, borrow: PhantomData }
     }
 
-    /// Also returns a source for the same elements. It stages whatever it reads, so a loop can
-    /// overwrite the elements that it has read.
+    /// The type of the elements.
     #[inline]
-    pub fn with_source(engine: &Engine, view: &'a mut ViewMut<'_>) -> (Self, Source<'a, T>) {
-        let sink = Self::new(engine, view);
-        (sink, Source::of_output(sink.target, sink.stored))
+    pub fn element(&self) -> ElementType {
+        self.stored.encoding.element_type().as_number()
     }
 
-    /// Where `region` starts, if it is a slice of `T` that is not empty.
+    /// A source for the same elements, as their type or the integer of its width. It stages whatever
+    /// it reads, so a loop can overwrite the elements that it has read.
     #[inline]
-    pub fn slice_start(&self, region: Region<'_>) -> Option<*mut T> {
-        let start = region.contiguous_start().filter(|_| region.len() > 0)?;
-        Some(self.stored.plain_address(start..start + region.len() as isize)?.cast())
+    pub fn source<T: Element>(&self) -> Source<'a, T> {
+        Source::of_output(self.target, self.stored)
+    }
+
+    /// Where `region` starts, if it is a slice that is not empty.
+    #[inline(never)]
+    pub fn slice_start(&self, region: &Region<'_>) -> Option<*mut u8> {
+        let start = region.contiguous_start().filter(|_| region.len() > 0 && !self.stages)?;
+        self.stored.plain_address(start..start + region.len() as isize)
     }
 
     /// The elements one at a time, if they have an address and are stored as `T`s.
     #[inline]
-    pub fn cells(&self) -> Option<Cells<'a, T>> {
+    pub fn cells<T: Element>(&self) -> Option<Cells<'a, T>> {
         let offsets = self.stored.offsets();
         let lowest = self.stored.address(offsets.clone())?.cast();
         let is_swapped = self.stored.order == ByteOrder::Swapped;
@@ -54,42 +70,45 @@ impl<'a, T: Element> Sink<'a, T> {
         (self.stored.encoding == T::TYPE.into()).then_some(cells)
     }
 
-    /// Lets `fill` overwrite all of `region`, in row-major order, in place or through `stage`.
+    /// Lets `fill` overwrite all of `region`, in row-major order, in place or through `stage`. `T` is
+    /// the type of the elements, or the integer of its width.
     ///
     /// # Safety
     ///
     /// Nothing else may read or write the elements of `region` during the call.
     #[inline]
-    pub unsafe fn write<'r>(
+    pub unsafe fn write<'r, T: Element>(
         &self,
         region: impl Into<Region<'r>>,
         stage: &mut Scratch<T>,
         fill: impl FnOnce(&mut [T]),
     ) {
+        assert_eq!(self.element().width(), size_of::<T>());
         let region = region.into();
-        let start = self.slice_start(region);
+        let start = self.slice_start(&region);
         let values = match start {
             // SAFETY: the range is inside the view and aligned, and the caller has it alone.
-            Some(start) => unsafe { slice::from_raw_parts_mut(start, region.len()) },
+            Some(start) => unsafe { slice::from_raw_parts_mut(start.cast(), region.len()) },
             None => stage.take(region.len()),
         };
         fill(values);
         if start.is_none() {
             // SAFETY: the caller has the region alone.
-            unsafe { self.copy(region, values) };
+            unsafe { self.store(&region, self.element(), bytemuck::cast_slice(values)) };
         }
     }
 
-    /// Overwrites `region` with `values`, in row-major order.
+    /// Overwrites `region` with the `element`s in `values`, converted, in row-major order.
     ///
     /// # Safety
     ///
-    /// As for [`write`](Self::write).
-    pub unsafe fn copy<'r>(&self, region: impl Into<Region<'r>>, values: &[T]) {
-        region.into().for_each_patch(&mut |patch| {
-            assert!(patch.end() <= values.len());
+    /// As for [`write`](Self::write), and the values must be aligned.
+    #[inline(never)]
+    pub unsafe fn store(&self, region: &Region<'_>, element: ElementType, values: &[u8]) {
+        region.for_each_patch(&mut |patch| {
+            assert!(patch.end() * element.width() <= values.len());
             // SAFETY: `values` holds the patch, and the caller has it alone.
-            unsafe { self.stored.store(self.target, patch, values.as_ptr().cast()) };
+            unsafe { self.stored.store(self.target, patch, element, values.as_ptr()) };
         });
     }
 }

@@ -1,25 +1,48 @@
 //! Reading any view as slices of one type: the *load* and *map* stages of every call.
 //!
-//! Inner loops take aligned slices in native order. A [`Source`] lends them the view's own memory
-//! where it has that form. Everything else (widening, encodings, odd strides, lent memory and the
-//! steps of a derived view) passes through a small staging buffer, so no driver knows of it.
+//! Inner loops take aligned elements in native order. A [`Source`] lends them the view's own memory
+//! where it has that form. Everything else (conversions, encodings, odd strides, lent memory and the
+//! steps of a derived view) passes through a small staging buffer.
 
 use std::marker::PhantomData;
 use std::slice;
 
-use super::{Contents, Patch, Region, Span, Stored, View};
-use crate::call::Scratch;
-use crate::derive::{Recipe, Wanted};
-use crate::exec::pieces;
-use crate::kernel::Rows;
+use super::derive::{Recipe, Wanted};
+use super::region::{Patch, Region};
+use super::rows::Rows;
+use super::stored::Stored;
+use super::walk::Span;
+use super::{Contents, View};
+use crate::base::element::{Element, ElementType, with_type};
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{STAGE, STAGING_COST, TRANSPOSED_STAGE};
+use crate::exec::Engine;
 use crate::simd::Target;
-use crate::{Element, ElementType, Engine};
 
-/// The number of elements that are staged at a time: whole tiles that fit the first cache.
-pub(crate) const STAGE: usize = 4096;
+/// No sum of finite values overflows once they are multiplied by this, `2^-40`.
+pub const SHRINKING: f64 = 1.0 / (1_u64 << 40) as f64;
 
-/// A transposed layout is staged in larger pieces, which use more of each cache line they fetch.
-const TRANSPOSED_STAGE: usize = 8 * STAGE;
+/// Reads a view's elements as `T`. Absent ones read as zero.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a, T> {
+    reader: Reader<'a>,
+    element: PhantomData<&'a [T]>,
+}
+
+/// All of a [`Source`] but its type, so that its code is compiled once.
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    target: Target,
+    supply: Supply<'a>,
+    /// The type that holds the view's values, and the one that they are read as.
+    own: ElementType,
+    read_as: ElementType,
+    /// Whether the view's memory may be lent out, which it can't while a sink writes to it.
+    lends: bool,
+    /// Whether each value is multiplied by [`SHRINKING`].
+    shrinks: bool,
+}
 
 #[derive(Clone, Copy)]
 enum Supply<'a> {
@@ -27,66 +50,59 @@ enum Supply<'a> {
     Derived(&'a Recipe, Wanted),
 }
 
-/// Reads a view's elements as `T`. Absent ones read as zero.
-#[derive(Clone, Copy)]
-pub(crate) struct Source<'a, T> {
-    target: Target,
-    supply: Supply<'a>,
-    /// The type of the view, and the one that it is read as, which has the width of `T`.
-    own: ElementType,
-    read_as: ElementType,
-    /// Whether the view's memory may be lent out, which it can't while a sink writes to it.
-    lends: bool,
-    borrow: PhantomData<&'a [T]>,
-}
-
 impl<'a, T: Element> Source<'a, T> {
-    /// About how many times longer a staged element takes than a borrowed one.
-    pub const STAGING_COST: usize = 4;
-
     /// How many elements of a sequence are staged at a time. They leave half of the first cache free.
     pub const PIECE: usize = if size_of::<T>() == 8 { STAGE / 2 } else { STAGE };
 
-    /// Converts each value to `T`, which must be a type that it widens to.
+    /// Converts each value to `T`.
     #[inline]
     pub fn new(engine: &Engine, view: &'a View<'_>) -> Self {
-        Self::of(engine, view, T::TYPE)
+        Self::bits_as(engine, view, T::TYPE)
     }
 
     /// Reads each element's bits as the integer `T` of its width. A mask gives 0 and 1.
     #[inline]
     pub fn bits(engine: &Engine, view: &'a View<'_>) -> Self {
-        Self::of(engine, view, view.layout.element_type().as_number())
+        Self::bits_as(engine, view, view.layout.element_type().as_number())
     }
 
-    /// Reads a mask's bytes as they are, for loops that only test them for zero.
+    /// Reads bytes that are zero just where the values are.
     #[inline]
     pub fn flags(engine: &Engine, view: &'a View<'_>) -> Self {
-        Self::of(engine, view, view.layout.element_type())
+        let is_byte = view.value_type() == ElementType::I8;
+        Self::bits_as(engine, view, if is_byte { ElementType::I8 } else { ElementType::Bool })
     }
 
+    /// Converts each value to `read_as`, and reads its bits as the integer `T` of that width.
     #[inline]
-    fn of(engine: &Engine, view: &'a View<'_>, read_as: ElementType) -> Self {
+    pub fn bits_as(engine: &Engine, view: &'a View<'_>, read_as: ElementType) -> Self {
         let supply = match view.contents() {
             Contents::Stored(stored) => Supply::Stored(stored),
             Contents::Derived(recipe) => Supply::Derived(recipe, Wanted::Values { absent: 0 }),
         };
-        let (target, own) = (engine.target, view.layout.element_type());
-        assert!(read_as.width() == size_of::<T>() && own.widens_to(read_as.as_number()));
-        Self { target, supply, own, read_as, lends: true, borrow: PhantomData }
+        Reader {
+            target: engine.target,
+            supply,
+            own: view.value_type(),
+            read_as,
+            lends: true,
+            shrinks: false,
+        }
+        .typed()
     }
 
     /// Reads what a sink writes to. Everything is staged, so that it can then be overwritten.
     #[inline]
     pub(super) fn of_output(target: Target, stored: Stored) -> Self {
         let (supply, own) = (Supply::Stored(stored), stored.encoding.element_type());
-        Self { target, supply, own, read_as: own, lends: false, borrow: PhantomData }
+        Reader { target, supply, own, read_as: own.as_number(), lends: false, shrinks: false }
+            .typed()
     }
 
     /// The same source, with `value` in the place of each absent element.
     #[inline]
     pub fn absent_as(mut self, value: T) -> Self {
-        if let Supply::Derived(_, Wanted::Values { absent }) = &mut self.supply {
+        if let Supply::Derived(_, Wanted::Values { absent }) = &mut self.reader.supply {
             *absent = value.to_raw();
         }
         self
@@ -95,83 +111,65 @@ impl<'a, T: Element> Source<'a, T> {
     /// If elements may be absent, a source with 1 at the offsets of those that are present, and 0
     /// at the others.
     #[inline]
-    pub fn presence(&self) -> Option<Source<'a, i8>> {
-        self.presence_as()
+    pub fn presence<P: Element>(&self) -> Option<Source<'a, P>> {
+        let Supply::Derived(recipe, _) = self.reader.supply else { return None };
+        let (supply, own) = (Supply::Derived(recipe, Wanted::Presence), ElementType::Bool);
+        recipe.is_masked().then(|| Reader { supply, own, read_as: P::TYPE, ..self.reader }.typed())
     }
 
-    /// As [`presence`](Self::presence), in any type.
+    /// The same floating values, times [`SHRINKING`].
+    pub fn shrunk(&self) -> Self {
+        Reader { lends: false, shrinks: true, ..self.reader }.typed()
+    }
+
+    /// The same elements, converted to another type. Absent ones read as zero again.
     #[inline]
-    pub fn presence_as<P: Element>(&self) -> Option<Source<'a, P>> {
-        match self.supply {
-            Supply::Derived(recipe, _) if recipe.is_masked() => Some(Source {
-                target: self.target,
-                supply: Supply::Derived(recipe, Wanted::Presence),
-                own: ElementType::Bool,
-                read_as: P::TYPE,
-                lends: false,
-                borrow: PhantomData,
-            }),
-            Supply::Derived(..) | Supply::Stored(_) => None,
-        }
+    pub fn cast<F: Element>(&self) -> Source<'a, F> {
+        Reader { read_as: F::TYPE, ..self.reader }.typed().absent_as(F::ZERO)
     }
 
-    /// The same elements before they are widened. `F` holds their type, and a mask gives flags.
+    /// The same elements before they are converted. `F` holds their type, and a mask gives flags.
     #[inline]
-    pub fn narrow<F: Element>(&self) -> Source<'a, F> {
-        let Self { target, supply, own, lends, .. } = *self;
-        assert_eq!(F::TYPE, own.as_number());
-        Source { target, supply, own, read_as: own, lends, borrow: PhantomData }
+    pub fn unconverted<F: Element>(&self) -> Source<'a, F> {
+        Reader { read_as: self.reader.own, ..self.reader }.typed()
     }
 
-    /// The memory from `offset` to the end of the view, if it holds plain `T`s.
+    /// The type that holds the view's values.
+    pub fn own_type(&self) -> ElementType {
+        self.reader.own
+    }
+
+    /// Whether the view's memory holds plain `T`s, which may be lent out.
     #[inline]
-    pub fn tail(&self, offset: isize) -> Option<&'a [T]> {
-        (self.own == self.read_as).then(|| self.stored_tail(offset))?
+    pub fn is_plain(&self) -> bool {
+        self.reader.plain().is_some_and(|stored| stored.plain_address(0..0).is_some())
     }
 
-    /// As [`tail`](Self::tail), before any conversion. `F` has the width of the view's type.
+    /// `patch` where it lies, if it is rows of plain `T`s.
     #[inline]
-    pub fn stored_tail<F: Element>(&self, offset: isize) -> Option<&'a [F]> {
-        assert_eq!(size_of::<F>(), self.own.width());
-        let (Supply::Stored(stored), true) = (&self.supply, self.lends) else { return None };
-        let end = stored.end().max(offset);
-        let start = stored.plain_address(offset..end)?;
-        // SAFETY: the range is inside the view and aligned, any bits are a valid `F`, and no sink
-        // writes to a source that lends. A strided view's gaps are in the range, and may be another
-        // thread's to write: no loop lets what it loads from them reach a result.
-        Some(unsafe { slice::from_raw_parts(start.cast(), (end - offset) as usize) })
-    }
-
-    /// The type of the view.
-    pub fn stored_type(&self) -> ElementType {
-        self.own
+    pub fn patch(&self, patch: Patch) -> Option<Rows<'a, T>> {
+        rows_of(self.reader.plain()?, patch)
     }
 
     /// If `region` is the product of two plain matrices of `T`, their rows. A factor that doesn't
     /// change along them has rows of one value.
     pub fn factors(&self, region: Region<'_>) -> Option<[Rows<'a, T>; 2]> {
-        let Supply::Derived(recipe, Wanted::Values { .. }) = self.supply else { return None };
-        let patch = region.as_patch().filter(|_| self.own == T::TYPE)?;
-        let [a, b] = recipe.factors(self.target, patch)?.map(
-            |(stored, Patch { offset, rows, columns, .. })| {
-                let values = Self { supply: Supply::Stored(stored), ..*self }.tail(offset)?;
-                let pitch = usize::try_from(rows.stride)
-                    .ok()
-                    .filter(|_| columns.len == 1 || columns.stride == 1)?;
-                Some(Rows { values, len: columns.len, pitch })
-            },
-        );
-        Some([a?, b?])
+        let Supply::Derived(recipe, Wanted::Values { .. }) = self.reader.supply else {
+            return None;
+        };
+        let patch = region.as_patch().filter(|_| self.reader.lends)?;
+        let [a, b] = recipe.factors(self.reader.target, patch, T::TYPE)?;
+        Some([rows_of(&a.0, a.1)?, rows_of(&b.0, b.1)?])
     }
 
     /// `region` itself, if it is a slice of `T`.
     #[inline]
     pub fn borrow<'r>(&self, region: impl Into<Region<'r>>) -> Option<&'a [T]> {
         let region = region.into();
-        if region.len() == 0 {
-            return Some(&[]);
-        }
-        Some(&self.tail(region.contiguous_start()?)?[..region.len()])
+        let start = self.reader.slice_start(&region)?;
+        // SAFETY: the elements are aligned neighbours in the view, any bits are a valid `T`, and no
+        // sink writes to a source that lends.
+        Some(unsafe { slice::from_raw_parts(start.cast(), region.len()) })
     }
 
     /// The elements of `region` in row-major order, borrowed or staged.
@@ -181,64 +179,40 @@ impl<'a, T: Element> Source<'a, T> {
         'a: 's,
     {
         let region = region.into();
-        self.borrow(region).unwrap_or_else(|| {
-            let copy = stage.take(region.len());
-            self.copy(region, copy);
-            copy
-        })
+        self.borrow(region).unwrap_or_else(|| self.stage(region, stage))
+    }
+
+    /// A private copy of the elements of `region`, in row-major order.
+    #[inline]
+    pub fn stage<'r, 's>(
+        &self,
+        region: impl Into<Region<'r>>,
+        stage: &'s mut Scratch<T>,
+    ) -> &'s mut [T] {
+        let region = region.into();
+        let copy = stage.take(region.len());
+        self.copy(region, copy);
+        copy
     }
 
     /// Copies the elements of `region` to `copy`, in row-major order.
+    #[inline]
     pub fn copy<'r>(&self, region: impl Into<Region<'r>>, copy: &mut [T]) {
-        let (target, element) = (self.target, self.read_as);
-        region.into().for_each_patch(&mut |patch| {
-            assert!(patch.end() <= copy.len());
-            let to = copy.as_mut_ptr().cast();
-            // SAFETY: the copy holds the patch, is borrowed uniquely, and has the width of `element`.
-            unsafe {
-                match self.supply {
-                    Supply::Stored(stored) => stored.load(target, patch, element, to),
-                    Supply::Derived(recipe, wanted) => {
-                        recipe.load(target, patch, wanted, element, to)
-                    }
-                }
+        self.reader.copy(&region.into(), bytemuck::cast_slice_mut(copy));
+    }
+
+    /// The work of reading one element for [`Engine::crew`], given whether neighbours are read together.
+    #[inline]
+    pub fn cost(&self, is_contiguous: bool) -> usize {
+        let Reader { own, read_as, .. } = self.reader;
+        match &self.reader.supply {
+            Supply::Stored(_) if is_contiguous && own != read_as && !read_as.is_float() => {
+                own.width()
             }
-        });
-    }
-
-    /// The work of reading `span`, for [`Engine::crew`].
-    #[inline]
-    pub fn cost(&self, span: Span<'_>) -> usize {
-        let is_converted = self.own != self.read_as && T::TYPE.is_float();
-        match &self.supply {
-            Supply::Stored(stored)
-                if self.lends
-                    && !is_converted
-                    && span.is_contiguous()
-                    && stored.plain_address(0..0).is_some() =>
-            {
-                span.len() * self.own.width()
-            }
-            Supply::Stored(_) | Supply::Derived(..) => self.staged_cost(span.len()),
-        }
-    }
-
-    /// The work of reading `len` elements in the order that suits them.
-    #[inline]
-    pub fn bulk_cost(&self, len: usize) -> usize {
-        match self.supply {
-            Supply::Stored(_) => len * size_of::<T>(),
-            Supply::Derived(..) => self.staged_cost(len),
-        }
-    }
-
-    /// The work of staging `len` elements.
-    #[inline]
-    pub fn staged_cost(&self, len: usize) -> usize {
-        len.saturating_mul(match self.supply {
-            Supply::Stored(_) => size_of::<T>() * Self::STAGING_COST,
+            Supply::Stored(_) if is_contiguous && self.is_plain() => own.width(),
+            Supply::Stored(_) => size_of::<T>() * STAGING_COST,
             Supply::Derived(recipe, _) => size_of::<T>() + recipe.cost(),
-        })
+        }
     }
 
     /// The longest piece of `span` that one [`read`](Self::read) should ask for.
@@ -263,4 +237,69 @@ impl<'a, T: Element> Source<'a, T> {
             visit(piece.start, self.read(span.slice(piece), stage));
         }
     }
+}
+
+#[inline]
+fn rows_of<'a, T: Element>(
+    stored: &Stored,
+    Patch { offset, rows, columns, .. }: Patch,
+) -> Option<Rows<'a, T>> {
+    let pitch = if rows.len == 1 { rows.stride.max(0) } else { rows.stride };
+    let pitch = usize::try_from(pitch).ok().filter(|_| columns.len == 1 || columns.stride == 1)?;
+    let start = stored.plain_address(offset..stored.end())?;
+    // SAFETY: the range is inside the view and aligned, and no sink writes to a source that lends.
+    Some(unsafe { Rows::new(start.cast(), (stored.end() - offset) as usize, columns.len, pitch) })
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    fn typed<T: Element>(self) -> Source<'a, T> {
+        assert_eq!(self.read_as.width(), size_of::<T>());
+        Source { reader: self, element: PhantomData }
+    }
+
+    /// The stored elements, if they need no conversion and may be lent out.
+    #[inline]
+    fn plain(&self) -> Option<&Stored> {
+        match &self.supply {
+            Supply::Stored(stored) if self.lends && self.own == self.read_as => Some(stored),
+            Supply::Stored(_) | Supply::Derived(..) => None,
+        }
+    }
+
+    #[inline(never)]
+    fn slice_start(&self, region: &Region<'_>) -> Option<*mut u8> {
+        if region.len() == 0 {
+            return Some(std::ptr::dangling_mut::<u64>().cast());
+        }
+        let (stored, start) = (self.plain()?, region.contiguous_start()?);
+        stored.plain_address(start..start + region.len() as isize)
+    }
+
+    #[inline(never)]
+    fn copy(&self, region: &Region<'_>, copy: &mut [u8]) {
+        let (target, element) = (self.target, self.read_as);
+        region.for_each_patch(&mut |patch| {
+            assert!(patch.end() * element.width() <= copy.len());
+            let to = copy.as_mut_ptr();
+            // SAFETY: the copy holds the patch, is aligned, and is borrowed uniquely.
+            unsafe {
+                match self.supply {
+                    Supply::Stored(stored) => stored.load(target, patch, element, to),
+                    Supply::Derived(recipe, wanted) => {
+                        recipe.load(target, patch, wanted, element, to)
+                    }
+                }
+            }
+        });
+        if self.shrinks {
+            with_type!(element, T => shrink::<T>(bytemuck::cast_slice_mut(copy)), ElementType::F32 => f32, _ => f64);
+        }
+    }
+}
+
+/// Multiplies floating values by [`SHRINKING`].
+pub(crate) fn shrink<T: Element>(values: &mut [T]) {
+    let factor = T::from_f64(SHRINKING);
+    values.iter_mut().for_each(|value| *value = value.times(factor));
 }

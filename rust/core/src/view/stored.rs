@@ -1,28 +1,27 @@
 //! The elements of a stored view, wherever its memory is. Every read and write ends here.
 //!
-//! Memory that has an address is used in place. Otherwise it is [lent](crate::call::lender), and
+//! Memory that has an address is used in place. Otherwise it is [lent](crate::base::lender), and
 //! just the bytes of each patch pass through a small buffer.
 
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::slice;
 
-use super::bits::unpack_bits;
-use super::convert::{Loop, decoder, encoder, widener};
-use super::{ByteOrder, Encoding, Layout, Patch, STAGE};
-use crate::ElementType;
-use crate::call::Scratch;
-use crate::call::lender::{self, Lender, Loan};
+use super::bits::{read_bits, write_bits};
+use super::convert::Conversion;
+use super::encoding::Encoding;
+use super::layout::{ByteOrder, Layout};
+use super::moves::Matrix;
+use super::region::Patch;
+use crate::base::element::ElementType;
+use crate::base::lender;
+use crate::base::lender::{Lender, Loan};
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{REQUEST_BYTES, WINDOW_BYTES};
 use crate::simd::Target;
 
-/// The most bytes that pass through the buffer at a time.
-const WINDOW_BYTES: usize = 16_000;
-
-/// Asking the lender once more takes as long as fetching this many bytes that are not needed.
-const REQUEST_BYTES: usize = 256;
-
 /// Where byte 0 of a layout is. The view that it came from keeps it valid.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Memory {
     At(*mut u8),
     Lent(NonNull<Loan>),
@@ -35,6 +34,18 @@ unsafe impl Send for Memory {}
 unsafe impl Sync for Memory {}
 
 impl Memory {
+    /// Its loan, if it is lent.
+    #[inline]
+    pub fn loan(&self) -> Option<&Loan> {
+        // SAFETY: a view borrows its loan, and outlives whatever is made from it.
+        if let Self::Lent(loan) = self { Some(unsafe { loan.as_ref() }) } else { None }
+    }
+
+    /// The bytes that the call's outputs span.
+    pub fn written(&self) -> Range<isize> {
+        self.loan().map_or(0..0, |loan| loan.written.clone())
+    }
+
     /// The address, or else the number of the loan.
     #[inline]
     pub fn address(self) -> Result<*mut u8, usize> {
@@ -50,7 +61,7 @@ impl Memory {
 }
 
 /// A view's elements, addressed by their offsets from its origin.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stored {
     pub memory: Memory,
     pub encoding: Encoding,
@@ -69,6 +80,12 @@ impl Stored {
         let elements = |places: usize| (places >> encoding.width().trailing_zeros()) as isize;
         let bounds = (-elements(origin - places.start), elements(places.end - origin));
         Self { memory, encoding, order, origin: origin as isize, bounds }
+    }
+
+    /// The same elements, with offset 0 where `offset` was.
+    pub fn moved(self, offset: isize) -> Self {
+        let origin = self.origin + offset * self.encoding.width() as isize;
+        Self { origin, bounds: (self.bounds.0 - offset, self.bounds.1 - offset), ..self }
     }
 
     /// The offsets from the lowest element to the highest.
@@ -116,66 +133,66 @@ impl Stored {
     ///
     /// The copy must be aligned, reach to the patch's end, and be the caller's alone.
     pub unsafe fn load(&self, target: Target, patch: Patch, element: ElementType, to: *mut u8) {
-        let own = self.encoding.element_type();
-        let places = self.places(patch.reach());
-        let place = |part: Patch, width: usize| to.wrapping_add(part.index * width);
-        let convert = match (self.memory.address(), self.encoding) {
-            // SAFETY: the caller vouches for the copy.
-            (Err(loan), _) => return unsafe { self.fetch(loan, target, patch, element, to) },
-            (Ok(_), Encoding::Plain(_)) if self.order == ByteOrder::Native || own.width() == 1 => {
-                widener(own, ByteOrder::Native, element)
-            }
-            (Ok(_), _) if own.as_number() != element.as_number() => {
-                let mut buffer = Scratch::default();
-                return patch.for_each_block(STAGE / 2, |block| {
-                    let decoded = buffer.take_bytes(block.len() * own.width()).as_mut_ptr();
-                    let dense = Patch::dense(block.offset, block.rows, block.columns);
-                    let widen = widener(own, ByteOrder::Native, element);
-                    // SAFETY: the buffer holds the block, which is a part of the caller's patch.
-                    unsafe {
-                        self.load(target, dense, own, decoded);
-                        let to = place(block, element.width());
-                        widen(target, decoded, to, Loop::out_of(block.packed()));
-                    }
-                });
-            }
-            (Ok(base), Encoding::Bit) => {
-                let (first, end) = (places.start / 8, places.end.div_ceil(8));
-                let offset = self.origin + patch.offset - 8 * first as isize;
-                for row in 0..patch.rows.len {
-                    let row = Patch { offset, ..patch }.part(row..row + 1, 0..patch.columns.len);
-                    // SAFETY: the bytes are inside the view, and the caller vouches for the copy.
-                    let (bytes, flags) = unsafe {
-                        let bytes = slice::from_raw_parts(base.wrapping_add(first), end - first);
-                        (bytes, slice::from_raw_parts_mut(place(row, 1).cast(), row.columns.len))
-                    };
-                    unpack_bits(target, bytes, row.offset as usize, row.columns.stride, flags);
-                }
-                return;
-            }
-            (Ok(_), encoding) => decoder(encoding, self.order),
-        };
-        let from = self.address(patch.offset..patch.offset).expect("it has an address");
+        let (places, copy) = (self.places(patch.reach()), patch.in_copy(to, element.width()));
         // SAFETY: the patch is inside the view, and the caller vouches for the copy.
-        unsafe { convert(target, from, place(patch, element.width()), Loop::out_of(patch)) }
+        unsafe {
+            match self.memory.address() {
+                Err(loan) => self.fetch(loan, target, patch, element, to),
+                Ok(base) if self.encoding == Encoding::Bit => {
+                    let bytes = places.start / 8..places.end.div_ceil(8);
+                    let first = self.origin + patch.offset - 8 * bytes.start as isize;
+                    let bytes = slice::from_raw_parts(base.add(bytes.start), bytes.len());
+                    read_bits(target, bytes, Patch { offset: first, ..patch }, element, to);
+                }
+                Ok(base) => {
+                    let conversion = Conversion::reading(self.encoding, self.order, element);
+                    conversion.apply(target, patch.shape(), self.matrix(base, patch), copy);
+                }
+            }
+        }
     }
 
-    /// Overwrites `patch` with the values at its place in a copy that starts at `from`.
+    #[inline]
+    fn matrix(&self, base: *mut u8, patch: Patch) -> Matrix {
+        patch.matrix(
+            base.wrapping_offset(self.origin + patch.offset * self.encoding.width() as isize),
+        )
+    }
+
+    /// Overwrites `patch` with the `element`s at its place in a copy that starts at `from`.
     ///
     /// # Safety
     ///
     /// The copy must be aligned and reach to the patch's end. The patch must be the caller's alone.
-    pub unsafe fn store(&self, target: Target, patch: Patch, from: *const u8) {
+    pub unsafe fn store(
+        &self,
+        target: Target,
+        patch: Patch,
+        element: ElementType,
+        from: *const u8,
+    ) {
         self.places(patch.reach());
-        match self.memory.address() {
-            Ok(_) => {
-                let to = self.address(patch.offset..patch.offset).expect("it has an address");
-                let from = from.wrapping_add(patch.index * self.encoding.element_type().width());
-                // SAFETY: the patch is inside the view, and the caller vouches for the rest.
-                unsafe { encoder(self.encoding, self.order)(target, from, to, Loop::into(patch)) }
+        // SAFETY: the patch is inside the view, and the caller vouches for the rest.
+        unsafe {
+            match self.memory.address() {
+                Err(loan) => self.send(loan, target, patch, element, from),
+                Ok(base) if self.encoding == Encoding::Bit => {
+                    assert_eq!(element.width(), 1);
+                    write_bits(
+                        target,
+                        base,
+                        Patch { offset: self.origin + patch.offset, ..patch },
+                        from.cast(),
+                    );
+                }
+                Ok(base) => {
+                    let (conversion, copy) = (
+                        Conversion::writing(element, self.encoding, self.order),
+                        patch.in_copy(from, element.width()),
+                    );
+                    conversion.apply(target, patch.shape(), copy, self.matrix(base, patch));
+                }
             }
-            // SAFETY: the arguments are the caller's.
-            Err(loan) => unsafe { self.send(loan, target, patch, from) },
         }
     }
 
@@ -185,15 +202,17 @@ impl Stored {
         is_plain && self.order == ByteOrder::Native && patch.is_run()
     }
 
-    fn bytes(&self, patch: Patch) -> Range<usize> {
-        let (places, bits) = (self.places(patch.reach()), self.encoding.place_bits());
+    /// The bytes that hold some `offsets`.
+    pub fn bytes(&self, offsets: Range<isize>) -> Range<usize> {
+        let (places, bits) = (self.places(offsets), self.encoding.place_bits());
         places.start >> bits..places.end.div_ceil(1 << bits)
     }
 
-    /// The same elements, with some of their `bytes` in a `window`.
-    fn through(&self, window: *mut u8, bytes: &Range<usize>) -> Self {
-        let origin = self.origin - (bytes.start << self.encoding.place_bits()) as isize;
-        Self { memory: Memory::At(window), origin, ..*self }
+    /// The elements at some `offsets`, in a copy of their bytes that starts at `copy`.
+    pub fn copied_to(&self, copy: *mut u8, offsets: Range<isize>) -> Self {
+        let origin = self.origin
+            - (self.bytes(offsets.clone()).start << self.encoding.place_bits()) as isize;
+        Self { memory: Memory::At(copy), origin, bounds: (offsets.start, offsets.end), ..*self }
     }
 
     /// [`load`](Self::load) for a `loan` with no address. Small gaps are fetched too.
@@ -205,7 +224,7 @@ impl Stored {
         to: ElementType,
         copy: *mut u8,
     ) {
-        let (bytes, width) = (self.bytes(patch), self.encoding.width());
+        let (bytes, width) = (self.bytes(patch.reach()), self.encoding.width());
         // SAFETY: the bytes are whole elements inside the view. They fit the window, which then
         // holds all of the patch, or they are just the patch, for which the caller has room.
         unsafe {
@@ -222,30 +241,41 @@ impl Stored {
             }
             let mut buffer = Scratch::default();
             let window = buffer.take_bytes(bytes.len()).as_mut_ptr();
-            with_lender(|lender| lender.read(loan, bytes.clone(), window));
-            self.through(window, &bytes).load(target, patch, to, copy);
+            with_lender(|lender| lender.read(loan, bytes, window));
+            self.copied_to(window, patch.reach()).load(target, patch, to, copy);
         }
     }
 
     /// [`store`](Self::store) for a `loan` with no address. Other threads may own the gaps.
-    unsafe fn send(&self, loan: usize, target: Target, patch: Patch, copy: *const u8) {
-        let (bytes, width) = (self.bytes(patch), self.encoding.width());
+    unsafe fn send(
+        &self,
+        loan: usize,
+        target: Target,
+        patch: Patch,
+        from: ElementType,
+        copy: *const u8,
+    ) {
+        let (bytes, width) = (self.bytes(patch.reach()), self.encoding.width());
         // SAFETY: the bytes that are written are just those of a patch that the caller has alone.
         unsafe {
-            if self.is_verbatim(patch, self.encoding.element_type()) {
+            if self.is_verbatim(patch, from) {
                 return with_lender(|lender| {
                     lender.write(loan, bytes, copy.add(patch.index * width))
                 });
             }
-            if bytes.len() > WINDOW_BYTES.min(patch.len() * width) {
+            let has_gaps = patch.reach().len() > patch.len();
+            if bytes.len() > WINDOW_BYTES || has_gaps {
                 return patch
                     .halves()
                     .into_iter()
-                    .for_each(|half| self.send(loan, target, half, copy));
+                    .for_each(|half| self.send(loan, target, half, from, copy));
             }
             let mut buffer = Scratch::default();
             let window = buffer.take_bytes(bytes.len()).as_mut_ptr();
-            self.through(window, &bytes).store(target, patch, copy);
+            if self.encoding == Encoding::Bit {
+                with_lender(|lender| lender.read(loan, bytes.clone(), window));
+            }
+            self.copied_to(window, patch.reach()).store(target, patch, from, copy);
             with_lender(|lender| lender.write(loan, bytes, window));
         }
     }

@@ -5,8 +5,6 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::exec::pieces;
-
 /// `len` steps of `stride` elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Axis {
@@ -129,6 +127,26 @@ impl Walk {
         (Self::new(leader_start, &leader), Self::new(follower_start, &follower))
     }
 
+    /// This walk, once for each step of an `outer` loop.
+    pub fn under(&self, outer: Axis) -> Self {
+        Self::new(self.start, &[outer].iter().chain(&self.axes).copied().collect::<Axes>())
+    }
+
+    /// The same offsets in the order that memory likes best.
+    pub fn sorted(self) -> Self {
+        if matches!(self.axes[..], [Axis { stride: 1, .. }]) {
+            return self;
+        }
+        let sorted = Self::in_memory_order(&self.axes);
+        Self { start: self.start + sorted.start, ..sorted }
+    }
+
+    /// The same offsets from the last to the first.
+    pub fn reversed(mut self) -> Self {
+        self.start += self.axes.iter_mut().map(Axis::flip).sum::<isize>();
+        self
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         Axis::count(&self.axes)
@@ -212,7 +230,7 @@ impl<'a> Span<'a> {
 
     /// The longest run of even steps that starts at the span's element `index`.
     #[inline]
-    fn run_at(self, index: usize) -> Axis {
+    pub(super) fn run_at(self, index: usize) -> Axis {
         let Axis { len, stride } = self.inner();
         let left = self.len - index;
         let len = match self.axes {
@@ -246,7 +264,7 @@ impl<'a> Span<'a> {
     }
 
     /// How many whole runs from element `index` are evenly spaced, and how far apart.
-    fn rows_at(self, index: usize) -> Axis {
+    pub(super) fn rows_at(self, index: usize) -> Axis {
         match self.axes {
             [.., outer, inner] if self.run_at(index).len == inner.len => {
                 let row = (self.first + index) / inner.len % outer.len;
@@ -254,191 +272,6 @@ impl<'a> Span<'a> {
                 Axis { len, ..*outer }
             }
             _ => Axis::POINT,
-        }
-    }
-}
-
-/// The matrix of the elements whose offsets are a row's plus a column's.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Region<'a> {
-    pub rows: Span<'a>,
-    pub columns: Span<'a>,
-}
-
-/// An evenly spaced part of a [`Region`], and its place in a row-major copy of that region.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Patch {
-    pub offset: isize,
-    pub rows: Axis,
-    pub columns: Axis,
-    pub index: usize,
-    pub pitch: usize,
-}
-
-impl Patch {
-    /// The patch that goes to a copy of its own.
-    #[inline]
-    pub fn dense(offset: isize, rows: Axis, columns: Axis) -> Self {
-        Self { offset, rows, columns, index: 0, pitch: columns.len }
-    }
-
-    #[inline]
-    pub fn len(self) -> usize {
-        self.rows.len * self.columns.len
-    }
-
-    /// Some `rows` and `columns` of it.
-    #[inline]
-    pub fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
-        Self {
-            offset: self.offset + self.rows.at(rows.start) + self.columns.at(columns.start),
-            rows: Axis { len: rows.len(), ..self.rows },
-            columns: Axis { len: columns.len(), ..self.columns },
-            index: self.index + rows.start * self.pitch + columns.start,
-            pitch: self.pitch,
-        }
-    }
-
-    /// The same place in the copy, for elements that come from a dense block.
-    #[inline]
-    pub fn packed(self) -> Self {
-        let rows = Axis { stride: self.columns.len as isize, ..self.rows };
-        Self { offset: 0, rows, columns: Axis { stride: 1, ..self.columns }, ..self }
-    }
-
-    /// Whether its elements follow each other, both in the view and in the copy.
-    #[inline]
-    pub fn is_run(self) -> bool {
-        let Self { rows, columns, pitch, .. } = self;
-        (columns.stride == 1 || columns.len == 1)
-            && (rows.len == 1 || rows.stride == columns.len as isize && pitch == columns.len)
-    }
-
-    /// Cuts a patch of several elements across its longest steps.
-    pub fn halves(self) -> [Self; 2] {
-        let (rows, columns) = (self.rows.len, self.columns.len);
-        if columns == 1 || rows > 1 && self.rows.stride.abs() >= self.columns.stride.abs() {
-            [self.part(0..rows / 2, 0..columns), self.part(rows / 2..rows, 0..columns)]
-        } else {
-            [self.part(0..rows, 0..columns / 2), self.part(0..rows, columns / 2..columns)]
-        }
-    }
-
-    /// Calls `visit` on parts of at most `limit` elements, shaped to use up the cache lines they touch.
-    #[inline]
-    pub fn for_each_block(self, limit: usize, mut visit: impl FnMut(Self)) {
-        let (rows, columns) = (self.rows.len, self.columns.len);
-        let (height, width) = if self.len() <= limit {
-            (rows, columns)
-        } else {
-            let is_transposed = self.rows.spread() < self.columns.spread();
-            let width = columns.min(limit / if is_transposed { rows.min(32) } else { 1 });
-            (limit / width, width)
-        };
-        for rows in pieces(0..rows, height) {
-            for columns in pieces(0..columns, width) {
-                visit(self.part(rows.clone(), columns));
-            }
-        }
-    }
-
-    /// The offsets from its lowest element to its highest.
-    #[inline]
-    pub fn reach(self) -> Range<isize> {
-        let (down, across) =
-            (self.rows.at(self.rows.len - 1), self.columns.at(self.columns.len - 1));
-        self.offset + down.min(0) + across.min(0)..self.offset + down.max(0) + across.max(0) + 1
-    }
-
-    /// Where it ends in the copy.
-    #[inline]
-    pub fn end(self) -> usize {
-        self.index + (self.rows.len - 1) * self.pitch + self.columns.len
-    }
-}
-
-impl<'a> From<Span<'a>> for Region<'a> {
-    fn from(columns: Span<'a>) -> Self {
-        let rows = Span::point(0);
-        Self { rows, columns }
-    }
-}
-
-impl<'a> Region<'a> {
-    #[inline]
-    pub fn rows(self, rows: Range<usize>) -> Self {
-        Self { rows: self.rows.slice(rows), ..self }
-    }
-
-    #[inline]
-    pub fn columns(self, columns: Range<usize>) -> Self {
-        Self { columns: self.columns.slice(columns), ..self }
-    }
-
-    #[inline]
-    pub fn transposed(self) -> Self {
-        Self { rows: self.columns, columns: self.rows }
-    }
-
-    #[inline]
-    pub fn row(self, index: usize) -> Span<'a> {
-        self.columns.shifted(self.rows.offset(index))
-    }
-
-    #[inline]
-    pub fn len(self) -> usize {
-        self.rows.len * self.columns.len
-    }
-
-    /// Where the region starts, if it is one unbroken row-major block.
-    #[inline]
-    pub fn contiguous_start(self) -> Option<isize> {
-        let rows = self.rows.as_run()?;
-        let rows_touch = rows.len <= 1 || rows.stride == self.columns.len as isize;
-        (rows_touch && self.columns.is_contiguous())
-            .then(|| self.rows.offset(0) + self.columns.offset(0))
-    }
-
-    /// The region as one patch, if it is one and is not empty.
-    #[inline]
-    pub fn as_patch(self) -> Option<Patch> {
-        let (rows, columns) = (self.rows.as_run()?, self.columns.as_run()?);
-        (self.len() > 0)
-            .then(|| Patch::dense(self.rows.offset(0) + self.columns.offset(0), rows, columns))
-    }
-
-    #[inline]
-    pub fn for_each_patch(self, visit: &mut dyn FnMut(Patch)) {
-        if self.len() > 0 {
-            match self.as_patch() {
-                Some(patch) => visit(patch),
-                None => self.for_each_of_many(visit),
-            }
-        }
-    }
-
-    fn for_each_of_many(self, visit: &mut dyn FnMut(Patch)) {
-        let width = self.columns.len;
-        for (row, row_offset, rows) in self.rows.runs() {
-            let mut column = 0;
-            while column < width {
-                let columns = self.columns.run_at(column);
-                // A single row has a loop to spare, which can take many short runs at once.
-                let (rows, pitch, taken) = if rows.len == 1 {
-                    let runs = self.columns.rows_at(column);
-                    (runs, columns.len, runs.len * columns.len)
-                } else {
-                    (rows, width, columns.len)
-                };
-                visit(Patch {
-                    offset: row_offset + self.columns.offset(column),
-                    rows,
-                    columns,
-                    index: row * width + column,
-                    pitch,
-                });
-                column += taken;
-            }
         }
     }
 }

@@ -18,6 +18,9 @@ use crate::settings::AccessMode;
 /// How long a collection may have to wait for a call, apart from the task that is running then.
 const LONGEST_PIN: Duration = Duration::from_millis(20);
 
+/// A request for a piece takes as long as copying this many bytes to new memory.
+const REQUEST_BYTES: usize = 64;
+
 /// Whether the JVM answers a pin with a copy, as it does under `-Xcheck:jni`. That takes time for the
 /// whole array, and writing it back would undo what other threads wrote beside the output.
 static PINS_ARE_COPIES: OnceLock<bool> = OnceLock::new();
@@ -28,7 +31,6 @@ pub struct Arrays<'a> {
     mode: AccessMode,
     parts: &'a [Part],
     first_output: usize,
-    longest_table: usize,
     /// It is there while the arrays are pinned.
     permit: Cell<Option<Permit>>,
     /// When the core first asked whether a pause is due, since the last one.
@@ -39,28 +41,20 @@ pub struct Arrays<'a> {
 impl<'a> Arrays<'a> {
     /// Takes charge of the `parts` that have no address yet.
     #[inline]
-    pub fn new(
-        env: Env,
-        mode: AccessMode,
-        parts: &'a [Part],
-        first_output: usize,
-        longest_table: usize,
-    ) -> Self {
+    pub fn new(env: Env, mode: AccessMode, parts: &'a [Part], first_output: usize) -> Self {
         let (permit, since) = (Cell::new(None), Cell::new(None));
         let tables = RefCell::new(Copies::new(env, &mut []));
-        let arrays = Self { env, mode, parts, first_output, longest_table, permit, since, tables };
+        let arrays = Self { env, mode, parts, first_output, permit, since, tables };
         arrays.hold();
         arrays
     }
 
-    /// Pins the arrays if it may, and otherwise copies those that the core would fetch piecemeal.
+    /// Pins the arrays if it may.
     #[inline]
     fn hold(&self) {
-        let permit = self.may_pin().then(|| Permit::request(self.env, self.mode, || self.pin()));
-        match permit.flatten() {
-            None => self.copy_tables(),
-            permit => self.permit.set(permit),
-        }
+        self.permit.set(
+            self.may_pin().then(|| Permit::request(self.env, self.mode, || self.pin())).flatten(),
+        );
     }
 
     #[inline]
@@ -79,7 +73,8 @@ impl<'a> Arrays<'a> {
             let (elements, is_copy) = unsafe { self.env.pin(array) };
             if !elements.is_null() {
                 part.pinned.set(elements);
-                part.loan.set_address(elements.wrapping_add(part.start));
+                // SAFETY: the part is inside its array, and the call has not begun or is pausing.
+                unsafe { part.loan.set_address(elements.wrapping_add(part.start)) };
                 if PINS_ARE_COPIES.get().is_none() {
                     PINS_ARE_COPIES.get_or_init(|| is_copy || self.moves(array, elements));
                 }
@@ -112,9 +107,11 @@ impl<'a> Arrays<'a> {
         for (index, part) in self.parts.iter().enumerate().rev() {
             let elements = part.pinned.replace(ptr::null_mut());
             if let (Storage::Array(array, _), false) = (part.storage, elements.is_null()) {
-                part.loan.set_address(ptr::null_mut());
-                // SAFETY: the elements are from one pin of the array, and the loan has let go of them.
-                unsafe { self.env.unpin(array, elements, was_used && index >= self.first_output) };
+                // SAFETY: the call is pausing or has ended, and the elements are from one pin of the array.
+                unsafe {
+                    part.loan.set_address(ptr::null_mut());
+                    self.env.unpin(array, elements, was_used && index >= self.first_output);
+                }
             }
         }
     }
@@ -127,17 +124,18 @@ impl<'a> Arrays<'a> {
         }
     }
 
-    fn copy_tables(&self) {
-        for table in self.parts.iter().filter(|part| part.is_densely_gathered()) {
-            // A table with many gaps, or one that finds no room, is fetched by rows after all.
-            let is_compact = table.layout().is_ok_and(|layout| table.len / 16 <= layout.size());
-            if is_compact
-                && table.len <= self.longest_table
-                && table.loan.address().is_null()
-                && let Ok(copy) = self.tables.borrow_mut().span_of(table)
-            {
-                table.loan.set_address(copy);
-            }
+    /// Copies an input whole, once the requests for its pieces have taken as long as that would. So a gather
+    /// costs at most twice the better of the two ways. One that finds no room goes on being fetched.
+    fn count_request(&self, loan: usize) {
+        let part = &self.parts[loan];
+        part.requests.set(part.requests.get() + 1);
+        if loan < self.first_output
+            && part.loan.written.is_empty()
+            && part.requests.get() == part.len / REQUEST_BYTES + 2
+            && let Ok(copy) = self.tables.borrow_mut().span_of(part)
+        {
+            // SAFETY: the copy has all its bytes and outlives the call, and the loan is only read.
+            unsafe { part.loan.set_address(copy) };
         }
     }
 }
@@ -149,7 +147,7 @@ impl Drop for Arrays<'_> {
     }
 }
 
-// SAFETY: only `pause`, `release` and `drop` change an address.
+// SAFETY: only `pause`, `release` and `drop` change an address, and `read` gives one only to an input.
 unsafe impl Lender for Arrays<'_> {
     fn is_held(&self) -> bool {
         self.parts.iter().all(|part| !part.loan.address().is_null())
@@ -167,18 +165,17 @@ unsafe impl Lender for Arrays<'_> {
         now - since >= LONGEST_PIN
     }
 
-    fn pause(&self) {
+    unsafe fn pause(&self) {
         self.let_go();
         self.hold();
         self.since.set(None);
     }
 
-    fn release(&self) {
+    unsafe fn release(&self) {
         if self.mode == AccessMode::Auto && self.permit.get().is_some() {
             self.let_go();
-            match permit::collector(self.env) {
-                Collector::WorksAround => self.hold(),
-                Collector::GivesUp | Collector::Waits => self.copy_tables(),
+            if permit::collector(self.env) == Collector::WorksAround {
+                self.hold();
             }
         }
     }
@@ -186,7 +183,8 @@ unsafe impl Lender for Arrays<'_> {
     unsafe fn read(&self, loan: usize, bytes: Range<usize>, to: *mut u8) {
         debug_assert!(self.permit.get().is_none());
         // SAFETY: the loan has no address, so nothing is pinned. The caller vouches for the rest.
-        unsafe { copies::read(self.env, &self.parts[loan], bytes, to) }
+        unsafe { copies::read(self.env, &self.parts[loan], bytes, to) };
+        self.count_request(loan);
     }
 
     unsafe fn write(&self, loan: usize, bytes: Range<usize>, from: *const u8) {

@@ -9,7 +9,11 @@ const QUIET_PERIOD: Duration = Duration::from_millis(250);
 /// allocation takes. `./x stress --args=allocation` prints how long those take on a crowded heap.
 const LONGEST_ALLOCATION: Duration = Duration::from_secs(10);
 
-/// When the last two collisions were.
+/// A thread that a collision held off asks for a collection of its own at once, unless it could allocate. So
+/// after this long without any, no allocation is still counting its collisions.
+pub const CALM: Duration = Duration::from_millis(100);
+
+/// When the last two collisions were, since the heap was last calm.
 pub struct Collisions {
     last: Option<Instant>,
     before_last: Option<Instant>,

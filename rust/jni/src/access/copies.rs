@@ -2,14 +2,14 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::{ptr, slice};
+use std::ptr;
 
-use tilefold::{ByteOrder, ElementType, Encoding, Engine, Layout, Result, View, ViewMut};
+use tilefold::Result;
 
 use super::SHORT_ARRAY_BYTES;
 use crate::env::Env;
 use crate::heap;
-use crate::operand::{Form, Part, Storage};
+use crate::operand::{Part, Storage};
 use crate::tag::Primitive;
 
 const STACK_WORDS: usize = 4 * SHORT_ARRAY_BYTES / 8;
@@ -17,9 +17,6 @@ const STACK_WORDS: usize = 4 * SHORT_ARRAY_BYTES / 8;
 /// The most that one JNI call copies. No collection can start during such a call, so every thread
 /// that needs one waits for it.
 const PIECE_BYTES: usize = 256 << 10;
-
-/// An input that spans this many times its own size is quicker to copy element by element.
-const SPARSE: usize = 16;
 
 pub const EMPTY_STACK: [MaybeUninit<u64>; STACK_WORDS] = [MaybeUninit::uninit(); STACK_WORDS];
 
@@ -71,45 +68,6 @@ impl<'a> Copies<'a> {
         // SAFETY: the room is new, aligned and that long.
         unsafe { read(self.env, part, 0..part.len, room) };
         Ok(room)
-    }
-
-    /// A view of a copy of the elements of `view`, none of which may be absent.
-    ///
-    /// # Safety
-    ///
-    /// `self` must outlive it.
-    #[inline(never)]
-    pub unsafe fn store<'v>(&mut self, engine: &Engine, view: &View<'_>) -> Result<View<'v>> {
-        let (element, shape) = (view.layout().element_type(), view.layout().shape());
-        let layout =
-            |element: ElementType| Layout::contiguous(element.into(), ByteOrder::Native, 0, &shape);
-        let written = layout(if element == ElementType::Bool { ElementType::I8 } else { element })?;
-        let len = written.bytes().end;
-        // SAFETY: the room is new and that long, and the caller keeps it alive.
-        let bytes = unsafe { slice::from_raw_parts_mut(self.zeros(len)?, len) };
-        engine.copy(view, &mut ViewMut::with_layout(&mut *bytes, written)?)?;
-        View::with_layout(bytes, layout(element)?)
-    }
-
-    /// Makes `input` a view of a copy. One that is mostly gaps, such as a column of a matrix, is
-    /// copied without them.
-    #[inline(never)]
-    pub fn replace(&mut self, input: &mut Part) -> Result<()> {
-        let (runs, packed) = input.layout()?.packed()?;
-        let is_dense = input.len / SPARSE <= packed.bytes().len();
-        if is_dense || packed.encoding() == Encoding::Bit {
-            input.loan.set_address(self.span_of(input)?);
-            return Ok(());
-        }
-        let mut to = self.allocate(packed.bytes().len())?;
-        input.loan.set_address(to);
-        runs.for_each_run(0..runs.size(), |run| {
-            // SAFETY: the runs are elements of the input, and the room has their total length.
-            unsafe { read(self.env, input, run.clone(), to) };
-            to = to.wrapping_add(run.len());
-        });
-        input.form = Form::Any(Box::new(packed));
-        Ok(())
     }
 }
 

@@ -1,9 +1,8 @@
 //! Lending the memory of operands to the core, as views.
 //!
 //! Native memory is used where it is, and short arrays are copied to the stack. Other arrays are
-//! left to [`Arrays`], which pins them or hands out the pieces that the core asks for. An input that
-//! overlaps an output is copied first, unless the operation can work in place. So no two views of a
-//! call share an element if one of them is written, and no slice of Java's memory is made here.
+//! left to [`Arrays`], which pins them or hands out the pieces that the core asks for. What a call reads
+//! of an input that overlaps an output is copied first, unless the operation can work in place. No slice of Java's memory is made here.
 
 mod arrays;
 mod collisions;
@@ -18,7 +17,8 @@ use tilefold::{Engine, Input, Result, View, ViewMut};
 
 use crate::env::Env;
 use crate::error::invalid;
-use crate::operand::{Operand, Operands, Part, Step, Storage};
+use crate::operand::{Operand, Operands, Part, Storage};
+use crate::steps::Step;
 use crate::{heap, settings};
 use arrays::Arrays;
 use copies::{Copies, EMPTY_STACK};
@@ -36,23 +36,32 @@ pub enum Writes {
     All,
     /// It writes the first rows of one output, shaped as the first input's, and returns how many.
     Rows,
-    /// It reads and writes any elements of that many outputs. Other threads may own the rest.
+    /// It reads and writes any elements of that many operands, which may be lists. Other threads may own the rest.
     Some(usize),
+}
+
+/// What an operation can do where its first input overlaps its output. Anything else is copied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InPlace {
+    Never,
+    /// It takes the output's very elements as [`Input::InPlace`].
+    Stored,
+    /// It also takes a view that is derived from those.
+    Derived,
+    /// It copies what it reads itself.
+    Detaches,
 }
 
 /// How an operation uses its operands.
 #[derive(Clone, Copy)]
 pub struct Usage {
     pub writes: Writes,
-    /// Whether it can take its first input from its output, as [`Input::InPlace`].
-    pub works_in_place: bool,
-    /// The most bytes of a gather's table that are worth copying whole, for what it reads of the view.
-    pub longest_table: usize,
+    pub in_place: InPlace,
 }
 
 impl Usage {
     pub const fn new(writes: Writes) -> Self {
-        Self { writes, works_in_place: false, longest_table: usize::MAX }
+        Self { writes, in_place: InPlace::Never }
     }
 }
 
@@ -78,31 +87,39 @@ pub unsafe fn with_views(
     body: impl FnOnce(&Inputs<'_>, &mut [ViewMut<'_>]) -> Result<i64>,
 ) -> Result<i64> {
     let (settings, mut decoded) = (settings::current()?, Operands::default());
-    for &operand in operands.iter().filter(|operand| !operand.object.is_null()) {
-        // SAFETY: the caller vouches for the operand.
-        unsafe { decoded.add(env, operand)? };
-    }
     let outputs = match usage.writes {
         Writes::Nothing => 0,
         Writes::All | Writes::Rows => 1,
         Writes::Some(outputs) => outputs,
     };
-    let first_output = decoded.parts.len() - outputs;
+    let given = || operands.iter().filter(|operand| !operand.object.is_null());
+    let (inputs, mut first_output) = (given().count() - outputs, 0);
+    for (index, &operand) in given().enumerate() {
+        // SAFETY: the caller vouches for the operand.
+        unsafe { decoded.add(env, operand)? };
+        first_output = if index < inputs { decoded.parts.len() } else { first_output };
+    }
     let mut stack = EMPTY_STACK;
     let mut copies = Copies::new(env, &mut stack);
     let (inputs, outputs) = decoded.parts.split_at_mut(first_output);
     let is_output_short = place_outputs(env, &mut copies, outputs, usage.writes)?;
     // A short output is written only at the end, and so overlaps nothing.
     let written = if is_output_short { &[] } else { &*outputs };
-    let may_be_in_place = usage.works_in_place && !decoded.is_first_derived;
+    let may_be_in_place =
+        matches!(usage.in_place, InPlace::Stored | InPlace::Derived) && !decoded.is_first_derived;
     let is_in_place = place_inputs(env, &mut copies, inputs, written, may_be_in_place)?;
+    let overlaps = inputs.iter().any(|input| !input.loan.written.is_empty());
+    let keeps_first = overlaps && usage.in_place == InPlace::Derived && decoded.is_first_derived;
+    if keeps_first {
+        outputs[0].loan.is_read = true;
+    }
 
     let (inputs, outputs) = decoded.parts.split_at(first_output);
     let mut written_bytes = 0;
     let run = || {
-        let (engine, mut views, mut outs) =
-            (&settings.engine, SmallVec::new(), SmallVec::<[_; 2]>::new());
-        view_inputs(engine, &mut copies, inputs, &decoded.steps, &mut views)?;
+        let (engine, mut detached, mut views, mut outs) =
+            (&settings.engine, Vec::new(), SmallVec::new(), SmallVec::<[_; 2]>::new());
+        view_inputs(inputs, &decoded.steps, &mut views)?;
         if is_in_place {
             views[0] = View::new::<i8>(&[]);
         }
@@ -111,8 +128,18 @@ pub unsafe fn with_views(
             // In place, the input has the same elements, and the shape that counts.
             let shaped = if is_in_place { &inputs[0] } else { output };
             // SAFETY: there is room for the view. The part is inside its storage or its copy, and
-            // every part that overlapped it has been copied or refused.
+            // every part that overlaps it says so, or has been refused.
             unsafe { shaped.push_view(&mut outs, |layout| ViewMut::lent(&output.loan, layout))? };
+        }
+        if overlaps {
+            let in_place = keeps_first.then(|| outs[0].layout());
+            for (index, view) in
+                views.iter_mut().enumerate().skip((usage.in_place == InPlace::Detaches).into())
+            {
+                // SAFETY: the copies outlive the views.
+                *view =
+                    unsafe { engine.detach(view, in_place.filter(|_| index == 0), &mut detached)? };
+            }
         }
         let first = views.first().filter(|_| !is_in_place).map_or(Input::InPlace, Input::Apart);
         let result = body(&Inputs { engine, views: &views, first }, &mut outs)?;
@@ -127,8 +154,7 @@ pub unsafe fn with_views(
     };
     let needs_lender = decoded.parts.iter().any(|part| part.loan.address().is_null());
     let result = if needs_lender {
-        let arrays =
-            Arrays::new(env, settings.access, &decoded.parts, first_output, usage.longest_table);
+        let arrays = Arrays::new(env, settings.access, &decoded.parts, first_output);
         lend(&arrays, run)?
     } else {
         run()?
@@ -143,24 +169,22 @@ pub unsafe fn with_views(
 /// Runs the `steps` on the stored `inputs`, which leaves the `views` of the operands.
 #[inline(always)]
 fn view_inputs<'a>(
-    engine: &Engine,
-    copies: &mut Copies<'_>,
     inputs: &'a [Part],
     mut steps: &[Step],
     views: &mut SmallVec<[View<'a>; 4]>,
 ) -> Result<()> {
     heap::reserve(views, inputs.len())?;
+    // SAFETY: a part is inside its storage or its copy.
+    let again = |part: usize| Ok(unsafe { View::lent(&inputs[part].loan, inputs[part].layout()?) });
     for (index, input) in inputs.iter().enumerate() {
         // SAFETY: there is room for the view, and the part is inside its storage or its copy.
         unsafe { input.push_view(views, |layout| View::lent(&input.loan, layout))? };
         while let [step, rest @ ..] = steps
             && step.after == index + 1
         {
-            let mut derived = step.derive(|| views.pop().expect("a step follows its views"))?;
-            if step.table().is_some_and(|table| inputs[table].is_overwritten) {
-                // SAFETY: the copies outlast the call's views.
-                derived = unsafe { copies.store(engine, &derived)? };
-            }
+            let derived =
+                step.derive(&mut || views.pop().expect("a step follows its views"), &again)?;
+            heap::reserve(views, inputs.len() - index)?;
             views.push(derived);
             steps = rest;
         }
@@ -175,14 +199,26 @@ fn place_outputs(env: Env, copies: &mut Copies<'_>, outputs: &[Part], of: Writes
         [out]
             if matches!(of, Writes::All | Writes::Rows) && is_short(out) && out.is_contiguous() =>
         {
-            out.loan.set_address(copies.zeros(out.len)?);
+            place(out, copies.zeros(out.len)?);
             return Ok(true);
         }
-        [a, b] if overlap(env, a, b) => return Err(invalid("the two outputs overlap")),
+        [_, _, ..] => check_apart(env, outputs)?,
         _ => {}
     }
     outputs.iter().for_each(place_fixed);
     Ok(false)
+}
+
+#[inline(never)]
+fn check_apart(env: Env, outputs: &[Part]) -> Result<()> {
+    for (second, b) in outputs.iter().enumerate() {
+        for (first, a) in outputs[..second].iter().enumerate().filter(|(_, a)| overlap(env, a, b)) {
+            if a.layout()?.may_meet(&b.layout()?, b.start.wrapping_sub(a.start) as isize) {
+                return Err(invalid(format!("the outputs {first} and {second} overlap")));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Likewise for the inputs, and returns whether the first is taken in place.
@@ -197,25 +233,29 @@ fn place_inputs(
     let mut is_in_place = false;
     for (index, input) in inputs.iter_mut().enumerate() {
         if is_short(input) && copies.has_stack_for(input.len) {
-            input.loan.set_address(copies.span_of(input)?);
+            place(input, copies.span_of(input)?);
             continue;
         }
-        match outputs.iter().find(|out| overlap(env, input, out)) {
-            Some(out)
+        let overlapped = outputs.iter().filter(|out| overlap(env, input, out));
+        let written =
+            overlapped.map(Part::span).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+        match written {
+            Some(written)
                 if (index == 0 && may_be_in_place)
-                    && input.start == out.start
-                    && input.layout()?.is_overwritten_by(&out.layout()?) =>
+                    && input.start == written.start
+                    && input.layout()?.is_overwritten_by(&outputs[0].layout()?) =>
             {
-                input.loan.set_address(NOWHERE);
+                place(input, NOWHERE);
                 is_in_place = true;
+                continue;
             }
-            Some(_) if input.is_sparsely_gathered() => {
-                input.is_overwritten = true;
-                place_fixed(input);
+            Some(written) => {
+                input.loan.written = written.start.wrapping_sub(input.start) as isize
+                    ..(written.end - input.start) as isize
             }
-            Some(_) => copies.replace(input)?,
-            None => place_fixed(input),
+            None => {}
         }
+        place_fixed(input);
     }
     Ok(is_in_place)
 }
@@ -224,10 +264,16 @@ fn place_inputs(
 const NOWHERE: *mut u8 = ptr::dangling_mut::<u64>().cast();
 
 #[inline(always)]
+fn place(part: &Part, address: *mut u8) {
+    // SAFETY: the callers above pass the part's own memory or a copy of it, before there is any view.
+    unsafe { part.loan.set_address(address) };
+}
+
+#[inline(always)]
 fn place_fixed(part: &Part) {
     match part.storage {
-        _ if part.len == 0 => part.loan.set_address(NOWHERE),
-        Storage::Native => part.loan.set_address(ptr::with_exposed_provenance_mut(part.start)),
+        _ if part.len == 0 => place(part, NOWHERE),
+        Storage::Native => place(part, ptr::with_exposed_provenance_mut(part.start)),
         Storage::Array(..) => {}
     }
 }

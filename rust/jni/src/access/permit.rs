@@ -3,7 +3,7 @@
 //! On many JVMs a pinned array holds off the garbage collector, and a thread that is held off a few
 //! times in a row gets an `OutOfMemoryError` though the heap is mostly garbage. Short pins don't cure
 //! that. What does: once a collection has run during a pin, no call pins for as long as
-//! [`Collisions`] says. A single calling thread never pays, however much it allocates.
+//! [`Collisions`] says, or until the heap has been [`CALM`]. A single calling thread never pays, however much it allocates.
 //!
 //! A caller that pins while a collection is waiting is queued behind it, and then holds off the next.
 //! So callers pin one after another, under the lock of the [`Watch`], and at most one is ever queued.
@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 use std::time::{Duration, Instant};
 
-use super::collisions::Collisions;
+use super::collisions::{CALM, Collisions};
 use crate::env::{Canary, Env};
 use crate::settings::AccessMode;
 
@@ -108,7 +108,7 @@ impl Watch {
     #[inline]
     fn admits(&mut self, env: Env) -> bool {
         let now = Instant::now();
-        if !self.collisions.allow_pin(now, self.holders > 0) {
+        if !self.collisions.allow_pin(now, self.holders > 0) && !self.forgives(env, now) {
             return false;
         }
         let is_fit =
@@ -119,6 +119,23 @@ impl Watch {
         // The new one comes first, since making it can cause the collection that kills the old one.
         self.replace_canary(env, env.new_canary().map(|canary| (canary, now)));
         self.canary.is_some() && self.collisions.allow_pin(Instant::now(), self.holders > 0)
+    }
+
+    /// Forgets the collisions, if a canary that was made after them has seen the heap stay calm.
+    #[cold]
+    fn forgives(&mut self, env: Env, now: Instant) -> bool {
+        match &self.canary {
+            // A collection may be waiting for those that still hold a token.
+            _ if self.holders > 0 => {}
+            Some((canary, born)) if !env.is_dead(canary) => {
+                if now - *born >= CALM {
+                    self.collisions = Collisions::NONE;
+                    return true;
+                }
+            }
+            _ => self.replace_canary(env, env.new_canary().map(|canary| (canary, Instant::now()))),
+        }
+        false
     }
 
     #[inline]

@@ -1,14 +1,16 @@
 //! Calls on views that lie on a device, in the form that `Device.java` describes.
 
-mod routines;
 pub mod transfer;
 
-use tilefold::{Layout, Result, View, ViewMut};
-use tilefold_opencl::Array;
+use tilefold::{Input, Layout, Result, View, ViewMut};
+use tilefold_opencl::{Array, Gpu};
 
+use crate::access::{Inputs, Writes};
 use crate::handle::Handle;
-use crate::operand::{Instruction, Step};
-pub use routines::run;
+use crate::operand::Instruction;
+use crate::routines::{Call, Routine};
+use crate::settings;
+use crate::steps::Step;
 
 /// The views of a call, as arrays with layouts and the steps between them.
 pub struct Program {
@@ -34,14 +36,23 @@ impl Program {
         Ok(Self { parts, steps })
     }
 
+    /// Runs a `routine` that [runs on a device](Routine::run_on_gpu), with the numbers that it has on the host.
+    pub fn run(&self, gpu: &Gpu, routine: &Routine, [p, q]: [i64; 2]) -> Result<i64> {
+        let views = self.inputs(usize::from(routine.usage.writes != Writes::Nothing))?;
+        let (engine, first) = (&settings::current()?.engine, Input::Apart(&views[0]));
+        let call = Call::new(&Inputs { engine, views: &views, first }, p, q);
+        routine.run_on_gpu.expect("Java has asked")(&gpu.engine(), &call, &mut self.output()?)
+    }
+
     /// The views that all but the last `outputs` parts make.
     fn inputs(&self, outputs: usize) -> Result<Vec<View<'_>>> {
         let (mut views, mut steps) = (Vec::new(), self.steps.iter().peekable());
-        for (index, (array, layout)) in self.parts[..self.parts.len() - outputs].iter().enumerate()
-        {
-            views.push(array.view_with(layout.clone())?);
+        let view = |part: usize| self.parts[part].0.view_with(self.parts[part].1.clone());
+        for index in 0..self.parts.len() - outputs {
+            views.push(view(index)?);
             while let Some(step) = steps.next_if(|step| step.after == index + 1) {
-                let derived = step.derive(|| views.pop().expect("a step follows its views"))?;
+                let derived =
+                    step.derive(&mut || views.pop().expect("a step follows its views"), &view)?;
                 views.push(derived);
             }
         }

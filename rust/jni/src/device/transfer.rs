@@ -18,9 +18,6 @@ use crate::env::Env;
 use crate::heap;
 use crate::operand::Operand;
 
-/// Where it can't be pinned, a table is copied anew for each piece. So it must not be much longer.
-const LONGEST_TABLE_BYTES: usize = 16 << 20;
-
 /// The view on the host.
 pub struct Host(Env, Operand);
 
@@ -60,7 +57,7 @@ impl Host {
     /// It is compiled once, since `with_views` is large.
     fn lend(&self, writes: Writes, body: &mut Body<'_>) -> Result<i64> {
         let Self(env, operand) = self;
-        let usage = Usage { longest_table: LONGEST_TABLE_BYTES, ..Usage::new(writes) };
+        let usage = Usage::new(writes);
         // SAFETY: `new`'s caller vouches for the operand. Its reference is older than the frame.
         unsafe {
             env.in_frame(|| {
@@ -115,13 +112,14 @@ pub fn download(gpu: &Gpu, from: &Program, host: &Host) -> Result<()> {
         Ok(out.layout().is_contiguous())
     })?;
     let store = |view: &View<'_>| {
-        let element = view.layout().element_type();
-        let stored = if element == ElementType::Bool { ElementType::I8 } else { element };
-        let copy = DeviceCopy::new(gpu, stored.into(), &view.layout().shape())?;
+        let copy =
+            DeviceCopy::new(gpu, view.layout().element_type().into(), &view.layout().shape())?;
         gpu.engine().copy_to(view, &mut copy.array.view_mut_with(copy.layout.clone())?)?;
         Result::Ok(copy)
     };
-    let values = flat(input).is_err().then(|| store(input)).transpose()?;
+    let values = (!from.steps.is_empty() || !input.layout().is_contiguous())
+        .then(|| store(input))
+        .transpose()?;
     let flags = Recipe::presence(input)?.as_ref().map(store).transpose()?;
     let (array, layout) = values.as_ref().map_or(from.last(), |copy| (&copy.array, &copy.layout));
     if is_flat && flags.is_none() {
@@ -145,11 +143,6 @@ pub fn download(gpu: &Gpu, from: &Program, host: &Host) -> Result<()> {
         view = view.present_where(&flags.view()?)?;
     }
     host.write(|engine, mut out| engine.copy_to(&view, &mut out))
-}
-
-/// The elements along one axis, if they are stored and contiguous.
-fn flat<'a>(view: &View<'a>) -> Result<View<'a>> {
-    view.clone().reshape(&[view.layout().size()])
 }
 
 fn bytes_of(layout: &Layout) -> Range<u64> {

@@ -5,14 +5,14 @@ use std::ops::Deref;
 use tilefold::{MAX_ELEMENTS, Result, ScatterPlan};
 use tilefold_opencl::{Array, Gpu};
 
+use crate::device::Program;
 use crate::device::transfer::{self, Host};
-use crate::device::{self, Program};
 use crate::env::{Bytes, Env, Longs, Object};
 use crate::error::invalid;
 use crate::handle::{self, Handle};
 use crate::native::{Body, NativeMethod};
 use crate::operand::Operand;
-use crate::routines::ROUTINES;
+use crate::routines::Routine;
 use crate::tag;
 
 pub fn methods() -> Vec<NativeMethod> {
@@ -23,6 +23,7 @@ pub fn methods() -> Vec<NativeMethod> {
         open.named("open"),
         allocate.named("allocate"),
         upload_plan.named("uploadPlan"),
+        runs.named("runs"),
         call.named("call"),
         upload.named("upload"),
         download.named("download"),
@@ -57,10 +58,13 @@ fn allocate(_: Env, gpu: Handle<Gpu>, element: i32, length: i64) -> Result<i64> 
     gpu.allocate(tag::element(element)?, len).map(handle::new)
 }
 
+fn runs(_: Env, routine: i32) -> Result<i32> {
+    Ok(Routine::numbered(routine)?.run_on_gpu.is_some().into())
+}
+
 fn call(env: Env, gpu: Handle<Gpu>, routine: i32, p: i64, q: i64, program: Longs) -> Result<i64> {
-    let routine = ROUTINES.get(routine as usize).ok_or_else(|| tag::unknown("routine", routine))?;
     // SAFETY: only `Device.java` calls this, which holds the arrays, and `ScatterPlan` the plan.
-    unsafe { device::run(&gpu, routine, [p, q], &Program::decode(&env.longs(program))?) }
+    unsafe { Program::decode(&env.longs(program))? }.run(&gpu, Routine::numbered(routine)?, [p, q])
 }
 
 fn upload(

@@ -15,7 +15,7 @@ use crate::env::{Env, Object};
 use crate::error::invalid;
 use crate::native::{Body, NativeMethod};
 use crate::operand::Operand;
-use crate::routines::{Call, ROUTINES};
+use crate::routines::{Call, Routine};
 use crate::settings::AccessMode;
 use crate::{access, handle, settings, tag};
 
@@ -81,7 +81,7 @@ fn call(
         Operand { object: d, head: d_head, shape: d_shape },
         Operand { object: e, head: e_head, shape: e_shape },
     ];
-    let routine = ROUTINES.get(routine as usize).ok_or_else(|| tag::unknown("routine", routine))?;
+    let routine = Routine::numbered(routine)?;
     // SAFETY: only `Bridge.java` calls this, with the operands that the routine takes.
     unsafe {
         access::with_views(env, &operands, routine.usage, |inputs, outputs| {

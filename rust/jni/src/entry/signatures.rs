@@ -7,7 +7,10 @@ use std::path::Path;
 
 use jni_bindgen_reflection::Class;
 
+use tilefold::backend::Function;
+
 use crate::routines::ROUTINES;
+use crate::steps::STEPS;
 
 fn compiled(class: &str) -> Option<Class> {
     let Some(classes) = std::env::var_os("TILEFOLD_CLASSES") else {
@@ -35,10 +38,22 @@ fn the_tables_have_exactly_the_native_methods_of_their_classes() {
     }
 }
 
+fn assert_constants(class: &str, names: impl Iterator<Item = String>) {
+    let Some(compiled) = compiled(class) else { return };
+    let constants = compiled.fields.iter().filter(|field| field.is_enum());
+    assert_eq!(
+        names.collect::<Vec<_>>(),
+        constants.map(|field| field.name.as_str()).collect::<Vec<_>>()
+    );
+}
+
 #[test]
 fn the_routines_are_in_the_order_of_their_java_constants() {
-    let Some(compiled) = compiled("bridge/Routine") else { return };
-    let constants = compiled.fields.iter().filter(|field| field.is_enum());
-    let declared: Vec<_> = constants.map(|field| field.name.as_str()).collect();
-    assert_eq!(ROUTINES.iter().map(|routine| routine.name).collect::<Vec<_>>(), declared);
+    assert_constants("bridge/Routine", ROUTINES.iter().map(|routine| routine.name.to_owned()));
+}
+
+#[test]
+fn the_steps_are_in_the_order_of_their_java_constants() {
+    let formulas = Function::FORMULAS.iter().map(|function| format!("{function:?}").to_uppercase());
+    assert_constants("bridge/Step", STEPS.iter().map(|step| step.0.to_owned()).chain(formulas));
 }

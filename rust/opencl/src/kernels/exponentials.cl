@@ -1,4 +1,4 @@
-// The logarithm of a sum of exponentials, and softmax, by the formulas of docs/statistics.md. The
+// The logarithm of a sum of exponentials, and softmax, by the formulas of the core's `Stat`. The
 // first pass finds the greatest member. The choice is not zero for logSoftmax.
 
 #define LN2_HIGH 0x1.62e42feep-1

@@ -1,5 +1,6 @@
-// The variances, the Euclidean norm, and the layer and RMS norms, by the formulas of
-// docs/statistics.md. SCALES and SHIFTS say whether a norm has those two inputs.
+// The variances, the Euclidean norm, and the layer and RMS norms, by the formulas of the core's
+// `Stat`. SCALES and SHIFTS say whether a norm has those two inputs, and LONGS whether each value holds the
+// bits of a long.
 
 // The bits of the choice.
 #define CENTRED (options.choice & 1)
@@ -25,6 +26,9 @@ typedef struct {
 #if IS_MASKED
     ulong count;
 #endif
+#if LONGS
+    ulong is_inexact;
+#endif
 } Total;
 
 typedef struct {
@@ -33,6 +37,9 @@ typedef struct {
     T low;     // for a norm: what the scaled centre lacks of the mean
     T result;  // for a norm: its factor
     uint moves, is_done;
+#if LONGS
+    long pivot;
+#endif
 } State;
 
 INLINE State start(void) {
@@ -44,7 +51,15 @@ INLINE Total nothing(const Share *share) {
 }
 
 INLINE Total add(bool is_first, State state, Total total, Member *member, Options options) {
-    const double value = member->is_present ? member->value : state.centre;
+#if LONGS
+    const long whole = as_long(member->value);
+    const double size = abs_diff(whole, state.pivot), own = whole < state.pivot ? -size : size;
+    const bool is_inexact = whole == LONG_MAX || convert_long_sat((double)whole) != whole;
+    total.is_inexact |= member->is_present & is_inexact;
+#else
+    const double own = member->value;
+#endif
+    const double value = member->is_present ? own : state.centre;
     const double distance = is_first ? value : value * state.scale - state.centre * state.scale;
     total.sum += distance;
     total.squares += distance * distance;
@@ -57,6 +72,9 @@ INLINE Total add(bool is_first, State state, Total total, Member *member, Option
 INLINE Total merge(bool is_first, Total a, Total b) {
     a.sum += b.sum;
     a.squares += b.squares;
+#if LONGS
+    a.is_inexact |= b.is_inexact;
+#endif
 #if IS_MASKED
     a.count += b.count;
 #endif
@@ -68,6 +86,12 @@ INLINE State advance(bool is_first, State state, Total total, ulong len, Options
     len = total.count;
 #endif
     const double count = len, epsilon = as_double(options.epsilon), scale = state.scale;
+#if LONGS
+    if (is_first && total.is_inexact) {
+        state.pivot = convert_long_sat(total.sum / count);
+        return state;
+    }
+#endif
     if (is_first && (total.squares > HIGH || total.squares + epsilon < LOW)) {
         state.scale = total.squares > HIGH ? 1 / STEP : STEP;
         return state;

@@ -3,6 +3,7 @@
 // rows are the grid's members, and the columns its groups. The host defines:
 //   BATCH    how many edges a work-item fetches at once; `sources` is padded to a multiple of it
 //   CROWDED  the number of edges above which an output is left to scatter_crowded
+//   CROWD    unless it is 0, a float sum of more contributions than this is taken in doubles
 //   WEIGHT   the type of the weights, if there are any
 
 #ifdef WEIGHT
@@ -12,10 +13,10 @@
 #endif
 
 INLINE T carried(
-    const Grid *grid, Place column, uint source, global const void *weights, ulong edge, T pad) {
-    bool is_present;
-    const T value = WEIGHED(load(grid, at_member(grid, column, source), &is_present), edge);
-    return is_present ? value : pad;
+    const Grid *grid, Place column, uint source, global const void *weights, ulong edge, T pad,
+    bool *is_present) {
+    const T value = WEIGHED(load(grid, at_member(grid, column, source), is_present), edge);
+    return *is_present ? value : pad;
 }
 
 INLINE T fold_batch(uint op, T total, const T batch[BATCH]) {
@@ -58,7 +59,8 @@ KERNEL scatter_outputs(
             // An edge before `begin` wraps to a large number.
             const bool is_own = first + i - begin < edges;
             const uint source = is_own ? batch.source[i] : 0;
-            const T value = carried(&grid, column, source, weights, first + i, pad);
+            bool is_present;
+            const T value = carried(&grid, column, source, weights, first + i, pad, &is_present);
             gathered[i] = is_own ? value : pad;
         }
         WITH_OP(op, total = fold_batch(OP, total, gathered));
@@ -93,6 +95,15 @@ KERNEL scatter_crowded(
     const ulong end = offsets[output + 1];
     const T pad = padding(op);
     global T *out = ADDRESS(T, &grid, at_member(&grid, column, output), 0);
+#if CROWD
+    local uint present;
+    local double wide;
+    if (item == 0) {
+        present = end - offsets[output];
+        wide = *out;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     for (ulong first = offsets[output]; first < end; first += BLOCK) {
         const uint count = min(end - first, (ulong)BLOCK);
         const uint vectors = (count + LANES - 1) / LANES;
@@ -101,13 +112,33 @@ KERNEL scatter_crowded(
 #endif
         for (uint i = item; i < vectors * LANES; i += GROUP) {
             const ulong edge = first + min(i, count - 1);
-            const T value = carried(&grid, column, sources[edge], weights, edge, pad);
+            bool is_present;
+            const T value = carried(&grid, column, sources[edge], weights, edge, pad, &is_present);
+#if CROWD
+            if (i < count && !is_present) {
+                atomic_dec(&present);
+            }
+#endif
             stage[i / LANES].lane[i % LANES] = i < count ? value : pad;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         // A total that is kept for a store after the loop crashes the compiler of PoCL 5.
         if (item == 0) {
+#if CROWD
+            T narrow = *out;
+            double sum = wide;
+            for (uint v = 0; v < vectors; v++) {
+                const Vector vector = {stage[v].bits};
+                UNROLL for (uint lane = 0; lane < LANES; lane++) {
+                    narrow += vector.lane[lane];
+                    sum += vector.lane[lane];
+                }
+            }
+            wide = sum;
+            *out = first + BLOCK >= end && present > CROWD ? (T)sum : narrow;
+#else
             WITH_OP(op, *out = fold_vectors(OP, *out, stage, vectors));
+#endif
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }

@@ -55,11 +55,12 @@ public final class Compact {
    * Copies the rows of {@code in} that {@code keep} selects to the front of {@code out}.
    *
    * @param keep a boolean or byte for each row; any byte but 0 is true
+   * @param out of the type of {@code in}. For a mask it is a mask, or bytes
    */
   public static long filter(View in, View keep, View out) {
     Operand source = View.input(in, "in");
     Operand mask = View.input(keep, "keep");
-    return Bridge.call(Routine.FILTER, 0, 0, source, mask, View.output(out, "out"));
+    return Bridge.call(Routine.FILTER, 0, 0, source, mask, View.outputOrMask(out, "out"));
   }
 
   /** Writes each {@code i} whose {@code keep[i]} is true to the front of {@code out}. */
@@ -67,6 +68,17 @@ public final class Compact {
     requireNonNull(keep, "keep is null");
     requireNonNull(out, "out is null");
     return (int) Bridge.call(Routine.INDICES, 0, 0, keep, out);
+  }
+
+  /**
+   * Writes the position of each true element of {@code mask} to the front of {@code out}. An absent
+   * one is false.
+   *
+   * @param mask booleans or bytes along one axis
+   * @param out of {@code int} or {@code long}, with one axis
+   */
+  public static long indices(View mask, View out) {
+    return Bridge.call(Routine.INDICES, 0, 0, View.input(mask, "mask"), View.output(out, "out"));
   }
 
   /**

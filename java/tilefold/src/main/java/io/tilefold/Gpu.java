@@ -124,9 +124,11 @@ public final class Gpu implements AutoCloseable {
    * @param out has {@code in.length() / factor} elements
    */
   public void partials(GpuArray in, int factor, int pack, GpuArray out) {
-    try (GpuCall call = device.call()) {
-      GpuNative.partials(call.gpu, use(call, in, "in"), factor, pack, use(call, out, "out"));
-    }
+    device.call(
+        call -> {
+          GpuNative.partials(call.gpu, use(call, in, "in"), factor, pack, use(call, out, "out"));
+          return 0;
+        });
   }
 
   /**
@@ -166,9 +168,8 @@ public final class Gpu implements AutoCloseable {
    * @throws IndexOutOfBoundsException if {@code out} is too short for them
    */
   public long dropInfinite(GpuArray[] streams, GpuArray out) {
-    try (GpuCall call = device.call()) {
-      return GpuNative.dropInfinite(call.gpu, use(call, streams), use(call, out, "out"));
-    }
+    return device.call(
+        call -> GpuNative.dropInfinite(call.gpu, use(call, streams), use(call, out, "out")));
   }
 
   /**
@@ -180,10 +181,10 @@ public final class Gpu implements AutoCloseable {
    * @throws IndexOutOfBoundsException if {@code out} is too short for them
    */
   public long repeat(GpuArray in, GpuArray counts, GpuArray out) {
-    try (GpuCall call = device.call()) {
-      return GpuNative.repeat(
-          call.gpu, use(call, in, "in"), use(call, counts, "counts"), use(call, out, "out"));
-    }
+    return device.call(
+        call ->
+            GpuNative.repeat(
+                call.gpu, use(call, in, "in"), use(call, counts, "counts"), use(call, out, "out")));
   }
 
   /**
@@ -194,9 +195,8 @@ public final class Gpu implements AutoCloseable {
    * @throws IndexOutOfBoundsException if {@code out} is too short for them
    */
   public long interleave(GpuArray[] streams, GpuArray out) {
-    try (GpuCall call = device.call()) {
-      return GpuNative.interleave(call.gpu, use(call, streams), use(call, out, "out"));
-    }
+    return device.call(
+        call -> GpuNative.interleave(call.gpu, use(call, streams), use(call, out, "out")));
   }
 
   /**

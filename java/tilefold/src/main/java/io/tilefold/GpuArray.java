@@ -13,7 +13,8 @@ import java.nio.ReadOnlyBufferException;
  * Gpu#allocate}.
  *
  * <p>It holds that memory until it or its device is closed or, failing that, until it is collected.
- * The collector doesn't see device memory running short, so close large arrays.
+ * A device that runs out of memory asks for a collection first, which takes time, so close large
+ * arrays.
  */
 public final class GpuArray implements AutoCloseable {
   private final Gpu gpu;
@@ -51,15 +52,17 @@ public final class GpuArray implements AutoCloseable {
   /**
    * Copies the elements to {@code out} in row-major order.
    *
-   * @param out a view of any shape, with this array's length and type. A mask comes back as bytes
+   * @param out a view of any shape, with this array's length and type. A mask may come back as
+   *     bytes
    * @throws IllegalArgumentException if {@code out} has another size or type
    * @throws ReadOnlyBufferException if {@code out} is read-only
    * @throws IllegalStateException if the array or its device is closed
    */
   public void download(View out) {
     requireNonNull(out, "out is null");
-    checkFits(out, "out", stored.type());
-    stored.reshape(out.shape()).copyTo(out);
+    View source = out.type() == view.type() ? view : stored;
+    checkFits(out, "out", source.type());
+    source.reshape(out.shape()).copyTo(out);
   }
 
   /**

@@ -19,8 +19,9 @@ import io.tilefold.small.Folds;
  * <p>Sums and products are taken in <b>tile order</b>, which fixes their bits. No values give the
  * identity, and one value gives itself, untouched. More are cut into consecutive tiles of 128. Each
  * tile is combined from left to right, starting from the identity, and the tiles' results are then
- * combined by this same rule. Rounding error therefore grows with the logarithm of the length.
- * Integers wrap. A view's elements count in row-major order, whatever its strides.
+ * combined by this same rule. Rounding error therefore grows with the logarithm of the length. A
+ * floating product neither overflows nor underflows on the way. Integers wrap in the type of their
+ * output, or of the typed method. A view's elements count in row-major order, whatever its strides.
  *
  * <p>The methods on primitive arrays allocate nothing on the Java heap. See the package's <a
  * href="package-summary.html#rules">rules for views</a> and its errors.
@@ -60,7 +61,7 @@ public final class Reduce {
   /** Returns the sum of {@code a[from]} to {@code a[to - 1]}, which wraps on overflow. */
   public static int sum(int[] a, int from, int to) {
     return isOneTile(nonNull(a).length, from, to)
-        ? Folds.sum(a, from, to - from, 1)
+        ? (int) Folds.sum(a, from, to - from, 1)
         : (int) sumRange(ElementType.INT, a, from, to);
   }
 
@@ -413,18 +414,28 @@ public final class Reduce {
   /**
    * Reduces all of {@code in} to one number. An empty view gives the {@linkplain Op identity}.
    *
-   * @return a box of the view's type, except that a mask gives a {@code Long}, and the mean of
-   *     integers or of a mask a {@code Double}
+   * @return a box of the view's type. Integers are computed in {@code long}, and a result that
+   *     doesn't fit their type is a {@code Long}, as is that of a mask. Their mean is a {@code
+   *     Double}
    */
   public static Number whole(Op op, View in) {
     Operand source = View.input(in, "in");
     ElementType type = in.type().ofWhole(op == Op.MEAN);
     int tag = Op.tag(op);
     Slice slice = source.slice;
-    return type.box(
+    long bits =
         slice != null && Folds.takes(op, slice.array, slice.size)
             ? Folds.fold(op, slice.array, slice.first, slice.size, 1)
-            : Bridge.call(Routine.WHOLE, tag, type.tag(), source));
+            : Bridge.call(Routine.WHOLE, tag, type.tag(), source);
+    if (type != ElementType.LONG) {
+      return type.box(bits);
+    }
+    boolean isIdentity =
+        (op == Op.MIN && bits == Long.MAX_VALUE) || (op == Op.MAX && bits == Long.MIN_VALUE);
+    if (isIdentity && in.type() != type && Stats.whole(Stat.COUNT, in).longValue() == 0) {
+      bits >>= Long.SIZE - Byte.SIZE * in.type().width;
+    }
+    return in.type().boxIfFits(bits);
   }
 
   /**
@@ -463,9 +474,9 @@ public final class Reduce {
 
   /**
    * Finds the positions of the {@code k} least or greatest elements along one axis, the best first.
-   * They are those that {@link #argAlong} would give if each one found were then made absent. So
-   * NaNs come first, for {@link Op#MIN} too, ties come in order of position, and -1 follows the
-   * last element that is present.
+   * The order is that of {@link Double#compare}, so NaNs come first for {@link Op#MAX} and last for
+   * {@link Op#MIN}. Ties come in order of position, and -1 follows the last element that is
+   * present.
    *
    * @param op {@link Op#MIN} or {@link Op#MAX}
    * @param out of {@code int} or {@code long}, shaped as {@code in} but for a length of {@code k}

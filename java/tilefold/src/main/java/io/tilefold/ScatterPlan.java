@@ -7,6 +7,7 @@ import io.tilefold.bridge.Checks;
 import io.tilefold.bridge.NativeHandle;
 import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
+import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>A plan is immutable, and any number of threads may use it at once. It holds native memory
- * until it is closed or, failing that, collected.
+ * until it is closed or, failing that, collected. As with direct buffers, a collection is asked for
+ * once such memory passes the size of the heap.
  */
 public final class ScatterPlan implements AutoCloseable {
   private final NativeHandle handle;
@@ -34,7 +36,8 @@ public final class ScatterPlan implements AutoCloseable {
     Checks.size(inSize, "inSize");
     Checks.size(outSize, "outSize");
     long address = Bridge.call(Routine.PLAN, inSize, outSize, pre, post, weights, null, null);
-    handle = new NativeHandle("plan", address);
+    long bytesPerEdge = weights == null ? 8 : weights instanceof float[] ? 12 : 16;
+    handle = new NativeHandle("plan", address, bytesPerEdge * Array.getLength(post));
   }
 
   /**

@@ -3,14 +3,14 @@ package io.tilefold;
 import static java.util.Objects.requireNonNull;
 
 import io.tilefold.bridge.Bridge;
-import io.tilefold.bridge.Derived;
+import io.tilefold.bridge.Checks;
 import io.tilefold.bridge.ElementType;
 import io.tilefold.bridge.Elements;
 import io.tilefold.bridge.Encoding;
-import io.tilefold.bridge.Layout;
 import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
 import io.tilefold.bridge.Step;
+import io.tilefold.bridge.Steps;
 import io.tilefold.bridge.Stored;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -47,25 +47,31 @@ import java.util.List;
  * }</pre>
  *
  * <p>The methods from {@link #plus(View)} on return a recipe: nothing is computed or stored until a
- * call reads it. It may be any input, but no output, and gives the bits that a stored copy would.
- * Each step rounds, or wraps, in its own type. Mistakes throw {@link IllegalArgumentException} as
- * the view is made.
+ * call reads it. It may be any input, but no output, and gives the bits that a stored copy would. A
+ * floating step rounds in its own type. Integer steps are computed as if in {@code long}: the
+ * element type only says how narrow an output may be, and a value wraps only in {@link #as} or as
+ * it enters an integer output that is too narrow. Mistakes throw {@link IllegalArgumentException}
+ * as the view is made.
  *
  * <ul>
  *   <li>Two views broadcast as in NumPy, and meet in the type that the other widens to. For {@code
- *       int} and {@code float}, or two masks, widen one with {@link #as}.
+ *       int} and {@code float}, convert one with {@link #as}. Arithmetic on masks gives bytes.
  *   <li>A constant is rounded to a floating view's type. For an integer view it must be a whole
- *       number of that type. A mask with a constant counts as bytes.
- *   <li>Shape first, then derive: {@code range}, {@code reshape}, {@code strided}, {@code permute},
- *       {@code transpose}, {@code rows} and the encodings are for stored views.
- *   <li>A derived view has at most 16 stored views and 64 steps, each use counted.
+ *       number, but a comparison takes any, exactly. Only {@code notEqualTo} is true for a NaN.
+ *   <li>The functions from {@link #sqrt} to {@link #gelu} need a floating type. They have the same
+ *       bits on any machine, and {@link Math}'s special values. Their errors count units in the
+ *       last place.
+ *   <li>A derived view can be shaped, but {@code strided} and the encodings are for stored views.
+ *   <li>A part that a recipe uses twice is computed once. A derived view has at most 16 stored
+ *       views and 64 steps, each use counted.
  * </ul>
  *
  * <p>{@link #where} and {@link #skipNaN} make elements <b>absent</b>, and so is whatever is derived
  * from one. Its value never shows. A reduction or scan takes it as the identity, a mean doesn't
  * count it, and it wins no arg form, which gives -1 where none is present. It adds nothing to a
  * scatter or an exact sum, is false in the {@code keep} of a filter, and {@link #copyTo} skips it.
- * {@link Stats} and the softmax leave it out. Any other use refuses such a view.
+ * {@link Stats} and the softmax leave it out. {@link #orElse} fills it in. A call that needs every
+ * element says so, and refuses such a view.
  */
 public final class View {
   private final Elements elements;
@@ -104,7 +110,7 @@ public final class View {
     return new View(Stored.ofArray(requireNonNull(array, "array is null"), ElementType.DOUBLE));
   }
 
-  /** Returns a one-dimensional view of {@code mask}, for input only, that reads as 0 and 1. */
+  /** Returns a one-dimensional view of {@code mask}, which reads as 0 and 1. */
   public static View of(boolean[] mask) {
     return new View(Stored.ofArray(requireNonNull(mask, "mask is null"), ElementType.BOOLEAN));
   }
@@ -159,8 +165,9 @@ public final class View {
   }
 
   /**
-   * Returns a one-dimensional mask, for input only, with a bit for each element. The lowest bit of
-   * a byte comes first, as in Arrow.
+   * Returns a one-dimensional mask with a bit for each element. The lowest bit of a byte comes
+   * first, as in Arrow. As an output it keeps the other bits, but two threads must not write bits
+   * of one byte.
    *
    * @param offset the first bit, counted from the buffer's position
    * @param length the number of bits
@@ -198,7 +205,15 @@ public final class View {
    * @throws IllegalArgumentException if this view has no axes
    */
   public View range(long from, long to) {
-    return with(layout("range").range(from, to));
+    if (rank() == 0) {
+      throw new IllegalArgumentException("range needs a first axis, but the view has no axes");
+    }
+    return range(0, from, to);
+  }
+
+  /** As {@link #range(long, long)}, on any axis. A negative one counts from the end. */
+  public View range(int axis, long from, long to) {
+    return new View(elements.range(Checks.axis(axis, rank()), from, to));
   }
 
   /** As {@link #reshape(long...)}. */
@@ -210,11 +225,12 @@ public final class View {
    * Returns the same elements in another shape, row-major. One length may be -1, and is then
    * inferred. No axes make a scalar.
    *
-   * @throws IllegalArgumentException if this view is not contiguous and row-major, or {@code shape}
-   *     has another negative length or another number of elements, or passes a limit
+   * @throws IllegalArgumentException if that needs a copy, since it joins axes that don't follow
+   *     each other in memory, or {@code shape} has another negative length or another number of
+   *     elements, or passes a limit
    */
   public View reshape(long... shape) {
-    return with(layout("reshape").reshape(requireNonNull(shape, "shape is null").clone()));
+    return new View(elements.reshape(requireNonNull(shape, "shape is null").clone()));
   }
 
   /** As {@link #strided(long, long[], long[])}. */
@@ -237,7 +253,8 @@ public final class View {
   public View strided(long offset, long[] shape, long[] strides) {
     requireNonNull(shape, "shape is null");
     requireNonNull(strides, "strides is null");
-    return with(layout("strided").strided(offset, shape.clone(), strides.clone()));
+    Stored stored = elements.stored("strided");
+    return new View(stored.with(stored.layout().strided(offset, shape.clone(), strides.clone())));
   }
 
   /**
@@ -246,7 +263,7 @@ public final class View {
    * @param axes each axis once; a negative one counts from the end
    */
   public View permute(int... axes) {
-    return with(layout("permute").permute(requireNonNull(axes, "axes is null")));
+    return new View(elements.permute(requireNonNull(axes, "axes is null")));
   }
 
   /** Returns the view with the axes in reverse order. */
@@ -255,7 +272,7 @@ public final class View {
     for (int axis = 0; axis < axes.length; axis++) {
       axes[axis] = -1 - axis;
     }
-    return with(layout("transpose").permute(axes));
+    return permute(axes);
   }
 
   /**
@@ -273,7 +290,7 @@ public final class View {
 
   /**
    * Reads these bytes, shorts or ints as unsigned, for input only. The element type is then {@code
-   * short}, {@code int} or {@code long}, and a sum wraps in that unless it is widened.
+   * short}, {@code int} or {@code long}.
    */
   public View asUnsigned() {
     return new View(elements.stored("asUnsigned").asUnsigned());
@@ -281,90 +298,306 @@ public final class View {
 
   /** Returns a <a href="#derived">derived view</a> of the sums. */
   public View plus(View b) {
-    return new View(Derived.arithmetic(Step.PLUS, elements, elementsOf(b, "b")));
+    return step(Step.PLUS, b);
   }
 
   /** As {@link #plus(View)}, with a constant. */
   public View plus(long c) {
-    return new View(Derived.arithmetic(Step.PLUS, elements, c));
+    return new View(Steps.of(Step.PLUS, elements, c));
   }
 
   /** As {@link #plus(View)}, with a constant. */
   public View plus(double c) {
-    return new View(Derived.arithmetic(Step.PLUS, elements, c));
+    return new View(Steps.of(Step.PLUS, elements, c));
   }
 
   /** Returns a <a href="#derived">derived view</a> of the differences. */
   public View minus(View b) {
-    return new View(Derived.arithmetic(Step.MINUS, elements, elementsOf(b, "b")));
+    return step(Step.MINUS, b);
   }
 
   /** As {@link #minus(View)}, with a constant. */
   public View minus(long c) {
-    return new View(Derived.arithmetic(Step.MINUS, elements, c));
+    return new View(Steps.of(Step.MINUS, elements, c));
   }
 
   /** As {@link #minus(View)}, with a constant. */
   public View minus(double c) {
-    return new View(Derived.arithmetic(Step.MINUS, elements, c));
+    return new View(Steps.of(Step.MINUS, elements, c));
   }
 
   /** Returns a <a href="#derived">derived view</a> of the products. */
   public View times(View b) {
-    return new View(Derived.arithmetic(Step.TIMES, elements, elementsOf(b, "b")));
+    return step(Step.TIMES, b);
   }
 
   /** As {@link #times(View)}, with a constant. */
   public View times(long c) {
-    return new View(Derived.arithmetic(Step.TIMES, elements, c));
+    return new View(Steps.of(Step.TIMES, elements, c));
   }
 
   /** As {@link #times(View)}, with a constant. */
   public View times(double c) {
-    return new View(Derived.arithmetic(Step.TIMES, elements, c));
+    return new View(Steps.of(Step.TIMES, elements, c));
   }
 
   /** Returns a <a href="#derived">derived view</a> of the quotients, which need a floating type. */
   public View dividedBy(View b) {
-    return new View(Derived.arithmetic(Step.DIVIDED_BY, elements, elementsOf(b, "b")));
+    return step(Step.DIVIDED_BY, b);
   }
 
   /** As {@link #dividedBy(View)}, with a constant. */
   public View dividedBy(long c) {
-    return new View(Derived.arithmetic(Step.DIVIDED_BY, elements, c));
+    return new View(Steps.of(Step.DIVIDED_BY, elements, c));
   }
 
   /** As {@link #dividedBy(View)}, with a constant. */
   public View dividedBy(double c) {
-    return new View(Derived.arithmetic(Step.DIVIDED_BY, elements, c));
-  }
-
-  /** Returns a <a href="#derived">derived view</a> of the absolute values. Integers wrap. */
-  public View abs() {
-    return new View(Derived.of(Step.ABS, elements));
+    return new View(Steps.of(Step.DIVIDED_BY, elements, c));
   }
 
   /**
-   * Returns a <a href="#derived">derived view</a> of the elements in a type that they widen to.
+   * Returns a <a href="#derived">derived view</a> of the lesser of each pair, as {@link
+   * Math#min(double, double)} has it.
+   */
+  public View min(View b) {
+    return step(Step.MIN, b);
+  }
+
+  /** As {@link #min(View)}, with a constant. */
+  public View min(long c) {
+    return new View(Steps.of(Step.MIN, elements, c));
+  }
+
+  /** As {@link #min(View)}, with a constant. */
+  public View min(double c) {
+    return new View(Steps.of(Step.MIN, elements, c));
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> of the greater of each pair, as {@link
+   * Math#max(double, double)} has it.
+   */
+  public View max(View b) {
+    return step(Step.MAX, b);
+  }
+
+  /** As {@link #max(View)}, with a constant. */
+  public View max(long c) {
+    return new View(Steps.of(Step.MAX, elements, c));
+  }
+
+  /** As {@link #max(View)}, with a constant. */
+  public View max(double c) {
+    return new View(Steps.of(Step.MAX, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the values with the other sign. */
+  public View negate() {
+    return step(Step.NEGATE);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the absolute values. */
+  public View abs() {
+    return step(Step.ABS);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the values rounded down. */
+  public View floor() {
+    return step(Step.FLOOR);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the values rounded up. */
+  public View ceil() {
+    return step(Step.CEIL);
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> of the nearest whole numbers, and at a tie the
+   * even ones.
+   */
+  public View rint() {
+    return step(Step.RINT);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the square roots, correctly rounded. */
+  public View sqrt() {
+    return step(Step.SQRT);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the exponentials, within 2 units. */
+  public View exp() {
+    return step(Step.EXP);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the natural logarithms, within 2 units. */
+  public View log() {
+    return step(Step.LOG);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the hyperbolic tangents, within 4 units. */
+  public View tanh() {
+    return step(Step.TANH);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of {@code 1 / (1 + exp(-x))}, within 4 units. */
+  public View sigmoid() {
+    return step(Step.SIGMOID);
+  }
+
+  /** Returns a <a href="#derived">derived view</a> of the error function, within 4 units. */
+  public View erf() {
+    return step(Step.ERF);
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> of x·Φ(x), within 16 units. It is not the {@code
+   * tanh} approximation.
+   */
+  public View gelu() {
+    return step(Step.GELU);
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> of the elements in another type. A floating type
+   * rounds once, to nearest even. From a floating type to an integer one, a value is cut toward
+   * zero and stops at that type's limits, and NaN gives 0. Between integer types it is Java's cast.
    *
-   * @param elementType their own, a wider integer type, {@code double.class}, or {@code
-   *     float.class} for bytes, shorts and masks
+   * @param elementType one of the six numeric types, such as {@code float.class}
    */
   public View as(Class<?> elementType) {
-    return new View(Derived.widened(elements, ElementType.of(elementType)));
+    return new View(Steps.as(elements, ElementType.of(elementType)));
   }
 
-  /** As {@link #between(double, double)}, with bounds that keep all 64 bits. */
+  /** Returns a <a href="#derived">derived</a> mask of {@code x < b}. */
+  public View lessThan(View b) {
+    return step(Step.LESS_THAN, b);
+  }
+
+  /** As {@link #lessThan(View)}, with a constant. */
+  public View lessThan(long c) {
+    return new View(Steps.of(Step.LESS_THAN, elements, c));
+  }
+
+  /** As {@link #lessThan(View)}, with a constant. */
+  public View lessThan(double c) {
+    return new View(Steps.of(Step.LESS_THAN, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived</a> mask of {@code x <= b}. */
+  public View atMost(View b) {
+    return step(Step.AT_MOST, b);
+  }
+
+  /** As {@link #atMost(View)}, with a constant. */
+  public View atMost(long c) {
+    return new View(Steps.of(Step.AT_MOST, elements, c));
+  }
+
+  /** As {@link #atMost(View)}, with a constant. */
+  public View atMost(double c) {
+    return new View(Steps.of(Step.AT_MOST, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived</a> mask of {@code x > b}. */
+  public View greaterThan(View b) {
+    return step(Step.GREATER_THAN, b);
+  }
+
+  /** As {@link #greaterThan(View)}, with a constant. */
+  public View greaterThan(long c) {
+    return new View(Steps.of(Step.GREATER_THAN, elements, c));
+  }
+
+  /** As {@link #greaterThan(View)}, with a constant. */
+  public View greaterThan(double c) {
+    return new View(Steps.of(Step.GREATER_THAN, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived</a> mask of {@code x >= b}. */
+  public View atLeast(View b) {
+    return step(Step.AT_LEAST, b);
+  }
+
+  /** As {@link #atLeast(View)}, with a constant. */
+  public View atLeast(long c) {
+    return new View(Steps.of(Step.AT_LEAST, elements, c));
+  }
+
+  /** As {@link #atLeast(View)}, with a constant. */
+  public View atLeast(double c) {
+    return new View(Steps.of(Step.AT_LEAST, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived</a> mask of {@code x == b}. */
+  public View equalTo(View b) {
+    return step(Step.EQUAL_TO, b);
+  }
+
+  /** As {@link #equalTo(View)}, with a constant. */
+  public View equalTo(long c) {
+    return new View(Steps.of(Step.EQUAL_TO, elements, c));
+  }
+
+  /** As {@link #equalTo(View)}, with a constant. */
+  public View equalTo(double c) {
+    return new View(Steps.of(Step.EQUAL_TO, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived</a> mask of {@code x != b}. */
+  public View notEqualTo(View b) {
+    return step(Step.NOT_EQUAL_TO, b);
+  }
+
+  /** As {@link #notEqualTo(View)}, with a constant. */
+  public View notEqualTo(long c) {
+    return new View(Steps.of(Step.NOT_EQUAL_TO, elements, c));
+  }
+
+  /** As {@link #notEqualTo(View)}, with a constant. */
+  public View notEqualTo(double c) {
+    return new View(Steps.of(Step.NOT_EQUAL_TO, elements, c));
+  }
+
+  /** Returns a <a href="#derived">derived</a> mask of {@code low <= x && x <= high}. */
+  public View between(double low, double high) {
+    return new View(Steps.between(elements, low, high));
+  }
+
+  /** As {@link #between(double, double)}, where a {@code long} keeps all 64 bits. */
   public View between(long low, long high) {
-    return new View(Derived.between(elements, low, high));
+    return new View(Steps.between(elements, low, high));
+  }
+
+  /** As {@link #between(double, double)}, where a {@code long} keeps all 64 bits. */
+  public View between(long low, double high) {
+    return new View(Steps.between(elements, low, high));
+  }
+
+  /** As {@link #between(double, double)}, where a {@code long} keeps all 64 bits. */
+  public View between(double low, long high) {
+    return new View(Steps.between(elements, low, high));
   }
 
   /**
-   * Returns a <a href="#derived">derived</a> mask of {@code low <= x && x <= high}, which is false
-   * for NaN. The bounds are rounded to a floating view's type, and compared exactly with integers.
+   * Returns a <a href="#derived">derived</a> mask that is true where both masks are. It is absent
+   * where either is.
    */
-  public View between(double low, double high) {
-    return new View(Derived.between(elements, low, high));
+  public View and(View mask) {
+    return new View(Steps.of(Step.AND, elements, elementsOf(mask, "mask")));
+  }
+
+  /**
+   * Returns a <a href="#derived">derived</a> mask that is true where either mask is. It is absent
+   * where either is.
+   */
+  public View or(View mask) {
+    return new View(Steps.of(Step.OR, elements, elementsOf(mask, "mask")));
+  }
+
+  /** Returns a <a href="#derived">derived</a> mask that is true where this mask is false. */
+  public View not() {
+    return step(Step.NOT);
   }
 
   /**
@@ -375,7 +608,18 @@ public final class View {
    * @param index integers along one axis
    */
   public View rows(View index) {
-    return new View(Derived.rows(elements.stored("rows"), elementsOf(index, "index")));
+    return new View(Steps.rows(elements, elementsOf(index, "index")));
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> that picks along an axis, as NumPy's {@code
+   * take_along_axis}. The indices are checked as in {@link #rows}, and an absent one gives an
+   * absent element.
+   *
+   * @param index integers with this view's rank; the two broadcast on the other axes
+   */
+  public View take(View index, int axis) {
+    return new View(Steps.take(elements, elementsOf(index, "index"), axis));
   }
 
   /**
@@ -385,21 +629,48 @@ public final class View {
    * @param mask booleans or bytes, which broadcast with this view
    */
   public View where(View mask) {
-    return new View(Derived.where(elements, elementsOf(mask, "mask")));
+    return new View(Steps.where(elements, elementsOf(mask, "mask")));
   }
 
   /** Returns a <a href="#derived">derived view</a> whose NaNs are absent. */
   public View skipNaN() {
-    return new View(Derived.of(Step.SKIP_NAN, elements));
+    return step(Step.SKIP_NAN);
+  }
+
+  /**
+   * Returns a <a href="#derived">derived view</a> that has {@code b} where this one is absent. So
+   * {@code a.where(m).orElse(b)} is NumPy's {@code where(m, a, b)}. Two masks give a mask.
+   */
+  public View orElse(View b) {
+    return step(Step.OR_ELSE, b);
+  }
+
+  /** As {@link #orElse(View)}, with a constant. */
+  public View orElse(long c) {
+    return new View(Steps.of(Step.OR_ELSE, elements, c));
+  }
+
+  /** As {@link #orElse(View)}, with a constant. */
+  public View orElse(double c) {
+    return new View(Steps.of(Step.OR_ELSE, elements, c));
+  }
+
+  /**
+   * Returns a <a href="#derived">derived</a> mask of the elements that are present, which is never
+   * absent itself.
+   */
+  public View present() {
+    return step(Step.PRESENT);
   }
 
   /**
    * Writes the elements to {@code out}. An absent one leaves its place there untouched.
    *
-   * @param out of this shape, or flat for row-major order; its type may be wider
+   * @param out of this shape, or flat for row-major order; its type may be wider. A mask may go to
+   *     a mask
    */
   public void copyTo(View out) {
-    Bridge.call(Routine.COPY, 0, 0, elements.input(), output(out, "out"));
+    Bridge.call(Routine.COPY, 0, 0, elements.input(), outputOrMask(out, "out"));
   }
 
   /** Returns the length of each axis, in a new array. */
@@ -434,12 +705,17 @@ public final class View {
     for (View view : requireNonNull(views, name + " is null")) {
       all.add(elementsOf(view, view == null ? name + "[" + all.size() + "]" : name));
     }
-    return Operand.list(all);
+    return Operand.list(all, true);
   }
 
   /** Makes the argument {@code name} ready for one call that writes it. */
   static Operand output(View view, String name) {
-    return elementsOf(view, name).output(name);
+    return elementsOf(view, name).output(name, false);
+  }
+
+  /** As {@link #output}, for a call that can write a mask. */
+  static Operand outputOrMask(View view, String name) {
+    return elementsOf(view, name).output(name, true);
   }
 
   ElementType type() {
@@ -454,12 +730,12 @@ public final class View {
     return elements.mayBeAbsent();
   }
 
-  private Layout layout(String method) {
-    return elements.stored(method).layout();
+  private View step(Step step) {
+    return new View(Steps.of(step, elements));
   }
 
-  private View with(Layout part) {
-    return new View(((Stored) elements).with(part));
+  private View step(Step step, View b) {
+    return new View(Steps.of(step, elements, elementsOf(b, "b")));
   }
 
   private static Elements elementsOf(View view, String name) {

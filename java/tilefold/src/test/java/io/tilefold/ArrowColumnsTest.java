@@ -99,6 +99,31 @@ class ArrowColumnsTest {
     vector.setValueCount(ROWS);
   }
 
+  /** This is the manual's example. */
+  @Test
+  void aSliceIsComputedOnAndComesOutWithItsValidity() {
+    Float8Vector prices = new Float8Vector("prices", allocator);
+    fill(prices, i -> prices.set(i, random.nextDouble(-1, 9)));
+    Float8Vector logs = new Float8Vector("logs", allocator);
+    vectors.add(logs);
+    int from = 1003;
+    int rows = 50_001;
+    logs.allocateNew(rows);
+    logs.setValueCount(rows);
+
+    View result =
+        data(prices, double.class).where(validity(prices)).range(from, from + rows).log().skipNaN();
+    result.copyTo(data(logs, double.class));
+    result.present().copyTo(validity(logs));
+
+    for (int i = 0; i < rows; i++) {
+      assertEquals(prices.isNull(from + i) || prices.get(from + i) < 0, logs.isNull(i));
+      if (!logs.isNull(i)) {
+        assertEquals(Math.log(prices.get(from + i)), logs.get(i), 2 * Math.ulp(logs.get(i)));
+      }
+    }
+  }
+
   private static View data(BaseFixedWidthVector vector, Class<?> type) {
     return View.ofAddress(vector.getDataBufferAddress(), vector.getValueCount(), type, vector);
   }

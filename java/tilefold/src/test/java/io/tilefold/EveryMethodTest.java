@@ -81,12 +81,15 @@ class EveryMethodTest {
       assertInstanceOf(ReadOnlyBufferException.class, thrownBy(method, out, readOnly));
     }
     View one = View.of(new int[1]);
-    for (View input :
-        List.of(
-            View.of(new boolean[1]), View.ofBits(new byte[1], 0, 1), one.asUnsigned(), one.abs())) {
+    for (View input : List.of(one.asUnsigned(), one.abs())) {
       Throwable thrown =
           assertInstanceOf(IllegalArgumentException.class, thrownBy(method, out, input));
       assertTrue(thrown.getMessage().endsWith("can only be an input"), thrown.getMessage());
+    }
+    for (View mask : List.of(View.of(new boolean[0]), View.ofBits(new byte[1], 0, 0))) {
+      Throwable thrown =
+          assertInstanceOf(IllegalArgumentException.class, thrownBy(method, out, mask));
+      assertTrue(thrown.getMessage().contains(" is a mask"), thrown.getMessage());
     }
   }
 

@@ -8,7 +8,10 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.tilefold.testing.ForkedJvm;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -19,7 +22,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 class ScatterPlanTest {
   @Test
@@ -132,5 +138,23 @@ class ScatterPlanTest {
       assertArrayEquals(expected, out);
       finishedCalls.release();
     }
+  }
+
+  @Test
+  @Tag("once")
+  @EnabledOnOs(OS.LINUX)
+  void forgottenPlansAreCollected() throws IOException, InterruptedException {
+    String growth = ForkedJvm.run(ForkedJvm.CURRENT_JDK, List.of("-Xmx64m"), ScatterPlanTest.class);
+    assertTrue(Long.parseLong(growth.strip()) < 200 << 20, growth);
+  }
+
+  /** Makes 800 MB of plans without closing any, and prints by how much that raises the peak. */
+  public static void main(String[] args) throws IOException {
+    int[] edges = new int[500_000];
+    long before = ScratchMemoryTest.peak();
+    for (int i = 0; i < 200; i++) {
+      ScatterPlan.of(edges, edges, edges.length, edges.length);
+    }
+    System.out.println(ScratchMemoryTest.peak() - before);
   }
 }

@@ -16,7 +16,10 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A derived view is never stored: ten times the input leaves the peak of memory where it was. */
+/**
+ * A derived view is never stored, and a call copies only what it reads: ten times the input leaves
+ * the peak of memory where it was.
+ */
 @Tag("once")
 @EnabledOnOs(OS.LINUX)
 class ScratchMemoryTest {
@@ -72,10 +75,30 @@ class ScratchMemoryTest {
     calls.put("segments", () -> Reduce.segments(Op.SUM, gathered, oneSegment, vector));
     calls.put("exact sum", () -> new ExactSum().add(product.skipNaN()));
     calls.put("scatter", () -> Scatter.into(Op.SUM, gathered, index, vector));
+    calls.put(
+        "copyTo in place", () -> matrix.times(matrix).times(matrix).plus(matrix).copyTo(matrix));
+    calls.put("softmax in place", () -> Normalize.softmax(matrix.dividedBy(2), 1, matrix));
+    calls.put(
+        "scan in place", () -> Scan.along(Op.SUM, Scan.Mode.INCLUSIVE, matrix.abs(), 1, matrix));
+    View few = index.range(0, 20);
+    calls.put(
+        "masked gather within",
+        () -> Scatter.into(Op.SUM, matrix.rows(few.where(few.atMost(0))), few, matrix));
+    calls.put(
+        "plan within",
+        () -> {
+          try (ScatterPlan plan = ScatterPlan.of(new int[20], new int[20], rows, rows)) {
+            plan.into(Op.SUM, matrix, matrix);
+          }
+        });
+    View spread = View.of(new int[2 * rows]);
+    calls.put(
+        "a segment of a gather",
+        () -> Reduce.segments(Op.SUM, matrix.rows(spread), View.of(ints(0, 20)), vector));
     return calls;
   }
 
-  private static long peak() throws IOException {
+  static long peak() throws IOException {
     String line =
         Files.readAllLines(Path.of("/proc/self/status")).stream()
             .filter(text -> text.startsWith("VmHWM:"))

@@ -17,10 +17,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class TopTest {
   @Test
-  void ordersAsArgDoes() {
+  void ordersAsDoubleCompareDoes() {
     View in = View.of(floats(0, 5, Float.NaN, -0f, 5, -Float.NaN));
     assertArrayEquals(ints(2, 5, 1, 4, 0, 3), top(Op.MAX, in, 6));
-    assertArrayEquals(ints(2, 5, 3, 0, 1), top(Op.MIN, in, 5));
+    assertArrayEquals(ints(3, 0, 1, 4, 2), top(Op.MIN, in, 5));
     assertArrayEquals(ints(), top(Op.MIN, in, 0));
     View close = View.of(longs(Long.MAX_VALUE - 1, Long.MIN_VALUE, Long.MAX_VALUE));
     assertArrayEquals(ints(2, 0, 1), top(Op.MAX, close, 3));

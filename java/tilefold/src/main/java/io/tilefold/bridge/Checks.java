@@ -42,14 +42,24 @@ public final class Checks {
     requireNonNull(axes, "axes is null");
     long set = 0;
     for (int i = 0; i < axes.length; i++) {
-      set |= 1L << newAxis(axes, i, rank, set);
+      set |= 1L << newAxis(axes[i], i, rank, set);
     }
     return set;
   }
 
-  /** Returns {@code axes[i]}, counted from the start. It must not be in the set {@code taken}. */
-  static int newAxis(int[] axes, int i, int rank, long taken) {
-    int given = axes[i];
+  /** Returns the argument "axis", counted from the start. */
+  public static int axis(int given, int rank) {
+    if (given < -rank || given >= rank) {
+      throw badAxis("axis", given, -1, rank);
+    }
+    return given < 0 ? given + rank : given;
+  }
+
+  /**
+   * Returns {@code axes[i]}, which is {@code given}, counted from the start. It must not be in the
+   * set {@code taken}.
+   */
+  static int newAxis(int given, int i, int rank, long taken) {
     int axis = given < 0 ? given + rank : given;
     if (axis < 0 || axis >= rank || (taken >> axis & 1) != 0) {
       throw badAxis("axes[" + i + "]", given, axis, rank);

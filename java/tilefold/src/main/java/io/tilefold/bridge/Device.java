@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,34 +22,55 @@ public final class Device {
 
   /** Opens the device with that number. */
   public Device(int number) {
-    handle = new NativeHandle("device", GpuNative.open(number));
+    handle = new NativeHandle("device", GpuNative.open(number), 0);
   }
 
-  /** Starts a call. */
-  public GpuCall call() {
-    return new GpuCall(handle);
+  /**
+   * Runs {@code body}, which changes nothing if it fails. If memory runs out, it frees what was
+   * forgotten and tries again.
+   */
+  public long call(ToLongFunction<GpuCall> body) {
+    try (GpuCall call = new GpuCall(handle)) {
+      try {
+        return body.applyAsLong(call);
+      } catch (OutOfMemoryError e) {
+        NativeHandle.freeForgotten();
+        return body.applyAsLong(call);
+      }
+    }
   }
 
   /** Makes an array of zeros, which is closed with this device. */
   public DeviceArray allocate(ElementType type, long length) {
-    try (GpuCall call = call()) {
-      long address = GpuNative.allocate(call.gpu, type.tag(), length);
-      return new DeviceArray(this, handle.own(new NativeHandle("array", address)), address);
-    }
+    DeviceArray[] array = new DeviceArray[1];
+    call(
+        call -> {
+          long address = GpuNative.allocate(call.gpu, type.tag(), length);
+          array[0] =
+              new DeviceArray(
+                  this,
+                  handle.own(new NativeHandle("array", address, length * type.width)),
+                  address);
+          return 0;
+        });
+    return array[0];
   }
 
   /** Returns the copy of {@code plan} on this device, and uploads it if there is none. */
   public NativeHandle copyOf(NativeHandle plan) {
-    try (GpuCall call = call()) {
-      long address = call.use(plan);
-      synchronized (planCopies) {
-        NativeHandle copy = planCopies.get(plan);
-        if (copy == null) {
-          copy = new NativeHandle("plan or its device", GpuNative.uploadPlan(call.gpu, address));
-          planCopies.put(plan, plan.own(handle.own(copy)));
-        }
-        return copy;
-      }
+    synchronized (planCopies) {
+      call(
+          call -> {
+            long address = call.use(plan);
+            if (!planCopies.containsKey(plan)) {
+              NativeHandle copy =
+                  new NativeHandle(
+                      "plan or its device", GpuNative.uploadPlan(call.gpu, address), 0);
+              planCopies.put(plan, plan.own(handle.own(copy)));
+            }
+            return 0;
+          });
+      return requireNonNull(planCopies.get(plan));
     }
   }
 
@@ -84,22 +106,24 @@ public final class Device {
         checkSame(device, of(operand), "the call");
       }
     }
-    try (GpuCall call = requireNonNull(device).call()) {
-      return GpuNative.call(call.gpu, routine.tag(), p, q, hold(call, operands));
-    }
+    return requireNonNull(device)
+        .call(call -> GpuNative.call(call.gpu, routine.tag(), p, q, hold(call, operands)));
   }
 
   private static void transfer(@Nullable Operand in, @Nullable Operand out) {
     boolean isUpload = of(in) == null;
     Operand near = requireNonNull(isUpload ? in : out);
     Operand far = requireNonNull(isUpload ? out : in);
-    try (GpuCall call = requireNonNull(far.device).call()) {
-      if (isUpload) {
-        GpuNative.upload(call.gpu, hold(call, far), near.memory, near.head, near.shape);
-      } else {
-        GpuNative.download(call.gpu, hold(call, far), near.memory, near.head, near.shape);
-      }
-    }
+    requireNonNull(far.device)
+        .call(
+            call -> {
+              if (isUpload) {
+                GpuNative.upload(call.gpu, hold(call, far), near.memory, near.head, near.shape);
+              } else {
+                GpuNative.download(call.gpu, hold(call, far), near.memory, near.head, near.shape);
+              }
+              return 0;
+            });
   }
 
   /** Holds the arrays of those operands that are not null, and returns their joint program. */
@@ -121,45 +145,9 @@ public final class Device {
   }
 
   private static void checkRuns(Routine routine) {
-    String call = hostOnlyName(routine);
-    if (call != null) {
+    if (GpuNative.runs(routine.tag()) == 0) {
       throw new UnsupportedOperationException(
-          call + " does not take views on a Gpu: copy them to the host first, with copyTo");
-    }
-  }
-
-  /** Returns the public name of a call that takes views, but none on a device. */
-  private static @Nullable String hostOnlyName(Routine routine) {
-    switch (routine) {
-      case PARTIALS:
-        return "Reduce.partials";
-      case TOP:
-        return "Reduce.top";
-      case EXACT_DIGITS:
-        return "ExactSum.add";
-      case SCAN_SEGMENTS:
-        return "Scan.segments";
-      case FILTER:
-        return "Compact.filter";
-      case DROP_INFINITE:
-      case DROP_INFINITE_STREAMS:
-        return "Compact.dropInfinite";
-      case REPEAT:
-        return "Compact.repeat";
-      case INTERLEAVE:
-        return "Compact.interleave";
-      case SCATTER_INTO:
-        return "Scatter.into";
-      case SCATTER_REDUCE:
-        return "Scatter.reduce";
-      case SCATTER_ARG:
-        return "Scatter.arg";
-      case GROUP:
-        return "Scatter.group";
-      case PLAN_REDUCE:
-        return "ScatterPlan.reduce";
-      default:
-        return null;
+          routine.call + " does not take views on a Gpu: copy them to the host first, with copyTo");
     }
   }
 }

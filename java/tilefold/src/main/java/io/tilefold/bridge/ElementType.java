@@ -58,7 +58,16 @@ public enum ElementType {
     if (isMean) {
       return this == FLOAT ? FLOAT : DOUBLE;
     }
-    return this == BOOLEAN ? LONG : this;
+    return isFloating() ? this : LONG;
+  }
+
+  /**
+   * Returns a whole number in the box of this integer type if it fits that, and else as a {@code
+   * Long}.
+   */
+  public Number boxIfFits(long value) {
+    Number box = box(value);
+    return this != BOOLEAN && box.longValue() == value ? box : Long.valueOf(value);
   }
 
   /** Returns the value with these {@code bits}, in its box. */

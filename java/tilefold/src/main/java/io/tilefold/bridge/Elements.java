@@ -1,8 +1,13 @@
 package io.tilefold.bridge;
 
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** What a view describes: {@link Stored} or {@link Derived} elements. Immutable. */
+/**
+ * What a view describes: {@link Stored} elements, or ones that are derived from those. Immutable.
+ */
 public abstract class Elements {
   /** What the elements read as. */
   public final ElementType type;
@@ -46,10 +51,47 @@ public abstract class Elements {
   }
 
   /** Makes the elements ready for one call that writes them. Errors call them {@code name}. */
-  public abstract Operand output(String name);
+  public Operand output(String name, boolean mayBeMask) {
+    throw new IllegalArgumentException(name + " is a derived view, which can only be an input");
+  }
 
   /** Returns these elements, or says that {@code method} refuses derived ones. */
-  public abstract Stored stored(String method);
+  public Stored stored(String method) {
+    throw new IllegalArgumentException(
+        method
+            + " needs a stored view, but this one is derived. Use it before the steps, or store the"
+            + " view with copyTo");
+  }
+
+  /** Returns a part of one axis, which is not negative. */
+  public final Elements range(int axis, long from, long to) {
+    return shaped(layout -> layout.range(axis, from, to), Step.RANGE, axis, from, to);
+  }
+
+  /** Returns the elements whose axis {@code i} is axis {@code axes[i]} of these. */
+  public final Elements permute(int[] axes) {
+    long[] words = new long[axes.length];
+    Arrays.setAll(words, i -> axes[i]);
+    return shaped(layout -> layout.permute(words), Step.PERMUTE, words);
+  }
+
+  /**
+   * Returns the elements in another shape. It keeps {@code newShape}, which the caller must not
+   * share.
+   */
+  public final Elements reshape(long[] newShape) {
+    Layout.resolve(newShape, size);
+    return shaped(layout -> layout.reshape(newShape), Step.RESHAPE, newShape);
+  }
+
+  @Override
+  public String toString() {
+    return "derived " + type + " view with shape " + Arrays.toString(shape);
+  }
+
+  Elements shaped(UnaryOperator<Layout> change, Step step, long... words) {
+    return Shaped.of(this, change, step, words);
+  }
 
   /** Returns whether a {@code where} or a {@code skipNaN} went into these. */
   public abstract boolean mayBeAbsent();
@@ -60,10 +102,13 @@ public abstract class Elements {
   /** Returns how many steps lead to these, each use counted. */
   abstract int steps();
 
+  /** Adds the layout of each stored view that these come from, stretched to this shape. */
+  abstract void addLayouts(List<Layout> layouts);
+
   abstract void describe(Description description);
 
   Operand encode() {
-    Description description = new Description();
+    Description description = new Description(true);
     describe(description);
     return description.finish();
   }

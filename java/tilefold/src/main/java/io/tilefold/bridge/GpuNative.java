@@ -23,6 +23,9 @@ public final class GpuNative {
   /** Takes the handle of a plan, and returns that of its copy on the device. */
   static native long uploadPlan(long gpu, long plan);
 
+  /** Returns 1 if a {@link Routine} runs on a device, and else 0. */
+  static native int runs(int routine);
+
   /** Runs a {@link Routine} on the views of a program. */
   static native long call(long gpu, int routine, long p, long q, long[] program);
 

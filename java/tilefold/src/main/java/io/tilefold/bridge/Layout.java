@@ -32,23 +32,19 @@ public final class Layout {
     return new Layout(offset, new long[] {length}, new long[] {1}, length);
   }
 
-  /** Returns a part of the first axis. */
-  public Layout range(long from, long to) {
-    if (shape.length == 0) {
-      throw new IllegalArgumentException("range needs a first axis, but the view has no axes");
-    }
-    Checks.range(from, to, shape[0]);
+  Layout range(int axis, long from, long to) {
+    Checks.range(from, to, shape[axis]);
     long[] newShape = shape.clone();
-    newShape[0] = to - from;
+    newShape[axis] = to - from;
     long newSize = checkedSize(newShape);
     return newSize == 0
         ? rowMajor(0, newShape, 0)
-        : new Layout(offset + from * strides[0], newShape, strides, newSize);
+        : new Layout(offset + from * strides[axis], newShape, strides, newSize);
   }
 
-  /** Keeps {@code newShape}, which the caller must not share. */
-  public Layout reshape(long[] newShape) {
-    inferLength(newShape);
+  /** Checks a shape for {@code size} elements, and replaces its length of -1. */
+  static void resolve(long[] newShape, long size) {
+    inferLength(newShape, size);
     long newSize = checkedSize(newShape);
     if (newSize != size) {
       throw new IllegalArgumentException(
@@ -59,8 +55,53 @@ public final class Layout {
               + " elements, but the view has "
               + size);
     }
-    requireContiguous("reshape");
-    return rowMajor(offset, newShape, size);
+  }
+
+  /** Cuts the new axes, from the last on, off runs of elements that are evenly spaced. */
+  Layout reshape(long[] newShape) {
+    if (isContiguous()) {
+      return rowMajor(offset, newShape, size);
+    }
+    long[] newStrides = new long[newShape.length];
+    long run = 1;
+    long step = 0;
+    for (int axis = newShape.length - 1, old = shape.length - 1; axis >= 0; axis--) {
+      for (; run % newShape[axis] != 0; run *= shape[old--]) {
+        if (run == 1) {
+          step = strides[old];
+        } else if (shape[old] > 1 && strides[old] != step * run) {
+          throw new IllegalArgumentException(
+              "reshape to "
+                  + Arrays.toString(newShape)
+                  + " needs a copy of elements with "
+                  + this
+                  + ": store the view with copyTo first");
+        }
+      }
+      newStrides[axis] = step;
+      step *= newShape[axis];
+      run /= newShape[axis];
+    }
+    return new Layout(offset, newShape, newStrides, size);
+  }
+
+  /** Returns the layout that doesn't move along {@code axis}. */
+  Layout fixed(int axis) {
+    long[] newStrides = strides.clone();
+    newStrides[axis] = 0;
+    return new Layout(offset, shape, newStrides, size);
+  }
+
+  /** Broadcasts to {@code newShape}. */
+  Layout stretched(long[] newShape) {
+    long[] newStrides = new long[newShape.length];
+    for (int axis = 0, extra = newShape.length - shape.length; axis < shape.length; axis++) {
+      newStrides[axis + extra] = shape[axis] == 1 ? 0 : strides[axis];
+    }
+    long newSize = checkedSize(newShape);
+    return newSize == 0
+        ? rowMajor(0, newShape, 0)
+        : new Layout(offset, newShape, newStrides, newSize);
   }
 
   /** Keeps {@code newShape} and {@code newStrides}, which the caller must not share. */
@@ -70,7 +111,10 @@ public final class Layout {
       throw new IllegalArgumentException(
           "strides has " + newStrides.length + " axes, but shape has " + newShape.length);
     }
-    requireContiguous("strided");
+    if (!isContiguous()) {
+      throw new IllegalArgumentException(
+          "strided needs a contiguous view, but this one has " + this);
+    }
     if (newSize == 0) {
       return rowMajor(0, newShape, 0);
     }
@@ -106,8 +150,7 @@ public final class Layout {
     return new Layout(offset + start, newShape, newStrides, newSize);
   }
 
-  /** Returns the layout whose axis {@code i} is axis {@code axes[i]} of this one. */
-  public Layout permute(int[] axes) {
+  Layout permute(long[] axes) {
     if (axes.length != shape.length) {
       throw new IllegalArgumentException(
           "axes has " + axes.length + " elements, but the view has " + shape.length + " axes");
@@ -116,7 +159,7 @@ public final class Layout {
     long[] newStrides = new long[axes.length];
     long taken = 0;
     for (int i = 0; i < axes.length; i++) {
-      int axis = Checks.newAxis(axes, i, axes.length, taken);
+      int axis = Checks.newAxis((int) axes[i], i, axes.length, taken);
       taken |= 1L << axis;
       newShape[i] = shape[axis];
       newStrides[i] = strides[axis];
@@ -136,8 +179,8 @@ public final class Layout {
     return true;
   }
 
-  /** Replaces a length of -1 by the one that gives this layout's size. */
-  private void inferLength(long[] newShape) {
+  /** Replaces a length of -1 by the one that gives that size. */
+  private static void inferLength(long[] newShape, long size) {
     for (int axis = 0; axis < newShape.length; axis++) {
       if (newShape[axis] == -1) {
         String given = "shape = " + Arrays.toString(newShape);
@@ -152,13 +195,6 @@ public final class Layout {
         }
         newShape[axis] = size / others;
       }
-    }
-  }
-
-  private void requireContiguous(String method) {
-    if (!isContiguous()) {
-      throw new IllegalArgumentException(
-          method + " needs a contiguous view, but this one has " + this);
     }
   }
 

@@ -2,11 +2,13 @@ package io.tilefold.bridge;
 
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,33 +28,40 @@ public final class NativeHandle {
   /** The cleaner holds these only weakly. The library frees what is left as it is unloaded. */
   private static final Set<Resource> OPEN = ConcurrentHashMap.newKeySet();
 
+  private static final AtomicLong OPEN_BYTES = new AtomicLong();
+
+  /** What was still in use after the last collection that this class asked for. */
+  private static volatile long liveBytes;
+
   private static @Nullable Cleaner cleaner;
 
   private final String name;
   private final Resource resource;
   private final Cleaner.Cleanable cleanable;
 
-  /** What is closed with this. Weak, so that forgotten ones are still collected. */
-  private final Set<NativeHandle> dependents = Collections.newSetFromMap(new WeakHashMap<>());
-
   /**
    * Takes ownership of {@code address}, even if it throws.
    *
    * @param name what errors call the object, such as "plan"
+   * @param bytes about how much memory it holds, which the collector can't see
    */
-  public NativeHandle(String name, long address) {
-    this(name, address, Native::free);
+  public NativeHandle(String name, long address, long bytes) {
+    this(name, address, bytes, Native::free);
+    if (OPEN_BYTES.get() > Math.max(Runtime.getRuntime().maxMemory(), 2 * liveBytes)) {
+      freeForgotten();
+    }
   }
 
   /** {@code free} runs on any thread, and must not refer to this handle or its owner. */
-  NativeHandle(String name, long address, LongConsumer free) {
+  NativeHandle(String name, long address, long bytes, LongConsumer free) {
     this.name = name;
     Resource made = null;
     try {
-      made = new Resource(address, free);
+      made = new Resource(this, address, bytes, free);
       resource = made;
       OPEN.add(made);
       cleanable = cleaner().register(this, WeakAction.of(made));
+      OPEN_BYTES.addAndGet(bytes);
     } catch (OutOfMemoryError e) {
       if (made != null) {
         OPEN.remove(made);
@@ -60,6 +69,17 @@ public final class NativeHandle {
       free.accept(address);
       throw e;
     }
+  }
+
+  /** Asks for a collection, and frees what it finds unreachable without waiting for the cleaner. */
+  static void freeForgotten() {
+    System.gc();
+    for (Resource resource : OPEN) {
+      if (resource.handle.get() == null) {
+        resource.run();
+      }
+    }
+    liveBytes = OPEN_BYTES.get();
   }
 
   /**
@@ -86,12 +106,6 @@ public final class NativeHandle {
   /** Refuses new calls, and lets running ones finish. Never waits. Closing twice is harmless. */
   public void close() {
     cleanable.clean();
-    synchronized (dependents) {
-      for (NativeHandle dependent : dependents) {
-        dependent.close();
-      }
-      dependents.clear();
-    }
   }
 
   /**
@@ -100,12 +114,12 @@ public final class NativeHandle {
    * @throws IllegalStateException if this is closed already, and then so is {@code dependent}
    */
   public NativeHandle own(NativeHandle dependent) {
-    synchronized (dependents) {
+    synchronized (resource.dependents) {
       if (resource.isClosed()) {
         dependent.close();
         throw closed();
       }
-      dependents.add(dependent);
+      resource.dependents.add(dependent.resource);
     }
     return dependent;
   }
@@ -122,17 +136,24 @@ public final class NativeHandle {
     return cleaner;
   }
 
-  /** What outlives the handle. The cleaner runs it at most once, to close it. */
+  /** What outlives the handle. Running it closes it. */
   private static final class Resource implements Runnable {
     private static final int CLOSED = Integer.MIN_VALUE;
 
+    private final WeakReference<NativeHandle> handle;
     private final long address;
+    private final long bytes;
     private final LongConsumer free;
 
     /** The number of running calls, plus {@link #CLOSED} once closed. */
     private final AtomicInteger state = new AtomicInteger();
 
-    Resource(long address, LongConsumer free) {
+    /** What is closed with this. Weak, so that those which are closed before it don't pile up. */
+    private final Set<Resource> dependents = Collections.newSetFromMap(new WeakHashMap<>());
+
+    Resource(NativeHandle handle, long address, long bytes, LongConsumer free) {
+      this.handle = new WeakReference<>(handle);
+      this.bytes = bytes;
       this.address = address;
       this.free = free;
     }
@@ -156,8 +177,14 @@ public final class NativeHandle {
 
     @Override
     public void run() {
-      OPEN.remove(this);
-      add(CLOSED);
+      if (OPEN.remove(this)) {
+        OPEN_BYTES.addAndGet(-bytes);
+        add(CLOSED);
+        synchronized (dependents) {
+          dependents.forEach(Resource::run);
+          dependents.clear();
+        }
+      }
     }
 
     private void add(int change) {

@@ -26,15 +26,6 @@ import org.jspecify.annotations.Nullable;
 public final class Operand {
   static final int SWAPPED = 1 << 8;
 
-  /**
-   * In a description, marks a table of which {@code rows} takes so much that it pays to copy it
-   * whole.
-   */
-  static final int DENSELY_GATHERED = 1 << 9;
-
-  /** Marks one whose gathered rows are the cheaper copy, should it overlap an output. */
-  static final int SPARSELY_GATHERED = 1 << 10;
-
   private static final int RANK_SHIFT = 10;
   private static final int START_SHIFT = 12;
   private static final int GENERAL = 3;
@@ -72,11 +63,11 @@ public final class Operand {
     this.slice = slice;
   }
 
-  /** Returns any number of inputs as one operand, for one call. */
-  public static Operand list(List<Elements> inputs) {
-    Description description = new Description();
-    for (Elements input : inputs) {
-      input.describe(description);
+  /** Returns any number of inputs, or of outputs that were checked, as one operand for one call. */
+  public static Operand list(List<Elements> views, boolean areInputs) {
+    Description description = new Description(areInputs);
+    for (Elements view : views) {
+      view.describe(description);
     }
     return description.finish().touched();
   }

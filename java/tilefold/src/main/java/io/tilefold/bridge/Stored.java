@@ -5,6 +5,8 @@ import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.ReadOnlyBufferException;
+import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Elements that lie in memory. The native library trusts that they lie inside it. */
 public final class Stored extends Elements {
@@ -108,10 +110,12 @@ public final class Stored extends Elements {
   }
 
   @Override
-  public Operand output(String name) {
-    if (type == ElementType.BOOLEAN || encoding.isUnsigned()) {
-      String what = encoding.isUnsigned() ? " is unsigned" : " is a mask";
-      throw new IllegalArgumentException(name + what + ", which can only be an input");
+  public Operand output(String name, boolean mayBeMask) {
+    if (encoding.isUnsigned()) {
+      throw new IllegalArgumentException(name + " is unsigned, which can only be an input");
+    }
+    if (type == ElementType.BOOLEAN && !mayBeMask) {
+      throw new IllegalArgumentException(name + " is a mask, which only copyTo and filter write");
     }
     if (storage.isReadOnly) {
       throw new ReadOnlyBufferException();
@@ -160,18 +164,19 @@ public final class Stored extends Elements {
   }
 
   @Override
-  void describe(Description description) {
-    describe(description, 0);
+  Elements shaped(UnaryOperator<Layout> change, Step step, long... words) {
+    return with(change.apply(layout));
   }
 
-  /** Adds {@code flags} to the format. */
-  void describe(Description description, int flags) {
+  @Override
+  void addLayouts(List<Layout> layouts) {
+    layouts.add(layout);
+  }
+
+  @Override
+  void describe(Description description) {
     Storage memory = storage.located();
-    description.add(memory);
-    description.add(Step.LOAD.tag(), format(memory) | flags, memory.start);
-    description.add(layout.offset * encoding.width, shape.length);
-    description.add(shape);
-    description.add(layout.strides);
+    description.load(memory, format(memory), layout, encoding.width);
   }
 
   private int format(Storage memory) {

@@ -79,9 +79,9 @@ public final class Folds {
     return (short) sum;
   }
 
-  /** Adds ints. */
-  public static int sum(int[] a, int first, int count, int step) {
-    int sum = 0;
+  /** Adds ints, without wrapping. */
+  public static long sum(int[] a, int first, int count, int step) {
+    long sum = 0;
     for (int i = 0; i < count; i++) {
       sum += a[first + i * step];
     }

@@ -14,7 +14,7 @@ class NativeHandleTest {
 
   @Test
   void closingFreesOnce() {
-    NativeHandle handle = new NativeHandle("thing", 7, freed::add);
+    NativeHandle handle = new NativeHandle("thing", 7, 0, freed::add);
     handle.close();
     handle.close();
     assertEquals(
@@ -25,7 +25,7 @@ class NativeHandleTest {
 
   @Test
   void theLastRunningCallFrees() {
-    NativeHandle handle = new NativeHandle("thing", 7, freed::add);
+    NativeHandle handle = new NativeHandle("thing", 7, 0, freed::add);
     assertEquals(7, handle.acquire());
     assertEquals(7, handle.acquire());
     handle.close();
@@ -38,12 +38,12 @@ class NativeHandleTest {
 
   @Test
   void aDependentIsClosedWithItsOwner() {
-    NativeHandle owner = new NativeHandle("owner", 1, freed::add);
-    NativeHandle early = owner.own(new NativeHandle("early", 2, freed::add));
+    NativeHandle owner = new NativeHandle("owner", 1, 0, freed::add);
+    NativeHandle early = owner.own(new NativeHandle("early", 2, 0, freed::add));
     owner.close();
     assertThrows(IllegalStateException.class, early::acquire);
     assertThrows(
-        IllegalStateException.class, () -> owner.own(new NativeHandle("late", 3, freed::add)));
+        IllegalStateException.class, () -> owner.own(new NativeHandle("late", 3, 0, freed::add)));
     assertEquals(List.of(1L, 2L, 3L), List.copyOf(freed));
   }
 
@@ -59,7 +59,7 @@ class NativeHandleTest {
   }
 
   private void useAndForget() {
-    NativeHandle handle = new NativeHandle("thing", 7, freed::add);
+    NativeHandle handle = new NativeHandle("thing", 7, 0, freed::add);
     assertEquals(7, handle.acquire());
     handle.release();
   }

@@ -41,13 +41,9 @@ public final class Dense {
     return new Dense(type, newShape, values);
   }
 
-  /** Returns a copy in the same or a wider type. */
-  public Dense as(Type wider) {
-    long[] converted = values.clone();
-    if (wider != type && wider.isFloating()) {
-      Arrays.setAll(converted, i -> wider.fromDouble(type.toDouble(values[i])));
-    }
-    return new Dense(wider, shape, converted);
+  /** Returns a copy in another type. Derived integers, which may pass their type, wrap here. */
+  public Dense as(Type other) {
+    return map(other, value -> other.from(type, value));
   }
 
   Dense map(Type resultType, LongUnaryOperator function) {

@@ -95,17 +95,20 @@ public final class DerivedCalls {
 
   private void copyTo() {
     Recipe in = input(spec.type(), shape, true);
-    Supplier<View> out = output(widened(Op.SUM, in));
+    Supplier<View> out =
+        output(
+            spec.type() == Type.BOOLEAN && random.nextBoolean()
+                ? in.contents()
+                : widened(Op.SUM, in));
     trial.runs(() -> in.view().get().copyTo(out.get()));
   }
 
   private void whole() {
     Op op = spec.op();
     Recipe in = input(spec.type(), shape, true);
-    Type type = Reductions.wholeType(op, spec.type());
-    long[] result =
-        in.contents().as(type).fold(op, (o, x) -> new long[] {TileOrder.reduce(o, type, x.values)});
-    trial.returns(type.box(result[0]), () -> Reduce.whole(op, in.view().get()));
+    trial.returns(
+        Reductions.whole(op, in.contents(), in.skipsNaN()),
+        () -> Reduce.whole(op, in.view().get()));
   }
 
   private void along() {
@@ -132,7 +135,7 @@ public final class DerivedCalls {
     Recipe in = input(spec.type(), shape, true);
     int[] kept = Reductions.without(shape, new int[] {axis}, false);
     Argument out = trial.output(Draw.indexType(random), kept);
-    out.expect(in.contents().argAlong(op, axis));
+    out.expect(in.contents().truly().argAlong(op, axis));
     trial.runs(() -> Reduce.argAlong(op, in.view().get(), axis, out.view()));
   }
 
@@ -190,9 +193,15 @@ public final class DerivedCalls {
     Recipe in = input(spec.type(), shape, true);
     long[] bounds = Draw.offsets(random, shape[0]).values;
     Recipe offsets = integers(bounds);
-    Masked wide = widened(op, in);
-    long[] scanned = wide.fold(op, (o, x) -> Oracle.scanSegments(o, mode, x, bounds, x.values));
-    Dense result = new Dense(wide.type(), shape, scanned);
+    Type type = trial.outputType(op, spec.type());
+    long[] scanned =
+        in.contents()
+            .fold(
+                op,
+                type,
+                in.skipsNaN(),
+                (o, x) -> Oracle.scanSegments(o, mode, x, bounds, x.values));
+    Dense result = new Dense(type, shape, scanned);
     Supplier<View> out = output(rowsOf(result, bounds[0], bounds[bounds.length - 1]));
     trial.runs(() -> Scan.segments(op, mode, in.view().get(), offsets.view().get(), out.get()));
   }
@@ -237,10 +246,12 @@ public final class DerivedCalls {
   }
 
   private void filter() {
-    Recipe in = input(spec.number(), shape, false);
+    Recipe in = input(spec.type(), shape, false);
     Recipe keep =
         input(random.nextInt(4) == 0 ? Type.BYTE : Type.BOOLEAN, new int[] {shape[0]}, true);
-    Dense result = Oracle.take(in.dense(), Oracle.indices(keep.contents().orElse(0).values));
+    Dense result =
+        Oracle.take(
+            in.dense().as(in.dense().type), Oracle.indices(keep.contents().orElse(0).values));
     Supplier<View> out = withRoom(result);
     trial.returns(
         (long) result.shape[0],
@@ -261,7 +272,8 @@ public final class DerivedCalls {
         random.nextInt(3) == 0
             ? input(Type.BOOLEAN, new int[] {shape[0]}, false)
             : integers(random.longs(shape[0], 0, 4).toArray());
-    Dense result = Oracle.take(in.dense(), Oracle.repeated(counts.dense().values));
+    Dense result =
+        Oracle.take(in.dense().as(in.dense().type), Oracle.repeated(counts.dense().values));
     Supplier<View> out = withRoom(result);
     trial.returns(
         (long) result.shape[0],
@@ -331,7 +343,7 @@ public final class DerivedCalls {
     Recipe values = input(spec.type(), shape, true);
     Recipe index = index(slots);
     Argument out = trial.output(Draw.indexType(random), values.dense().shapeWithRows(slots));
-    out.expect(values.contents().scatterArg(op, index.contents(), slots));
+    out.expect(values.contents().truly().scatterArg(op, index.contents(), slots));
     trial.runs(() -> Scatter.arg(op, values.view().get(), index.view().get(), out.view()));
   }
 
@@ -372,7 +384,8 @@ public final class DerivedCalls {
   /** Expects what the call gives on the oracle's copy. Its own tests hold that to its formula. */
   private void asOnACopy(Recipe in, Type type, int[] resultShape, BiConsumer<View, View> call) {
     Dense present = in.contents().present();
-    View copy = Typed.view(in.contents().orElse(0).toArray()).reshape(present.shape);
+    Masked values = type == Type.FLOAT ? in.contents().as(type) : in.contents().truly();
+    View copy = Typed.view(values.orElse(0).toArray()).reshape(present.shape);
     boolean isWhole = Arrays.stream(present.values).allMatch(has -> has != 0);
     Object result = type.newArray(Dense.size(resultShape));
     call.accept(
@@ -401,7 +414,9 @@ public final class DerivedCalls {
   }
 
   private static Dense[] contents(Recipe[] streams) {
-    return Arrays.stream(streams).map(Recipe::dense).toArray(Dense[]::new);
+    return Arrays.stream(streams)
+        .map(stream -> stream.dense().as(stream.dense().type))
+        .toArray(Dense[]::new);
   }
 
   private static View[] views(Recipe[] streams) {
@@ -413,8 +428,9 @@ public final class DerivedCalls {
   }
 
   private Supplier<View> folded(Op op, Recipe in, int[] resultShape, Masked.Fold fold) {
-    Masked wide = widened(op, in);
-    return output(Masked.of(new Dense(wide.type(), resultShape, wide.fold(op, fold))));
+    Type type = trial.outputType(op, in.contents().type());
+    return output(
+        Masked.of(new Dense(type, resultShape, in.contents().fold(op, type, in.skipsNaN(), fold))));
   }
 
   private Argument scattered(Masked values, boolean replace, Masked index, int slots) {

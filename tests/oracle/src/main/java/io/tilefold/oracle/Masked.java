@@ -32,6 +32,43 @@ public record Masked(Dense values, Dense present) {
     return new Masked(values.as(wider), present);
   }
 
+  /** The operand of a step in {@code type}. Integers keep their true values. */
+  Masked meeting(Type type) {
+    return type.isFloating() ? as(type) : map(type, value -> value);
+  }
+
+  /** The same numbers, in a type that holds them. */
+  Masked truly() {
+    return type().isFloating() || type() == Type.BOOLEAN ? this : as(Type.LONG);
+  }
+
+  /** The elements at these row-major positions. */
+  Masked picked(int[] shape, int[] positions) {
+    return new Masked(
+        new Dense(type(), shape, Oracle.gather(values.values, 0, positions)),
+        new Dense(Type.BOOLEAN, shape, Oracle.gather(present.values, 0, positions)));
+  }
+
+  /** Gathers along an axis. This has the shape of the index on the others, or length 1. */
+  Masked take(Masked index, int axis) {
+    int[] one = shape().clone();
+    one[axis] = 1;
+    int step = Placement.rowMajor(0, shape()).strides[axis];
+    long[] starts =
+        Arrays.stream(Oracle.positions(shape(), a -> a != axis)).asLongStream().toArray();
+    Dense places =
+        zip(new Dense(Type.LONG, one, starts), index.orElse(0), (start, i) -> start + i * step);
+    return picked(places.shape, Arrays.stream(places.values).mapToInt(i -> (int) i).toArray())
+        .where(of(index.present));
+  }
+
+  Masked orElse(Masked other) {
+    Dense own = zip(orElse(0), other.values, (a, b) -> a);
+    Dense rest = zip(other.values, present, (b, has) -> has == 0 ? b : 0);
+    return new Masked(
+        zip(own, rest, (a, b) -> a | b), zip(present, other.present, (a, b) -> a | b));
+  }
+
   Masked map(Type type, LongUnaryOperator step) {
     return new Masked(values.map(type, step), present);
   }
@@ -67,15 +104,25 @@ public record Masked(Dense values, Dense present) {
     return new Dense(type(), shape(), filled);
   }
 
-  /** Folds the groups that {@code fold} makes, by the contract's rules for absent elements. */
-  long[] fold(Op op, Fold fold) {
-    if (op != Op.MEAN) {
-      return fold.apply(op, orElse(type().identity(op)));
+  /**
+   * Folds the groups that {@code fold} makes into a {@code type}, by the contract's rules for
+   * absent elements.
+   */
+  long[] fold(Op op, Type type, boolean skipsNaN, Fold fold) {
+    Dense filled = as(type).orElse(type.identity(op));
+    long[] results = fold.apply(op == Op.MEAN ? Op.SUM : op, filled);
+    boolean isNaN = skipsNaN && type.isFloating();
+    if (op == Op.MEAN) {
+      long[] counts = fold.apply(Op.SUM, present.as(Type.LONG));
+      long[] shrunk = fold.apply(Op.SUM, filled.map(type, value -> TileOrder.shrunk(type, value)));
+      Arrays.setAll(
+          results, i -> TileOrder.mean(type, results[i], () -> shrunk[i], (int) counts[i]));
+    } else if ((op == Op.MIN || op == Op.MAX) && (isNaN || type() == Type.BOOLEAN)) {
+      long[] counts = fold.apply(Op.SUM, present.as(Type.LONG));
+      long empty = isNaN ? type.fromDouble(Double.NaN) : type.fromLong(op == Op.MIN ? 1 : 0);
+      Arrays.setAll(results, i -> counts[i] == 0 ? empty : results[i]);
     }
-    long[] sums = fold(Op.SUM, fold);
-    long[] counts = fold.apply(Op.SUM, present.as(Type.LONG));
-    Arrays.setAll(sums, i -> TileOrder.mean(type(), sums[i], (int) counts[i]));
-    return sums;
+    return results;
   }
 
   /** One of {@link Oracle}'s reductions or scans, with its axes or segments chosen. */
@@ -85,7 +132,7 @@ public record Masked(Dense values, Dense present) {
 
   /** Returns, for each line along the axis, the first present position with the extreme, or -1. */
   long[] argAlong(Op op, int axis) {
-    long[] extremes = fold(op, (same, in) -> Oracle.along(same, in, axis));
+    long[] extremes = fold(op, type(), false, (same, in) -> Oracle.along(same, in, axis));
     int[] starts = Oracle.positions(shape(), a -> a != axis);
     int[] line = Oracle.positions(shape(), a -> a == axis);
     Arrays.setAll(

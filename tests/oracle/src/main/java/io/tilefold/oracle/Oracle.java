@@ -12,6 +12,9 @@ import java.util.stream.IntStream;
  * Inputs come already widened, and axes are not negative.
  */
 public final class Oracle {
+  /** A float slot that gets more contributions than this is summed in double. */
+  private static final int CROWD = 4096;
+
   private Oracle() {}
 
   public static long[] along(Op op, Dense in, int... axes) {
@@ -61,17 +64,28 @@ public final class Oracle {
     int rowSize = values.rowSize();
     long[] out = old.clone();
     int[] hits = new int[out.length];
+    long[] shrunk = new long[out.length];
+    double[] wide = new double[out.length];
     for (int edge = 0; edge < index.length; edge++) {
       for (int column = 0; column < rowSize; column++) {
         int slot = (int) index[edge] * rowSize + column;
         long start = replace && hits[slot] == 0 ? type.identity(op) : out[slot];
-        out[slot] = type.combine(op, start, values.values[edge * rowSize + column]);
-        hits[slot]++;
+        long value = values.values[edge * rowSize + column];
+        out[slot] = type.combine(op, start, value);
+        wide[slot] = (hits[slot]++ == 0 ? type.toDouble(start) : wide[slot]) + type.toDouble(value);
+        shrunk[slot] = type.combine(Op.SUM, shrunk[slot], TileOrder.shrunk(type, value));
       }
     }
-    if (op == Op.MEAN) {
-      Arrays.setAll(out, i -> hits[i] == 0 ? out[i] : TileOrder.mean(type, out[i], hits[i]));
-    }
+    Arrays.setAll(
+        out,
+        i -> {
+          if (type == Type.FLOAT && (op == Op.SUM || op == Op.MEAN) && hits[i] > CROWD) {
+            return type.fromDouble(op == Op.MEAN ? wide[i] / hits[i] : wide[i]);
+          }
+          return op == Op.MEAN && hits[i] > 0
+              ? TileOrder.mean(type, out[i], () -> shrunk[i], hits[i])
+              : out[i];
+        });
     return out;
   }
 

@@ -5,10 +5,14 @@ import io.tilefold.View;
 import io.tilefold.oracle.Trial.Argument;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -16,14 +20,24 @@ import java.util.stream.Stream;
  */
 final class Recipes {
   /** With the views that a gather's index takes, this stays within the limit of 16. */
-  static final int MOST_STEPS = 9;
+  static final int MOST_STEPS = 8;
 
   private static final List<Type> INTEGERS = List.of(Type.BYTE, Type.SHORT, Type.INT, Type.LONG);
+
+  private static final List<String> ARITHMETIC =
+      List.of("plus", "minus", "times", "min", "max", "dividedBy");
+  private static final List<String> EXACT = List.of("negate", "abs", "floor", "ceil", "rint");
+  private static final List<String> FUNCTIONS =
+      List.of("sqrt", "exp", "log", "tanh", "sigmoid", "erf", "gelu");
 
   /** What a view holds, how to make it, and how that reads in a failure's message. */
   record Recipe(Masked contents, Supplier<View> view, String text) {
     Recipe then(Masked result, UnaryOperator<View> step, String stepText) {
       return new Recipe(result, () -> step.apply(view.get()), text + "." + stepText);
+    }
+
+    boolean skipsNaN() {
+      return text.contains("skipNaN");
     }
 
     Dense dense() {
@@ -38,7 +52,7 @@ final class Recipes {
 
   private final Trial trial;
   private final RandomGenerator random;
-  private final boolean mayBeAbsent;
+  private boolean mayBeAbsent;
   private int gathersLeft = 2;
 
   Recipes(Trial trial, boolean mayBeAbsent) {
@@ -53,29 +67,36 @@ final class Recipes {
       boolean gathers = shape.length > 0 && random.nextInt(5) == 0 && gathersLeft-- > 0;
       return gathers ? gathered(type, shape) : stored(type, shape);
     }
-    int choice = random.nextInt(mayBeAbsent ? 12 : 8);
-    if (choice >= 8) {
-      return choice == 8 && type.isFloating()
+    int choice = random.nextInt(mayBeAbsent ? 16 : 12);
+    if (choice >= 12) {
+      return choice == 12 && type.isFloating()
           ? skipNaN(draw(type, shape, steps - 1))
           : where(type, shape, steps - 1);
     }
+    if (choice >= 9) {
+      return choice == 9 ? orElse(type, shape, steps - 1) : shaped(type, shape, steps - 1);
+    }
     if (type == Type.BOOLEAN) {
-      return between(draw(Draw.one(random, Type.NUMBERS), shape, steps - 1));
+      return mask(shape, steps - 1);
     }
     return switch (choice) {
-      case 0 -> {
+      case 0, 1 -> {
         Recipe x = draw(type, shape, steps - 1);
-        yield x.then(x.contents.map(type, value -> Steps.abs(type, value)), View::abs, "abs()");
+        String step = Draw.one(random, choice == 1 && type.isFloating() ? FUNCTIONS : EXACT);
+        yield x.then(
+            new Masked(Steps.apply(step, x.dense()), x.contents.present()),
+            view -> (View) Typed.callOn(view, step),
+            step + "()");
       }
-      case 1 -> {
-        Recipe x = draw(narrower(type), shape, steps - 1);
+      case 2 -> {
+        Recipe x = draw(Draw.one(random, Type.values()), shape, steps - 1);
         yield x.then(x.contents.as(type), view -> view.as(type.primitive), "as(" + type + ")");
       }
-      case 2, 3 -> {
+      case 3, 4 -> {
         Type source = type == Type.BYTE && random.nextBoolean() ? Type.BOOLEAN : type;
         yield withConstant(draw(source, shape, steps - 1), type);
       }
-      default -> binary(type, shape, steps - 1);
+      default -> binary(step(type), type, type, shape, steps - 1);
     };
   }
 
@@ -87,7 +108,7 @@ final class Recipes {
     Dense dense = Dense.flat(type, values);
     return switch (random.nextInt(4)) {
       case 0 -> {
-        long shift = type.fromLong(random.nextLong());
+        long shift = type.fromLong(random.nextLong()) & type.identity(Op.MIN);
         Recipe x = holding(dense.map(type, value -> type.fromLong(value - shift)));
         yield x.then(Masked.of(dense), view -> view.plus(shift), "plus(" + shift + ")");
       }
@@ -124,9 +145,12 @@ final class Recipes {
   }
 
   private Recipe stored(Type type, int[] shape) {
-    if (shape.length < 2 || random.nextInt(5) > 0) {
-      return encoded(type, shape);
-    }
+    return shape.length < 2 || random.nextInt(5) > 0
+        ? encoded(type, shape)
+        : permuted(shape, before -> encoded(type, before));
+  }
+
+  private Recipe permuted(int[] shape, Function<int[], Recipe> source) {
     int[] axes = Draw.permutation(random, shape.length);
     boolean transposes = random.nextBoolean();
     if (transposes) {
@@ -136,10 +160,10 @@ final class Recipes {
     for (int i = 0; i < axes.length; i++) {
       before[axes[i]] = shape[i];
     }
-    Recipe x = encoded(type, before);
+    Recipe x = source.apply(before);
     int[] strides =
         Arrays.stream(axes).map(a -> Placement.rowMajor(0, before).strides[a]).toArray();
-    Masked permuted = placed(x.dense(), new Placement(0, shape, strides));
+    Masked permuted = x.contents.picked(shape, new Placement(0, shape, strides).positions());
     int[] spelled = Arrays.stream(axes).map(axis -> trial.spell(axis, axes.length)).toArray();
     return transposes
         ? x.then(permuted, View::transpose, "transpose()")
@@ -226,39 +250,142 @@ final class Recipes {
         "rows(" + index + ")");
   }
 
-  private Recipe binary(Type type, int[] shape, int steps) {
-    Steps step = step(type);
+  /** Shapes or gathers from a view that has steps. */
+  private Recipe shaped(Type type, int[] shape, int steps) {
+    if (shape.length == 0) {
+      return reshaped(draw(type, new int[] {1, 1}, steps), shape);
+    }
+    int axis = random.nextInt(shape.length);
+    int[] before = shape.clone();
+    int choice = random.nextInt(4);
+    if (choice == 0) {
+      int from = random.nextInt(3);
+      before[axis] += from + random.nextInt(3);
+      int[] strides = Placement.rowMajor(0, before).strides;
+      Recipe x = draw(type, before, steps);
+      Masked part =
+          x.contents.picked(shape, new Placement(from * strides[axis], shape, strides).positions());
+      return x.then(
+          part,
+          view -> view.range(axis, from, from + shape[axis]),
+          "range(" + axis + ", " + from + ")");
+    }
+    if (choice == 1 && gathersLeft-- > 0) {
+      before[axis] = Draw.upTo(random, shape[axis] + 3);
+      int[] picks = shape.clone();
+      for (int other = 0; other < shape.length; other++) {
+        int narrowed = other == axis ? 2 : random.nextInt(3);
+        if (narrowed < 2) {
+          (narrowed == 0 ? before : picks)[other] = 1;
+        }
+      }
+      Recipe x = draw(type, before, steps);
+      Recipe index =
+          reshaped(index(random.longs(Dense.size(picks), 0, before[axis]).toArray()), picks);
+      return x.then(
+          x.contents.take(index.contents, axis),
+          view -> view.take(index.view.get(), axis),
+          "take(" + index + ", " + axis + ")");
+    }
+    if (choice == 2 && axis > 0) {
+      int[] joined =
+          IntStream.range(0, shape.length)
+              .filter(a -> a != axis)
+              .map(a -> a == axis - 1 ? shape[a] * shape[axis] : shape[a])
+              .toArray();
+      return reshaped(draw(type, joined, steps), shape);
+    }
+    return permuted(shape, lengths -> draw(type, lengths, steps));
+  }
+
+  private static Recipe reshaped(Recipe x, int[] shape) {
+    Masked result = new Masked(x.dense().reshape(shape), x.contents.present().reshape(shape));
+    return x.then(result, view -> view.reshape(shape), "reshape" + Arrays.toString(shape));
+  }
+
+  private Recipe orElse(Type type, int[] shape, int steps) {
+    boolean mayStayAbsent = mayBeAbsent;
+    mayBeAbsent = true;
+    int share = random.nextInt(steps + 1);
+    Recipe a = draw(type, shape, steps - share);
+    mayBeAbsent = mayStayAbsent;
+    Recipe b = draw(narrower(type), random.nextBoolean() ? shape : new int[0], share);
+    return a.then(
+        a.contents.orElse(b.contents.meeting(type)),
+        view -> view.orElse(b.view.get()),
+        "orElse(" + b + ")");
+  }
+
+  private Recipe mask(int[] shape, int steps) {
+    Type type = Draw.one(random, Type.NUMBERS);
+    String comparison = Draw.one(random, Steps.COMPARISONS);
+    return switch (random.nextInt(6)) {
+      case 0 -> between(draw(type, shape, steps));
+      case 1 -> binary(comparison, type, Type.BOOLEAN, shape, steps);
+      case 2 ->
+          binary(random.nextBoolean() ? "and" : "or", Type.BOOLEAN, Type.BOOLEAN, shape, steps);
+      case 3 -> {
+        Recipe x = draw(Type.BOOLEAN, shape, steps);
+        yield x.then(x.contents.map(Type.BOOLEAN, value -> 1 - value), View::not, "not()");
+      }
+      case 4 -> {
+        boolean before = mayBeAbsent;
+        mayBeAbsent = true;
+        Recipe x = draw(type, shape, steps);
+        mayBeAbsent = before;
+        yield x.then(Masked.of(x.contents.present()), View::present, "present()");
+      }
+      default -> {
+        Recipe x = draw(type, shape, steps);
+        Number c = bound(x.dense(), random.nextBoolean());
+        LongUnaryOperator test =
+            value ->
+                type.isFloating()
+                    ? Steps.apply(comparison, type, value, Steps.constant(type, c))
+                    : Steps.holds(comparison, Steps.compare(value, c));
+        yield x.then(
+            x.contents.map(Type.BOOLEAN, test),
+            view -> (View) Typed.callOn(view, comparison, c),
+            comparison + "(" + c + ")");
+      }
+    };
+  }
+
+  private Recipe binary(String step, Type type, Type result, int[] shape, int steps) {
     Recipe[] operands = pair(type, random.nextInt(3) == 0 ? narrower(type) : type, shape, steps);
     int first = random.nextInt(2);
     Recipe a = operands[first];
     boolean squares = steps == 0 && first == 0 && Arrays.equals(a.contents.shape(), shape);
     Recipe b = squares && random.nextInt(4) == 0 ? a : operands[1 - first];
+    Masked values =
+        a.contents
+            .meeting(type)
+            .zip(b.contents.meeting(type), (x, y) -> Steps.apply(step, type, x, y));
     return a.then(
-        a.contents.as(type).zip(b.contents.as(type), (x, y) -> step.apply(type, x, y)),
-        view -> step.on(view, b.view.get()),
+        values.map(result, value -> value),
+        view -> (View) Typed.callOn(view, step, b.view.get()),
         step + "(" + b + ")");
   }
 
   private Recipe withConstant(Recipe x, Type type) {
-    Steps step = step(type);
+    String step = step(type);
     long whole = random.nextLong() >> random.nextInt(Long.SIZE);
-    double real = type.isFloating() ? 6 * random.nextDouble() - 3 : type.fromLong(whole >> 11);
-    Number c =
-        random.nextBoolean()
-            ? (Number) real
-            : (Number) (type.isFloating() ? whole : type.fromLong(whole));
+    double real = type.isFloating() ? 6 * random.nextDouble() - 3 : (double) (whole >> 11);
+    Number c = random.nextBoolean() ? (Number) real : (Number) whole;
     long rounded = Steps.constant(type, c);
     return x.then(
-        x.contents.as(type).map(type, value -> step.apply(type, value, rounded)),
-        view -> step.on(view, c),
+        x.contents.meeting(type).map(type, value -> Steps.apply(step, type, value, rounded)),
+        view -> (View) Typed.callOn(view, step, c),
         step + "(" + c + ")");
   }
 
   private Recipe between(Recipe x) {
     Type type = x.contents.type();
-    boolean whole = random.nextBoolean();
     Number[] bounds =
-        Stream.generate(() -> bound(x.dense(), whole)).limit(2).sorted().toArray(Number[]::new);
+        Stream.generate(() -> bound(x.dense(), random.nextBoolean()))
+            .limit(2)
+            .sorted(Comparator.comparingDouble(Number::doubleValue))
+            .toArray(Number[]::new);
     int first = random.nextInt(20) == 0 ? 1 : 0;
     Number low = bounds[first];
     Number high = bounds[1 - first];
@@ -271,7 +398,11 @@ final class Recipes {
   /** Returns one of the values or its neighbour, or a bound beyond the type's range. */
   private Number bound(Dense in, boolean whole) {
     boolean beyond = in.values.length == 0 || random.nextInt(6) == 0;
-    Number value = beyond ? null : in.type.box(in.values[random.nextInt(in.values.length)]);
+    Number value =
+        beyond
+            ? null
+            : (in.type.isFloating() ? in.type : Type.LONG)
+                .box(in.values[random.nextInt(in.values.length)]);
     if (whole) {
       return value == null ? random.nextLong() : value.longValue() + random.nextInt(-1, 2);
     }
@@ -318,10 +449,8 @@ final class Recipes {
     return new Recipe[] {draw(first, shapes[0], share), draw(second, shapes[1], steps - share)};
   }
 
-  private Steps step(Type type) {
-    List<Steps> all = List.of(Steps.values());
-    return Draw.one(
-        random, type.isFloating() ? all : all.subList(0, all.indexOf(Steps.DIVIDED_BY)));
+  private String step(Type type) {
+    return Draw.one(random, ARITHMETIC.subList(0, ARITHMETIC.size() - (type.isFloating() ? 0 : 1)));
   }
 
   /** Returns a type that widens to this one, or the same. */

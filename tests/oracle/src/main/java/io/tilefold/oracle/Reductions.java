@@ -54,12 +54,23 @@ final class Reductions {
   static void whole(Trial trial, Spec spec) {
     Op op = spec.op();
     Argument in = trial.input(spec.type(), spec.lengths());
-    Type result = wholeType(op, spec.type());
-    trial.returns(reduce(op, in.contents.as(result)), () -> Reduce.whole(op, in.view()));
+    trial.returns(whole(op, Masked.of(in.contents), false), () -> Reduce.whole(op, in.view()));
   }
 
-  static Type wholeType(Op op, Type input) {
-    return input == Type.BOOLEAN && op != Op.MEAN ? Type.LONG : input.outputs(op).get(0);
+  /** Integers are folded in long, and come in their own box if they fit it. */
+  static Number whole(Op op, Masked in, boolean skipsNaN) {
+    Type own = in.type();
+    Type type = own.isFloating() ? own : op == Op.MEAN ? Type.DOUBLE : Type.LONG;
+    long result =
+        in.fold(op, type, skipsNaN, (o, x) -> new long[] {TileOrder.reduce(o, x.type, x.values)})[
+            0];
+    if (type != Type.LONG || own == Type.BOOLEAN) {
+      return type.box(result);
+    }
+    boolean isEmpty = Oracle.indices(in.present().values).length == 0;
+    return isEmpty
+        ? own.box(own.identity(op))
+        : (own.fromLong(result) == result ? own : type).box(result);
   }
 
   static void along(Trial trial, Spec spec) {
@@ -74,7 +85,8 @@ final class Reductions {
     Argument in = trial.input(spec.type(), shape);
     Type type = trial.outputType(spec.op(), spec.type());
     Argument out = trial.output(type, without(shape, axes, trial.random.nextBoolean()));
-    out.expect(Oracle.along(spec.op(), in.contents.as(type), axes));
+    out.expect(
+        Masked.of(in.contents).fold(spec.op(), type, false, (op, x) -> Oracle.along(op, x, axes)));
     trial.runs(() -> Reduce.along(spec.op(), in.view(), spelled, out.view()));
   }
 
@@ -95,7 +107,9 @@ final class Reductions {
     long[] bounds = offsets.contents.values;
     Type type = trial.outputType(spec.op(), spec.type());
     Argument out = trial.output(type, in.contents.shapeWithRows(bounds.length - 1));
-    out.expect(Oracle.segments(spec.op(), in.contents.as(type), bounds));
+    out.expect(
+        Masked.of(in.contents)
+            .fold(spec.op(), type, false, (op, x) -> Oracle.segments(op, x, bounds)));
     trial.runs(() -> Reduce.segments(spec.op(), in.view(), offsets.view(), out.view()));
   }
 

@@ -77,7 +77,7 @@ final class Region {
   }
 
   private long[] movedValues() {
-    Object array = (type == Type.BOOLEAN ? Type.BYTE : type).newArray(before.length);
+    Object array = type.newArray(before.length);
     moved.copyTo(Typed.view(array));
     return Dense.of(array).values;
   }

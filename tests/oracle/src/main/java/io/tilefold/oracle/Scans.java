@@ -27,7 +27,9 @@ final class Scans {
     Argument in = trial.input(spec.type(), spec.lengths());
     Type type = trial.outputType(op, spec.type());
     Argument out = trial.output(type, spec.lengths());
-    out.expect(Oracle.scan(op, mode, in.contents.as(type), spec.axis()));
+    out.expect(
+        Masked.of(in.contents)
+            .fold(op, type, false, (o, x) -> Oracle.scan(o, mode, x, spec.axis())));
     trial.runs(() -> Scan.along(op, mode, in.view(), axis, out.view()));
   }
 
@@ -38,9 +40,19 @@ final class Scans {
     Argument offsets = trial.input(Draw.offsets(trial.random, in.contents.shape[0]));
     Type type = trial.outputType(op, spec.type());
     Argument out = trial.output(type, spec.lengths());
-    out.expect(
-        Oracle.scanSegments(
-            op, mode, in.contents.as(type), offsets.contents.values, out.contents.values));
+    long[] bounds = offsets.contents.values;
+    long[] scanned =
+        Masked.of(in.contents)
+            .fold(op, type, false, (o, x) -> Oracle.scanSegments(o, mode, x, bounds, x.values));
+    long[] expected = out.contents.values.clone();
+    int from = (int) bounds[0] * in.contents.rowSize();
+    System.arraycopy(
+        scanned,
+        from,
+        expected,
+        from,
+        (int) bounds[bounds.length - 1] * in.contents.rowSize() - from);
+    out.expect(expected);
     trial.runs(() -> Scan.segments(op, mode, in.view(), offsets.view(), out.view()));
   }
 }

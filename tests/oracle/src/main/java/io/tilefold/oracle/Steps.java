@@ -1,41 +1,78 @@
 package io.tilefold.oracle;
 
+import io.tilefold.Op;
 import io.tilefold.View;
 import java.math.BigDecimal;
-import java.util.Locale;
+import java.util.function.DoubleUnaryOperator;
 
-/** The four steps of arithmetic, and the two others that compute, on single values. */
-enum Steps {
-  PLUS,
-  MINUS,
-  TIMES,
-  DIVIDED_BY;
+/** The steps that compute, on single values. Integers are computed in long. */
+final class Steps {
+  static final String[] COMPARISONS = {
+    "lessThan", "atMost", "greaterThan", "atLeast", "equalTo", "notEqualTo"
+  };
+
+  private Steps() {}
 
   /** A float step may go through double, which has enough bits that rounding twice is harmless. */
-  long apply(Type type, long a, long b) {
+  static long apply(String step, Type type, long a, long b) {
     double x = type.toDouble(a);
     double y = type.toDouble(b);
-    return switch (this) {
-      case PLUS -> type.isFloating() ? type.fromDouble(x + y) : type.fromLong(a + b);
-      case MINUS -> type.isFloating() ? type.fromDouble(x - y) : type.fromLong(a - b);
-      case TIMES -> type.isFloating() ? type.fromDouble(x * y) : type.fromLong(a * b);
-      case DIVIDED_BY -> type.fromDouble(x / y);
+    return switch (step) {
+      case "plus" -> type.isFloating() ? type.fromDouble(x + y) : a + b;
+      case "minus" -> type.isFloating() ? type.fromDouble(x - y) : a - b;
+      case "times" -> type.isFloating() ? type.fromDouble(x * y) : a * b;
+      case "dividedBy" -> type.fromDouble(x / y);
+      case "min" -> type.combine(Op.MIN, a, b);
+      case "max" -> type.combine(Op.MAX, a, b);
+      case "and" -> a & b;
+      case "or" -> a | b;
+      default ->
+          holds(step, type.isFloating() ? (x == y ? 0 : x - y) : (double) Long.compare(a, b));
     };
   }
 
-  /** The operand is a view, a {@code Long} or a {@code Double}. */
-  View on(View receiver, Object operand) {
-    String method = this == DIVIDED_BY ? "dividedBy" : name().toLowerCase(Locale.ROOT);
-    return (View) Typed.callOn(receiver, method, operand);
+  /** Returns 1 if a comparison holds between two numbers that have this {@code difference}. */
+  static long holds(String comparison, double difference) {
+    boolean holds =
+        switch (comparison) {
+          case "lessThan" -> difference < 0;
+          case "atMost" -> difference <= 0;
+          case "greaterThan" -> difference > 0;
+          case "atLeast" -> difference >= 0;
+          case "equalTo" -> difference == 0;
+          default -> difference != 0;
+        };
+    return holds ? 1 : 0;
   }
 
-  static long abs(Type type, long value) {
-    return type.isFloating()
-        ? type.fromDouble(Math.abs(type.toDouble(value)))
-        : type.fromLong(Math.abs(value));
+  /**
+   * The functions that have formulas of their own are taken from a stored copy: other tests hold
+   * those.
+   */
+  static Dense apply(String step, Dense in) {
+    Type type = in.type;
+    if (!type.isFloating()) {
+      return in.map(type, a -> step.equals("negate") ? -a : step.equals("abs") ? Math.abs(a) : a);
+    }
+    DoubleUnaryOperator exact =
+        switch (step) {
+          case "negate" -> x -> -x;
+          case "abs" -> Math::abs;
+          case "floor" -> Math::floor;
+          case "ceil" -> Math::ceil;
+          case "rint" -> Math::rint;
+          case "sqrt" -> Math::sqrt;
+          default -> null;
+        };
+    if (exact != null) {
+      return in.map(type, a -> type.fromDouble(exact.applyAsDouble(type.toDouble(a))));
+    }
+    Object out = type.newArray(in.values.length);
+    ((View) Typed.callOn(Typed.view(in.toArray()), step)).copyTo(Typed.view(out));
+    return Dense.of(out).reshape(in.shape);
   }
 
-  /** Rounds a constant once. For an integer type it must fit. */
+  /** Rounds a constant once. For an integer type it must be whole. */
   static long constant(Type type, Number c) {
     return type.isFloating()
         ? type.fromDouble(type == Type.FLOAT ? c.floatValue() : c.doubleValue())
@@ -50,7 +87,7 @@ enum Steps {
     return compare(value, low) >= 0 && compare(value, high) <= 0;
   }
 
-  private static int compare(long value, Number bound) {
+  static int compare(long value, Number bound) {
     if (bound instanceof Long whole) {
       return Long.compare(value, whole);
     }

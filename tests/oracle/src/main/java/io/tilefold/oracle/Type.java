@@ -58,7 +58,8 @@ public enum Type {
       case SHORT -> (short) value;
       case INT -> (int) value;
       case LONG -> value;
-      case FLOAT, DOUBLE -> fromDouble((double) value);
+      case FLOAT -> fromDouble((double) (float) value);
+      case DOUBLE -> fromDouble((double) value);
       case BOOLEAN -> value & 1;
     };
   }
@@ -69,6 +70,17 @@ public enum Type {
       case DOUBLE -> Double.doubleToLongBits(value);
       default -> fromLong((long) value);
     };
+  }
+
+  /** Converts as {@code View.as} does. */
+  long from(Type source, long value) {
+    if (!source.isFloating()) {
+      return fromLong(value);
+    }
+    double real = source.toDouble(value);
+    return isFloating()
+        ? fromDouble(real)
+        : Math.max(identity(Op.MAX), Math.min(identity(Op.MIN), (long) real));
   }
 
   public double toDouble(long value) {

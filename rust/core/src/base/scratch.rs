@@ -1,0 +1,196 @@
+//! Working memory that can't run out in the middle of a call.
+//!
+//! Each running call and each worker has a [`Workspace`], and every [`Scratch`] buffer on that thread
+//! is some pages of it. So a call allocates nothing once its engine is warm.
+
+use std::cell::{Cell, UnsafeCell};
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use memmap2::MmapMut;
+
+use super::element::Element;
+use super::error::{Error, Result};
+use super::tuning::{KEPT_WORKSPACES, LINE};
+
+/// A staging buffer of floats, and a few cache lines so that pages start in different cache sets.
+const PAGE: usize = (16 << 10) + 5 * LINE;
+
+const PAGES: usize = u128::BITS as usize;
+
+thread_local! {
+    // It has no destructor, which would keep an unloaded library mapped.
+    static CURRENT: Cell<*const Workspace> = const { Cell::new(ptr::null()) };
+}
+
+/// About 2 MiB of addresses, of which only the pages that are used become resident. They are mapped
+/// directly: `malloc` would clear them all when it reuses a block, and keep them once they are freed.
+pub(crate) struct Workspace {
+    _memory: MmapMut,
+    start: *mut u8,
+    /// A bit for each page that no buffer has.
+    free: Cell<u128>,
+}
+
+// SAFETY: `start` points into `_memory`, which moves with it.
+unsafe impl Send for Workspace {}
+
+impl Workspace {
+    pub fn new() -> Result<Self> {
+        let len = PAGES * PAGE;
+        let mut memory = MmapMut::map_anon(len).map_err(|_| Error::out_of_memory::<u8>(len))?;
+        Ok(Self { start: memory.as_mut_ptr(), _memory: memory, free: Cell::new(u128::MAX) })
+    }
+
+    /// Makes this the workspace of the thread while `work` runs.
+    pub fn serve(&self, work: impl FnOnce()) {
+        CURRENT.set(self);
+        let _leave = Entered { is_outermost: true, is_taken: None, _own: None };
+        work();
+    }
+
+    /// The first `count` free pages in a row, as bits.
+    #[inline]
+    fn take(&self, count: usize) -> u128 {
+        let free = self.free.get();
+        let starts = (1..count.min(PAGES)).fold(free, |starts, next| starts & free >> next);
+        assert!(starts != 0 && count < PAGES, "the working memory is used up");
+        let pages = ((1 << count) - 1) << starts.trailing_zeros();
+        self.free.set(free & !pages);
+        pages
+    }
+}
+
+/// The workspaces that an engine keeps for its callers.
+pub(crate) struct Workspaces(Box<[Kept]>);
+
+#[derive(Default)]
+#[repr(align(64))]
+struct Kept {
+    is_taken: AtomicBool,
+    workspace: UnsafeCell<Option<Workspace>>,
+}
+
+// SAFETY: only the thread that has set `is_taken` touches the workspace.
+unsafe impl Sync for Kept {}
+
+impl std::panic::RefUnwindSafe for Kept {}
+
+/// Gives the workspace back when the call ends.
+pub(crate) struct Entered<'a> {
+    is_outermost: bool,
+    is_taken: Option<&'a AtomicBool>,
+    _own: Option<Box<Workspace>>,
+}
+
+impl Workspaces {
+    pub fn new() -> Self {
+        Self((0..KEPT_WORKSPACES).map(|_| Kept::default()).collect())
+    }
+
+    /// Gives this thread a workspace, unless it is inside a call already.
+    #[inline]
+    pub fn enter(&self) -> Result<Entered<'_>> {
+        CURRENT.with(|current| {
+            let is_outermost = current.get().is_null();
+            let mut entered = Entered { is_outermost, is_taken: None, _own: None };
+            if !is_outermost {
+                return Ok(entered);
+            }
+            // A thread starts its search at a place of its own, and so finds its cached pages again.
+            let home = ptr::from_ref(current).addr().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+            let mut kept =
+                (0..KEPT_WORKSPACES).map(|step| &self.0[(home + step) % KEPT_WORKSPACES]);
+            current.set(match kept.find(|kept| !kept.is_taken.swap(true, Ordering::Acquire)) {
+                Some(kept) => {
+                    entered.is_taken = Some(&kept.is_taken);
+                    // SAFETY: this thread has set `is_taken`.
+                    match unsafe { &mut *kept.workspace.get() } {
+                        Some(workspace) => workspace,
+                        none => none.insert(Workspace::new()?),
+                    }
+                }
+                None => &**entered._own.insert(Box::new(Workspace::new()?)),
+            });
+            Ok(entered)
+        })
+    }
+}
+
+impl Drop for Entered<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.is_outermost {
+            CURRENT.set(ptr::null());
+        }
+        if let Some(is_taken) = self.is_taken {
+            is_taken.store(false, Ordering::Release);
+        }
+    }
+}
+
+/// A buffer of bounded size that starts on a cache line, and costs nothing until it is used. It
+/// lives inside one call, on one thread.
+pub(crate) struct Scratch<T> {
+    workspace: *const Workspace,
+    pages: u128,
+    start: NonNull<T>,
+    capacity: usize,
+    element: PhantomData<T>,
+}
+
+impl<T> Default for Scratch<T> {
+    #[inline]
+    fn default() -> Self {
+        let (workspace, start) = (ptr::null(), NonNull::dangling());
+        Self { workspace, pages: 0, start, capacity: 0, element: PhantomData }
+    }
+}
+
+impl<T: Element> Scratch<T> {
+    /// Returns `len` elements. They keep their values until a call asks for more than any before.
+    #[inline]
+    pub fn take(&mut self, len: usize) -> &mut [T] {
+        if self.capacity < len {
+            self.grow(len);
+        }
+        // SAFETY: the pages are aligned, initialised and this buffer's alone, and hold `capacity`.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), len) }
+    }
+
+    fn grow(&mut self, len: usize) {
+        *self = Self::default();
+        // SAFETY: a workspace outlives the call in which it is current, and so this buffer.
+        let workspace = unsafe { CURRENT.get().as_ref() }.expect("a call has a workspace");
+        let count = len.saturating_mul(size_of::<T>()).div_ceil(PAGE);
+        (self.pages, self.workspace) = (workspace.take(count), workspace);
+        let start = workspace.start.wrapping_add(self.pages.trailing_zeros() as usize * PAGE);
+        self.start = NonNull::new(start.cast()).expect("it points into the workspace");
+        self.capacity = count * PAGE / size_of::<T>();
+    }
+}
+
+impl Scratch<i64> {
+    /// Returns `len` items of any plain type.
+    #[inline]
+    pub fn take_any<S: bytemuck::Pod>(&mut self, len: usize) -> &mut [S] {
+        bytemuck::cast_slice_mut(self.take_bytes(len * size_of::<S>()))
+    }
+
+    /// Returns `len` bytes that are aligned for any element.
+    #[inline]
+    pub fn take_bytes(&mut self, len: usize) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(self.take(len.div_ceil(8).max(1)))[..len]
+    }
+}
+
+impl<T> Drop for Scratch<T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: as in `grow`.
+        if let Some(workspace) = unsafe { self.workspace.as_ref() } {
+            workspace.free.set(workspace.free.get() | self.pages);
+        }
+    }
+}

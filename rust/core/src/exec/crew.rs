@@ -1,0 +1,183 @@
+//! The threads of one job.
+//!
+//! A job asks for a [`Crew`] and hands it an iterator of tasks. The caller takes tasks from the
+//! front and the workers from the back, so repeated calls find their data in the same caches. The
+//! caller never waits for a worker to wake: if none arrives, it does every task itself.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::time::{Duration, Instant};
+
+use super::workers::Workers;
+use crate::base::lender;
+use crate::base::ranges::pieces;
+use crate::base::tuning::{
+    BURST_GAP, BYTES_PER_THREAD, BYTES_TO_WAKE, LONE_TASK_BYTES, MAX_THREADS, TASK_BYTES,
+};
+
+/// Worker threads that one caller at a time may use.
+pub(crate) struct Pool {
+    threads: usize,
+    state: Mutex<PoolState>,
+}
+
+#[derive(Default)]
+struct PoolState {
+    workers: Option<Workers>,
+    last_job: Option<Instant>,
+    last_failed_start: Option<Instant>,
+}
+
+impl Pool {
+    pub fn new(threads: usize) -> Self {
+        Self { threads: threads.min(MAX_THREADS), state: Mutex::default() }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    #[inline]
+    pub fn crew(&self, bytes: usize) -> Crew<'_> {
+        let mut crew = Crew::alone(bytes);
+        let wanted = self.threads.min(bytes / BYTES_PER_THREAD);
+        if wanted > 1 && lender::is_shareable() {
+            self.enlist(&mut crew, wanted);
+        }
+        crew
+    }
+
+    fn enlist<'a>(&'a self, crew: &mut Crew<'a>, wanted: usize) {
+        let mut state = match self.state.try_lock() {
+            Ok(state) => state,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => return,
+        };
+        let pays = crew.bytes >= BYTES_TO_WAKE || is_recent(state.last_job, BURST_GAP);
+        if pays && state.start(self.threads - 1) {
+            crew.threads = wanted;
+        }
+        crew.pool = Some(state);
+    }
+}
+
+impl PoolState {
+    /// Returns whether workers run. A system that has no threads to give is asked once a second.
+    fn start(&mut self, count: usize) -> bool {
+        if self.workers.is_none() && !is_recent(self.last_failed_start, Duration::from_secs(1)) {
+            self.workers = Workers::start(count);
+            self.last_failed_start = self.workers.is_none().then(Instant::now);
+        }
+        self.workers.is_some()
+    }
+}
+
+fn is_recent(event: Option<Instant>, period: Duration) -> bool {
+    event.is_some_and(|time| time.elapsed() < period)
+}
+
+/// The threads of one job. While it lives, other jobs (nested ones too) run on their caller alone.
+pub(crate) struct Crew<'a> {
+    pool: Option<MutexGuard<'a, PoolState>>,
+    threads: usize,
+    bytes: usize,
+    /// The work of the longest task, where the tasks are known to be uneven.
+    longest: usize,
+}
+
+impl Crew<'_> {
+    #[inline]
+    pub fn alone(bytes: usize) -> Self {
+        Self { pool: None, threads: 1, bytes, longest: 0 }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// The same threads, for a job with a task that takes as long as reading `bytes`.
+    pub fn with_longest_task(mut self, bytes: usize) -> Self {
+        (self.bytes, self.longest) = (self.bytes.max(bytes), bytes);
+        self
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.threads == 1
+    }
+
+    /// How many tasks to cut the job into.
+    pub fn tasks(&self) -> usize {
+        if self.is_alone() {
+            return self.bytes.div_ceil(LONE_TASK_BYTES).max(1);
+        }
+        let share = self.bytes / (8 * self.threads);
+        self.bytes / share.clamp(TASK_BYTES.start, TASK_BYTES.end)
+    }
+
+    /// How many of the job's `items` equal parts make one task.
+    pub fn task_len(&self, items: usize) -> usize {
+        items.div_ceil(self.tasks()).max(1)
+    }
+
+    /// Calls `work` on each task, in any order and on any of the threads. The call may
+    /// [pause](lender) before each, so a task borrows its slices itself.
+    pub fn run<I>(&self, tasks: I, work: impl Fn(I::Item) + Sync)
+    where
+        I: DoubleEndedIterator + Send,
+    {
+        let count = tasks.size_hint().1;
+        let queue = Mutex::new(tasks);
+        self.drain(count, &|is_caller| {
+            let next = |mut queue: MutexGuard<'_, I>| {
+                if is_caller { queue.next() } else { queue.next_back() }
+            };
+            queue.lock().ok().and_then(next).map(&work).is_some()
+        });
+    }
+
+    /// Has the threads call `take_task` until it finds none of the `count` left.
+    fn drain(&self, count: Option<usize>, take_task: &(dyn Fn(bool) -> bool + Sync)) {
+        if self.bytes < TASK_BYTES.start {
+            return lender::steady(|| while take_task(true) {});
+        }
+        let threads = self.threads.min(count.unwrap_or(usize::MAX));
+        let workers = self.pool.as_ref().and_then(|state| state.workers.as_ref());
+        let (may_pause, is_done) = (lender::may_pause(), AtomicBool::new(false));
+        while !is_done.load(Ordering::Relaxed) {
+            // SAFETY: each task borrows its slices itself.
+            unsafe {
+                lender::pause_before(self.longest.max(self.bytes / count.unwrap_or(1).max(1)))
+            };
+            let is_due = AtomicBool::new(false);
+            let take_tasks = |is_caller: bool| {
+                while !is_due.load(Ordering::Relaxed) {
+                    if !take_task(is_caller) {
+                        return is_done.store(true, Ordering::Relaxed);
+                    }
+                    if is_caller && may_pause && lender::is_due() {
+                        is_due.store(true, Ordering::Relaxed);
+                    }
+                }
+            };
+            match workers.filter(|_| threads > 1 && lender::is_shareable()) {
+                Some(workers) => lender::steady(|| workers.share(threads - 1, &take_tasks)),
+                None => lender::steady(|| take_tasks(true)),
+            }
+        }
+    }
+
+    /// Calls `work` on ranges that cover `0..items`.
+    pub fn split(&self, items: usize, work: impl Fn(Range<usize>) + Sync) {
+        self.run(pieces(0..items, self.task_len(items)), work);
+    }
+}
+
+impl Drop for Crew<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(state) = &mut self.pool {
+            state.last_job = Some(Instant::now());
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Passes over a batch of groups, which hide threads and pauses.
+
+use bytemuck::{Pod, cast_slice_mut};
+
+use super::part::{Arrangement, Grid, Part};
+use crate::base::element::Element;
+use crate::base::heap::try_zeroed;
+use crate::base::lender;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{MOST_PARTIAL_BYTES, PARTIAL_BYTES, TASK_BYTES};
+use crate::exec::{Crew, Engine};
+use crate::view::{Claim, Source};
+
+/// Whole groups, which one thread works on. If they are *shared*, its passes use all threads, and may pause.
+///
+/// A pass borrows the batch uniquely, so nothing that was [read](Self::read) outlives a pause.
+pub(crate) struct Batch<'a> {
+    pub engine: &'a Engine,
+    pub part: Part<'a>,
+    /// The work of one element.
+    cost: usize,
+    is_shared: bool,
+}
+
+/// Where a fold may cut a group: into pieces of `leaf` members, times any power of `radix`.
+#[derive(Clone, Copy)]
+pub(crate) struct Tree {
+    pub leaf: usize,
+    pub radix: usize,
+    /// The most members that one update takes.
+    pub longest: usize,
+}
+
+/// Fills the totals of a part.
+type Update<'u, S> = &'u (dyn Fn(&Part<'_>, &mut [S]) + Sync);
+/// Combines rows of totals, one for each piece, into the totals of all.
+type Merge<'m, S> = &'m (dyn Fn(&mut [S], &mut [S]) + Sync);
+
+impl<'a> Batch<'a> {
+    pub(super) fn new(engine: &'a Engine, part: Part<'a>, cost: usize, is_shared: bool) -> Self {
+        Self { engine, part, cost, is_shared }
+    }
+
+    /// All members of the first group of `grid`, for a call that has no other.
+    pub fn of_line(engine: &'a Engine, grid: &'a Grid<'a>, cost: usize) -> Self {
+        let (members, arrangement) = (0..grid.members.len(), Arrangement::Rows);
+        Self::new(
+            engine,
+            Part { grid, groups: 0..1, members, segments: 0..1, arrangement },
+            cost,
+            true,
+        )
+    }
+
+    /// Some of it.
+    pub fn narrowed<'s>(&'s mut self, part: Part<'s>) -> Batch<'s> {
+        Batch { part, ..*self }
+    }
+
+    /// Whether its passes are worth cutting, for threads or for pauses.
+    pub fn is_cut(&self) -> bool {
+        self.is_shared && self.engine.is_worth_cutting(self.bytes())
+    }
+
+    /// Whether a pass would now find other threads.
+    pub fn has_helpers(&self) -> bool {
+        !self.crew().is_alone()
+    }
+
+    fn bytes(&self) -> usize {
+        self.part.len().saturating_mul(self.cost)
+    }
+
+    fn crew(&self) -> Crew<'a> {
+        if self.is_shared { self.engine.crew(self.bytes()) } else { Crew::alone(0) }
+    }
+
+    /// Its elements, in the order of its buffer.
+    pub fn read<'s, T: Element>(
+        &'s self,
+        source: &Source<'s, T>,
+        stage: &'s mut Scratch<T>,
+    ) -> &'s [T] {
+        source.read(self.part.region(), stage)
+    }
+
+    /// Lets `fill` make any passes, and overwrite all of `out`.
+    #[inline]
+    pub fn write<T: Element>(&mut self, out: Claim<'_>, fill: impl FnOnce(&mut Self, &mut [T])) {
+        let (mut stage, may_pause) = (Scratch::default(), self.is_shared);
+        out.staged_if(may_pause).write(&mut stage, |values| fill(self, values));
+    }
+
+    /// Visits stretches of `len` members in turn, and may pause before each.
+    pub fn in_rounds(&mut self, len: usize, visit: &mut dyn FnMut(&mut Batch<'_>)) {
+        for members in pieces(self.part.members.clone(), len) {
+            if self.is_shared {
+                // SAFETY: the batch is borrowed uniquely, so nothing that was read of it is alive.
+                unsafe { lender::pause_before(0) };
+            }
+            visit(&mut self.narrowed(self.part.with_members(members)));
+        }
+    }
+
+    /// Visits stretches of a multiple of `grain` members, on any threads, each with the outputs of its
+    /// elements.
+    pub fn for_each(
+        &mut self,
+        grain: usize,
+        out: Claim<'_>,
+        visit: &(dyn Fn(&Part<'_>, Claim<'_>) + Sync),
+    ) {
+        let (crew, part) = (self.crew(), &self.part);
+        let len = crew.task_len(part.members.len()).next_multiple_of(grain);
+        crew.run(out.transposed_if(part.runs_down()).by_columns(len), |(members, out)| {
+            visit(&part.slice(members), out.transposed_if(part.runs_down()));
+        });
+    }
+
+    /// Fills a row of `totals` for each piece of `len` members, on any threads. `update` gets some whole
+    /// pieces at a time.
+    #[inline]
+    pub fn map<S: Pod>(&mut self, len: usize, totals: &mut [S], update: Update<'_, S>) {
+        self.map_bytes(len, cast_slice_mut(totals), &|part, rows| {
+            update(part, cast_slice_mut(rows))
+        });
+    }
+
+    fn map_bytes(&mut self, len: usize, totals: &mut [u8], update: Update<'_, u8>) {
+        let (crew, part) = (self.crew(), &self.part);
+        let count = part.members.len().div_ceil(len).max(1);
+        let task_len = crew.task_len(count);
+        let rows = totals.chunks_mut((totals.len() / count * task_len).max(1));
+        crew.run(
+            pieces(part.members.clone(), len.saturating_mul(task_len)).zip(rows),
+            |(members, rows)| {
+                update(&part.with_members(members), rows);
+            },
+        );
+    }
+
+    /// Folds all members into `totals`: at once, or in pieces of the `tree` whose totals are merged.
+    #[inline]
+    pub fn fold<S: Pod>(
+        &mut self,
+        tree: Tree,
+        totals: &mut [S],
+        update: Update<'_, S>,
+        merge: Merge<'_, S>,
+    ) {
+        let update = |part: &Part<'_>, totals: &mut [u8]| update(part, cast_slice_mut(totals));
+        let merge = |rows: &mut [u8], totals: &mut [u8]| {
+            merge(cast_slice_mut(rows), cast_slice_mut(totals))
+        };
+        self.fold_bytes(tree, cast_slice_mut(totals), &update, &merge);
+    }
+
+    fn fold_bytes(
+        &mut self,
+        tree: Tree,
+        totals: &mut [u8],
+        update: Update<'_, u8>,
+        merge: Merge<'_, u8>,
+    ) {
+        let (len, width) = (self.part.members.len(), totals.len());
+        if len <= tree.leaf || len <= tree.longest && !self.is_cut() {
+            return update(&self.part, totals);
+        }
+        // Only a fold that could do without its pieces may take memory for them that might not be had.
+        let room = if len <= tree.longest { MOST_PARTIAL_BYTES } else { PARTIAL_BYTES };
+        let (wanted, mut piece_len) = (4 * self.engine.threads(), tree.leaf);
+        while let Some(longer) = Some(piece_len * tree.radix).filter(|&longer| longer < len) {
+            let is_fine = longer <= tree.longest
+                && len / longer >= wanted
+                && self.bytes() / len * longer <= TASK_BYTES.end;
+            if !is_fine && len.div_ceil(piece_len) * width <= room {
+                break;
+            }
+            piece_len = longer;
+        }
+        let (bytes, mut scratch) = (len.div_ceil(piece_len) * width, Scratch::default());
+        let Ok(mut heap) = try_zeroed::<i64>(if bytes > PARTIAL_BYTES && len <= tree.longest {
+            bytes.div_ceil(8)
+        } else {
+            0
+        }) else {
+            return update(&self.part, totals);
+        };
+        let rows = if heap.is_empty() {
+            scratch.take_bytes(bytes)
+        } else {
+            &mut cast_slice_mut(&mut heap)[..bytes]
+        };
+        let (engine, cost, is_few) =
+            (self.engine, self.cost, len / piece_len < wanted && piece_len > tree.leaf);
+        let fold_pieces = |part: &Part<'_>, rows: &mut [u8], is_shared: bool| {
+            for (members, row) in
+                pieces(part.members.clone(), piece_len).zip(rows.chunks_exact_mut(width))
+            {
+                Batch::new(engine, part.with_members(members), cost, is_shared)
+                    .fold_bytes(tree, row, update, merge);
+            }
+        };
+        match is_few || !self.is_shared {
+            true => fold_pieces(&self.part, rows, self.is_shared),
+            false => self.map_bytes(piece_len, rows, &|part, rows| fold_pieces(part, rows, false)),
+        }
+        merge(rows, totals);
+    }
+}

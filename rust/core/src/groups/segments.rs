@@ -1,0 +1,151 @@
+//! Groups of consecutive rows, given by offsets: their checks, and their sharing among threads.
+
+use std::ops::Range;
+
+use crate::base::error::{Error, Result, invalid, require};
+use crate::base::heap::try_with_capacity;
+use crate::base::lender;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{
+    INTEGER_PIECE, LONGEST_SEGMENT_TASK_BYTES, MOST_SEGMENT_TASKS, SEGMENT_BYTES,
+    SEGMENT_TASK_BYTES,
+};
+use crate::exec::Engine;
+use crate::view::{Integers, Layout, View};
+
+/// Offsets that have been checked, and cut into tasks.
+pub(crate) struct Segments<'a> {
+    offsets: Integers<'a>,
+    tasks: Vec<Task>,
+    /// The rows that belong to any group.
+    pub rows: Range<usize>,
+}
+
+#[derive(Clone)]
+struct Task {
+    groups: Range<usize>,
+    rows: Range<usize>,
+    bytes: usize,
+}
+
+impl<'a> Segments<'a> {
+    /// Checks that `offsets` never decrease and stay within `row_count` rows of `row_bytes` each.
+    pub fn new(
+        engine: &Engine,
+        offsets: &'a View<'_>,
+        row_count: usize,
+        row_bytes: usize,
+    ) -> Result<Self> {
+        group_count(offsets.layout())?;
+        let offsets = Integers::new(engine, "offsets", offsets)?;
+        let cost = |groups: usize, rows: usize| {
+            (groups * SEGMENT_BYTES).saturating_add(rows.saturating_mul(row_bytes))
+        };
+        let task_bytes = (SEGMENT_TASK_BYTES / engine.tuning.work_scale)
+            .max(cost(offsets.len(), row_count) / MOST_SEGMENT_TASKS + 1);
+        let mut tasks = try_with_capacity(cost(offsets.len(), row_count) / task_bytes + 1)?;
+        let (mut first_row, mut previous) = (0, 0);
+        let (mut task_group, mut task_row) = (0, 0);
+        offsets.try_for_each(engine, 0..offsets.len(), |start, piece| {
+            if !rise_within(piece, previous, row_count) {
+                for (position, &offset) in (start..).zip(&*piece) {
+                    previous = check_offset(position, offset, previous, row_count)?;
+                }
+            }
+            if start == 0 {
+                (first_row, task_row) = (piece[0] as usize, piece[0] as usize);
+            }
+            let end = start + piece.len();
+            loop {
+                let row = |position: usize| piece[position - start] as usize;
+                let bytes = |position: usize| cost(position - task_group, row(position) - task_row);
+                let mut cut = task_group.max(start)..end;
+                while !cut.is_empty() {
+                    let middle = cut.start.midpoint(cut.end);
+                    let is_full = bytes(middle) >= task_bytes || middle + 1 == offsets.len();
+                    cut = if is_full { cut.start..middle } else { middle + 1..cut.end };
+                }
+                let Some(cut) = Some(cut.start).filter(|&cut| cut < end && cut > task_group) else {
+                    break;
+                };
+                tasks.push(Task {
+                    groups: task_group..cut,
+                    rows: task_row..row(cut),
+                    bytes: bytes(cut),
+                });
+                (task_group, task_row) = (cut, row(cut));
+            }
+            previous = piece[piece.len() - 1] as usize;
+            Ok(())
+        })?;
+        Ok(Self { offsets, tasks, rows: first_row..previous })
+    }
+
+    /// Calls `work` with the number of a first group, and the row bounds of it and some that follow.
+    /// Whatever happens to the offsets meanwhile, no two calls get the same group or row.
+    pub fn for_each(&self, engine: &Engine, work: &(dyn Fn(usize, &mut [i64]) + Sync)) {
+        let run = |task: &Task| {
+            let mut scratch = Scratch::default();
+            let (mut floor, ceiling) = (task.rows.start as i64, task.rows.end as i64);
+            for groups in pieces(task.groups.clone(), INTEGER_PIECE) {
+                // SAFETY: `work` borrows its slices itself.
+                unsafe { lender::pause_before(0) };
+                let bounds = self.offsets.copy(groups.start..groups.end + 1, &mut scratch);
+                if !rise_within(bounds, floor as usize, ceiling as usize) {
+                    for bound in &mut *bounds {
+                        floor = floor.max(ceiling.min(*bound));
+                        *bound = floor;
+                    }
+                }
+                floor = bounds[bounds.len() - 1];
+                work(groups.start, bounds);
+            }
+        };
+        // A task with a very long group runs alone, so that the group itself can use the threads.
+        let total = self.tasks.iter().fold(0_usize, |sum, task| sum.saturating_add(task.bytes));
+        let limit =
+            (total / (2 * engine.threads())).max(8 * SEGMENT_TASK_BYTES / engine.tuning.work_scale);
+        let limit = limit.min(LONGEST_SEGMENT_TASK_BYTES);
+        for task in self.tasks.iter().filter(|task| task.bytes > limit) {
+            run(task);
+        }
+        let others = self.tasks.iter().filter(|task| task.bytes <= limit);
+        let bytes = others.clone().fold(0_usize, |sum, task| sum.saturating_add(task.bytes));
+        engine.crew(bytes).run(others, run);
+    }
+}
+
+/// Whether `offsets`, of which there is one at least, never fall and stay from `low` to `high`.
+fn rise_within(offsets: &[i64], low: usize, high: usize) -> bool {
+    // A test with no branch lets the compiler use vectors.
+    let steps = offsets.iter().zip(&offsets[1..]);
+    let signs =
+        steps.fold(0, |signs, (&before, &after)| signs | after | after.wrapping_sub(before));
+    signs >= 0 && offsets[0] >= low as i64 && offsets[offsets.len() - 1] as usize <= high
+}
+
+/// The number of groups that `offsets` bound.
+pub(crate) fn group_count(offsets: &Layout) -> Result<usize> {
+    let len = offsets.only_axis("offsets")?.len;
+    require!(len > 0, "offsets is empty, but needs one more element than there are groups");
+    Ok(len - 1)
+}
+
+/// Checks `offsets[position]` against the one before it and the number of rows.
+pub(crate) fn check_offset(
+    position: usize,
+    offset: i64,
+    previous: usize,
+    row_count: usize,
+) -> Result<usize> {
+    let row = usize::try_from(offset).ok().filter(|&row| row <= row_count);
+    let row = row.ok_or_else(|| Error::outside("offsets", position, offset, row_count + 1))?;
+    if row < previous {
+        let before = position - 1;
+        return Err(invalid!(
+            "offsets[{position}] = {row} is below offsets[{before}] = {previous}"
+        ));
+    }
+    Ok(row)
+}

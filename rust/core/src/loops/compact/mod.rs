@@ -1,0 +1,4 @@
+//! The inner loops of compaction, which only move data.
+
+pub(crate) mod moves;
+pub(crate) mod selection;

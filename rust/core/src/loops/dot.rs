@@ -1,0 +1,179 @@
+//! Inner loops that multiply as they add: dot products, and a matrix times a vector.
+//!
+//! They give the bits of a sum of stored products. Staging those would take twice as long, since
+//! nothing would be fetched from memory while they are added.
+
+use super::Kernel;
+use super::operator::Add;
+use super::rows::{fetch_run, fold_group, fold_streams, group};
+use crate::base::element::Element;
+use crate::base::op::Op;
+use crate::base::tuning::{CHAINS, MAX_GROUP, ROWS_AT_ONCE, TILE_PREFETCH_BYTES};
+use crate::exec::TILE;
+use crate::simd::{Isa, lanes, vectorized};
+use crate::view::{Region, Rows, Source};
+
+impl<T: Element> Kernel<T> {
+    /// Whether this is a floating sum, which has fused loops.
+    #[inline]
+    pub fn fuses(self) -> bool {
+        T::TYPE.is_float() && matches!(self.op, Op::Sum | Op::Mean) && self.tile() == TILE
+    }
+
+    /// The two factors of `region`, if the loops here can take them. The second may have rows of one
+    /// value, which then stands for all of its row.
+    #[inline]
+    pub fn factors<'a>(
+        self,
+        source: &Source<'a, T>,
+        region: Region<'_>,
+    ) -> Option<[Rows<'a, T>; 2]> {
+        let [a, b] = self.fuses().then(|| source.factors(region))??;
+        let [a, b] = if (a.len, a.pitch) >= (b.len, b.pitch) { [a, b] } else { [b, a] };
+        (a.len == region.columns.len()).then_some([a, b])
+    }
+
+    /// Stores the sum of the products in each whole tile of each row, row after row.
+    pub fn total_product_tiles(self, [a, b]: [Rows<'_, T>; 2], totals: &mut [T]) {
+        assert!(self.fuses() && a.len == b.len);
+        if const { T::TYPE.is_float() } {
+            let (whole, mut rows) = (a.len / TILE, 0);
+            if b.pitch == 0 {
+                vectorized!(narrow self.target, isa => {
+                    rows = self.streamed_rows(totals.len() / whole, whole);
+                    let (streamed, rest) = totals.split_at_mut(rows * whole);
+                    fold_streams::<_, T, Add>(isa, a, Some(b.row(0)), streamed);
+                    if !rest.is_empty() {
+                        rows += fold_rows_by_vector(isa, a.skip(rows), b.row(0), rest);
+                    }
+                });
+            }
+            let rest = &mut totals[rows * whole..];
+            if !rest.is_empty() {
+                vectorized!(wide if rest.len() >= MAX_GROUP, self.target, isa => {
+                    fold_product_tiles(isa, a.skip(rows), b.skip(rows), rest)
+                });
+            }
+        }
+    }
+
+    /// Adds the first `count` rows to `totals`, from the top down, each times its one `scale`.
+    pub fn add_scaled_rows(self, [rows, scales]: [Rows<'_, T>; 2], count: usize, totals: &mut [T]) {
+        assert!(self.fuses() && rows.len == totals.len());
+        if const { T::TYPE.is_float() } {
+            vectorized!(self.target, _isa => {
+                let taken = count - count % ROWS_AT_ONCE;
+                for first in (0..taken).step_by(ROWS_AT_ONCE) {
+                    add_scaled::<T, ROWS_AT_ONCE>(rows.skip(first), scales.skip(first), totals);
+                }
+                for row in taken..count {
+                    add_scaled::<T, 1>(rows.skip(row), scales.skip(row), totals);
+                }
+            });
+        }
+    }
+}
+
+#[inline(always)]
+fn add_scaled<T: Element, const ROWS: usize>(
+    rows: Rows<'_, T>,
+    scales: Rows<'_, T>,
+    totals: &mut [T],
+) {
+    let mut terms = [(&[][..], T::ZERO); ROWS];
+    for (row, term) in terms.iter_mut().enumerate() {
+        *term = (&rows.row(row)[..totals.len()], scales.row(row)[0]);
+    }
+    for (column, total) in totals.iter_mut().enumerate() {
+        for (values, scale) in terms {
+            debug_assert!(column < values.len());
+            // SAFETY: each row was cut to the length of `totals`. A check would prevent vectors.
+            *total = total.plus(unsafe { values.get_unchecked(column) }.times(scale));
+        }
+    }
+}
+
+/// Gives each lane a row, and each chain a tile of it, so that one load of the `vector` serves all
+/// lanes. Returns how many rows it took.
+#[inline(always)]
+fn fold_rows_by_vector<I: Isa, T: Element>(
+    isa: I,
+    rows: Rows<'_, T>,
+    vector: &[T],
+    totals: &mut [T],
+) -> usize {
+    let (lanes, whole) = (lanes::<I, T>(), rows.len / TILE);
+    let mut done = 0;
+    for totals in totals.chunks_exact_mut(lanes * whole) {
+        let band = rows.checked(done * rows.pitch, (lanes - 1) * rows.pitch + whole * TILE);
+        let next = band.wrapping_add(lanes * rows.pitch);
+        for first in (0..whole).step_by(CHAINS) {
+            // A spare chain does the last tile again.
+            let tiles: [usize; CHAINS] =
+                std::array::from_fn(|chain| (first + chain).min(whole - 1));
+            let row = |lane: usize| {
+                band.wrapping_add(lane % lanes * rows.pitch + tiles[lane / lanes] * TILE)
+            };
+            let factor = |lane: usize| {
+                vector[..whole * TILE].as_ptr().wrapping_add(tiles[lane / lanes] * TILE)
+            };
+            let fetch = fetch_run::<I, T>(next.wrapping_add(first * lanes * TILE));
+            // SAFETY: the band's rows and the vector have all the tiles below `whole`.
+            let found = unsafe {
+                fold_group::<I, T, Add>(isa, CHAINS * lanes, row, Some(factor), TILE, fetch)
+            };
+            for (lane, &total) in found[..CHAINS * lanes].iter().enumerate() {
+                totals[lane % lanes * whole + tiles[lane / lanes]] = total;
+            }
+        }
+        done += lanes;
+    }
+    done
+}
+
+/// Gives the lanes the tiles in the order of memory, across the ends of rows.
+#[inline(always)]
+fn fold_product_tiles<I: Isa, T: Element>(
+    isa: I,
+    a: Rows<'_, T>,
+    b: Rows<'_, T>,
+    totals: &mut [T],
+) {
+    let (lanes, group) = (lanes::<I, T>(), group::<I, T>());
+    let (mut row, mut column) = (0, 0);
+    // The spare lanes of the last group read a tile that is done already.
+    let mut tiles = [[a.checked(0, TILE), b.checked(0, TILE)]; MAX_GROUP];
+    for totals in totals.chunks_mut(group) {
+        let is_one_row = totals.len() == group && column + group * TILE <= a.len;
+        for tile in &mut tiles[..totals.len()] {
+            *tile = [a.row(row)[column..][..TILE].as_ptr(), b.row(row)[column..][..TILE].as_ptr()];
+            column += TILE;
+            if column + TILE > a.len {
+                (row, column) = (row + 1, 0);
+            }
+        }
+        let ahead = |rows: Rows<'_, T>| {
+            let next = rows.address(row * rows.pitch + column);
+            fetch_run::<I, T>(next.wrapping_byte_add(TILE_PREFETCH_BYTES))
+        };
+        let (fetch_a, fetch_b) = (ahead(a), ahead(b));
+        let fetch = |column| {
+            fetch_a(column);
+            fetch_b(column);
+        };
+        let (first, second) = (|lane: usize| tiles[lane][0], Some(|lane: usize| tiles[lane][1]));
+        // SAFETY: each of `tiles` starts a whole tile, and those of one row follow each other.
+        let found = unsafe {
+            if is_one_row {
+                let [a, b] =
+                    tiles[0].map(|start| move |lane: usize| start.wrapping_add(lane * TILE));
+                fold_group::<I, T, Add>(isa, group, a, Some(b), TILE, fetch)
+            } else if lanes < group && totals.len() <= lanes {
+                fold_group::<I, T, Add>(isa, lanes, first, second, TILE, |_| {})
+            } else {
+                fold_group::<I, T, Add>(isa, group, first, second, TILE, fetch)
+            }
+        };
+        totals.copy_from_slice(&found[..totals.len()]);
+    }
+}

@@ -1,0 +1,245 @@
+//! Inner loops that combine each edge's value into its slot, in edge order.
+//!
+//! The indices may be the caller's own memory, which another thread could be changing. So each is
+//! loaded once, by a volatile load, and that copy is both checked and used.
+
+use std::ops::Range;
+
+use super::batch::{Carried, EdgeBatch, load_once};
+use super::slots::Slots;
+use crate::base::element::Element;
+use crate::base::op::Op;
+use crate::base::ranges::pieces;
+use crate::base::tuning::{
+    CACHED_BYTES, EDGE_LOOKAHEAD, ROW_BLOCK, ROW_HEAD_BYTES, ROW_LOOKAHEAD, SETTLING_EDGES,
+    SLOT_LOOKAHEAD, UNROLL,
+};
+use crate::loops::Kernel;
+use crate::loops::operator::{Add, Operator, with_operator};
+use crate::simd::{Isa, lanes, prefetch, prefetch_run, vectorized};
+
+impl<T: Element> Kernel<T> {
+    /// Combines the edges that end in `out`. Returns `true` if they were single values, of which it
+    /// skipped none.
+    pub(crate) fn scatter(self, batch: EdgeBatch<'_, T>, out: &mut Slots<'_, T>) -> bool {
+        if out.width > 1 {
+            // Bytes and shorts are too rare to be worth these loops.
+            let is_cached = const { size_of::<T>() >= 4 } && out.bytes() < CACHED_BYTES;
+            macro_rules! by_width {
+                ($($any:literal)+, $($sum:literal)+) => {
+                    match out.width {
+                        $($any if is_cached => {
+                            with_operator!(self.op, O => combine_short_rows::<T, O, $any>(batch, out))
+                        })+
+                        $($sum if is_cached && matches!(self.op, Op::Sum | Op::Mean) => {
+                            combine_short_rows::<T, Add, $sum>(batch, out)
+                        })+
+                        _ => with_operator!(self.op, O => vectorized!(narrow self.target, isa => combine_rows::<_, T, O>(isa, batch, out))),
+                    }
+                };
+            }
+            by_width!(2 3 4, 5 6 7 8);
+            return false;
+        }
+        let (targets, footprint) = (batch.targets, out.bytes());
+        with_operator!(self.op, O => match batch.carried {
+            Carried::Each(values) => {
+                combine::<T, O, _>(targets, values, out, footprint, |&value| Some(value), |_| ())
+            }
+            Carried::Picked { table, picks } => {
+                let value = |pick: &i32| table.get(load_once(pick)).copied();
+                let touch = |pick: &i32| prefetch(table.as_ptr().wrapping_add(load_once(pick)));
+                combine::<T, O, _>(targets, picks, out, footprint + size_of_val(table), value, touch)
+            }
+            // Constants are only ever added.
+            Carried::Constant(value) => {
+                debug_assert_eq!(self.op, Op::Sum);
+                combine::<T, Add, _>(targets, targets, out, footprint, move |_| Some(value), |_| ())
+            }
+        })
+    }
+}
+
+impl<'a, T: Element> Carried<'a, T> {
+    /// The rows, and which of them each edge carries if not its own.
+    #[inline(always)]
+    pub fn rows(self) -> (&'a [T], Option<&'a [i32]>) {
+        match self {
+            Self::Each(table) => (table, None),
+            Self::Picked { table, picks } => (table, Some(picks)),
+            Self::Constant(_) => unreachable!("a constant is a single value"),
+        }
+    }
+}
+
+/// Each edge has a target and a key, from which `value` finds what it carries. `touch` prefetches that.
+#[inline(always)]
+fn combine<T: Element, O: Operator, K>(
+    targets: &[i32],
+    keys: &[K],
+    out: &mut Slots<'_, T>,
+    footprint: usize,
+    value: impl Fn(&K) -> Option<T>,
+    touch: impl Fn(&K),
+) -> bool {
+    let (first, keys) = (out.first, &keys[..targets.len()]);
+    if !O::ROUNDS && footprint <= CACHED_BYTES && out.len() <= targets.len() / SETTLING_EDGES {
+        return keep_extremes::<T, O, K>(targets, keys, out, value);
+    }
+    let (origin, mut slots, mut is_valid) =
+        (out.address(0).wrapping_sub(first), out.reborrow(), true);
+    let mut step = |(target, key): (&i32, &K), first: usize| {
+        if let Some(slot) = slots.element(load_once(target).wrapping_sub(first))
+            && let Some(value) = value(key)
+        {
+            *slot = O::apply(*slot, value);
+        } else {
+            is_valid = rarely_false();
+        }
+    };
+    let edges_from = |edge: usize| targets[edge..].iter().zip(&keys[edge..]);
+    let mut done = 0;
+    if footprint > CACHED_BYTES && targets.len() > SLOT_LOOKAHEAD {
+        for (edge, (target, key)) in edges_from(0).zip(edges_from(SLOT_LOOKAHEAD)) {
+            prefetch(origin.wrapping_add(load_once(target)));
+            touch(key);
+            step(edge, first);
+        }
+        done = targets.len() - SLOT_LOOKAHEAD;
+    } else if O::IS_SUM && first == 0 {
+        let groups = targets.as_chunks::<UNROLL>().0.iter().zip(keys.as_chunks::<UNROLL>().0);
+        let is_long = targets.len() > EDGE_LOOKAHEAD;
+        for (targets, keys) in groups {
+            if is_long {
+                prefetch(targets.as_ptr().wrapping_add(EDGE_LOOKAHEAD));
+                prefetch(keys.as_ptr().wrapping_add(EDGE_LOOKAHEAD));
+            }
+            targets.iter().zip(keys).for_each(|edge| step(edge, 0));
+        }
+        done = targets.len() / UNROLL * UNROLL;
+    }
+    edges_from(done).for_each(|edge| step(edge, first));
+    is_valid
+}
+
+/// As [`combine`], for a minimum or maximum that seldom changes. An edge that stores nothing keeps no
+/// later one waiting.
+#[inline(always)]
+fn keep_extremes<T: Element, O: Operator, K>(
+    targets: &[i32],
+    keys: &[K],
+    out: &mut Slots<'_, T>,
+    value: impl Fn(&K) -> Option<T>,
+) -> bool {
+    let (first, mut slots, mut is_valid) = (out.first, out.reborrow(), true);
+    for (target, key) in targets.iter().zip(keys) {
+        match (slots.element(load_once(target).wrapping_sub(first)), value(key)) {
+            (Some(&mut total), Some(value)) if O::absorbs(total, value) => {}
+            (Some(slot), Some(value)) => *slot = O::apply(*slot, value),
+            _ => is_valid = rarely_false(),
+        }
+    }
+    is_valid
+}
+
+/// Keeps the branch that calls it out of the loop's way.
+#[cold]
+#[inline]
+pub(super) fn rarely_false() -> bool {
+    false
+}
+
+/// Rows so short that finding each would take longer than combining it.
+#[inline(never)]
+fn combine_short_rows<T: Element, O: Operator, const WIDTH: usize>(
+    batch: EdgeBatch<'_, T>,
+    out: &mut Slots<'_, T>,
+) {
+    let (table, picks) = batch.carried.rows();
+    let (table, first, count, mut slots) =
+        (table.as_chunks::<WIDTH>().0, out.first, out.len() / WIDTH, out.reborrow());
+    for (edge, slot) in
+        batch.targets.iter().map(|target| load_once(target).wrapping_sub(first)).enumerate()
+    {
+        if slot < count
+            && let Some(&row) = table.get(picks.map_or(edge, |picks| load_once(&picks[edge])))
+        {
+            let totals = slots.run(slot * WIDTH, WIDTH);
+            for column in 0..WIDTH {
+                totals[column] = O::apply(totals[column], row[column]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn combine_rows<I: Isa, T: Element, O: Operator>(
+    isa: I,
+    batch: EdgeBatch<'_, T>,
+    out: &mut Slots<'_, T>,
+) {
+    let (table, picks) = batch.carried.rows();
+    let (lanes, width, pitch) = (lanes::<I, T>(), batch.width, out.width);
+    let bounds = [table.len() / width, out.len() / pitch];
+    let head = width.min(ROW_HEAD_BYTES / size_of::<T>());
+    let picked_bytes = picks.map_or(0, |_| size_of_val(table));
+    let prefetches = width >= lanes || out.bytes() + picked_bytes > CACHED_BYTES;
+    let mut block = [[0; 2]; ROW_BLOCK];
+    for edges in pieces(0..batch.targets.len(), ROW_BLOCK) {
+        let own = select_rows(edges, picks, batch.targets, out.first, bounds, &mut block);
+        let starts = |[row, slot]: [u32; 2]| {
+            (row as usize * width, slot as usize * pitch + batch.first_column)
+        };
+        for (edge, &ends) in own.iter().enumerate() {
+            if prefetches && let Some(&later) = own.get(edge + ROW_LOOKAHEAD) {
+                let (from, to) = starts(later);
+                prefetch_run(table.as_ptr().wrapping_add(from), head);
+                prefetch_run(out.address(to), head);
+            }
+            let (from, to) = starts(ends);
+            let (mut totals, mut values) = (out.run(to, width), &table[from..][..width]);
+            while totals.len() >= lanes {
+                isa.store(O::lanewise::<I, T>(isa.load(totals), isa.load(values)), totals);
+                (totals, values) = (&mut totals[lanes..], &values[lanes..]);
+            }
+            // Pieces of fixed lengths need no loop, whose set-up would take longer than a short row.
+            while combine_piece::<T, O, 4>(&mut totals, &mut values).is_some() {}
+            combine_piece::<T, O, 2>(&mut totals, &mut values);
+            combine_piece::<T, O, 1>(&mut totals, &mut values);
+        }
+    }
+}
+
+/// Combines and removes the first `N` elements, if there are as many.
+#[inline(always)]
+fn combine_piece<T: Element, O: Operator, const N: usize>(
+    totals: &mut &mut [T],
+    values: &mut &[T],
+) -> Option<()> {
+    let (&piece, rest) = values.split_first_chunk::<N>()?;
+    *values = rest;
+    let totals: &mut [T; N] = totals.split_off_mut(..N)?.try_into().ok()?;
+    *totals = std::array::from_fn(|index| O::apply(totals[index], piece[index]));
+    Some(())
+}
+
+/// The row and the slot of those `edges` that have both within `bounds`. It takes no branch, since
+/// which edges an owner gets is unpredictable.
+#[inline(never)]
+fn select_rows<'b>(
+    edges: Range<usize>,
+    picks: Option<&[i32]>,
+    targets: &[i32],
+    first_slot: usize,
+    [rows, slots]: [usize; 2],
+    block: &'b mut [[u32; 2]; ROW_BLOCK],
+) -> &'b [[u32; 2]] {
+    let mut count = 0;
+    for edge in edges {
+        let row = picks.map_or(edge, |picks| load_once(&picks[edge]));
+        let slot = load_once(&targets[edge]).wrapping_sub(first_slot);
+        block[count % ROW_BLOCK] = [row as u32, slot as u32];
+        count += usize::from((row < rows) & (slot < slots));
+    }
+    &block[..count]
+}

@@ -1,0 +1,496 @@
+//! The inner loops of a grouped plan.
+//!
+//! An output's additions are serial, but several outputs can advance together, in registers. So a
+//! window's outputs are sorted by falling degree and cut into *teams* of eight. A team's edges are
+//! interleaved, and as its outputs run out of edges the steps get shorter: there is no padding.
+
+use super::batch::{Carried, EdgeBatch};
+use super::crowded::CROWD;
+use super::slots::{Slots, Start};
+use crate::base::element::{Element, ElementType};
+use crate::base::op::Op;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{LANE_PIECE, ROW_VECTORS, STAGE};
+use crate::loops::Kernel;
+use crate::loops::mean::{mean_of, mean_of_shrunk};
+use crate::loops::operator::{Add, Operator, is_ordered, with_operator};
+use crate::simd::{Isa, WIDEST, lanes, prefetch_run, vectorized};
+use crate::view::{SHRINKING, View};
+
+/// The outputs that advance together.
+pub(crate) const TEAM: usize = 8;
+
+/// An output that has edges.
+#[derive(Clone, Copy)]
+pub(crate) struct Member {
+    pub slot: u32,
+    pub degree: u32,
+}
+
+/// A stretch of a window's edges in which the first `active` members of a team take turns.
+#[derive(Clone, Copy, Default)]
+struct Phase {
+    active: usize,
+    start: usize,
+    end: usize,
+}
+
+pub(crate) struct Team<'a> {
+    pub members: &'a [Member],
+    first_edge: usize,
+}
+
+/// The teams of a window's `members`.
+#[inline(always)]
+pub(crate) fn teams(members: &[Member]) -> impl Iterator<Item = Team<'_>> {
+    members.chunks(TEAM).scan(0, |edge, members| {
+        let first_edge = *edge;
+        *edge += members.iter().map(|member| member.degree as usize).sum::<usize>();
+        Some(Team { members, first_edge })
+    })
+}
+
+impl Team<'_> {
+    #[inline(always)]
+    fn phases(&self) -> impl Iterator<Item = Phase> {
+        let (mut done, mut end) = (0, self.first_edge);
+        self.members.iter().enumerate().rev().filter_map(move |(lane, member)| {
+            let (steps, start) = (member.degree as usize - done, end);
+            (done, end) = (done + steps, start + steps * (lane + 1));
+            (steps > 0).then_some(Phase { active: lane + 1, start, end })
+        })
+    }
+
+    /// Calls `visit` on each member and its edges.
+    #[inline(always)]
+    pub fn for_each_lane(&self, mut visit: impl FnMut(Member, Lane<'_>)) {
+        let (phases, count) = self.listed_phases();
+        for (lane, &member) in self.members.iter().enumerate() {
+            visit(member, Lane::new(lane, &phases[..count]));
+        }
+    }
+
+    /// The slot of each edge, in the order in which they are stored.
+    pub fn targets(self) -> impl Iterator<Item = u32> {
+        let (phases, count) = self.listed_phases();
+        phases.into_iter().take(count).flat_map(move |Phase { active, start, end }| {
+            self.members[..active].iter().cycle().take(end - start).map(|member| member.slot)
+        })
+    }
+
+    fn listed_phases(&self) -> ([Phase; TEAM], usize) {
+        let mut phases = [Phase::default(); TEAM];
+        let count = phases.iter_mut().zip(self.phases()).map(|(room, phase)| *room = phase).count();
+        (phases, count)
+    }
+}
+
+/// The edges of one member.
+#[derive(Clone, Copy)]
+pub(crate) struct Lane<'a> {
+    lane: usize,
+    phases: &'a [Phase],
+}
+
+impl<'a> Lane<'a> {
+    #[inline(always)]
+    fn new(lane: usize, phases: &'a [Phase]) -> Self {
+        Self { lane, phases: &phases[..phases.iter().filter(|phase| phase.active > lane).count()] }
+    }
+
+    /// Calls `visit` on their places in the window, in their first order.
+    #[inline(always)]
+    pub fn for_each_place(self, mut visit: impl FnMut(usize)) {
+        for &Phase { active, start, end } in self.phases {
+            let mut place = start + self.lane;
+            while place < end {
+                visit(place);
+                place += active;
+            }
+        }
+    }
+}
+
+/// What a plan stores for an edge beside its source, and that scales a `T`.
+pub(crate) trait Weight<T: Element>: Copy + Sync {
+    fn view(weights: &[Self]) -> Option<View<'_>>;
+    fn scale(self, value: T) -> T;
+    fn scale_lanes<I: Isa>(self, isa: I, values: I::Vector<T>) -> I::Vector<T>;
+}
+
+impl<T: Element> Weight<T> for () {
+    fn view(_: &[Self]) -> Option<View<'_>> {
+        None
+    }
+
+    #[inline(always)]
+    fn scale(self, value: T) -> T {
+        value
+    }
+
+    #[inline(always)]
+    fn scale_lanes<I: Isa>(self, _: I, values: I::Vector<T>) -> I::Vector<T> {
+        values
+    }
+}
+
+macro_rules! weight {
+    ($($weight:ty => $type:ty),+) => {$(
+        impl Weight<$type> for $weight {
+            fn view(weights: &[Self]) -> Option<View<'_>> {
+                Some(View::new(weights))
+            }
+
+            #[inline(always)]
+            fn scale(self, value: $type) -> $type {
+                value * <$type>::from(self)
+            }
+
+            #[inline(always)]
+            fn scale_lanes<I: Isa>(self, isa: I, values: I::Vector<$type>) -> I::Vector<$type> {
+                values * isa.splat(<$type>::from(self))
+            }
+        }
+    )+};
+}
+
+weight!(f32 => f32, f32 => f64, f64 => f64);
+
+/// The edges of a window, and the rows that they pick from.
+#[derive(Clone, Copy)]
+pub(crate) struct WindowEdges<'a, T, W> {
+    pub members: &'a [Member],
+    pub sources: &'a [u32],
+    pub weights: &'a [W],
+    pub values: &'a [T],
+}
+
+impl<T: Element> Kernel<T> {
+    /// Combines the edges of one window.
+    ///
+    /// # Safety
+    ///
+    /// Each source must be a row of the values.
+    pub(crate) unsafe fn gather<W: Weight<T>>(
+        self,
+        start: Start,
+        edges: WindowEdges<'_, T, W>,
+        out: &mut Slots<'_, T>,
+    ) {
+        let is_crowded = |member: &Member| {
+            T::TYPE == ElementType::F32
+                && member.degree as usize > CROWD
+                && matches!(self.op, Op::Sum | Op::Mean)
+        };
+        for team in teams(edges.members) {
+            if out.width == 1 {
+                // SAFETY: the caller vouches for the sources.
+                unsafe {
+                    self.gather_values(
+                        &team,
+                        start,
+                        team.members.partition_point(is_crowded),
+                        edges,
+                        out,
+                    )
+                };
+            } else {
+                team.for_each_lane(|member, lane| {
+let totals = out.row(member.slot);
+if start == Start::Identity {
+totals.fill(self.identity());
+}
+if const { !T::TYPE.is_float() } {
+self.scatter_lane(edges, lane, totals);
+} else if is_crowded(&member) {
+self.gather_crowded_row(edges, lane, member, totals);
+} else if matches!(self.op, Op::Sum | Op::Mean) {
+vectorized!(self.target, isa => gather_row::<_, T, Add, W>(isa, edges, lane, totals));
+} else {
+with_operator!(self.op, O => vectorized!(narrow self.target, isa => gather_row::<_, T, O, W>(isa, edges, lane, totals)));
+}
+});
+            }
+            if const { T::TYPE.is_float() } && self.op == Op::Mean {
+                team.for_each_lane(|member, lane| {
+                    if !is_crowded(&member) {
+                        finish_means(edges, lane, member, out.row(member.slot));
+                    }
+                });
+            }
+        }
+    }
+
+    /// Combines the single values of a team, whose first members may be `crowded`.
+    ///
+    /// # Safety
+    ///
+    /// Each source must be an index into the values.
+    unsafe fn gather_values<W: Weight<T>>(
+        self,
+        team: &Team<'_>,
+        start: Start,
+        crowded: usize,
+        edges: WindowEdges<'_, T, W>,
+        out: &mut Slots<'_, T>,
+    ) {
+        let mut totals = [self.identity(); TEAM];
+        for (total, member) in
+            totals.iter_mut().zip(team.members).filter(|_| start == Start::Output)
+        {
+            *total = out.row(member.slot)[0];
+        }
+        let mut wide = totals.map(T::to_f64);
+        // SAFETY: the caller vouches for the sources.
+        unsafe {
+            if crowded < team.members.len() {
+                with_operator!(self.op, O => advance_team::<T, T, O, W>(team, edges, &mut totals));
+            }
+            if const { T::TYPE as u8 == ElementType::F32 as u8 } && crowded > 0 {
+                advance_team::<T, f64, Add, W>(team, edges, &mut wide);
+            }
+        }
+        for (lane, member) in team.members.iter().enumerate() {
+            out.row(member.slot)[0] =
+                if lane < crowded { self.round_crowded(wide[lane], *member) } else { totals[lane] };
+        }
+    }
+
+    fn round_crowded(self, sum: f64, member: Member) -> T {
+        T::from_f64(if self.op == Op::Mean { sum / f64::from(member.degree) } else { sum })
+    }
+
+    #[inline(never)]
+    fn gather_crowded_row<W: Weight<T>>(
+        self,
+        edges: WindowEdges<'_, T, W>,
+        lane: Lane<'_>,
+        member: Member,
+        totals: &mut [T],
+    ) {
+        let (width, mut room) = (totals.len(), Scratch::<f64>::default());
+        for columns in pieces(0..width, STAGE / 4)
+            .filter(|_| const { T::TYPE as u8 == ElementType::F32 as u8 })
+        {
+            let (totals, sums) = (&mut totals[columns.clone()], room.take(columns.len()));
+            sums.iter_mut().zip(&*totals).for_each(|(sum, total)| *sum = total.to_f64());
+            vectorized!(narrow self.target, _isa => lane.for_each_place(#[inline(always)] |place| {
+                let (row, weight) = (&edges.values[edges.sources[place] as usize * width + columns.start..], edges.weights[place]);
+                for (sum, &value) in sums.iter_mut().zip(row) {
+                    *sum += weight.scale(value).to_f64();
+                }
+            }));
+            totals
+                .iter_mut()
+                .zip(sums)
+                .for_each(|(total, &mut sum)| *total = self.round_crowded(sum, member));
+        }
+    }
+
+    /// As [`gather_row`], through memory. It serves integers, which have no weights, and are too rare
+    /// to be worth the code of their own loops.
+    fn scatter_lane<W>(self, edges: WindowEdges<'_, T, W>, lane: Lane<'_>, totals: &mut [T]) {
+        let (width, mut picks, mut count) = (totals.len(), [0; LANE_PIECE], 0);
+        let mut scatter = |picks: &[i32]| {
+            let batch = EdgeBatch::new(
+                0,
+                &[0; LANE_PIECE][..picks.len()],
+                Carried::Picked { table: edges.values, picks },
+                width,
+            );
+            self.scatter(batch, &mut Slots::new(totals, width));
+        };
+        lane.for_each_place(|place| {
+            picks[count] = edges.sources[place] as i32;
+            count = (count + 1) % LANE_PIECE;
+            if count == 0 {
+                scatter(&picks);
+            }
+        });
+        scatter(&picks[..count]);
+    }
+}
+
+/// Turns a member's sums into means. One that is not finite is taken again, shrunk.
+fn finish_means<T: Element, W: Weight<T>>(
+    edges: WindowEdges<'_, T, W>,
+    lane: Lane<'_>,
+    member: Member,
+    sums: &mut [T],
+) {
+    let (width, count) = (sums.len(), member.degree.into());
+    for (column, sum) in sums.iter_mut().enumerate() {
+        if sum.is_finite() {
+            *sum = mean_of(*sum, count);
+            continue;
+        }
+        let mut shrunk = T::ZERO;
+        lane.for_each_place(|place| {
+            let value = edges.weights[place]
+                .scale(edges.values[edges.sources[place] as usize * width + column]);
+            shrunk = shrunk.plus(value.times(T::from_f64(SHRINKING)));
+        });
+        *sum = mean_of_shrunk(shrunk, count);
+    }
+}
+
+/// Combines the single values of a team into its `totals`, which are `T`s, or `f64`s for floats.
+///
+/// # Safety
+///
+/// Each source must be an index into the values.
+unsafe fn advance_team<T: Element, A: Element, O: Operator, W: Weight<T>>(
+    team: &Team<'_>,
+    edges: WindowEdges<'_, T, W>,
+    totals: &mut [A; TEAM],
+) {
+    for Phase { active, start, end } in team.phases() {
+        let advance = match active {
+            1 if const { !is_ordered::<A, O>() } => advance_alone::<T, A, O, W>,
+            1 => advance::<T, A, O, W, 1>,
+            2 => advance::<T, A, O, W, 2>,
+            3 => advance::<T, A, O, W, 3>,
+            4 => advance::<T, A, O, W, 4>,
+            5 => advance::<T, A, O, W, 5>,
+            6 => advance::<T, A, O, W, 6>,
+            7 => advance::<T, A, O, W, 7>,
+            _ => advance::<T, A, O, W, TEAM>,
+        };
+        // SAFETY: the caller vouches for the sources.
+        unsafe {
+            advance(totals, &edges.sources[start..end], &edges.weights[start..end], edges.values)
+        };
+    }
+}
+
+/// Advances the first `ACTIVE` totals. The loads are scalar: gather instructions are no quicker.
+///
+/// # Safety
+///
+/// Each of `sources` must be an index into `values`.
+#[inline(never)]
+unsafe fn advance<T: Element, A: Element, O: Operator, W: Weight<T>, const ACTIVE: usize>(
+    totals: &mut [A; TEAM],
+    sources: &[u32],
+    weights: &[W],
+    values: &[T],
+) {
+    let mut active: [A; ACTIVE] = std::array::from_fn(|lane| totals[lane]);
+    let steps = sources.as_chunks::<ACTIVE>().0.iter().zip(weights.as_chunks::<ACTIVE>().0);
+    for (sources, weights) in steps {
+        for lane in 0..ACTIVE {
+            debug_assert!((sources[lane] as usize) < values.len());
+            // SAFETY: the caller vouches for the source.
+            let value = unsafe { *values.get_unchecked(sources[lane] as usize) };
+            let value = weights[lane].scale(value);
+            let value = if T::TYPE == A::TYPE {
+                A::from_raw(value.to_raw())
+            } else {
+                A::from_f64(value.to_f64())
+            };
+            active[lane] = O::apply(active[lane], value);
+        }
+    }
+    totals[..ACTIVE].copy_from_slice(&active);
+}
+
+/// Advances the first total, where the order can't show. Its edges are dealt out to a whole team, so
+/// that no step waits for the one before it.
+///
+/// # Safety
+///
+/// As for [`advance`].
+unsafe fn advance_alone<T: Element, A: Element, O: Operator, W: Weight<T>>(
+    totals: &mut [A; TEAM],
+    sources: &[u32],
+    weights: &[W],
+    values: &[T],
+) {
+    let dealt = sources.len() - sources.len() % TEAM;
+    // SAFETY: the caller vouches for the sources.
+    unsafe {
+        if dealt > 0 {
+            let mut parts = [O::identity(); TEAM];
+            advance::<T, A, O, W, TEAM>(&mut parts, sources, weights, values);
+            totals[0] = O::serial(totals[0], &parts);
+        }
+        advance::<T, A, O, W, 1>(totals, &sources[dealt..], &weights[dealt..], values);
+    }
+}
+
+/// Combines the rows of one member into its `totals`, which stay in registers meanwhile.
+#[inline(always)]
+fn gather_row<I: Isa, T: Element, O: Operator, W: Weight<T>>(
+    isa: I,
+    edges: WindowEdges<'_, T, W>,
+    lane: Lane<'_>,
+    totals: &mut [T],
+) {
+    let (lanes, width) = (lanes::<I, T>(), totals.len());
+    let WindowEdges { sources, weights, values, .. } = edges;
+    let mut column = 0;
+    while column + ROW_VECTORS * lanes <= width {
+        let totals = &mut totals[column..][..ROW_VECTORS * lanes];
+        let mut block = [isa.splat(T::ZERO); ROW_VECTORS];
+        for (index, total) in block.iter_mut().enumerate() {
+            *total = isa.load(&totals[index * lanes..]);
+        }
+        lane.for_each_place(
+            #[inline(always)]
+            |place| {
+                // The edge beside this one is the next member's.
+                if let Some(&next) = sources.get(place + 1) {
+                    prefetch_run(
+                        values.as_ptr().wrapping_add(next as usize * width + column),
+                        ROW_VECTORS * lanes,
+                    );
+                }
+                let (row, weight) = (
+                    &values[sources[place] as usize * width + column..][..ROW_VECTORS * lanes],
+                    weights[place],
+                );
+                for (index, total) in block.iter_mut().enumerate() {
+                    let values = weight.scale_lanes(isa, isa.load(&row[index * lanes..]));
+                    *total = O::lanewise::<I, T>(*total, values);
+                }
+            },
+        );
+        for (index, total) in block.into_iter().enumerate() {
+            isa.store(total, &mut totals[index * lanes..]);
+        }
+        column += ROW_VECTORS * lanes;
+    }
+    // The last vector may reach into the next row. Those lanes are dropped.
+    while column < width {
+        let mut total = load_padded(isa, &totals[column..]);
+        lane.for_each_place(
+            #[inline(always)]
+            |place| {
+                let row = load_padded(isa, &values[sources[place] as usize * width + column..]);
+                total = O::lanewise::<I, T>(total, weights[place].scale_lanes(isa, row));
+            },
+        );
+        let (mut room, len) = ([0_u64; WIDEST / 8], lanes.min(width - column));
+        let room = bytemuck::cast_slice_mut(&mut room);
+        isa.store(total, room);
+        totals[column..][..len].copy_from_slice(&room[..len]);
+        column += lanes;
+    }
+}
+
+/// Loads the start of `values`, and zeros past their end.
+#[inline(always)]
+fn load_padded<I: Isa, T: Element>(isa: I, values: &[T]) -> I::Vector<T> {
+    if values.len() >= lanes::<I, T>() {
+        return isa.load(values);
+    }
+    isa.load(bytemuck::cast_slice(&padded(bytemuck::cast_slice(values))))
+}
+
+#[inline(never)]
+fn padded(bytes: &[u8]) -> [u64; WIDEST / 8] {
+    let mut room = [0; WIDEST / 8];
+    bytemuck::cast_slice_mut(&mut room)[..bytes.len()].copy_from_slice(bytes);
+    room
+}

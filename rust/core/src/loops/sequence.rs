@@ -1,0 +1,231 @@
+//! Reducing one sequence of values, from a slice or from any layout.
+
+use super::tally::Tally;
+use super::widening::widening_sum;
+use super::{BLOCK_LEVEL, Kernel};
+use crate::base::element::Element;
+use crate::base::op::Op;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::STREAMED_BLOCKS;
+use crate::exec::TILE;
+use crate::view::{Rows, Source, Span};
+
+/// The running state of one sequence in tile order. Threads can share it in whole blocks.
+pub(crate) trait Sequence<T: Element>: Clone + Sync {
+    /// What a block comes to.
+    type Total: bytemuck::Pod + Sync;
+
+    fn kernel(&self) -> Kernel<T>;
+
+    /// How many values it has had.
+    fn count(&self) -> usize;
+
+    /// Takes in `span`.
+    fn take(&mut self, source: &Source<'_, T>, span: Span<'_>);
+
+    /// Takes in `values`, and stores its result after, or before, each.
+    fn scan(&mut self, is_exclusive: bool, values: &[T], out: &mut [T], scratch: &mut Scratch<T>);
+
+    /// Stores the total of each block of `span`, which has whole ones.
+    fn total_blocks(
+        kernel: Kernel<T>,
+        source: &Source<'_, T>,
+        span: Span<'_>,
+        totals: &mut [Self::Total],
+    );
+
+    /// Takes in whole blocks, where it has had only such.
+    fn take_blocks(&mut self, totals: &[Self::Total]);
+}
+
+impl<T: Element> Sequence<T> for Tally<T> {
+    type Total = T;
+
+    fn kernel(&self) -> Kernel<T> {
+        self.kernel
+    }
+
+    fn count(&self) -> usize {
+        Tally::count(self)
+    }
+
+    fn take(&mut self, source: &Source<'_, T>, span: Span<'_>) {
+        self.extend_from(source, span, &mut Scratch::default());
+    }
+
+    fn scan(&mut self, is_exclusive: bool, values: &[T], out: &mut [T], scratch: &mut Scratch<T>) {
+        self.scan_slice(is_exclusive, values, out, scratch);
+    }
+
+    fn total_blocks(kernel: Kernel<T>, source: &Source<'_, T>, span: Span<'_>, totals: &mut [T]) {
+        let (block, mut stage) = (kernel.span(BLOCK_LEVEL), Scratch::default());
+        if let Some(values) = source.borrow(span).filter(|_| kernel.is_streaming) {
+            return pieces(0..totals.len(), STREAMED_BLOCKS).for_each(|blocks| {
+                kernel.fold_long_rows(
+                    Rows::dense(values, block).skip(blocks.start),
+                    &mut stage,
+                    &mut totals[blocks],
+                );
+            });
+        }
+        for (values, total) in pieces(0..span.len(), block).zip(totals) {
+            *total = kernel.fold_span(source, span.slice(values), &mut stage);
+        }
+    }
+
+    fn take_blocks(&mut self, totals: &[T]) {
+        self.feed(BLOCK_LEVEL, totals);
+    }
+}
+
+impl<T: Element> Kernel<T> {
+    /// The tile-order result of `values`.
+    #[inline]
+    pub fn fold(self, values: &[T]) -> T {
+        match values {
+            [only] => *only,
+            _ if values.len() <= 16 => self.fold_short(values),
+            _ => self.fold_long(values),
+        }
+    }
+
+    #[inline]
+    fn fold_short(self, values: &[T]) -> T {
+        if values.len() <= self.tile() {
+            self.serial(self.identity(), values)
+        } else {
+            self.fold_long(values)
+        }
+    }
+
+    fn fold_long(self, values: &[T]) -> T {
+        if !self.is_ordered() {
+            return self.fold_unordered(self.identity(), values);
+        }
+        let mut tally = Tally::new(self);
+        tally.extend(values);
+        tally.result()
+    }
+
+    /// Stores the tile-order result of each row, of any length above one.
+    pub fn fold_long_rows(self, rows: Rows<'_, T>, scratch: &mut Scratch<T>, results: &mut [T]) {
+        let (tile, count) = (self.tile(), results.len());
+        let tiles = rows.len.div_ceil(tile);
+        if tiles == 1 || !self.is_ordered() {
+            self.fold_rows(rows, 8192 / size_of::<T>(), results);
+        } else if tiles <= tile {
+            let whole = rows.len / tile;
+            let totals = scratch.take(count * whole);
+            self.total_tiles_of_rows(rows, totals);
+            self.fold_rows(Rows::dense(totals, whole), 0, results);
+            if whole < tiles {
+                let (ends, totals) = (rows.columns(whole * tile..rows.len), &mut totals[..count]);
+                self.fold_rows(ends, 0, totals);
+                self.combine(results, totals);
+            }
+        } else {
+            for (index, result) in results.iter_mut().enumerate() {
+                *result = self.fold(rows.row(index));
+            }
+        }
+    }
+
+    /// As [`fold_long_rows`](Self::fold_long_rows), for products in rows of one tile to a block.
+    pub fn fold_product_rows(
+        self,
+        [a, b]: [Rows<'_, T>; 2],
+        scratch: &mut Scratch<T>,
+        results: &mut [T],
+    ) {
+        let (whole, rest) = (a.len / TILE, a.len % TILE);
+        let totals = scratch.take(results.len() * whole.max(rest + 1));
+        self.total_product_tiles([a, b], &mut totals[..results.len() * whole]);
+        self.fold_rows(Rows::dense(totals, whole), 0, results);
+        if rest > 0 {
+            let (totals, ends) = totals.split_at_mut(results.len());
+            for (row, ends) in ends.chunks_exact_mut(rest).take(results.len()).enumerate() {
+                multiply(&a.row(row)[whole * TILE..], &b.row(row)[whole * TILE..], ends);
+            }
+            self.fold_rows(Rows::dense(ends, rest), 0, totals);
+            self.combine(results, totals);
+        }
+    }
+
+    /// The tile-order result of `span`, on this thread.
+    pub fn fold_span(self, source: &Source<'_, T>, span: Span<'_>, stage: &mut Scratch<T>) -> T {
+        if let Some(values) = source.borrow(span) {
+            return self.fold(values);
+        }
+        let mut tally = Tally::new(self);
+        tally.extend_from(source, span, stage);
+        tally.result()
+    }
+}
+
+impl<T: Element> Tally<T> {
+    /// Feeds `values` to a single sequence.
+    pub fn extend(&mut self, values: &[T]) {
+        let (kernel, tile) = (self.kernel, self.kernel.tile());
+        if let (0, [first, ..]) = (self.count(), values) {
+            self.first = *first;
+        }
+        if !kernel.is_ordered() {
+            self.open()[0] = kernel.fold_unordered(self.open()[0], values);
+            return self.advance(0, values.len());
+        }
+        let (head, mut rest) = values.split_at(values.len().min(self.room(0) % tile));
+        self.feed(0, head);
+        let mut totals = [T::ZERO; TILE];
+        while rest.len() >= tile {
+            let tiles = self.room(1).min(rest.len() >> tile.trailing_zeros());
+            self.open()[1] = kernel.fold_tiles(self.open()[1], rest, &mut totals[..tiles]);
+            self.advance(1, tiles);
+            rest = &rest[tiles * tile..];
+        }
+        self.feed(0, rest);
+    }
+
+    /// Feeds `span` to a single sequence, on this thread.
+    pub fn extend_from(&mut self, source: &Source<'_, T>, span: Span<'_>, stage: &mut Scratch<T>) {
+        if self.kernel.op == Op::Sum
+            && span.len() > 1
+            && let Some(sum) = widening_sum(self.kernel.target, source, span)
+        {
+            self.open()[0] = self.open()[0].plus(sum);
+            return self.advance(0, span.len());
+        }
+        if let Some([a, b]) =
+            self.kernel.factors(source, span.into()).filter(|[a, b]| a.len == b.len)
+        {
+            return self.extend_products(a.row(0), b.row(0));
+        }
+        source.for_each(span, stage, |_, values| self.extend(values));
+    }
+
+    /// Feeds the products of `a` and `b` to a single sequence, whose kernel [fuses](Kernel::fuses).
+    pub fn extend_products(&mut self, a: &[T], b: &[T]) {
+        let (mut done, mut buffer) = (0, [T::ZERO; TILE]);
+        while done < a.len() {
+            let (a, b) = (&a[done..], &b[done..]);
+            let tiles = self.room(1).min(a.len() / TILE);
+            if self.room(0) == TILE && tiles > 0 {
+                let factors = [a, b].map(|values| Rows::dense(values, tiles * TILE));
+                self.kernel.total_product_tiles(factors, &mut buffer[..tiles]);
+                self.feed(1, &buffer[..tiles]);
+                done += tiles * TILE;
+            } else {
+                let products = &mut buffer[..a.len().min(self.room(0))];
+                multiply(a, b, products);
+                self.extend(products);
+                done += products.len();
+            }
+        }
+    }
+}
+
+fn multiply<T: Element>(a: &[T], b: &[T], products: &mut [T]) {
+    for ((product, &a), &b) in products.iter_mut().zip(a).zip(b) {
+        *product = a.times(b);
+    }
+}

@@ -1,0 +1,193 @@
+//! The inner loops that turn a tile's values into normalised ones.
+
+use fearless_simd::Simd;
+
+use super::Tile;
+use super::sums::Lanes;
+use crate::base::tuning::ROWS_AHEAD;
+use crate::simd::{Isa, LANES, Pack, Real, Target, prefetch_later, prefetch_run, vectorized};
+
+/// A row of this length is worth a loop with no checks in it.
+const LONG_ROW: usize = 6 * LANES;
+
+/// How a value `x` becomes its output. The slices have a number for each group.
+#[derive(Clone, Copy)]
+pub(crate) enum Formula<'a> {
+    /// `x · factor`.
+    Product { factor: &'a [f64] },
+    /// `x - greatest`.
+    Difference { greatest: &'a [f64] },
+    /// `(x - greatest) - log`.
+    LogSoftmax { greatest: &'a [f64], log: &'a [f64] },
+    /// `((x · scale - high) - low) · factor`, with these four in that order.
+    Standard([&'a [f64]; 4]),
+}
+
+/// A norm's scale and shift for each member of a tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Affine<'a, T> {
+    pub scale: Option<&'a [T]>,
+    pub shift: Option<&'a [T]>,
+}
+
+impl Formula<'_> {
+    /// Fills `out`, a dense buffer of the tile's part.
+    pub fn run<T: Real>(
+        self,
+        target: Target,
+        tile: Tile<'_, T>,
+        affine: Affine<'_, T>,
+        out: &mut [T],
+    ) {
+        macro_rules! map {
+            ($affine:expr, $numbers:expr, |$parameters:pat_param, $x:ident| $y:expr) => {
+                vectorized!(target, isa => {
+                    map(isa.simd(), tile, $numbers, $affine, out, #[inline(always)] |$parameters, $x| $y)
+                })
+            };
+        }
+        match self {
+            Self::Product { factor } => map!(None, [factor], |[factor], x| x * factor),
+            Self::Difference { greatest } => map!(None, [greatest], |[greatest], x| x - greatest),
+            Self::LogSoftmax { greatest, log } => {
+                map!(None, [greatest, log], |[greatest, log], x| (x - greatest) - log);
+            }
+            Self::Standard(numbers) => {
+                map!(Some(affine), numbers, |[scale, high, low, factor], x| {
+                    ((x * scale - high) - low) * factor
+                })
+            }
+        }
+    }
+}
+
+/// A row's last pack may spill into the next row, which is written afterwards.
+#[inline(always)]
+fn map<S: Simd, T: Real, const N: usize>(
+    simd: S,
+    tile: Tile<'_, T>,
+    numbers: [&[f64]; N],
+    affine: Option<Affine<'_, T>>,
+    out: &mut [T],
+    formula: impl Fn([Pack<S, T>; N], Pack<S, T>) -> Pack<S, T>,
+) {
+    let (is_norm, affine) = (affine.is_some(), affine.unwrap_or(Affine::NONE));
+    let (count, members) = (tile.part.count(), tile.part.members.len());
+    if tile.part.is_columns() {
+        for member in 0..members {
+            let out = &mut out[member * count..];
+            let mut group = 0;
+            while group < count {
+                let parameters = parameters(Lanes { simd, group, is_columns: true }, numbers);
+                prefetch_run(
+                    tile.rows.address((member + ROWS_AHEAD) * tile.rows.pitch + group),
+                    LANES,
+                );
+                let y = formula(parameters, tile.pack(simd, member, group));
+                let y = affine.apply(
+                    y,
+                    #[inline(always)]
+                    |all| Pack::splat(simd, all[member].into()),
+                );
+                y.store_start(&mut out[group..]);
+                group += LANES;
+            }
+        }
+        return;
+    }
+    // A norm has no other loop in which to wait for the memory of the next tile's outputs.
+    let (next_tile, all) = (is_norm.then_some(out.len()), tile.rows.row(0));
+    if let Some(len) = tile.part.short_row_len() {
+        let scale = Pack::load_start(simd, affine.scale.unwrap_or_default());
+        let shift = Pack::load_start(simd, affine.shift.unwrap_or_default());
+        let (mut values, mut out) = (all, out);
+        for group in 0..count {
+            if let Some(distance) = next_tile {
+                prefetch_later(out.as_ptr().wrapping_add(distance), LANES);
+            }
+            let parameters = parameters(Lanes { simd, group, is_columns: false }, numbers);
+            let y = formula(parameters, Pack::load_start(simd, values));
+            let y = if affine.scale.is_some() { y * scale } else { y };
+            let y = if affine.shift.is_some() { y + shift } else { y };
+            y.store_start(out);
+            (values, out) = (&values[len..], &mut out[len..]);
+        }
+        return;
+    }
+    for (group, row) in tile.part.rows().enumerate() {
+        let parameters = parameters(Lanes { simd, group, is_columns: false }, numbers);
+        let (values, out) = (&all[row.start..], &mut out[row.start..]);
+        let mut member = 0;
+        macro_rules! map_one_pack {
+            () => {{
+                let y = formula(parameters, Pack::load_start(simd, &values[member..]));
+                let y = affine.apply(
+                    y,
+                    #[inline(always)]
+                    |all| Pack::load_start(simd, &all[member..]),
+                );
+                y.store_start(&mut out[member..]);
+            }};
+        }
+        if row.len() >= LONG_ROW {
+            // From here on no store straddles two cache lines.
+            map_one_pack!();
+            member = LANES - out.as_ptr().addr() / size_of::<T>() % LANES;
+            let packs = values[member..row.len()].as_chunks().0;
+            let places = out[member..row.len()].as_chunks_mut().0;
+            let len = packs.len() * LANES;
+            let affine = Affine {
+                scale: affine.scale.map(|scale| &scale[member..][..len]),
+                shift: affine.shift.map(|shift| &shift[member..][..len]),
+            };
+            for (index, (pack, place)) in packs.iter().zip(places).enumerate() {
+                if let Some(distance) = next_tile {
+                    prefetch_later(place.as_ptr().wrapping_add(distance), LANES);
+                }
+                let y = formula(parameters, Pack::load(simd, pack));
+                affine
+                    .apply(
+                        y,
+                        #[inline(always)]
+                        |all| Pack::load(simd, &all.as_chunks().0[index]),
+                    )
+                    .store(place);
+            }
+            member += len;
+        }
+        while member < row.len() {
+            if let Some(distance) = next_tile {
+                prefetch_later(out.as_ptr().wrapping_add(distance + member), LANES);
+            }
+            map_one_pack!();
+            member += LANES;
+        }
+    }
+}
+
+#[inline(always)]
+fn parameters<S: Simd, T: Real, const N: usize>(
+    lanes: Lanes<S>,
+    numbers: [&[f64]; N],
+) -> [Pack<S, T>; N] {
+    let mut packs = [lanes.of(numbers[0]); N];
+    for index in 1..N {
+        packs[index] = lanes.of(numbers[index]);
+    }
+    packs
+}
+
+impl<T: Real> Affine<'_, T> {
+    pub const NONE: Self = Self { scale: None, shift: None };
+
+    #[inline(always)]
+    fn apply<S: Simd>(self, mut y: Pack<S, T>, pick: impl Fn(&[T]) -> Pack<S, T>) -> Pack<S, T> {
+        if let Some(scale) = self.scale {
+            y = y * pick(scale);
+        }
+        if let Some(shift) = self.shift {
+            y = y + pick(shift);
+        }
+        y
+    }
+}

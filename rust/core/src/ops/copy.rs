@@ -1,0 +1,221 @@
+//! Storing the elements of any view.
+
+use crate::base::element::{Element, with_width};
+use crate::base::error::{Result, require};
+use crate::base::heap::{try_grow, try_zeroed};
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{SQUARE_SIDE, STAGE};
+use crate::exec::{Crew, Engine};
+use crate::view::{
+    Axes, Axis, Claim, Encoding, Layout, Region, Sink, Source, Span, View, ViewMut, Walk,
+};
+
+impl Engine {
+    /// Copies the elements of `input` to `out`, which has its shape or is flat, and may be of a wider
+    /// type, or a mask if `input` is one. Where an element is absent, `out` is left as it is.
+    ///
+    /// ```
+    /// use tilefold::{Engine, View, ViewMut};
+    ///
+    /// let matrix = View::new(&[1, 2, 3, 4, 5, 6]).reshape(&[2, 3])?;
+    /// let mut out = [0_i64; 6];
+    /// Engine::new().copy_to(&matrix.transpose()?.times(10)?, &mut ViewMut::new(&mut out))?;
+    /// assert_eq!(out, [10, 40, 20, 50, 30, 60]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the type or shape of `out` doesn't fit, or it overlaps itself.
+    pub fn copy_to(&self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+        let to = out.layout().fit(input.layout().axes())?;
+        self.copy_with(input, Some(&to), out)
+    }
+
+    /// As [`copy_to`](Self::copy_to), in row-major order, whatever the two shapes are.
+    ///
+    /// # Errors
+    ///
+    /// If the type or size of `out` doesn't fit, or it overlaps itself.
+    pub fn copy(&self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+        let (size, room) = (input.layout().size(), out.layout().size());
+        require!(size == room, "out has {room} elements, but needs {size}");
+        let to = out.layout().fit(input.layout().axes()).ok();
+        self.copy_with(input, to.as_deref(), out)
+    }
+
+    /// `view`, with private copies of what it reads of the loans that an output overlaps. It goes on reading the
+    /// very elements of the output `in_place`, whose loan must then be marked as read.
+    ///
+    /// # Safety
+    ///
+    /// The `copies` must outlive the result.
+    #[doc(hidden)]
+    pub unsafe fn detach<'a>(
+        &self,
+        view: &View<'a>,
+        in_place: Option<&Layout>,
+        copies: &mut Vec<Vec<u64>>,
+    ) -> Result<View<'a>> {
+        let store = &mut |view: &View<'_>| {
+            let layout =
+                Layout::flat(view.layout().element_type().as_number(), view.layout().size())?;
+            let mut copy = try_zeroed::<u64>(layout.bytes().end.div_ceil(8))?;
+            self.copy_to(
+                view,
+                &mut ViewMut::with_layout(bytemuck::cast_slice_mut(&mut copy), layout)?,
+            )?;
+            let start = copy.as_mut_ptr().cast();
+            try_grow(copies, 1)?;
+            copies.push(copy);
+            Ok(start)
+        };
+        // SAFETY: the caller keeps the copies.
+        if view.is_overwritten() {
+            unsafe { view.detached(in_place, store) }
+        } else {
+            Ok(view.clone())
+        }
+    }
+
+    /// Checks the indices of the gathers in `input`, for a back end that then copies it in parts.
+    #[doc(hidden)]
+    pub fn check_indices(&self, input: &View<'_>) -> Result<()> {
+        self.call(&[input], || Ok(()))
+    }
+
+    /// Fills `out` with the row-major elements of `input` from `first` on. It checks no indices.
+    #[doc(hidden)]
+    pub fn copy_part(&self, input: &View<'_>, first: usize, out: &mut ViewMut<'_>) -> Result<()> {
+        let (from, to) = (input.layout().walk(), out.layout().walk());
+        let from = from.all().slice(first..first + to.len());
+        self.copy_regions(&[], input, [from.into(), to.all().into()], false, out)
+    }
+
+    /// `to` has the strides of `out` in the input's shape, if there are any.
+    fn copy_with(
+        &self,
+        input: &View<'_>,
+        to: Option<&[Axis]>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let from = input.layout().axes();
+        let (to_walk, from_walk) = match to {
+            Some(to) => Walk::pair_in_memory_order(to, from),
+            None => (out.layout().walk(), input.layout().walk()),
+        };
+        let crossing = to.and_then(|to| Crossing::find(from, to)).filter(|_| !input.is_masked());
+        let regions = crossing
+            .as_ref()
+            .map_or([from_walk.all().into(), to_walk.all().into()], Crossing::regions);
+        self.copy_regions(&[input], input, regions, crossing.is_some(), out)
+    }
+
+    fn copy_regions(
+        &self,
+        checked: &[&View<'_>],
+        input: &View<'_>,
+        [from, to]: [Region<'_>; 2],
+        is_crossing: bool,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let element = out.layout().element_type();
+        out.layout().check_writable_from(input.layout().element_type())?;
+        let element = element.as_number();
+        input.layout().element_type().check_widens_to(element)?;
+        // A thread would read a byte while another writes its own bits of it.
+        let is_lone = out.layout().encoding() == Encoding::Bit && input.is_overwritten();
+        let crew = |bytes| if is_lone { self.lone_crew(bytes) } else { self.crew(bytes) };
+        self.call(checked, || {
+            with_width!(element, T => {
+                let source = Source::<T>::bits_as(self, input, element);
+                // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
+                let to = unsafe { Sink::new(self, out).claim(to) };
+                match is_crossing {
+                    true => copy_squares(crew(from.len() * source.cost(false)), &source, from, to),
+                    false => copy_sequence(crew(from.len() * (source.cost(from.columns.is_contiguous()) + size_of::<T>())), &source, from.columns, to),
+                }
+            });
+            Ok(())
+        })
+    }
+}
+
+fn copy_sequence<T: Element>(
+    crew: Crew<'_>,
+    source: &Source<'_, T>,
+    from: Span<'_>,
+    to: Claim<'_>,
+) {
+    crew.run(to.by_columns(crew.task_len(from.len())), |(part, to)| {
+        let (from, presence) = (from.slice(part), source.presence::<i8>());
+        let (mut stage, mut flags) = (Scratch::default(), Scratch::default());
+        let piece_len = presence.map_or(to.piece_len(), |_| STAGE);
+        for (piece, to) in to.by_columns(piece_len) {
+            let from = from.slice(piece);
+            match (presence, source.borrow(from)) {
+                (Some(presence), _) => {
+                    to.copy_where(source.read(from, &mut stage), presence.read(from, &mut flags))
+                }
+                (None, Some(values)) => to.copy(values),
+                (None, None) => to.write(&mut stage, |values| source.copy(from, values)),
+            }
+        }
+    });
+}
+
+fn copy_squares<T: Element>(
+    crew: Crew<'_>,
+    source: &Source<'_, T>,
+    from: Region<'_>,
+    to: Claim<'_>,
+) {
+    let rows = from.rows.len();
+    let width = STAGE / SQUARE_SIDE.min(rows);
+    let copy = |from: Region<'_>, to: Claim<'_>| {
+        let mut stage = Scratch::default();
+        for (rows, band) in to.by_rows(SQUARE_SIDE) {
+            for (columns, square) in band.by_columns(width) {
+                square.write(&mut stage, |values| {
+                    source.copy(from.rows(rows.clone()).columns(columns), values)
+                });
+            }
+        }
+    };
+    if rows >= from.columns.len() {
+        let task_len = crew.task_len(rows).next_multiple_of(SQUARE_SIDE);
+        crew.run(to.by_rows(task_len), |(rows, to)| copy(from.rows(rows), to));
+    } else {
+        let task_len = crew.task_len(from.columns.len()).next_multiple_of(width);
+        crew.run(to.by_columns(task_len), |(columns, to)| copy(from.columns(columns), to));
+    }
+}
+
+/// A copy whose two sides run along different axes. The output runs along the columns, and the
+/// input along the innermost of the rows.
+struct Crossing {
+    rows: [Walk; 2],
+    columns: [Axis; 2],
+}
+
+impl Crossing {
+    fn find(from: &[Axis], to: &[Axis]) -> Option<Self> {
+        let closest = |axes: &[Axis]| (0..axes.len()).min_by_key(|&axis| axes[axis].spread());
+        let (down, across) = (closest(from)?, closest(to)?);
+        let is_long = from[down].len >= 8 && from[across].len >= 16 && from[across].stride != 0;
+        let rows = |axes: &[Axis]| {
+            let others = (0..axes.len()).filter(|&axis| axis != down && axis != across);
+            Walk::new(0, &others.chain([down]).map(|axis| axes[axis]).collect::<Axes>())
+        };
+        (down != across && is_long)
+            .then(|| Self { rows: [rows(from), rows(to)], columns: [from[across], to[across]] })
+    }
+
+    /// The input's elements, and the output's.
+    fn regions(&self) -> [Region<'_>; 2] {
+        [0, 1].map(|side| Region {
+            rows: self.rows[side].all(),
+            columns: Span::along(0, &self.columns[side]),
+        })
+    }
+}

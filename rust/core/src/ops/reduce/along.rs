@@ -1,0 +1,150 @@
+//! Reducing along some axes, or by segment.
+
+use super::finish::empty_value;
+use super::fold::Folder;
+use super::product::{product_needs, products};
+use crate::base::element::Arithmetic as _;
+use crate::base::element::Element as _;
+use crate::base::element::{with_element, with_float};
+use crate::base::error::Result;
+use crate::base::float_mode::in_default_mode;
+use crate::base::op::Op;
+use crate::exec::Engine;
+use crate::groups::Groups;
+use crate::loops::Kernel;
+use crate::loops::mean::mean_of;
+use crate::view::{Rows, Sink, Source, View, ViewMut};
+
+impl Engine {
+    /// Reduces `input` along `axes`, with the arithmetic in the type of `out`. A negative axis counts
+    /// from the end. `out` has the shape that is left, or keeps the axes with length 1, or is flat.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Op, View, ViewMut};
+    ///
+    /// let matrix = View::new(&[1, 2, 3, 4, 5, 6]).reshape(&[2, 3])?;
+    /// let mut means = [0.0_f64; 3];
+    /// Engine::new().along(Op::Mean, &matrix, &[0], &mut ViewMut::new(&mut means))?;
+    /// assert_eq!(means, [2.5, 3.5, 4.5]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If an axis is missing or named twice, or the type or shape of `out` doesn't fit.
+    pub fn along(
+        &self,
+        op: Op,
+        input: &View<'_>,
+        axes: &[isize],
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        if self.along_small_matrix(op, input, axes, out).is_some() {
+            return Ok(());
+        }
+        let groups = Groups::along(input.layout(), axes, out.layout())?;
+        self.reduce_checked(op, input, groups, out)
+    }
+
+    /// Reduces the rows `offsets[s]..offsets[s + 1]` of `input` to row `s` of `out`, for each `s`.
+    ///
+    /// # Errors
+    ///
+    /// If the offsets decrease or leave the input, or the type or shape of `out` doesn't fit.
+    pub fn reduce_segments(
+        &self,
+        op: Op,
+        input: &View<'_>,
+        offsets: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        op.check_types(input.layout().element_type(), out.layout().element_type())?;
+        let groups = Groups::segments(input.layout(), offsets, out.layout())?;
+        self.reduce_checked(op, input, groups, out)
+    }
+
+    /// The commonest small call goes straight to its inner loop. Any other, right or wrong, is left.
+    #[inline]
+    fn along_small_matrix(
+        &self,
+        op: Op,
+        input: &View<'_>,
+        axes: &[isize],
+        out: &mut ViewMut<'_>,
+    ) -> Option<()> {
+        let (is_down, kept, len) = match (input.layout().axes(), axes) {
+            ([rows, columns], [0 | -2]) => (true, columns.len, rows.len),
+            ([rows, columns], [1 | -1]) => (false, rows.len, columns.len),
+            ([row], [0 | -1]) => (false, 1, row.len),
+            _ => return None,
+        };
+        let (element, result) = (out.layout().element_type(), out.layout().axes());
+        let is_kept = |axis: usize| result[axis].len == kept && result[1 - axis].len == 1;
+        let fits = match result {
+            [flat] => flat.len == kept,
+            [_, _] => input.layout().rank() == 2 && is_kept(usize::from(is_down)),
+            _ => false,
+        };
+        (fits && kept > 0 && op != Op::Product && (op != Op::Mean || element.is_float()))
+            .then_some(())?;
+        with_element!(element, T => {
+            let kernel = Some(Kernel::<T>::new(self, op)).filter(|kernel| (2..=kernel.tile()).contains(&len))?;
+            let (values, results) = (self.short_slice(input)?, out.prefix_mut(kept)?);
+            in_default_mode(|| {
+                if is_down {
+                    results.fill(kernel.identity());
+                    kernel.fold_columns(Rows::dense(values, kept), len, results);
+                } else {
+                    kernel.fold_rows(Rows::dense(values, len), 0, results);
+                }
+                let is_mean = T::TYPE.is_float() && op == Op::Mean;
+                // A sum that overflowed needs another pass.
+                (!is_mean || results.iter().all(|sum| sum.is_finite())).then_some(())?;
+                results.iter_mut().filter(|_| is_mean).for_each(|sum| *sum = mean_of(*sum, len as i64));
+                Some(())
+            })
+        })
+    }
+
+    pub(super) fn reduce_checked(
+        &self,
+        op: Op,
+        input: &View<'_>,
+        groups: Groups<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        op.check_types(input.layout().element_type(), out.layout().element_type())?;
+        out.layout().check_writable()?;
+        self.reduce(op, input, groups, out)
+    }
+
+    /// Reduces `groups` in the type of `out`.
+    pub(super) fn reduce(
+        &self,
+        op: Op,
+        input: &View<'_>,
+        groups: Groups<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let (element, sink) = (out.layout().element_type(), Sink::new(self, out));
+        let is_ordered = element.is_float() && !matches!(op, Op::Min | Op::Max);
+        let groups = if is_ordered { groups } else { groups.in_any_order() };
+        self.call(&[input, groups.offsets().unwrap_or(input)], || {
+if is_ordered && op == Op::Product {
+return with_float!(element, T => {
+    let (kernel, source) = (Kernel::<T>::new(self, op), Source::new(self, input).absent_as(1.0));
+    groups.run(self, &product_needs(kernel, &source, &groups.grid()), sink, &|batch, out| {
+        batch.write(out, |batch, results| products(kernel, &source, batch, results));
+    })
+});
+}
+with_element!(element, T => {
+    let kernel = Kernel::<T>::new(self, op).for_len(self, input.layout().size());
+    let (folder, empty) = (Folder::new(kernel, Source::new(self, input)), empty_value(op, input));
+    groups.run(self, &folder.needs(self, &groups.grid()), sink, &|batch, out| {
+        batch.write(out, |batch, results| folder.results(batch, empty, results));
+    })
+})
+}).map(drop)
+    }
+}

@@ -1,0 +1,170 @@
+//! The totals of a batch of groups, from the loop that suits how they lie.
+
+use crate::base::element::Element;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{MAX_GROUP, STAGE, STRIP_BYTES};
+use crate::exec::{Engine, TILE};
+use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
+use crate::loops::tally::Tally;
+use crate::loops::{BLOCK_LEVEL, Kernel};
+use crate::ops::sequence::extend;
+use crate::view::{Region, Rows, Source};
+
+/// Combines the elements of a source. It is no floating product.
+#[derive(Clone, Copy)]
+pub(super) struct Folder<'a, T> {
+    pub kernel: Kernel<T>,
+    pub source: Source<'a, T>,
+}
+
+impl<'a, T: Element> Folder<'a, T> {
+    pub fn new(kernel: Kernel<T>, source: Source<'a, T>) -> Self {
+        Self { kernel, source: source.absent_as(kernel.identity()) }
+    }
+
+    pub fn needs(&self, engine: &Engine, grid: &Grid<'_>) -> Needs {
+        Needs {
+            // Long streams get more from memory.
+            elements: if self.kernel.is_streaming { 32 * STAGE } else { 4 * STAGE },
+            row_multiple: 2 * MAX_GROUP,
+            widths: 256..STRIP_BYTES / size_of::<T>(),
+            least_columns: 2,
+            whole: [self.kernel.span(BLOCK_LEVEL), self.kernel.tile()],
+            packed: STAGE / engine.weigh(1).min(256) / grid.groups.len().max(1),
+            ..Needs::rows(self.source.cost(grid.has_neighbours()))
+        }
+    }
+
+    /// Stores the total of each group.
+    pub fn totals(&self, batch: &mut Batch<'_>, totals: &mut [T]) {
+        let kernel = self.kernel;
+        if !batch.is_cut() {
+            self.fold(&batch.part, totals);
+        } else if let [total] = totals {
+            let mut tally = Tally::new(kernel);
+            extend(&mut tally, batch, &self.source);
+            *total = tally.result();
+        } else {
+            let tree = Tree {
+                leaf: kernel.tile(),
+                radix: if kernel.is_ordered() { kernel.tile() } else { 2 },
+                longest: usize::MAX,
+            };
+            batch.fold(tree, totals, &|part, totals| self.fold(part, totals), &|rows, totals| {
+                kernel.fold_long_columns(rows, totals)
+            });
+        }
+    }
+
+    /// As [`totals`](Self::totals), on this thread.
+    pub fn fold(&self, part: &Part<'_>, totals: &mut [T]) {
+        match (part.arrangement, part.members.len()) {
+            (_, 0) => totals.fill(self.kernel.identity()),
+            (Arrangement::Ragged(bounds), _) => self.fold_segments(part, bounds, totals),
+            (_, 1) => self.source.copy(part.region().transposed_if(!part.runs_down()), totals),
+            _ if part.runs_down() => self.fold_columns(part.region(), totals),
+            _ => self.fold_rows(part.region(), totals),
+        }
+    }
+
+    fn fold_segments(&self, part: &Part<'_>, bounds: &[i64], totals: &mut [T]) {
+        let (kernel, width, mut stage) = (self.kernel, part.groups.len(), Scratch::default());
+        let values = self.source.read(part.region(), &mut stage);
+        if !kernel.fold_segments(values, width, bounds, totals) {
+            return;
+        }
+        for (rows, totals) in part.segment_rows().zip(totals.chunks_exact_mut(width)) {
+            match (&values[rows.start * width..rows.end * width], totals) {
+                _ if rows.len() <= kernel.tile() => {}
+                (values, [total]) => *total = kernel.fold(values),
+                (values, totals) => kernel.fold_long_columns(values, totals),
+            }
+        }
+    }
+
+    fn fold_columns(&self, region: Region<'_>, totals: &mut [T]) {
+        let (kernel, width, len) = (self.kernel, totals.len(), region.rows.len());
+        let (mut stage, mut open) = (Scratch::default(), Scratch::default());
+        if !kernel.is_ordered() || len <= kernel.tile() {
+            totals.fill(kernel.identity());
+            return self.add_rows(region, &mut stage, totals);
+        }
+        let mut tally = Tally::of_columns(kernel, width, len, &mut open);
+        for tile in pieces(0..len, kernel.tile()) {
+            self.add_rows(region.rows(tile.clone()), &mut stage, &mut tally.open()[..width]);
+            tally.advance(0, tile.len());
+        }
+        tally.results(totals);
+    }
+
+    /// Combines the rows of `region` into `totals`, one after another.
+    #[inline(never)]
+    fn add_rows(&self, region: Region<'_>, stage: &mut Scratch<T>, totals: &mut [T]) {
+        let (kernel, across, down) = (self.kernel, region.columns.inner(), region.rows.inner());
+        // Runs that are short both ways are quickest to stage a member at a time.
+        let is_ragged =
+            across.len < 8.min(totals.len()) && across.len * down.len < 64 && totals.len() >= 64;
+        if let Some(factors) = kernel
+            .factors(&self.source, region)
+            .filter(|[_, scales]| scales.len == 1 && totals.len() >= 32)
+        {
+            kernel.add_scaled_rows(factors, region.rows.len(), totals);
+        } else if across.stride == 1 && down.stride >= 0 && !is_ragged && self.source.is_plain() {
+            region.for_each_rectangle(&mut |patch| {
+                let rows = self.source.patch(patch).expect("the source is plain");
+                kernel.fold_columns(
+                    rows,
+                    patch.rows.len,
+                    &mut totals[patch.index % patch.pitch..][..rows.len],
+                );
+            });
+        } else {
+            for rows in pieces(
+                0..region.rows.len(),
+                if is_ragged { 1 } else { STAGE.div_ceil(totals.len()) },
+            ) {
+                let values = self.source.read(region.rows(rows.clone()), stage);
+                kernel.fold_columns(Rows::dense(values, totals.len()), rows.len(), totals);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn fold_rows(&self, region: Region<'_>, totals: &mut [T]) {
+        let (kernel, len) = (self.kernel, region.columns.len());
+        let (mut stage, mut room) = (Scratch::default(), Scratch::default());
+        if totals.len() > 1
+            && region.columns.is_contiguous()
+            && region.rows.inner().stride >= 0
+            && self.source.is_plain()
+        {
+            region.for_each_rectangle(&mut |patch| {
+                let rows = self.source.patch(patch).expect("the source is plain");
+                kernel.fold_long_rows(
+                    rows,
+                    &mut room,
+                    &mut totals[patch.index / len..][..patch.rows.len],
+                );
+            });
+        } else if (TILE..=TILE * TILE).contains(&len)
+            && let Some(factors) =
+                kernel.factors(&self.source, region).filter(|[_, second]| second.len == len)
+        {
+            kernel.fold_product_rows(factors, &mut room, totals);
+        } else if len <= STAGE / 2 && totals.len() > 1 {
+            // Short rows fill the lanes with rows, and longer ones with their tiles.
+            for rows in pieces(
+                0..totals.len(),
+                if len < 4 * TILE { (STAGE / len).max(MAX_GROUP) } else { STAGE / len },
+            ) {
+                let values = self.source.read(region.rows(rows.clone()), &mut stage);
+                kernel.fold_long_rows(Rows::dense(values, len), &mut room, &mut totals[rows]);
+            }
+        } else {
+            for (index, total) in totals.iter_mut().enumerate() {
+                *total = kernel.fold_span(&self.source, region.row(index), &mut stage);
+            }
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Reductions. Each result is the tile-order result of its own elements, in row-major order.
+
+mod along;
+mod arg;
+mod finish;
+mod fold;
+mod partials;
+mod product;
+mod top;
+mod whole;
+
+pub(super) use finish::{count_present, empty_value};
+pub use partials::partials_shape;
+pub(super) use product::product_needs;

@@ -1,0 +1,77 @@
+//! Floating products of groups.
+
+use crate::base::element::Element;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{PRODUCT_LANES, STAGE};
+use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
+use crate::loops::product::{Levels, Product, Products, Scaled};
+use crate::loops::{BLOCK_LEVEL, Kernel};
+use crate::ops::sequence::extend;
+use crate::simd::Real;
+use crate::view::{Rows, Source};
+
+/// The needs of a product of `source`, whose loops want many groups side by side.
+pub(crate) fn product_needs<T: Element>(
+    kernel: Kernel<T>,
+    source: &Source<'_, T>,
+    grid: &Grid<'_>,
+) -> Needs {
+    Needs {
+        widths: PRODUCT_LANES..PRODUCT_LANES,
+        least_columns: 2,
+        short: 16 * kernel.tile(),
+        whole: [kernel.span(BLOCK_LEVEL); 2],
+        packed: STAGE,
+        ..Needs::rows(source.cost(grid.has_neighbours()) + 3 * size_of::<T>())
+    }
+}
+
+/// Stores the product of each group.
+pub(super) fn products<T: Real>(
+    kernel: Kernel<T>,
+    source: &Source<'_, T>,
+    batch: &mut Batch<'_>,
+    results: &mut [T],
+) {
+    if matches!(batch.part.arrangement, Arrangement::Rows) {
+        for (group, result) in results.iter_mut().enumerate() {
+            let mut product = Product::new(kernel);
+            extend(&mut product, &mut batch.narrowed(batch.part.group(group)), source);
+            *result = product.levels.total::<T>().rounded();
+        }
+        return;
+    }
+    let update = |part: &Part<'_>, totals: &mut [Scaled]| {
+        let (mut products, mut stage) = (Products::new(kernel), Scratch::default());
+        part.for_each_strip(PRODUCT_LANES, &mut |strip, first| {
+            let (region, width) =
+                (strip.region().transposed_if(!strip.runs_down()), strip.groups.len());
+            products.restart(width);
+            for rows in pieces(0..region.rows.len(), STAGE / width) {
+                let values =
+                    source.read(region.rows(rows.clone()).transposed_if(width == 1), &mut stage);
+                products.take(Rows::dense(values, width), rows.len(), None);
+            }
+            totals[first..][..width]
+                .iter_mut()
+                .enumerate()
+                .for_each(|(lane, total)| *total = products.total(lane));
+        });
+    };
+    let merge = |rows: &mut [Scaled], totals: &mut [Scaled]| {
+        let width = totals.len();
+        for (column, total) in totals.iter_mut().enumerate() {
+            let mut levels = Levels::EMPTY;
+            rows[column..].iter().step_by(width).for_each(|&entry| levels.push(kernel, 0, entry));
+            *total = levels.total::<T>();
+        }
+    };
+    let (tree, mut totals) = (
+        Tree { leaf: kernel.tile(), radix: kernel.tile(), longest: usize::MAX },
+        Scratch::default(),
+    );
+    let totals = totals.take_any(results.len());
+    batch.fold(tree, totals, &update, &merge);
+    results.iter_mut().zip(totals).for_each(|(result, total)| *result = total.rounded());
+}

@@ -1,0 +1,300 @@
+//! Finding the `k` least or greatest elements of each group.
+//!
+//! Values become integer keys, of which the greatest is the best. A long group is first reduced to the
+//! best key of each stretch. The `k`th best of those is a floor under the answer, so only about `k`
+//! stretches are looked into. Short groups lie side by side, and give up one element in each pass.
+
+use num_traits::AsPrimitive;
+
+use crate::base::element::Arithmetic as _;
+use crate::base::element::Element;
+use crate::base::error::{Result, invalid, require};
+use crate::base::heap::try_zeroed;
+use crate::base::op::Op;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{
+    FEW_CANDIDATES, SHORT_TOP_GROUP, SHORT_TOP_STEPS, STAGE, TOP_PIECE, TOP_STAGED, TOP_STRETCH,
+};
+use crate::exec::Engine;
+use crate::groups::{Batch, Groups, Needs, Part, Rooms, Split};
+use crate::loops::keys::{Ranked, skip_lesser, take_greatest, to_keys, top_keys, with_ranked};
+use crate::simd::Target;
+use crate::view::{Axes, Axis, Claim, Sink, Source, View, ViewMut};
+
+impl Engine {
+    /// Writes the positions along `axis` of the `k` least or greatest elements, the best first. NaN is
+    /// the greatest value, ties come in order of position, and -1 follows the last element present. `out`
+    /// holds `I32` or `I64`, and has the input's shape but for `k` on that axis.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Op, View, ViewMut};
+    ///
+    /// let mut best = [0; 3];
+    /// Engine::new().top(Op::Max, &View::new(&[2, 9, 4, 9]), 0, &mut ViewMut::new(&mut best))?;
+    /// assert_eq!(best, [1, 3, 2]);
+    ///
+    /// let (rows, mut flat) = (View::new(&[2, 9, 4, 7, 1, 8]).reshape(&[2, 3])?, [0; 4]);
+    /// Engine::new().top(Op::Max, &rows, 1, &mut ViewMut::new(&mut flat))?;
+    /// assert_eq!(flat, [1, 2, 2, 0]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `op` is neither `Min` nor `Max`, the axis is missing or shorter than `k`, or `out` doesn't fit.
+    pub fn top(&self, op: Op, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
+        require!(matches!(op, Op::Min | Op::Max), "op = {op}, but only MIN and MAX have an index");
+        let (layout, index) = (input.layout(), input.layout().resolve_axis("axis", axis)?);
+        let split = Split::of(layout.axes(), 1 << index);
+        let Split { kept, reduced, .. } = &split;
+        out.layout().check_positions("out", reduced[0].len)?;
+        let mut result = Axes::from_slice(layout.axes());
+        result[index].len = match out.layout().axes() {
+            axes if axes.len() == result.len() => axes[index].len,
+            _ => out.layout().size().checked_div(Axis::count(kept)).unwrap_or(0),
+        };
+        let fitted = out.layout().fit(&result).ok().filter(|_| result[index].len <= reduced[0].len);
+        let Some(mut out_axes) = fitted else {
+            let mut shape: Vec<_> = layout.shape().iter().map(usize::to_string).collect();
+            let len = std::mem::replace(&mut shape[index], "k".into());
+            return Err(invalid!(
+                "out has shape {:?}, but needs shape [{}] with k at most {len}, or one axis of as many elements",
+                out.layout().shape(),
+                shape.join(", ")
+            ));
+        };
+        let ranks = out_axes.remove(index);
+        self.find_top(op, input, &Groups::with_places(&split, &out_axes, ranks), ranks.len, out)
+    }
+
+    fn find_top(
+        &self,
+        op: Op,
+        input: &View<'_>,
+        groups: &Groups<'_>,
+        k: usize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let (is_empty, sink) = (out.layout().size() == 0, Sink::new(self, out));
+        self.call(&[input, groups.offsets().unwrap_or(input)], || with_ranked!(input.value_type(), T => {
+    let greatest = if T::TYPE.is_float() { T::from_f64(f64::NAN) } else { T::GREATEST };
+    let (worst, flip) = if op == Op::Max { (T::LEAST, 0) } else { (greatest, -1) };
+    let source = Source::<T>::new(self, input).absent_as(worst);
+    if is_empty { Ok(()) } else { Search { target: self.target, source, flip, k }.run(self, groups, sink) }
+}))
+    }
+}
+
+/// A key and a position in one number, of which the least is the best.
+type Candidate = i128;
+
+/// Ranks after every element, and has the position -1.
+const NONE: Candidate = Candidate::MAX;
+
+/// The best `k` of the candidates that it is given. It keeps up to twice as many between its sortings.
+struct Best<'a> {
+    room: &'a mut [Candidate],
+    len: usize,
+    k: usize,
+    /// No lesser key can be among the best.
+    floor: i64,
+}
+
+impl<'a> Best<'a> {
+    fn room_for(k: usize) -> usize {
+        2 * k + 32
+    }
+
+    fn new(room: &'a mut [Candidate], k: usize) -> Self {
+        Self { room, len: 0, k, floor: i64::MIN }
+    }
+
+    #[inline]
+    fn offer(&mut self, key: i64, position: usize) {
+        self.room[self.len] = Candidate::from(!key) << 64 | position as Candidate;
+        self.len += 1;
+        if self.len == self.room.len() {
+            let (_, last, _) = self.room.select_nth_unstable(self.k - 1);
+            // Positions only grow, so from now on an equal key loses.
+            let floor = (!(*last >> 64) as i64).saturating_add(1);
+            (self.floor, self.len) = (self.floor.max(floor), self.k);
+        }
+    }
+
+    /// The `k` best in order, filled up with [`NONE`].
+    fn finish(self) -> &'a [Candidate] {
+        self.room[self.len..self.len.max(self.k)].fill(NONE);
+        sort_best(&mut self.room[..self.len.max(self.k)], self.k)
+    }
+}
+
+fn sort_best(candidates: &mut [Candidate], k: usize) -> &[Candidate] {
+    if candidates.len() > 2 * k {
+        candidates.select_nth_unstable(k - 1);
+        candidates[..k].sort_unstable();
+    } else {
+        candidates.sort_unstable();
+    }
+    &candidates[..k]
+}
+
+struct Search<'a, T: Ranked> {
+    target: Target,
+    /// Absent elements read as the worst value.
+    source: Source<'a, T>,
+    flip: T::Key,
+    k: usize,
+}
+
+impl<T: Ranked> Search<'_, T> {
+    fn run(&self, engine: &Engine, groups: &Groups<'_>, sink: Sink<'_>) -> Result<()> {
+        let (grid, k, room_len) = (groups.grid(), self.k, Best::room_for(self.k));
+        let (len, cost) = (grid.members.len(), 2 * size_of::<T>());
+        // The parts' candidates must be few beside the input.
+        let part_len = (TOP_PIECE / engine.weigh(1)).max(1024 * k).max(len / 1024);
+        let needs = match len <= SHORT_TOP_GROUP && len * k <= SHORT_TOP_STEPS {
+            true => Needs {
+                elements: 2 * STAGE,
+                widths: 16..16,
+                least_columns: 16,
+                short: usize::MAX,
+                ..Needs::rows(cost * (k + 1))
+            },
+            false => Needs {
+                elements: TOP_STAGED,
+                whole: [2 * part_len; 2],
+                ..Needs::rows(cost + cost * 64 * k / len)
+            },
+        };
+        let is_many = room_len > FEW_CANDIDATES;
+        let rooms =
+            Rooms::new(if is_many { engine.threads() } else { 0 }, || try_zeroed(room_len))?;
+        let with_room = |work: &mut dyn FnMut(&mut [Candidate])| match is_many {
+            true => rooms.with(|room| work(room)),
+            false => work(Scratch::default().take_any(room_len)),
+        };
+        let parts = Rooms::new(if len > 2 * part_len { engine.threads() } else { 0 }, || {
+            try_zeroed(len.div_ceil(part_len) * k)
+        })?;
+        groups
+            .run(engine, &needs, sink, &|batch, out| {
+                if batch.part.is_columns() {
+                    self.side_by_side(batch, out);
+                } else if batch.is_cut() {
+                    parts.with(|found| {
+                        let found = &mut found[..batch.part.members.len().div_ceil(part_len) * k];
+                        batch.map(part_len, found, &|part, found| {
+                            for (members, found) in
+                                pieces(part.members.clone(), part_len).zip(found.chunks_mut(k))
+                            {
+                                with_room(&mut |room| {
+                                    found.copy_from_slice(
+                                        self.search(&part.with_members(members.clone()), room),
+                                    )
+                                });
+                            }
+                        });
+                        emit(sort_best(found, k), out);
+                    });
+                } else {
+                    let mut out = out;
+                    with_room(&mut |room| self.one_by_one(batch, room, &mut out));
+                }
+            })
+            .map(drop)
+    }
+
+    /// Short groups are staged together, since they may share cache lines.
+    fn one_by_one(&self, batch: &Batch<'_>, room: &mut [Candidate], out: &mut Claim<'_>) {
+        let part = &batch.part;
+        if part.count() == 1 || part.len() > TOP_STAGED {
+            return (0..part.count()).for_each(|group| {
+                emit(self.search(&part.group(group), room), out.columns(group..group + 1))
+            });
+        }
+        let (mut stage, mut flags) = (Scratch::default(), Scratch::default());
+        let values = batch.read(&self.source, &mut stage);
+        let flags = self.source.presence().map(|presence| batch.read(&presence, &mut flags));
+        for (group, row) in part.rows().enumerate() {
+            let (mut best, first) = (
+                Best::new(room, self.k),
+                part.members.start + if part.groups.len() == 1 { row.start } else { 0 },
+            );
+            self.sift(&values[row.clone()], flags.map(|flags| &flags[row]), first, &mut best);
+            emit(best.finish(), out.columns(group..group + 1));
+        }
+    }
+
+    /// The best of the first group of `part`.
+    fn search<'r>(&self, part: &Part<'_>, room: &'r mut [Candidate]) -> &'r [Candidate] {
+        let (mut best, mut stage, mut flags) =
+            (Best::new(room, self.k), Scratch::default(), Scratch::default());
+        let is_direct = self.source.borrow(part.line(0)).is_some();
+        for piece in pieces(part.members.clone(), if is_direct { TOP_PIECE } else { TOP_STAGED }) {
+            let span = part.with_members(piece.clone()).line(0);
+            let flags = self.source.presence().map(|presence| presence.read(span, &mut flags));
+            self.sift(self.source.read(span, &mut stage), flags, piece.start, &mut best);
+        }
+        best.finish()
+    }
+
+    /// Offers those `values` that may be among the best. The first has the position `start`.
+    fn sift(&self, values: &[T], flags: Option<&[i8]>, start: usize, best: &mut Best<'_>) {
+        let stretch = (values.len() / (8 * self.k)).max(values.len() / 1024).next_power_of_two();
+        let (stretch, flip) = (stretch.clamp(TOP_STRETCH.start, TOP_STRETCH.end), self.flip);
+        let (count, mut scratch) = (values.len().div_ceil(stretch), Scratch::<i64>::default());
+        let (tops, sorted) = scratch.take(2 * count).split_at_mut(count);
+        top_keys(self.target, values, flip, stretch, tops);
+        if tops.iter().filter(|&&top| top > best.floor).count() >= self.k {
+            sorted.copy_from_slice(tops);
+            best.floor = *sorted.select_nth_unstable(count - self.k).1;
+        }
+        for (&top, part) in tops.iter().zip(pieces(0..values.len(), stretch)) {
+            let mut next = part.start;
+            while top >= best.floor && next < part.end {
+                let run = skip_lesser(self.target, &values[next..part.end], flip, best.floor);
+                let run = next + run.start..next + run.end;
+                for (index, value) in run.clone().zip(&values[run.clone()]) {
+                    let key = value.key(flip).as_();
+                    if key >= best.floor && flags.is_none_or(|flags| flags[index] != 0) {
+                        best.offer(key, start + index);
+                    }
+                }
+                next = run.end;
+            }
+        }
+    }
+
+    /// Gives each group a lane.
+    fn side_by_side(&self, batch: &Batch<'_>, out: Claim<'_>) {
+        let (width, mut stage, mut room, mut found) =
+            (batch.part.count(), Scratch::default(), Scratch::default(), Scratch::default());
+        let values = batch.read(&self.source, &mut stage);
+        let (keys, places) = room.take(2 * values.len()).split_at_mut(values.len());
+        to_keys(self.target, values, self.flip, keys);
+        (0..)
+            .zip(places.chunks_exact_mut(width))
+            .for_each(|(row, places)| places.fill(T::Key::from_raw(row)));
+        if let Some(presence) = self.source.presence::<i8>() {
+            for (place, &flag) in
+                places.iter_mut().zip(batch.read(&presence, &mut Scratch::default()))
+            {
+                *place = if flag == 0 { -T::Key::ONE } else { *place };
+            }
+        }
+        let found = found.take(self.k * width);
+        take_greatest(self.target, width, keys, places, found);
+        out.store(found);
+    }
+}
+
+/// Writes the positions of the `best` of one group.
+fn emit(best: &[Candidate], out: Claim<'_>) {
+    let mut scratch = Scratch::default();
+    for (ranks, out) in out.transposed_if(true).by_columns(STAGE) {
+        let positions = scratch.take(ranks.len());
+        positions.iter_mut().zip(&best[ranks]).for_each(|(to, &found)| *to = found as i64);
+        out.store(positions);
+    }
+}

@@ -1,0 +1,140 @@
+//! Reducing all of a slice or a view.
+
+use std::panic::resume_unwind;
+
+use crate::base::element::Arithmetic as _;
+use crate::base::element::{Element, ElementType, Scalar, with_element, with_float, with_width};
+use crate::base::error::{Result, require};
+use crate::base::float_mode::in_default_mode;
+use crate::base::op::Op;
+use crate::base::tuning::ONE_THREAD_BYTES;
+use crate::exec::Engine;
+use crate::groups::{Groups, Split};
+use crate::loops::Kernel;
+use crate::loops::mean::mean_of;
+use crate::loops::operator::{Add, Operator};
+use crate::loops::tally::Tally;
+use crate::ops::call::one_result;
+use crate::view::{View, same_shape};
+
+impl Engine {
+    /// The tile-order sum of `values`. Integers wrap.
+    ///
+    /// ```
+    /// assert_eq!(tilefold::Engine::new().sum(&[1.5, 2.0, 3.0]), 6.5);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If there are more than [`MAX_ELEMENTS`](crate::MAX_ELEMENTS) values, or memory runs out.
+    #[inline]
+    pub fn sum<T: Element>(&self, values: &[T]) -> T {
+        // One short tile is not worth a call.
+        if (2..=32.min(1 << self.tuning.tile_bits)).contains(&values.len()) {
+            return in_default_mode(|| Add::serial(T::ZERO, values));
+        }
+        let sum = self.sum_bytes(T::TYPE, bytemuck::cast_slice(values));
+        T::from_raw(sum.to_bits())
+    }
+
+    /// Not generic, so that other crates don't compile the kernels again.
+    fn sum_bytes(&self, element: ElementType, bytes: &[u8]) -> Scalar {
+        with_element!(element, T => {
+            let values: &[T] = bytemuck::cast_slice(bytes);
+            if bytes.len() > ONE_THREAD_BYTES {
+                let sum = self.whole(Op::Sum, &View::new(values), element);
+                sum.unwrap_or_else(|error| resume_unwind(Box::new(error)))
+            } else {
+                in_default_mode(|| Kernel::new(self, Op::Sum).fold(values).into())
+            }
+        })
+    }
+
+    /// Reduces all of `input` in row-major tile order, with the arithmetic in `result`. An empty
+    /// input gives the identity. So integers wrap in `result`, and `I64` gives their true sum.
+    ///
+    /// # Errors
+    ///
+    /// If the input does not [widen](ElementType::check_widens_to) to `result`, or a mean's
+    /// `result` is an integer type.
+    pub fn whole(&self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
+        op.check_types(input.layout().element_type(), result)?;
+        with_element!(result, T => if let Some(values) = self.short_slice::<T>(input).filter(|_| op != Op::Product) {
+            let total = in_default_mode(|| Kernel::new(self, op).fold(values));
+            match op {
+                Op::Mean if total.is_finite() => return Ok(in_default_mode(|| mean_of(total, values.len() as i64)).into()),
+                Op::Mean => {}
+                _ => return Ok(total.into()),
+            }
+        });
+        let (own, is_extreme) = (input.value_type(), matches!(op, Op::Min | Op::Max));
+        if is_extreme && own.is_integer() && result.is_integer() && own.width() < result.width() {
+            // Narrow lanes are quicker, and only their identity may stand for another value.
+            let (extreme, identity) = (
+                self.reduce_whole(op, input, own)?,
+                with_width!(own, T => Kernel::<T>::new(self, op).identity().into()),
+            );
+            if extreme != identity {
+                return Ok(Scalar::from_bits(result, extreme.to_whole().cast_unsigned()));
+            }
+        }
+        self.reduce_whole(op, input, result)
+    }
+
+    fn reduce_whole(&self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
+        one_result(result, |out| {
+            self.reduce(op, input, Groups::of(&Split::whole(input.layout()), out.layout())?, out)
+        })
+    }
+
+    /// The sum of `a.times(b)`, for two views of one shape and type. Bytes give the exact `I64`.
+    ///
+    /// ```
+    /// use tilefold::{Engine, View};
+    ///
+    /// let dot = Engine::new().dot(&View::new(&[1.0, 2.0]), &View::new(&[3.0, 4.0]))?;
+    /// assert_eq!(dot.get(), Some(11.0));
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the shapes or types differ, or the type is neither floating nor `I8`.
+    pub fn dot(&self, a: &View<'_>, b: &View<'_>) -> Result<Scalar> {
+        let (first, second) = (a.layout(), b.layout());
+        let element = first.element_type();
+        require!(
+            element == second.element_type(),
+            "a holds {element}, but b holds {}",
+            second.element_type()
+        );
+        require!(
+            same_shape(first.axes(), second.axes()),
+            "a has shape {:?}, but b has {:?}",
+            first.shape(),
+            second.shape()
+        );
+        if element == ElementType::I8 {
+            return self.whole(Op::Sum, &a.times(b)?, ElementType::I64);
+        }
+        require!(element.is_float(), "dot takes float, double or byte, not {element}");
+        with_float!(element, T => {
+            let mut tally = Tally::new(Kernel::<T>::new(self, Op::Sum));
+            if let Some((a, b)) = self.short_slice(a).zip(b.as_slice()).filter(|_| tally.kernel.fuses()) {
+                return Ok(in_default_mode(|| {
+                    tally.extend_products(a, b);
+                    tally.result().into()
+                }));
+            }
+        });
+        self.whole(Op::Sum, &a.times(b)?, element)
+    }
+
+    /// The elements of `view`, if they are a slice that one thread should take with no more ado.
+    #[inline]
+    pub(crate) fn short_slice<'a, T: Element>(&self, view: &'a View<'_>) -> Option<&'a [T]> {
+        view.as_slice().filter(|values| {
+            !self.is_rehearsing && self.weigh(size_of_val(*values)) <= ONE_THREAD_BYTES
+        })
+    }
+}

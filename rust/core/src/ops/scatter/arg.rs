@@ -1,0 +1,107 @@
+//! Which edge gives each slot its minimum or maximum: a scatter finds the extremes, and a second pass
+//! the first edge that attains each.
+
+use super::arguments::{Shape, Values};
+use super::edges::Edges;
+use super::output::write_all;
+use super::runs::rounds;
+use crate::base::element::{Element, with_element};
+use crate::base::error::{Result, require};
+use crate::base::heap::try_zeroed;
+use crate::base::op::Op;
+use crate::exec::Engine;
+use crate::loops::Kernel;
+use crate::loops::scatter::batch::{Carried, EdgeBatch, load_once};
+use crate::view::{View, ViewMut};
+
+/// What a slot with no edge gets.
+const NO_EDGE: i64 = -1;
+
+impl Engine {
+    /// Sets each element of `out`, which holds `i32` or `i64`, to the first edge whose value is what
+    /// [`scatter_reduce`](Self::scatter_reduce) would give there, or to -1 if it has none.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Op, View, ViewMut};
+    ///
+    /// let (values, index) = (View::new(&[4, 9, 9]), View::new(&[0, 0, 0]));
+    /// let mut out = [0; 2];
+    /// Engine::new().scatter_arg(Op::Max, &values, &index, &mut ViewMut::new(&mut out))?;
+    /// assert_eq!(out, [1, -1]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `op` is not `Min` or `Max`, an index is out of range, the types or shapes don't fit, or
+    /// memory runs out.
+    pub fn scatter_arg(
+        &self,
+        op: Op,
+        values: &View<'_>,
+        index: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        require!(matches!(op, Op::Min | Op::Max), "op = {op}, but arg takes MIN or MAX");
+        let shape = Shape::of(values.layout(), out.layout())?;
+        out.layout().check_positions("out", shape.rows)?;
+        let targets = shape.index(index)?;
+        self.call(&[values, index], || {
+            let edges =
+                Edges { width: shape.width, ..Edges::new(self, Values::Of(values), targets) };
+            targets.check(self)?;
+            if out.layout().size() == 0 {
+                return Ok(());
+            }
+            let mut firsts = try_zeroed(out.layout().size())?;
+            with_element!(values.value_type(), T => {
+                edges.find_firsts::<T>(Kernel::new(self, op), &mut firsts)?;
+            });
+            write_all(self, &firsts, out);
+            Ok(())
+        })
+    }
+}
+
+impl Edges<'_> {
+    fn find_firsts<T: Element>(&self, kernel: Kernel<T>, firsts: &mut [i64]) -> Result<()> {
+        let mut extremes = try_zeroed(firsts.len())?;
+        for round in rounds(self.engine, firsts.len()) {
+            extremes[round.clone()].fill(kernel.identity());
+            firsts[round].fill(NO_EDGE);
+        }
+        self.combine_all(kernel, &mut extremes);
+        for round in self.rounds::<T>() {
+            round.for_each_batch(kernel, usize::MAX, &mut |batch| {
+                mark_firsts(batch, self.width, &extremes, firsts);
+            });
+        }
+        Ok(())
+    }
+}
+
+/// `extremes` and `firsts` have rows of `pitch` elements.
+fn mark_firsts<T: Element>(
+    batch: EdgeBatch<'_, T>,
+    pitch: usize,
+    extremes: &[T],
+    firsts: &mut [i64],
+) {
+    let Carried::Each(values) = batch.carried else { unreachable!("each edge has its own row") };
+    let (width, slots) = (batch.width, extremes.len() / pitch);
+    for (edge, slot) in batch.targets.iter().map(load_once).enumerate() {
+        if slot >= slots {
+            continue;
+        }
+        for column in 0..width {
+            let (from, to) = (edge * width + column, slot * pitch + batch.first_column + column);
+            // Few values attain an extreme, so the branch is well predicted.
+            if values[from].attains(extremes[to])
+                && firsts[to] == NO_EDGE
+                && batch.present.is_none_or(|flags| flags[from] != 0)
+            {
+                firsts[to] = (batch.first_edge + edge) as i64;
+            }
+        }
+    }
+}

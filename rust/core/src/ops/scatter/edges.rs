@@ -1,0 +1,240 @@
+//! The edges of a scatter, and their reading as slices for the inner loops.
+
+use std::ops::Range;
+
+use super::arguments::Values;
+use super::index::{Index, IndexBuffers, NOWHERE, all_below};
+use super::numbers::SlotNumbers;
+use super::runs::Runs;
+use crate::base::element::Element;
+use crate::base::op::Op;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::STAGE;
+use crate::exec::Engine;
+use crate::loops::Kernel;
+use crate::loops::scatter::batch::{Carried, EdgeBatch};
+use crate::simd::vectorized;
+use crate::view::{Region, Source, Span, View, Walk, shrink};
+
+/// Edge `i` carries row `i` or `picks[i]` of the values, times `weights[i]`, to slot `targets[i]`.
+#[derive(Clone, Copy)]
+pub(super) struct Edges<'a> {
+    pub engine: &'a Engine,
+    pub runs: Runs<'a>,
+    pub values: Values<'a>,
+    pub picks: Option<Index<'a>>,
+    pub weights: Option<&'a View<'a>>,
+    pub targets: Index<'a>,
+    /// Single values whose absent elements count as absent targets.
+    pub target_mask: Option<&'a View<'a>>,
+    /// Other numbers for the targets, in a private table.
+    pub numbers: Option<&'a SlotNumbers>,
+    /// Whether what each edge carries is multiplied by `SHRINKING`.
+    pub shrinks: bool,
+    /// The elements in a row.
+    pub width: usize,
+}
+
+/// Room for targets that can't be borrowed.
+#[derive(Default)]
+pub(super) struct TargetBuffers {
+    given: IndexBuffers,
+    present: Scratch<i8>,
+    masked: Scratch<i32>,
+    renumbered: Scratch<i32>,
+}
+
+#[derive(Default)]
+struct BatchBuffers<T> {
+    targets: TargetBuffers,
+    picks: IndexBuffers,
+    values: Scratch<T>,
+    weights: Scratch<T>,
+    present: Scratch<i8>,
+}
+
+impl<'a> Edges<'a> {
+    /// An edge with a single value for each of `targets`.
+    #[inline]
+    pub fn new(engine: &'a Engine, values: Values<'a>, targets: Index<'a>) -> Self {
+        let runs = Runs::single(0..targets.len());
+        Self {
+            engine,
+            runs,
+            values,
+            picks: None,
+            weights: None,
+            targets,
+            target_mask: None,
+            numbers: None,
+            shrinks: false,
+            width: 1,
+        }
+    }
+
+    /// Whether an edge that has a target may lack some of its elements.
+    pub fn has_absent_values(&self) -> bool {
+        self.target_mask.is_none() && self.values.view().is_some_and(View::is_masked)
+    }
+
+    /// Cuts the edges into rounds, and pauses before each.
+    pub fn rounds<T: Element>(&self) -> impl Iterator<Item = Self> {
+        // Rows that need no staging go a vector at a time.
+        let is_borrowed = self.borrow_values::<T>(None).is_some();
+        let steps = if is_borrowed { self.width.div_ceil(8) } else { self.width };
+        self.runs.rounds(self.engine, steps).map(|runs| Self { runs, ..*self })
+    }
+
+    /// The arguments themselves, as one batch, if they are slices. It lasts until the next pause.
+    #[inline]
+    pub fn borrow<T: Element>(&self) -> Option<EdgeBatch<'a, T>> {
+        let targets = self
+            .targets
+            .view
+            .as_slice()
+            .filter(|_| self.numbers.is_none() && self.target_mask.is_none())?;
+        let picks = match self.picks {
+            Some(picks) => Some(picks.view.as_slice()?),
+            None => None,
+        };
+        Some(EdgeBatch::new(0, targets, self.borrow_values(picks)?, self.width))
+    }
+
+    #[inline]
+    pub fn borrow_values<'s, T: Element>(&self, picks: Option<&'s [i32]>) -> Option<Carried<'s, T>>
+    where
+        'a: 's,
+    {
+        match self.values {
+            Values::Constant(value) => value.get().map(Carried::Constant),
+            Values::Of(view) => {
+                let table = view.as_slice().filter(|_| self.weights.is_none() && !self.shrinks)?;
+                Some(picks.map_or(Carried::Each(table), |picks| Carried::Picked { table, picks }))
+            }
+        }
+    }
+
+    /// The targets of some `edges`, which must fit a staging buffer.
+    pub fn read_targets<'s>(&self, edges: Range<usize>, buffers: &'s mut TargetBuffers) -> &'s [i32]
+    where
+        'a: 's,
+    {
+        let mut targets = self.targets.read(self.engine, edges.clone(), &mut buffers.given);
+        if let Some(view) = self.target_mask
+            && let Some(presence) = Source::<f64>::new(self.engine, view).presence::<i8>()
+        {
+            let flags = presence.read(view.layout().walk().span(edges), &mut buffers.present);
+            let masked = buffers.masked.take(flags.len());
+            vectorized!(self.engine.target, _isa => {
+                for ((masked, &target), &flag) in masked.iter_mut().zip(targets).zip(flags) {
+                    *masked = target | if flag == 0 { NOWHERE } else { 0 };
+                }
+            });
+            targets = masked;
+        }
+        self.numbers.map_or(targets, |numbers| numbers.look_up(targets, &mut buffers.renumbered))
+    }
+
+    /// Calls `visit` on the edges in order, at most `most` at a time, with no pause. Returns whether
+    /// it met them all: it may leave out a batch that picks a row out of range.
+    pub fn for_each_batch<T: Element>(
+        &self,
+        kernel: Kernel<T>,
+        most: usize,
+        visit: &mut dyn FnMut(EdgeBatch<'_, T>),
+    ) -> bool {
+        if let Some(all) = self.borrow() {
+            self.runs.pieces(most).for_each(|edges| visit(all.slice(edges)));
+            return true;
+        }
+        let (engine, width, mut buffers) = (self.engine, self.width, BatchBuffers::default());
+        let is_borrowed = self.borrow_values::<T>(None).is_some();
+        let most = most.min(if is_borrowed { STAGE } else { STAGE.div_ceil(width) });
+        let mut is_complete = true;
+        for edges in self.runs.pieces(most) {
+            let targets = self.read_targets(edges.clone(), &mut buffers.targets);
+            let picks =
+                self.picks.map(|picks| picks.read(engine, edges.clone(), &mut buffers.picks));
+            if let Some(mut carried) = self.borrow_values(picks) {
+                if picks.is_none() {
+                    carried = carried.slice(edges.clone(), width);
+                }
+                visit(EdgeBatch::new(edges.start, targets, carried, width));
+                continue;
+            }
+            let values = self.values.view().expect("a constant has the output's type");
+            let (picks_view, picked);
+            let (view, rows) = match picks {
+                None => (values, edges.clone()),
+                Some(picks)
+                    if all_below(engine.target, picks, self.picks.map_or(0, |all| all.limit)) =>
+                {
+                    picks_view = View::new(picks);
+                    picked = values
+                        .picked(&picks_view)
+                        .expect("a batch is no larger than a row or a stage");
+                    (&picked, 0..edges.len())
+                }
+                Some(_) => {
+                    is_complete = false;
+                    continue;
+                }
+            };
+            let (first, row) = view.layout().axes().split_first().expect("values have rows");
+            let (rows, row) = (Span::along(0, first).slice(rows), Walk::new(0, row));
+            let source = Source::new(engine, view).absent_as(neutral(kernel));
+            for columns in pieces(0..width, STAGE) {
+                // Single values go as one long row, which is what staging is quickest at.
+                let region = if width == 1 {
+                    rows.into()
+                } else {
+                    Region { rows, columns: row.span(columns.clone()) }
+                };
+                let values = buffers.values.take(region.len());
+                source.copy(region, values);
+                let present = source
+                    .presence()
+                    .filter(|_| self.has_absent_values())
+                    .map(|flags| flags.read(region, &mut buffers.present));
+                if let Some(weights) = self.weights {
+                    let walk = weights.layout().walk();
+                    let weights = Source::new(engine, weights);
+                    let weights = weights.read(walk.span(edges.clone()), &mut buffers.weights);
+                    weigh(values, weights, present, neutral(kernel));
+                }
+                if self.shrinks {
+                    shrink(values);
+                }
+                let batch =
+                    EdgeBatch::new(edges.start, targets, Carried::Each(values), columns.len());
+                visit(EdgeBatch { present, first_column: columns.start, ..batch });
+            }
+        }
+        is_complete
+    }
+}
+
+/// The value that changes no total. That of a floating sum is `-0.0`: adding `+0.0` would lose a sign.
+fn neutral<T: Element>(kernel: Kernel<T>) -> T {
+    let is_floating_sum = T::TYPE.is_float() && matches!(kernel.op, Op::Sum | Op::Mean);
+    if is_floating_sum { T::from_raw(1 << (T::BITS - 1)) } else { kernel.identity() }
+}
+
+/// Multiplies each row of `values` by its weight. Absent elements stay `neutral`.
+fn weigh<T: Element>(values: &mut [T], weights: &[T], present: Option<&[i8]>, neutral: T) {
+    assert!(T::TYPE.is_float(), "weights widen to no other type");
+    match values.len() / weights.len() {
+        1 => {
+            values.iter_mut().zip(weights).for_each(|(value, &weight)| *value = value.times(weight))
+        }
+        width => {
+            for (row, &weight) in values.chunks_exact_mut(width).zip(weights) {
+                row.iter_mut().for_each(|value| *value = value.times(weight));
+            }
+        }
+    }
+    for (value, &flag) in values.iter_mut().zip(present.unwrap_or_default()) {
+        *value = if flag == 0 { neutral } else { *value };
+    }
+}

@@ -1,0 +1,169 @@
+//! Arguments that hold indices into another array.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::runs::Runs;
+use crate::base::element::ElementType;
+use crate::base::error::{Error, Result, invalid, require};
+use crate::base::scratch::Scratch;
+use crate::base::tuning::SHORT_SCATTER;
+use crate::exec::Engine;
+use crate::simd::{Isa, Target, lanes, vectorized};
+use crate::view::{Integers, Source, Span, View};
+
+/// The most rows that an index can choose from, so that inner loops need only `i32`s.
+pub(super) const MAX_SLOTS: usize = 1 << 31;
+
+/// What an index reads as if it is absent, or doesn't fit 31 bits. Inner loops skip it.
+pub(super) const NOWHERE: i32 = -1;
+
+/// Indices of any integer type, that must be below `limit`.
+#[derive(Clone, Copy)]
+pub(super) struct Index<'a> {
+    pub name: &'static str,
+    pub view: &'a View<'a>,
+    pub limit: usize,
+}
+
+#[derive(Default)]
+pub(super) struct IndexBuffers {
+    wide: Scratch<i64>,
+    narrow: Scratch<i32>,
+}
+
+impl<'a> Index<'a> {
+    #[inline]
+    pub fn new(name: &'static str, view: &'a View<'a>, limit: usize) -> Result<Self> {
+        view.layout().check_integers(name)?;
+        view.layout().only_axis(name)?;
+        require!(
+            limit <= MAX_SLOTS,
+            "{name} chooses from {limit} rows, which passes the limit of 2^31"
+        );
+        Ok(Self { name, view, limit })
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.view.layout().size()
+    }
+
+    /// Checks that the argument `other`, which has `len` elements, has one for each index.
+    pub fn check_len(self, other: &str, len: usize) -> Result<()> {
+        let (name, needed) = (self.name, self.len());
+        require!(len == needed, "{other} has {len} elements, but {name} has {needed}");
+        Ok(())
+    }
+
+    /// The indices of `range`, unchecked. They must fit a staging buffer.
+    pub fn read<'s>(
+        self,
+        engine: &Engine,
+        range: Range<usize>,
+        buffers: &'s mut IndexBuffers,
+    ) -> &'s [i32]
+    where
+        'a: 's,
+    {
+        if let Some(indices) = self.view.as_slice() {
+            return &indices[range];
+        }
+        let span = Span::along(0, &self.view.layout().axes()[0]).slice(range);
+        if self.view.value_type() != ElementType::I64 {
+            return Source::new(engine, self.view)
+                .absent_as(NOWHERE)
+                .read(span, &mut buffers.narrow);
+        }
+        let source = Source::new(engine, self.view).absent_as(i64::from(NOWHERE));
+        let wide = source.read(span, &mut buffers.wide);
+        let narrow = buffers.narrow.take(wide.len());
+        vectorized!(engine.target, _isa => {
+            for (narrow, &wide) in narrow.iter_mut().zip(wide) {
+                *narrow = if wide.cast_unsigned() >> 31 == 0 { wide as i32 } else { NOWHERE };
+            }
+        });
+        narrow
+    }
+
+    /// Checks the indices that are present, and reports the first that is out of range.
+    #[inline]
+    pub fn check(self, engine: &Engine) -> Result<()> {
+        if self.len() <= SHORT_SCATTER
+            && self
+                .view
+                .as_slice()
+                .is_some_and(|indices| all_below(engine.target, indices, self.limit))
+        {
+            return Ok(());
+        }
+        Integers::index(engine, self.name, self.view)?.check_below(engine, self.limit)
+    }
+
+    /// As [`check`](Self::check), for the indices of some `runs`.
+    pub fn check_runs(self, engine: &Engine, runs: Runs<'_>) -> Result<()> {
+        for round in runs.rounds(engine, 1) {
+            let are_valid = |indices: &[i32]| {
+                are_below(
+                    engine.target,
+                    round.pieces(usize::MAX).map(|run| &indices[run]),
+                    self.limit,
+                )
+            };
+            if !self.view.as_slice().is_some_and(are_valid) {
+                let integers = Integers::index(engine, self.name, self.view)?;
+                round
+                    .pieces(usize::MAX)
+                    .try_for_each(|run| integers.check_range(engine, run, self.limit))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Checks `name[position]`, which holds `index`.
+#[inline]
+pub(super) fn check_index(name: &str, position: usize, index: i64, limit: usize) -> Result<usize> {
+    let row = usize::try_from(index).ok().filter(|&row| row < limit);
+    row.ok_or_else(|| Error::outside(name, position, index, limit))
+}
+
+/// Whether all `indices` are from 0 to below `limit`.
+pub(super) fn all_below(target: Target, indices: &[i32], limit: usize) -> bool {
+    are_below(target, [indices].into_iter(), limit)
+}
+
+fn are_below<'a>(target: Target, runs: impl Iterator<Item = &'a [i32]>, limit: usize) -> bool {
+    let (lowest, highest) = vectorized!(target, isa => extremes(isa, runs));
+    lowest >= 0 && i64::from(highest) < limit as i64
+}
+
+#[inline(always)]
+fn extremes<'a, I: Isa>(isa: I, runs: impl Iterator<Item = &'a [i32]>) -> (i32, i32) {
+    let lanes = lanes::<I, i32>();
+    let (mut lowest, mut highest) = (isa.splat(0), isa.splat(-1));
+    macro_rules! take {
+        ($indices:expr) => {{
+            let indices: I::Vector<i32> = $indices;
+            (lowest, highest) = (lowest.min(indices), highest.max(indices));
+        }};
+    }
+    for run in runs {
+        if run.len() < lanes {
+            for &index in run {
+                take!(isa.splat(index));
+            }
+            continue;
+        }
+        for indices in run.chunks_exact(lanes) {
+            take!(isa.load(indices));
+        }
+        take!(isa.load(&run[run.len() - lanes..]));
+    }
+    (lowest.reduce_min(), highest.reduce_max())
+}
+
+pub(super) fn changed_meanwhile(index: Index<'_>) -> Error {
+    invalid!("{} was changed by another thread during the call", index.name)
+}

@@ -1,0 +1,164 @@
+//! Scatter. Each output takes its contributions one at a time, in edge order, so every form gives
+//! the bits of the plain serial loop. Only a `crowded` float slot is summed in `f64` instead.
+//!
+//! A call checks its `arguments` and describes them as `edges`, which are combined `in_place`, or through
+//! a `private` copy of the rows that they hit. A `plan` may keep them `grouped` by output instead.
+
+mod arg;
+mod arguments;
+mod computed;
+mod crowded;
+mod edges;
+mod events;
+mod grouped;
+mod in_place;
+mod index;
+mod numbers;
+mod output;
+mod owners;
+mod plan;
+mod private;
+mod runs;
+mod sort;
+mod weights;
+
+pub use arguments::Values;
+pub use events::Events;
+pub use plan::{EdgeGroups, ScatterPlan};
+pub use weights::EdgeWeights;
+
+use crate::base::element::with_element;
+use crate::base::error::{Result, require};
+use crate::base::op::Op;
+use crate::exec::Engine;
+use crate::loops::scatter::slots::Start;
+use crate::view::{View, ViewMut};
+use arguments::{Shape, check_line, check_types};
+use edges::Edges;
+use index::Index;
+
+impl Engine {
+    /// Combines row `i` of `values` into row `index[i]` of `out`, for each `i` in turn. An absent
+    /// value or index contributes nothing.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Op, View, ViewMut};
+    ///
+    /// let (values, index) = (View::new(&[5, 7, 9]), View::new(&[2, 0, 2]));
+    /// let mut out = [100; 3];
+    /// Engine::new().scatter_into(Op::Sum, &values, &index, &mut ViewMut::new(&mut out))?;
+    /// assert_eq!(out, [107, 100, 114]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `op` is `Mean`, an index is out of range, or the types or shapes don't fit.
+    pub fn scatter_into(
+        &self,
+        op: Op,
+        values: &View<'_>,
+        index: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        op.check_not_mean("into")?;
+        self.scatter_checked(op, Start::Output, values, index, out)
+    }
+
+    /// As [`scatter_into`](Self::scatter_into), but an element that is hit gets the result of its
+    /// own contributions alone, and `op` may be `Mean`.
+    ///
+    /// # Errors
+    ///
+    /// If an index is out of range, or the types or shapes don't fit, or memory runs out.
+    pub fn scatter_reduce(
+        &self,
+        op: Op,
+        values: &View<'_>,
+        index: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.scatter_checked(op, Start::Identity, values, index, out)
+    }
+
+    fn scatter_checked(
+        &self,
+        op: Op,
+        start: Start,
+        values: &View<'_>,
+        index: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        check_types(op, values.layout(), out.layout())?;
+        let shape = Shape::of(values.layout(), out.layout())?;
+        let targets = shape.index(index)?;
+        self.call(&[values, index], || {
+            let edges =
+                Edges { width: shape.width, ..Edges::new(self, Values::Of(values), targets) };
+            targets.check(self)?;
+            edges.scatter(op, start, out).map(drop)
+        })
+    }
+
+    /// Adds `values[pre[i]]`, or without `pre` `values[i]`, to `out[post[i]]`, for each `i` in turn.
+    ///
+    /// # Errors
+    ///
+    /// If an index is out of range, an argument has more than one axis, or lengths or types differ.
+    pub fn scatter_sum(
+        &self,
+        values: Values<'_>,
+        pre: Option<&View<'_>>,
+        post: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let name = if pre.is_none() && matches!(values, Values::Of(_)) { "index" } else { "post" };
+        self.add_edges(values, pre, (name, post), false, out)
+    }
+
+    /// Adds 1 to `out[index[i]]`, for each `i`.
+    ///
+    /// # Errors
+    ///
+    /// If an index is out of range, or an argument has more than one axis.
+    pub fn count(&self, index: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+        let one = with_element!(out.layout().element_type(), T => T::from(true).into());
+        self.add_edges(Values::Constant(one), None, ("index", index), false, out)
+    }
+
+    /// As [`scatter_sum`](Self::scatter_sum), whose errors call `post` by its `name`. If `out` `is_new`, and is
+    /// thrown away after an error, the indices are checked as they are used, which saves a pass.
+    #[doc(hidden)]
+    pub fn add_edges(
+        &self,
+        values: Values<'_>,
+        pre: Option<&View<'_>>,
+        (name, post): (&'static str, &View<'_>),
+        is_new: bool,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let targets = Index::new(name, post, check_line(out.layout())?)?;
+        let picks = match (values.check("values", out.layout())?, pre) {
+            (Some(len), Some(pre)) => {
+                pre.check_all_present("pre")?;
+                let picks = Index::new("pre", pre, len)?;
+                targets.check_len("pre", picks.len())?;
+                Some(picks)
+            }
+            (Some(len), None) => targets.check_len("values", len).map(|()| None)?,
+            (None, pre) => {
+                require!(pre.is_none(), "pre has nothing to choose from a constant");
+                None
+            }
+        };
+        let inputs = [post, pre.unwrap_or(post), values.view().unwrap_or(post)];
+        self.call(&inputs, || {
+            let edges = Edges { picks, ..Edges::new(self, values, targets) };
+            let check = || picks.iter().chain([&targets]).try_for_each(|index| index.check(self));
+            if !is_new {
+                check()?;
+            }
+            if edges.scatter(Op::Sum, Start::Output, out)? || !is_new { Ok(()) } else { check() }
+        })
+    }
+}

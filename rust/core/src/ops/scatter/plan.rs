@@ -1,0 +1,413 @@
+//! A fixed set of edges, checked and arranged once.
+
+use std::fmt;
+use std::iter::repeat_n;
+use std::num::NonZeroUsize;
+
+use super::arguments::{Shape, Values, check_types};
+use super::edges::Edges;
+use super::grouped::Grouped;
+use super::index::{Index, IndexBuffers, all_below, changed_meanwhile};
+use super::output::append;
+use super::runs::rounds;
+use super::sort::{Items, Sort};
+use super::weights::{EdgeWeights, weights_like};
+use crate::base::element::{ElementType, with_element};
+use crate::base::error::{Result, invalid, require};
+use crate::base::heap::try_with_capacity;
+use crate::base::op::Op;
+use crate::base::ranges::pieces;
+use crate::base::tuning::STAGE;
+use crate::exec::Engine;
+use crate::loops::Kernel;
+use crate::loops::scatter::slots::Start;
+use crate::simd::InstructionSet;
+use crate::view::{Layout, View, ViewMut};
+
+/// Edges from `pre[i]` to `post[i]`, to scatter along many times. It gives the bits of
+/// [`Engine::scatter_into`] on the edges, and takes about 8 bytes for an edge at most, beside its weight.
+///
+/// ```
+/// use tilefold::{Engine, Op, ScatterPlan, View, ViewMut};
+///
+/// let engine = Engine::new();
+/// let plan = ScatterPlan::new(&engine, &View::new(&[0, 2, 2]), &View::new(&[1, 1, 0]), 3, 3)?;
+/// let mut out = [0.0_f32; 3];
+/// plan.scatter_into(&engine, Op::Sum, &View::new(&[1.0_f32, 2.0, -3.0]), &mut ViewMut::new(&mut out))?;
+/// assert_eq!(out, [-3.0, -2.0, 0.0]);
+/// # Ok::<(), tilefold::Error>(())
+/// ```
+pub struct ScatterPlan {
+    in_size: usize,
+    out_size: usize,
+    edge_count: usize,
+    order: Order,
+    /// In that order.
+    weights: Option<EdgeWeights>,
+}
+
+enum Order {
+    /// As they were given. `pre` is dropped if edge `i` starts at input `i`.
+    Given {
+        pre: Option<Vec<i32>>,
+        post: Vec<i32>,
+    },
+    Grouped(Grouped),
+}
+
+/// The edges of each output in their first order, as compressed sparse rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EdgeGroups {
+    /// Output `i` has the sources from `offsets[i]` to `offsets[i + 1]`.
+    pub offsets: Vec<u32>,
+    /// The input that each edge starts from.
+    pub sources: Vec<u32>,
+}
+
+impl ScatterPlan {
+    /// Checks and copies the edges among `in_size` inputs and `out_size` outputs.
+    ///
+    /// # Errors
+    ///
+    /// If an index is out of range or absent, the lengths differ, a size passes 2^31, or memory runs out.
+    pub fn new(
+        engine: &Engine,
+        pre: &View<'_>,
+        post: &View<'_>,
+        in_size: usize,
+        out_size: usize,
+    ) -> Result<Self> {
+        let (pre, post) = (Index::new("pre", pre, in_size)?, Index::new("post", post, out_size)?);
+        engine.call(&[pre.view, post.view], || Self::arrange(engine, pre, post, None))
+    }
+
+    /// As [`new`](Self::new), where edge `i` carries its row times `weights[i]`. Both are converted to
+    /// the output's type first, and the product is rounded before it is combined.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Op, ScatterPlan, View, ViewMut};
+    ///
+    /// // The matrix [[0, 2], [3, 4]], times the vector [10, 1].
+    /// let (columns, rows) = (View::new(&[1, 0, 1]), View::new(&[0, 1, 1]));
+    /// let engine = Engine::new();
+    /// let matrix = ScatterPlan::weighted(&engine, &columns, &rows, &View::new(&[2.0, 3.0, 4.0]), 2, 2)?;
+    /// let mut out = [0.0; 2];
+    /// matrix.scatter_into(&engine, Op::Sum, &View::new(&[10.0, 1.0]), &mut ViewMut::new(&mut out))?;
+    /// assert_eq!(out, [2.0, 34.0]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `new`, and unless there is one floating weight for each edge.
+    pub fn weighted(
+        engine: &Engine,
+        pre: &View<'_>,
+        post: &View<'_>,
+        weights: &View<'_>,
+        in_size: usize,
+        out_size: usize,
+    ) -> Result<Self> {
+        let (pre, post) = (Index::new("pre", pre, in_size)?, Index::new("post", post, out_size)?);
+        let element = weights.layout().element_type();
+        require!(element.is_float(), "weights holds {element}, but must hold float or double");
+        post.check_len("weights", weights.layout().only_axis("weights")?.len)?;
+        weights.check_all_present("weights")?;
+        engine.call(&[pre.view, post.view, weights], || {
+            Self::arrange(engine, pre, post, Some(weights))
+        })
+    }
+
+    fn arrange(
+        engine: &Engine,
+        pre: Index<'_>,
+        post: Index<'_>,
+        weights: Option<&View<'_>>,
+    ) -> Result<Self> {
+        let (in_size, out_size, edge_count) = (pre.limit, post.limit, post.len());
+        post.check_len("pre", pre.len())?;
+        require!(edge_count <= 1 << 31, "{edge_count} edges pass the limit of 2^31");
+        pre.view.check_all_present("pre")?;
+        post.view.check_all_present("post")?;
+        // Grouping turns random updates of the output into random reads of the input. That gains
+        // nothing where either has hardly any edges to a row.
+        let (order, weights) = if edge_count > 0 && edge_count >= 2 * in_size.max(out_size) {
+            pre.check(engine)?;
+            let (grouped, weights) = Grouped::new(engine, pre, post, weights)?;
+            (Order::Grouped(grouped), weights)
+        } else {
+            let pre = (!is_identity(engine, pre)).then(|| checked_copy(engine, pre)).transpose()?;
+            let order = Order::Given { pre, post: checked_copy(engine, post)? };
+            let copy = |weights: &View<'_>| {
+                weights_like!(weights, W => {
+                    let mut copy = try_with_capacity::<W>(edge_count)?;
+                    append(engine, weights, edge_count, &mut copy);
+                    copy
+                })
+            };
+            (order, weights.map(copy).transpose()?)
+        };
+        Ok(Self { in_size, out_size, edge_count, order, weights })
+    }
+
+    /// The number of input rows.
+    pub fn in_size(&self) -> usize {
+        self.in_size
+    }
+
+    /// The number of output rows.
+    pub fn out_size(&self) -> usize {
+        self.out_size
+    }
+
+    /// The type of the weights, if there are any.
+    pub fn weight_type(&self) -> Option<ElementType> {
+        self.weights.as_ref().map(|weights| match weights {
+            EdgeWeights::F32(_) => ElementType::F32,
+            EdgeWeights::F64(_) => ElementType::F64,
+        })
+    }
+
+    /// The heap memory that the plan holds.
+    pub fn heap_bytes(&self) -> usize {
+        let edges = match &self.order {
+            Order::Given { pre, post } => {
+                size_of_val(&**post) + pre.as_deref().map_or(0, size_of_val)
+            }
+            Order::Grouped(grouped) => grouped.heap_bytes(),
+        };
+        edges + self.weight_type().map_or(0, |element| element.width() * self.edge_count)
+    }
+
+    /// The edges grouped by output, for other back ends.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn groups(&self) -> Result<EdgeGroups> {
+        on_own_engine(|engine| match &self.order {
+            Order::Given { pre, post } => {
+                let (post, pre) = (View::new(post), pre.as_deref().map(View::new));
+                let sort = Sort::count(engine, Index::new("post", &post, self.out_size)?)?;
+                let sources =
+                    sort.sorted::<i32>(pre.as_ref().map_or(Items::EdgeNumbers, Items::Elements))?;
+                let mut offsets = try_with_capacity(sort.offsets.len())?;
+                offsets.extend(sort.offsets.iter().map(|&offset| offset as u32));
+                Ok(EdgeGroups { offsets, sources: bytemuck::cast_vec(sources) })
+            }
+            Order::Grouped(grouped) => {
+                let offsets = grouped.offsets(engine)?;
+                Ok(EdgeGroups { sources: grouped.by_slot(&offsets, grouped.sources())?, offsets })
+            }
+        })
+    }
+
+    /// The weights, if there are any, in the order of the sources of [`groups`](Self::groups).
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn grouped_weights(&self) -> Result<Option<EdgeWeights>> {
+        let regroup = |weights: View<'_>| {
+            on_own_engine(|engine| match &self.order {
+                Order::Given { post, .. } => {
+                    let post = View::new(post);
+                    let sort = Sort::count(engine, Index::new("post", &post, self.out_size)?)?;
+                    weights_like!(weights, W => sort.sorted::<W>(Items::Elements(&weights))?)
+                }
+                Order::Grouped(grouped) => weights_like!(weights, W => {
+                    let weights = weights.as_slice::<W>().expect("they are a vector");
+                    grouped.by_slot(&grouped.offsets(engine)?, weights)?
+                }),
+            })
+        };
+        self.weights.as_ref().map(EdgeWeights::view).map(regroup).transpose()
+    }
+
+    /// A plan with no edges that refuses the same calls, for a back end to rehearse them on.
+    #[doc(hidden)]
+    pub fn outline(&self) -> Self {
+        let weights = self.weights.as_ref().map(|weights| match weights {
+            EdgeWeights::F32(_) => EdgeWeights::F32(Vec::new()),
+            EdgeWeights::F64(_) => EdgeWeights::F64(Vec::new()),
+        });
+        let order = Order::Given { pre: Some(Vec::new()), post: Vec::new() };
+        Self { edge_count: 0, order, weights, ..*self }
+    }
+
+    fn check(&self, op: Op, values: &Layout, out: &Layout) -> Result<()> {
+        check_types(op, values, out)?;
+        let element = out.element_type();
+        if let Some(weight) = self.weight_type().filter(|weight| !weight.widens_to(element)) {
+            let needed = weight.wider_types(|_| true);
+            return Err(invalid!(
+                "out holds {element}, but the plan's {weight} weights need {needed}"
+            ));
+        }
+        let Shape { rows, slots, .. } = Shape::of(values, out)?;
+        let (in_size, out_size) = (self.in_size, self.out_size);
+        require!(rows == in_size, "values has {rows} rows, but the plan's inSize is {in_size}");
+        let slots = slots.unwrap_or(out_size);
+        require!(slots == out_size, "out has {slots} rows, but the plan's outSize is {out_size}");
+        Ok(())
+    }
+
+    /// As [`Engine::scatter_into`], with row `pre[i]` of `values` going to row `post[i]` of `out`.
+    ///
+    /// # Errors
+    ///
+    /// If `op` is `Mean`, the types or shapes don't fit the plan and each other, or memory runs out.
+    pub fn scatter_into(
+        &self,
+        engine: &Engine,
+        op: Op,
+        values: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        op.check_not_mean("into")?;
+        self.check(op, values.layout(), out.layout())?;
+        engine.call(&[values], || self.scatter(engine, op, Start::Output, values, out))
+    }
+
+    /// As [`Engine::scatter_reduce`], with row `pre[i]` of `values` going to row `post[i]` of `out`.
+    ///
+    /// # Errors
+    ///
+    /// If the types or shapes don't fit the plan and each other, or memory runs out.
+    pub fn scatter_reduce(
+        &self,
+        engine: &Engine,
+        op: Op,
+        values: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.check(op, values.layout(), out.layout())?;
+        engine.call(&[values], || self.scatter(engine, op, Start::Identity, values, out))
+    }
+
+    fn scatter(
+        &self,
+        engine: &Engine,
+        op: Op,
+        start: Start,
+        values: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let width = values.layout().row_len();
+        if width == 0 || self.edge_count == 0 {
+            return Ok(());
+        }
+        // Values that the output overlaps are copied: all rows, or those of the edges if they are fewer.
+        let few_picks = match &self.order {
+            Order::Given { pre: Some(pre), .. }
+                if values.is_overwritten() && pre.len() < self.in_size =>
+            {
+                Some(View::new(pre))
+            }
+            _ => None,
+        };
+        let (picked, mut copies) =
+            (few_picks.map(|picks| values.picked(&picks)).transpose()?, Vec::new());
+        // SAFETY: the copies outlive the view.
+        let values =
+            &unsafe { engine.detach(picked.as_ref().unwrap_or(values), None, &mut copies) }?;
+        let element = out.layout().element_type();
+        let mut in_order = |pre: Option<&[i32]>, post: &[i32], weights: Option<&EdgeWeights>| {
+            let (pre, post, weights) =
+                (pre.map(View::new), View::new(post), weights.map(EdgeWeights::view));
+            let picks = pre.as_ref().map(|view| Index { name: "pre", view, limit: self.in_size });
+            let targets = Index { name: "post", view: &post, limit: self.out_size };
+            let edges = Edges::new(engine, Values::Of(values), targets);
+            Edges { picks, weights: weights.as_ref(), width, ..edges }
+                .scatter(op, start, out)
+                .map(drop)
+        };
+        let grouped = match &self.order {
+            Order::Given { pre, post } => {
+                return in_order(
+                    pre.as_deref().filter(|_| picked.is_none()),
+                    post,
+                    self.weights.as_ref(),
+                );
+            }
+            Order::Grouped(grouped) if !grouped.takes(engine, op, values, element) => {
+                // The edges are listed again.
+                let (groups, weights) = (self.groups()?, self.grouped_weights()?);
+                let post = targets_of(engine, &groups)?;
+                return in_order(
+                    Some(bytemuck::cast_slice(&groups.sources)),
+                    &post,
+                    weights.as_ref(),
+                );
+            }
+            Order::Grouped(grouped) => grouped,
+        };
+        macro_rules! scatter {
+            ($T:ty, $weights:expr) => {
+                grouped.scatter::<$T, _>(
+                    engine,
+                    (Kernel::new(engine, op), start),
+                    $weights,
+                    values,
+                    out,
+                )
+            };
+        }
+        match &self.weights {
+            None => with_element!(element, T => scatter!(T, &vec![(); self.edge_count])),
+            Some(EdgeWeights::F32(weights)) if element == ElementType::F32 => {
+                scatter!(f32, weights)
+            }
+            Some(EdgeWeights::F32(weights)) => scatter!(f64, weights),
+            Some(EdgeWeights::F64(weights)) => scatter!(f64, weights),
+        }
+    }
+}
+
+impl fmt::Debug for ScatterPlan {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { in_size, out_size, edge_count, .. } = self;
+        write!(formatter, "ScatterPlan({edge_count} edges, {in_size} to {out_size})")
+    }
+}
+
+/// Runs `work` for a method that is given no engine.
+fn on_own_engine<R>(work: impl FnOnce(&Engine) -> Result<R>) -> Result<R> {
+    let engine = Engine::with(NonZeroUsize::MIN, InstructionSet::Baseline);
+    engine.call(&[], || work(&engine))
+}
+
+/// The output of each edge of `groups`.
+fn targets_of(engine: &Engine, groups: &EdgeGroups) -> Result<Vec<i32>> {
+    let (mut targets, mut slot) = (try_with_capacity(groups.sources.len())?, 0);
+    for round in rounds(engine, groups.sources.len()) {
+        while targets.len() < round.end {
+            let end = groups.offsets[slot + 1] as usize;
+            targets.extend(repeat_n(slot as i32, end.min(round.end) - targets.len()));
+            slot += usize::from(end <= round.end);
+        }
+    }
+    Ok(targets)
+}
+
+/// Whether `index` names each of its rows in turn.
+fn is_identity(engine: &Engine, index: Index<'_>) -> bool {
+    let mut buffers = IndexBuffers::default();
+    index.len() == index.limit
+        && rounds(engine, index.len()).flat_map(|round| pieces(round, STAGE)).all(|piece| {
+            let rows = index.read(engine, piece.clone(), &mut buffers).iter().zip(piece);
+            rows.fold(true, |are_equal, (&row, edge)| are_equal & (row == edge as i32))
+        })
+}
+
+fn checked_copy(engine: &Engine, index: Index<'_>) -> Result<Vec<i32>> {
+    let (mut copy, mut buffers) = (try_with_capacity(index.len())?, IndexBuffers::default());
+    for piece in rounds(engine, index.len()).flat_map(|round| pieces(round, STAGE)) {
+        copy.extend_from_slice(index.read(engine, piece.clone(), &mut buffers));
+        if !all_below(engine.target, &copy[piece], index.limit) {
+            index.check(engine)?;
+            return Err(changed_meanwhile(index));
+        }
+    }
+    Ok(copy)
+}

@@ -1,0 +1,137 @@
+//! Scatter through a private table, which counts the hits of each row.
+//!
+//! A mean and a crowded slot need the counts, absent values need to know which elements were hit, and an output without
+//! an address is too slow to update in place. The table is a copy of the output if that is about as
+//! small as the edges. Otherwise it has just the rows that are hit, so that a call costs what it touches.
+
+use std::ops::Range;
+
+use super::edges::Edges;
+use super::numbers::SlotNumbers;
+use super::output::Output;
+use super::runs::{Runs, rounds};
+use crate::base::element::{Element, with_element};
+use crate::base::error::{Error, Result};
+use crate::base::heap::{try_grow, try_zeroed};
+use crate::base::op::Op;
+use crate::base::tuning::{LINE, NUMBERING_BYTES, STAGE};
+use crate::loops::Kernel;
+use crate::loops::mean::{mean_of, mean_of_shrunk};
+use crate::loops::scatter::batch::load_once;
+use crate::loops::scatter::slots::Start;
+use crate::view::ViewMut;
+
+impl SlotNumbers {
+    fn of(edges: &Edges<'_>) -> Result<Self> {
+        let (Self { mut numbers, mut slots }, mut buffers) = Default::default();
+        // Growing the map would take long with no pause.
+        let most = edges.runs.len();
+        numbers.try_reserve(most).map_err(|_| Error::out_of_memory::<(i32, i32)>(most))?;
+        try_grow(&mut slots, most)?;
+        // A hash table misses the cache several times for an edge.
+        for piece in edges.runs.rounds(edges.engine, 4).flat_map(|round| round.pieces(STAGE)) {
+            let targets = edges.read_targets(piece, &mut buffers).iter().map(load_once);
+            for slot in targets.filter(|&slot| slot < edges.targets.limit) {
+                numbers.entry(slot as i32).or_insert_with(|| {
+                    slots.push(slot as i32);
+                    (slots.len() - 1) as i32
+                });
+            }
+        }
+        Ok(Self { numbers, slots })
+    }
+}
+
+impl Edges<'_> {
+    /// As [`scatter`](Self::scatter). It fails, if it does, before it writes.
+    #[inline(never)]
+    pub fn scatter_privately(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> Result<bool> {
+        let element = out.layout().element_type();
+        let (row_bytes, slots) = (self.width * element.width(), self.targets.limit);
+        let is_dense = slots * (row_bytes + size_of::<i64>())
+            <= self.runs.len().saturating_mul(row_bytes + NUMBERING_BYTES);
+        let numbers = if is_dense { None } else { Some(SlotNumbers::of(self)?) };
+        let edges = Edges { numbers: numbers.as_ref(), ..*self };
+        with_element!(element, T => edges.through_table::<T>(Kernel::new(self.engine, op), start, out))
+    }
+
+    fn through_table<T: Element>(
+        &self,
+        kernel: Kernel<T>,
+        start: Start,
+        out: &mut ViewMut<'_>,
+    ) -> Result<bool> {
+        let (engine, width) = (self.engine, self.width);
+        let rows = self.numbers.map_or(self.targets.limit, |numbers| numbers.slots.len());
+        // The elements that share a count.
+        let group_len = if self.has_absent_values() { 1 } else { width };
+        let mut totals = try_zeroed::<T>(rows * width)?;
+        let mut hits = try_zeroed::<i64>(rows * width / group_len)?;
+        let mut output = Output::new(engine, out, width);
+        match start {
+            Start::Output => self.for_each_stretch(rows, &mut |elements, first| {
+                output.read(first, &mut totals[elements]);
+            }),
+            Start::Identity => {
+                rounds(engine, totals.len())
+                    .for_each(|round| totals[round].fill(kernel.identity()));
+            }
+        }
+        let mut is_valid = false;
+        match bytemuck::try_cast_slice_mut(&mut totals) {
+            Ok(totals) if self.may_crowd(kernel.op, T::TYPE) => {
+                is_valid = self.combine_crowded(kernel.op, totals, &mut hits)?
+            }
+            _ => {
+                self.count_elements(kernel.op == Op::Mean, &mut hits);
+                self.combine_all(kernel, &mut totals);
+            }
+        }
+        if const { T::TYPE.is_float() } && kernel.op == Op::Mean {
+            self.divide(kernel, &mut totals, &hits)?;
+        }
+        self.for_each_stretch(rows, &mut |elements, first| {
+            let hits = &hits[elements.start / group_len..elements.end / group_len];
+            output.write_hit(first, &totals[elements], hits, group_len);
+        });
+        Ok(is_valid)
+    }
+
+    /// Turns sums into means. Those with no hits become NaN, and are not written.
+    fn divide<T: Element>(&self, kernel: Kernel<T>, sums: &mut [T], hits: &[i64]) -> Result<()> {
+        let (group_len, mut shrunk) = (sums.len() / hits.len().max(1), Vec::new());
+        if !sums.iter().fold(true, |are_finite, sum| are_finite & sum.is_finite()) {
+            shrunk = try_zeroed(sums.len())?;
+            Self { shrinks: true, ..*self }.combine_all(kernel, &mut shrunk);
+        }
+        if group_len == 1 && shrunk.is_empty() {
+            sums.iter_mut().zip(hits).for_each(|(sum, &hits)| *sum = mean_of(*sum, hits));
+            return Ok(());
+        }
+        for group in self.engine.rounds(0..hits.len(), group_len * LINE).flatten() {
+            for (at, sum) in (group * group_len..).zip(&mut sums[group * group_len..][..group_len])
+            {
+                *sum = if sum.is_finite() {
+                    mean_of(*sum, hits[group])
+                } else {
+                    mean_of_shrunk(shrunk[at], hits[group])
+                };
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` on whole rows of the table's elements, each with the place of the first in the output.
+    fn for_each_stretch(&self, rows: usize, visit: &mut dyn FnMut(Range<usize>, usize)) {
+        let width = self.width;
+        // A row that is looked up misses the cache.
+        let steps = if self.numbers.is_some() { width + 4 } else { width };
+        let most = if self.numbers.is_some() { 1 } else { STAGE.div_ceil(width) };
+        let rounds = Runs::single(0..rows).rounds(self.engine, steps);
+        for rows in rounds.flat_map(|round| round.pieces(most)) {
+            let slot =
+                self.numbers.map_or(rows.start, |numbers| numbers.slots[rows.start] as usize);
+            visit(rows.start * width..rows.end * width, slot * width);
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! A stable counting sort of edges by their slots.
+//!
+//! Threads share it as they share a scatter. Each owns a range of slots, and so a range of the
+//! result, and the counts tell how to give each about as many edges. Where that range is large, the
+//! edges wait in [`Buckets`] of neighbouring slots, so that a page of it is written several times at a visit.
+
+use std::ops::Range;
+
+use super::arguments::Values;
+use super::edges::Edges;
+use super::index::{Index, IndexBuffers};
+use super::output::{StandIn, write_all};
+use super::runs::rounds;
+use crate::base::element::Element;
+use crate::base::error::{Result, require};
+use crate::base::heap::{try_with_capacity, try_zeroed};
+use crate::base::lender;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{
+    BUCKET_BYTES, BUCKETS, CACHED_BYTES, EDGE_BYTES, LINE, MAX_OWNERS, PLACE_LOOKAHEAD,
+    SPREAD_BYTES, SPREAD_SLOTS,
+};
+use crate::exec::Engine;
+use crate::groups::group_count;
+use crate::loops::compact::selection::{MAX_ROWS, Selection};
+use crate::loops::scatter::batch::{load_once, selected};
+use crate::simd::prefetch;
+use crate::view::{Source, View, ViewMut};
+
+impl Engine {
+    /// Sorts the edges by the slots that `index` names, keeping the order of each slot's own: slot `s`
+    /// has the edges `order[offsets[s]..offsets[s + 1]]`. Both outputs hold `i32` or `i64`.
+    ///
+    /// `order` is as long as `index`. Absent edges are left out, and its end is then untouched.
+    ///
+    /// ```
+    /// use tilefold::{Engine, View, ViewMut};
+    ///
+    /// let (mut order, mut offsets) = ([0; 4], [0; 4]);
+    /// let index = View::new(&[2, 0, 2, 0]);
+    /// Engine::new().group(&index, &mut ViewMut::new(&mut order), &mut ViewMut::new(&mut offsets))?;
+    /// assert_eq!((order, offsets), ([1, 3, 0, 2], [0, 2, 2, 4]));
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If an index is not below `offsets.len() - 1`, the types or lengths don't fit, or memory runs out.
+    pub fn group(
+        &self,
+        index: &View<'_>,
+        order: &mut ViewMut<'_>,
+        offsets: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let keys = Index::new("index", index, group_count(offsets.layout())?)?;
+        let (len, edges) = (order.layout().only_axis("order")?.len, keys.len());
+        require!(len == edges, "order has {len} elements, but index has {edges}");
+        let is_narrow = order.layout().check_positions("order", edges)?;
+        offsets.layout().check_positions("offsets", edges + 1)?;
+        self.call(&[index], || {
+            let sort = Sort::count(self, keys)?;
+            match is_narrow {
+                true => sort.place::<i32>(Items::EdgeNumbers, order)?,
+                false => sort.place::<i64>(Items::EdgeNumbers, order)?,
+            }
+            write_all(self, &sort.offsets, offsets);
+            Ok(())
+        })
+    }
+}
+
+/// What is sorted: an item for each edge.
+#[derive(Clone, Copy)]
+pub(super) enum Items<'a> {
+    EdgeNumbers,
+    /// Integers that are below 2^31.
+    Indices(Index<'a>),
+    Elements(&'a View<'a>),
+}
+
+/// Keys that were checked and counted.
+///
+/// Another thread may change them before they are placed. The result is then wrong, but in bounds.
+pub(super) struct Sort<'a> {
+    engine: &'a Engine,
+    keys: Index<'a>,
+    /// Where each slot's edges start in the result, and where the last one's end.
+    pub offsets: Vec<i64>,
+}
+
+/// A range of slots, and their part of the result.
+struct Owner<'a, T> {
+    first_slot: usize,
+    /// Where each slot's next item goes, in the whole result.
+    cursors: &'a mut [i64],
+    first_place: usize,
+    places: &'a mut [T],
+}
+
+impl<'a> Sort<'a> {
+    pub fn count(engine: &'a Engine, keys: Index<'a>) -> Result<Self> {
+        let mut offsets = try_zeroed::<i64>(keys.limit + 1)?;
+        let edges = Edges::new(engine, Values::Constant(1_i64.into()), keys);
+        if !edges.count_hits(&mut offsets[1..]) {
+            keys.check(engine)?;
+        }
+        let mut total = 0;
+        for round in rounds(engine, offsets.len()) {
+            for offset in &mut offsets[round] {
+                total += *offset;
+                *offset = total;
+            }
+        }
+        Ok(Self { engine, keys, offsets })
+    }
+
+    /// The number of edges that have a slot.
+    fn len(&self) -> usize {
+        self.offsets[self.keys.limit] as usize
+    }
+
+    pub fn sorted<T: Element>(&self, items: Items<'_>) -> Result<Vec<T>> {
+        let mut sorted = try_zeroed(self.keys.len())?;
+        self.place::<T>(items, &mut ViewMut::new(&mut sorted))?;
+        Ok(sorted)
+    }
+
+    /// Writes the sorted `items` to the start of `out`. It fails, if it does, before it writes.
+    fn place<T: Element>(&self, items: Items<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+        let (engine, len) = (self.engine, self.len());
+        if len == 0 {
+            return Ok(());
+        }
+        let mut cursors = try_with_capacity(self.keys.limit)?;
+        rounds(engine, self.keys.limit)
+            .for_each(|round| cursors.extend_from_slice(&self.offsets[round]));
+        let mut stand_in = StandIn::<T>::reserve(&out.as_view(), len, lender::may_pause())?;
+        for round in rounds(engine, self.keys.len()) {
+            stand_in.take_over(engine, &out.as_view(), len);
+            let places = stand_in.get().or_else(|| out.prefix_mut(len));
+            let places = &mut places.expect("it has a stand-in if it needs one")[..len];
+            let crew = engine.crew(round.len() * EDGE_BYTES);
+            let owners = self.owners(crew.threads().min(MAX_OWNERS), &mut cursors, places);
+            let selects = !crew.is_alone() || self.keys.view.is_masked();
+            lender::steady(|| {
+                crew.run(owners.into_iter().flatten(), |mut owner| {
+                    self.place_own(items, round.clone(), selects, &mut owner);
+                });
+            });
+        }
+        if let Some(places) = stand_in.get() {
+            write_all(engine, places, out);
+        }
+        Ok(())
+    }
+
+    /// Cuts the slots into at most `count` ranges with about as many edges.
+    fn owners<'o, T>(
+        &self,
+        count: usize,
+        mut cursors: &'o mut [i64],
+        mut places: &'o mut [T],
+    ) -> [Option<Owner<'o, T>>; MAX_OWNERS] {
+        let mut first_slot = 0;
+        std::array::from_fn(|owner| {
+            let share = self.len() * (owner + 1).min(count) / count;
+            let end_slot = self.offsets.partition_point(|&offset| (offset as usize) < share);
+            let first_place = self.offsets[first_slot] as usize;
+            let cursors = cursors.split_off_mut(..end_slot - first_slot)?;
+            let places = places.split_off_mut(..self.offsets[end_slot] as usize - first_place)?;
+            let first_slot = std::mem::replace(&mut first_slot, end_slot);
+            (!places.is_empty()).then_some(Owner { first_slot, cursors, first_place, places })
+        })
+    }
+
+    fn place_own<T: Element>(
+        &self,
+        items: Items<'_>,
+        edges: Range<usize>,
+        selects: bool,
+        owner: &mut Owner<'_, T>,
+    ) {
+        let engine = self.engine;
+        let (mut key_buffers, mut index_buffers) =
+            (IndexBuffers::default(), IndexBuffers::default());
+        let (mut stage, mut own_keys, mut own_items) = Default::default();
+        let (first, last) = (owner.first_slot, owner.first_slot + owner.cursors.len() - 1);
+        let is_spread = engine.weigh(size_of_val(owner.places)) > SPREAD_BYTES
+            && engine.weigh(owner.cursors.len()) > SPREAD_SLOTS;
+        let mut buckets = is_spread.then(|| Buckets::new(engine, owner.cursors.len()));
+        for edges in pieces(edges, MAX_ROWS) {
+            let mut keys = self.keys.read(engine, edges.clone(), &mut key_buffers);
+            let mut items = match items {
+                Items::EdgeNumbers => numbers(edges, &mut stage),
+                Items::Indices(index) => {
+                    bytemuck::cast_slice(index.read(engine, edges, &mut index_buffers))
+                }
+                Items::Elements(view) => {
+                    Source::new(engine, view).read(view.layout().walk().span(edges), &mut stage)
+                }
+            };
+            if selects {
+                let own = Selection::within(engine.target, keys, first as i32, last as i32);
+                (keys, items) =
+                    (selected(&own, keys, &mut own_keys), selected(&own, items, &mut own_items));
+            }
+            match &mut buckets {
+                Some(buckets) => buckets.add(keys, items, owner),
+                None => owner.place(keys, items),
+            }
+        }
+        if let Some(buckets) = &mut buckets {
+            buckets.flush(owner);
+        }
+    }
+}
+
+fn numbers<T: Element>(edges: Range<usize>, scratch: &mut Scratch<T>) -> &[T] {
+    let numbers = scratch.take(edges.len());
+    numbers.iter_mut().zip(edges).for_each(|(number, edge)| *number = T::from_raw(edge as u64));
+    numbers
+}
+
+impl<T: Element> Owner<'_, T> {
+    #[inline(never)]
+    fn place(&mut self, keys: &[i32], items: &[T]) {
+        let (first_slot, first_place) = (self.first_slot, self.first_place);
+        let (cursors, places) = (&mut *self.cursors, &mut *self.places);
+        let slot = |key: &i32| load_once(key).wrapping_sub(first_slot);
+        let ahead = if size_of_val(places) > CACHED_BYTES {
+            keys.len().saturating_sub(2 * PLACE_LOOKAHEAD)
+        } else {
+            0
+        };
+        let items = &items[..keys.len()];
+        let place = |cursors: &mut [i64], places: &mut [T], key: &i32, item: T| {
+            if let Some(cursor) = cursors.get_mut(slot(key))
+                && let Some(place) = places.get_mut(*cursor as usize - first_place)
+            {
+                *place = item;
+                *cursor += 1;
+            }
+        };
+        for (keys, &item) in keys.windows(2 * PLACE_LOOKAHEAD + 1).zip(&items[..ahead]) {
+            prefetch(cursors.as_ptr().wrapping_add(slot(&keys[2 * PLACE_LOOKAHEAD])));
+            if let Some(&cursor) = cursors.get(slot(&keys[PLACE_LOOKAHEAD])) {
+                prefetch(places.as_ptr().wrapping_add(cursor as usize - first_place));
+            }
+            place(cursors, places, &keys[0], item);
+        }
+        for (key, &item) in keys[ahead..].iter().zip(&items[ahead..]) {
+            place(cursors, places, key, item);
+        }
+    }
+}
+
+/// Edges that are yet to be placed, by the high bits of their slots.
+struct Buckets<T> {
+    low_bits: u32,
+    capacity: usize,
+    lengths: [usize; BUCKETS],
+    keys: Scratch<i32>,
+    items: Scratch<T>,
+}
+
+impl<T: Element> Buckets<T> {
+    fn new(engine: &Engine, slots: usize) -> Self {
+        let low_bits = slots.div_ceil(BUCKETS).next_power_of_two().ilog2();
+        let capacity = BUCKET_BYTES.div_ceil(engine.weigh(size_of::<i32>() + size_of::<T>()));
+        Self {
+            low_bits,
+            capacity,
+            lengths: [0; BUCKETS],
+            keys: Scratch::default(),
+            items: Scratch::default(),
+        }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, keys: &[i32], items: &[T], owner: &mut Owner<'_, T>) {
+        let (low_bits, capacity, first_slot) = (self.low_bits, self.capacity, owner.first_slot);
+        let (own_keys, own_items) =
+            (self.keys.take(BUCKETS * capacity), self.items.take(BUCKETS * capacity));
+        for (key, &item) in keys.iter().map(load_once).zip(items) {
+            let bucket = (key.wrapping_sub(first_slot) >> low_bits) % BUCKETS;
+            let (start, len) = (bucket * capacity, self.lengths[bucket]);
+            (own_keys[start + len], own_items[start + len]) = (key as i32, item);
+            self.lengths[bucket] = len + 1;
+            // There are more buckets than the hardware can follow.
+            prefetch(own_keys.as_ptr().wrapping_add(start + len).wrapping_byte_add(LINE));
+            prefetch(own_items.as_ptr().wrapping_add(start + len).wrapping_byte_add(LINE));
+            if len + 1 == capacity {
+                owner.place(&own_keys[start..][..capacity], &own_items[start..][..capacity]);
+                self.lengths[bucket] = 0;
+            }
+        }
+    }
+
+    fn flush(&mut self, owner: &mut Owner<'_, T>) {
+        let keys = self.keys.take(BUCKETS * self.capacity).chunks(self.capacity);
+        let items = self.items.take(BUCKETS * self.capacity).chunks(self.capacity);
+        for ((keys, items), len) in keys.zip(items).zip(&mut self.lengths) {
+            owner.place(&keys[..std::mem::take(len)], items);
+        }
+    }
+}

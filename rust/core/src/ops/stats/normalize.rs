@@ -1,0 +1,252 @@
+//! The calls that give every element an output, from its value and its group's statistics.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::exponentials::{log_exponentials, sum_exponentials};
+use super::moments::Moments;
+use super::passes::{Finish, Passes, stat_needs};
+use super::reduce::check_floating;
+use crate::base::element::with_float;
+use crate::base::error::{Result, require};
+use crate::base::scratch::Scratch;
+use crate::exec::Engine;
+use crate::groups::{Arrangement, Batch, Groups};
+use crate::loops::stats::outputs::Formula;
+use crate::simd::Real;
+use crate::view::{Claim, Input, Layout, Sink, Source, Span, View, ViewMut};
+
+#[derive(Clone, Copy)]
+enum Kind<'a> {
+    Softmax,
+    LogSoftmax,
+    Norm { is_centred: bool, epsilon: f64, affine: [Option<&'a View<'a>>; 2] },
+}
+
+impl Engine {
+    /// Writes `exp(x)` over the sum of its group's exponentials, for the groups along `axis`. `out`
+    /// holds `F32` or `F64`, and has the input's shape or is flat. An absent element gives 0.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Input, ViewMut};
+    ///
+    /// let mut logits = [1.0_f32, 2.0];
+    /// Engine::new().softmax(Input::InPlace, -1, &mut ViewMut::new(&mut logits))?;
+    /// assert_eq!(logits, [0.26894143, 0.7310586]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the axis is missing, or the type or shape of `out` doesn't fit.
+    pub fn softmax<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.normalize_along(Kind::Softmax, input.into(), axis, out)
+    }
+
+    /// Writes the logarithm of [`softmax`](Self::softmax). An absent element gives -∞.
+    ///
+    /// # Errors
+    ///
+    /// As `softmax`.
+    pub fn log_softmax<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.normalize_along(Kind::LogSoftmax, input.into(), axis, out)
+    }
+
+    /// Writes the [`softmax`](Self::softmax) of the rows `offsets[s]..offsets[s + 1]` for each `s`,
+    /// column by column, and returns the rows that the offsets cover. The others are left as they are.
+    ///
+    /// # Errors
+    ///
+    /// If the offsets decrease or leave the input, or the type or shape of `out` doesn't fit.
+    pub fn softmax_segments<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        offsets: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<Range<usize>> {
+        let input = input.into();
+        input.layout(out).rows("in")?;
+        self.normalize(Kind::Softmax, input, 0, Some(offsets), out)
+    }
+
+    /// Writes `(x - mean) / √(variance + epsilon) · scale + shift` along the last axis. `scale` and
+    /// `shift` have one axis of that length.
+    ///
+    /// # Errors
+    ///
+    /// If `epsilon` is negative or NaN, an input may have absent elements, or a type or shape doesn't
+    /// fit.
+    pub fn layer_norm<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        scale: Option<&View<'_>>,
+        shift: Option<&View<'_>>,
+        epsilon: f64,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.norm(true, input.into(), [scale, shift], epsilon, out)
+    }
+
+    /// Writes `x / √(mean of x² + epsilon) · scale` along the last axis.
+    ///
+    /// # Errors
+    ///
+    /// As [`layer_norm`](Self::layer_norm).
+    pub fn rms_norm<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        scale: Option<&View<'_>>,
+        epsilon: f64,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.norm(false, input.into(), [scale, None], epsilon, out)
+    }
+
+    fn norm(
+        &self,
+        is_centred: bool,
+        input: Input<'_>,
+        affine: [Option<&View<'_>>; 2],
+        epsilon: f64,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        require!((0.0..).contains(&epsilon), "epsilon = {epsilon:?}, but must be 0 or more");
+        let layout = input.layout(out);
+        layout.rows("in")?;
+        check_floating(layout, out.layout())?;
+        if let Input::Apart(view) = input {
+            view.check_all_present("in")?;
+        }
+        let axis = layout.rank() - 1;
+        for (name, view) in ["scale", "shift"].into_iter().zip(affine) {
+            view.map_or(Ok(()), |view| {
+                check_affine(name, view, layout.axes()[axis].len, out.layout())
+            })?;
+        }
+        self.normalize(Kind::Norm { is_centred, epsilon, affine }, input, axis, None, out).map(drop)
+    }
+
+    fn normalize_along(
+        &self,
+        kind: Kind<'_>,
+        input: Input<'_>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let axis = input.layout(out).resolve_axis("axis", axis)?;
+        self.normalize(kind, input, axis, None, out).map(drop)
+    }
+
+    /// Returns the positions along `axis` that were written.
+    fn normalize(
+        &self,
+        kind: Kind<'_>,
+        input: Input<'_>,
+        axis: usize,
+        offsets: Option<&View<'_>>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<Range<usize>> {
+        check_floating(input.layout(out), out.layout())?;
+        let groups = Groups::lines(input.layout(out), axis, offsets, out.layout())?;
+        let (effort, affine) = match kind {
+            Kind::Softmax | Kind::LogSoftmax => (8, [None; 2]),
+            Kind::Norm { affine, .. } => (4, affine),
+        };
+        let inputs: SmallVec<[_; 4]> =
+            [input.view(), offsets, affine[0], affine[1]].into_iter().flatten().collect();
+        let sink = Sink::new(self, out);
+        self.call(&inputs, || with_float!(sink.element(), T => {
+    let source = input.source::<T>(self, sink).absent_as(T::NEG_INFINITY);
+    let finish = Finish {
+        absent: if matches!(kind, Kind::LogSoftmax) { T::NEG_INFINITY } else { 0.0 },
+        affine: affine.map(|view| view.map(|view| (Source::new(self, view), Span::along(0, &view.layout().axes()[0])))),
+    };
+    groups.run(self, &stat_needs(&source, &groups.grid(), effort, false), sink, &|batch, out| kind.write(source, &finish, batch, out))
+}))
+    }
+}
+
+/// Checks a scale or shift for a last axis of `len`.
+fn check_affine(name: &str, view: &View<'_>, len: usize, out: &Layout) -> Result<()> {
+    view.check_all_present(name)?;
+    let found = view.layout().only_axis(name)?.len;
+    require!(found == len, "{name} has {found} elements, but the last axis of in has {len}");
+    let (found, needed) = (view.layout().element_type(), out.element_type());
+    require!(
+        found.check_widens_to(needed).is_ok(),
+        "{name} holds {found}, which does not widen to the {needed} of out"
+    );
+    Ok(())
+}
+
+impl Kind<'_> {
+    fn write<T: Real>(
+        self,
+        source: Source<'_, T>,
+        finish: &Finish<'_, T>,
+        batch: &mut Batch<'_>,
+        mut out: Claim<'_>,
+    ) {
+        let is_by_column =
+            matches!(batch.part.arrangement, Arrangement::Ragged(_)) && batch.part.runs_down();
+        if batch.part.len() == 0 {
+            return;
+        }
+        Passes::each(batch, source, &mut |passes, column| {
+            let out = if is_by_column {
+                out.columns(column..column + 1).transposed_if(true)
+            } else {
+                out.all()
+            };
+            let mut scratch = Scratch::default();
+            let (greatest, formula) = match self {
+                Self::Softmax => {
+                    let [greatest, sums] = sum_exponentials(passes, out.address(), &mut scratch);
+                    sums.iter_mut().for_each(|sum| *sum = 1.0 / *sum);
+                    (Some(&*greatest), Formula::Product { factor: sums })
+                }
+                Self::LogSoftmax => {
+                    let [greatest, log] = log_exponentials(passes, &mut scratch);
+                    (None, Formula::LogSoftmax { greatest, log })
+                }
+                Self::Norm { is_centred, epsilon, .. } => (
+                    None,
+                    standardize::<T>(
+                        Moments::of(passes, is_centred, epsilon, &mut scratch),
+                        epsilon,
+                    ),
+                ),
+            };
+            passes.write(greatest, formula, finish, out);
+        });
+    }
+}
+
+/// Turns each group's centre and offset into the two parts of its mean, and its squares into a factor.
+fn standardize<T: Real>(moments: Moments<'_>, epsilon: f64) -> Formula<'_> {
+    let Moments { count, scale, centre: high, offset: low, squares: factor } = moments;
+    // Equal values must give 0, and not 0 · ∞, however small an epsilon is.
+    let limit = if epsilon > 0.0 { T::MAX } else { f64::INFINITY };
+    for ((squares, &count), &scale) in factor.iter_mut().zip(&*count).zip(&*scale) {
+        let factor = 1.0 / (*squares / count + epsilon * scale * scale).sqrt();
+        let factor = if factor > limit { limit } else { factor };
+        *squares = if *squares < f64::INFINITY { factor } else { f64::NAN };
+    }
+    for ((high, low), &scale) in high.iter_mut().zip(&mut *low).zip(&*scale) {
+        let (centre, offset) = (*high * scale, *low);
+        *high = T::nearest(centre + offset).into();
+        *low = (centre - *high) + offset;
+    }
+    Formula::Standard([scale, high, low, factor])
+}

@@ -1,0 +1,329 @@
+//! Passes over a batch of groups, in lane order. A formula sees only these.
+//!
+//! A batch that fits one tile is read once. A longer one is read again in each pass, by any threads.
+
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{STAGE, STAT_STRIP_BYTES};
+use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
+use crate::loops::stats::Tile;
+use crate::loops::stats::outputs::{Affine, Formula};
+use crate::loops::stats::sums::{Fold, LANE_BLOCK, LONGEST_ROW};
+use crate::simd::{EXP_STEP, LANES, Real, Target, exponentiate};
+use crate::view::{Claim, Source, Span};
+
+/// The input of a statistic.
+#[derive(Clone, Copy)]
+pub(super) struct Samples<'a, T> {
+    pub source: Source<'a, T>,
+    /// If the values are longs, a number to subtract from those of each group before they are rounded.
+    pub pivots: Option<&'a [i64]>,
+}
+
+/// A batch of groups, or of one column's segments.
+pub(super) struct Passes<'a, 'b, T> {
+    pub batch: &'a mut Batch<'b>,
+    pub values: Samples<'a, T>,
+    stage: Stage<T>,
+    /// The exponentials of a softmax, which are then computed only once.
+    kept: Scratch<T>,
+}
+
+/// A buffer for one tile.
+#[derive(Default)]
+struct Stage<T> {
+    buffer: Scratch<T>,
+    is_filled: bool,
+}
+
+/// What normalised values need beside their formula.
+pub(super) struct Finish<'a, T> {
+    /// The output of an absent element.
+    pub absent: T,
+    /// A norm's scale and shift, with an element for each member.
+    pub affine: [Option<(Source<'a, T>, Span<'a>)>; 2],
+}
+
+/// The needs of passes that take `effort` times as long as a sum. Those that only read need no buffer
+/// of a tile's size.
+pub(super) fn stat_needs<T: Real>(
+    source: &Source<'_, T>,
+    grid: &Grid<'_>,
+    effort: usize,
+    is_read_only: bool,
+) -> Needs {
+    let is_direct =
+        source.is_plain() && grid.groups.is_contiguous() && grid.members.inner().stride >= 0;
+    let widths = STAT_STRIP_BYTES.start / size_of::<T>()..STAT_STRIP_BYTES.end / size_of::<T>();
+    Needs {
+        widths: widths.start..if is_direct && is_read_only { widths.end } else { widths.start },
+        least_columns: LANES / 2,
+        short: LANES / 2,
+        whole: [longest_row::<T>(), LANE_BLOCK],
+        packed: if grid.groups.len() < LANES { STAGE } else { 0 },
+        ..Needs::rows(
+            effort * size_of::<T>() + if source.is_plain() { 0 } else { source.cost(false) },
+        )
+    }
+}
+
+const fn longest_row<T>() -> usize {
+    LONGEST_ROW * size_of::<f32>() / size_of::<T>()
+}
+
+/// Where a part may be cut. A tile's length is a power of two, so that each is a subtree of lane order.
+fn tree<T>(part: &Part<'_>) -> Tree {
+    match part.arrangement {
+        Arrangement::Columns => Tree { leaf: LANE_BLOCK, radix: 2, longest: LANE_BLOCK },
+        _ => {
+            let leaf = (4 * STAGE / part.groups.len().next_power_of_two()).max(LANE_BLOCK);
+            Tree { leaf, radix: 2, longest: leaf.max(longest_row::<T>() / part.groups.len()) }
+        }
+    }
+}
+
+impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
+    /// Has `work` make passes over `batch`, or over each of its columns if it packs segments.
+    pub fn each(
+        batch: &mut Batch<'_>,
+        source: Source<'_, T>,
+        work: &mut dyn FnMut(&mut Passes<'_, '_, T>, usize),
+    ) {
+        let (part, values) = (batch.part.clone(), Samples { source, pivots: None });
+        let is_packed = matches!(part.arrangement, Arrangement::Ragged(_));
+        for column in 0..if is_packed { part.groups.len() } else { 1 } {
+            let batch =
+                &mut batch.narrowed(if is_packed { part.group(column) } else { part.clone() });
+            work(&mut Passes::new(batch, values), column);
+        }
+    }
+
+    pub fn new(batch: &'a mut Batch<'b>, values: Samples<'a, T>) -> Self {
+        Self { batch, values, stage: Stage::default(), kept: Scratch::default() }
+    }
+
+    pub fn target(&self) -> Target {
+        self.batch.engine.target
+    }
+
+    /// Whether the batch is read once, and stays in the cache for all passes.
+    fn is_one_tile(&self) -> bool {
+        self.batch.part.members.len() <= tree::<T>(&self.batch.part).longest
+    }
+
+    /// Cuts `N` arrays with a number for each group out of `scratch`.
+    pub fn arrays<'s, const N: usize>(&self, scratch: &'s mut Scratch<f64>) -> [&'s mut [f64]; N] {
+        let len = self.batch.part.padded_count();
+        let mut arrays = scratch.take(N * len).chunks_exact_mut(len);
+        std::array::from_fn(|_| arrays.next().expect("there are N"))
+    }
+
+    /// Folds each tile to `totals` as `fold` does, and combines those of the tiles.
+    fn fold_tiles(
+        &mut self,
+        fold: Fold<'_>,
+        totals: &mut [f64],
+        update: &(dyn Fn(&Part<'_>, &mut [f64]) + Sync),
+    ) {
+        self.batch.fold(tree::<T>(&self.batch.part), totals, update, &|rows, totals| {
+            fold.pair_up(rows, totals.len());
+            totals.copy_from_slice(&rows[..totals.len()]);
+        });
+    }
+
+    /// Writes how many members of each group are present.
+    pub fn count(&mut self, counts: &mut [f64]) {
+        let (part, target) = (&self.batch.part, self.target());
+        match self.values.source.presence::<T>() {
+            None if part.segments.len() == 1 => counts.fill(part.members.len() as f64),
+            None => counts
+                .iter_mut()
+                .zip(part.rows())
+                .for_each(|(count, row)| *count = row.len() as i64 as f64),
+            Some(presence) => self.fold_tiles(Fold::Sum, counts, &|part, counts| {
+                Fold::Sum.run(
+                    target,
+                    Tile::dense(part, presence.read(part.region(), &mut Scratch::default())),
+                    counts,
+                );
+            }),
+        }
+    }
+
+    /// Writes whether each group has a long that `f64` can't hold, as a number that is not zero.
+    pub fn count_inexact(&mut self, counts: &mut [f64]) {
+        let (longs, target) = (self.values.source.cast::<i64>(), self.target());
+        self.fold_tiles(Fold::Sum, counts, &|part, counts| {
+            let mut stage = Scratch::default();
+            let values = longs.stage(part.region(), &mut stage);
+            let is_inexact = |value: i64| value == i64::MAX || value as f64 as i64 != value;
+            values
+                .iter_mut()
+                .for_each(|value| *value = f64::from(is_inexact(*value)).to_bits().cast_signed());
+            Fold::Sum.run(target, Tile::<f64>::dense(part, bytemuck::cast_slice(values)), counts);
+        });
+    }
+
+    /// Writes an array of `totals` for each kind that `fold` has.
+    pub fn fold(&mut self, fold: Fold<'_>, totals: &mut [f64]) {
+        let (values, target) = (self.values, self.target());
+        if self.is_one_tile() {
+            return values.fold(target, &self.batch.part, fold, &mut self.stage, totals);
+        }
+        self.fold_tiles(fold, totals, &|part, totals| {
+            values.fold(target, part, fold, &mut Stage::default(), totals)
+        });
+    }
+
+    /// Writes each group's sum of the biased exponentials of `x - greatest`. They will go to `out`.
+    pub fn sum_exponentials(&mut self, greatest: &[f64], out: Option<*const u8>, sums: &mut [f64]) {
+        let (values, target) = (self.values, self.target());
+        if self.is_one_tile() {
+            let tile = values.read(&self.batch.part, &mut self.stage);
+            return Fold::Sum.run(
+                target,
+                exponentials(target, tile, greatest, out, &mut self.kept),
+                sums,
+            );
+        }
+        self.fold_tiles(Fold::Sum, sums, &|part, sums| {
+            let (mut stage, mut buffer) = Default::default();
+            Fold::Sum.run(
+                target,
+                exponentials(target, values.read(part, &mut stage), greatest, None, &mut buffer),
+                sums,
+            );
+        });
+    }
+
+    /// Writes every element's output. With `greatest`, the formula gets the exponentials that
+    /// [`sum_exponentials`](Self::sum_exponentials) has added up, and not the values.
+    pub fn write(
+        &mut self,
+        greatest: Option<&[f64]>,
+        formula: Formula<'_>,
+        finish: &Finish<'_, T>,
+        out: Claim<'_>,
+    ) {
+        let (values, target, part) = (self.values, self.target(), &self.batch.part);
+        if self.is_one_tile() {
+            let tile = match greatest {
+                Some(_) => Tile::dense(part, self.kept.take(part.len().next_multiple_of(EXP_STEP))),
+                None => values.read(part, &mut self.stage),
+            };
+            return values.write(target, tile, formula, finish, out);
+        }
+        let (tile_len, runs_down) = (tree::<T>(part).leaf, part.runs_down());
+        self.batch.for_each(tile_len, out, &|part, out| {
+            for (members, out) in out.transposed_if(runs_down).by_columns(tile_len) {
+                let (part, out, (mut stage, mut buffer)) =
+                    (part.slice(members), out.transposed_if(runs_down), Default::default());
+                let tile = values.read(&part, &mut stage);
+                let tile = greatest.map_or(tile, |greatest| {
+                    exponentials(target, tile, greatest, out.address(), &mut buffer)
+                });
+                values.write(target, tile, formula, finish, out);
+            }
+        });
+    }
+}
+
+/// The biased exponentials of a tile's values, less their group's `greatest`.
+fn exponentials<'t, T: Real>(
+    target: Target,
+    tile: Tile<'t, T>,
+    greatest: &[f64],
+    out: Option<*const u8>,
+    buffer: &'t mut Scratch<T>,
+) -> Tile<'t, T> {
+    let part = tile.part;
+    let values = buffer.take(part.len().next_multiple_of(EXP_STEP));
+    Formula::Difference { greatest }.run(target, tile, Affine::NONE, values);
+    values[part.len()..].fill(T::ZERO);
+    // The next tile's values most likely follow these.
+    let next = tile.rows.address(part.len());
+    exponentiate(target, values, [next, out.map_or(next, <*const u8>::cast)]);
+    Tile::dense(part, values)
+}
+
+impl<'a, T: Real> Samples<'a, T> {
+    fn read<'t>(&self, part: &'t Part<'_>, stage: &'t mut Stage<T>) -> Tile<'t, T>
+    where
+        'a: 't,
+    {
+        let region = part.region();
+        if let Some(rows) = region
+            .as_patch()
+            .filter(|_| part.runs_down())
+            .and_then(|patch| self.source.patch(patch))
+        {
+            return Tile { part, rows };
+        }
+        Tile::dense(part, self.source.borrow(region).unwrap_or_else(|| self.staged(part, stage)))
+    }
+
+    fn staged<'t>(&self, part: &Part<'_>, stage: &'t mut Stage<T>) -> &'t mut [T] {
+        let copy = stage.buffer.take(part.len());
+        match self.pivots {
+            _ if std::mem::replace(&mut stage.is_filled, true) => {}
+            None => self.source.copy(part.region(), copy),
+            Some(pivots) => {
+                let longs = bytemuck::cast_slice_mut(copy);
+                self.source.cast::<i64>().copy(part.region(), longs);
+                part.for_each_value(longs, |value, _, group| {
+                    let size = value.abs_diff(pivots[group]) as f64;
+                    *value =
+                        if *value < pivots[group] { -size } else { size }.to_bits().cast_signed();
+                });
+            }
+        }
+        copy
+    }
+
+    fn fold(
+        &self,
+        target: Target,
+        part: &Part<'_>,
+        fold: Fold<'_>,
+        stage: &mut Stage<T>,
+        totals: &mut [f64],
+    ) {
+        // The source gives absent elements a value that adds nothing, but knows of no centre or pivot.
+        if let (Fold::ShiftedMoments { centre, .. }, Some(presence)) =
+            (fold, self.source.presence::<i8>())
+        {
+            let (values, mut flags) = (self.staged(part, stage), Scratch::default());
+            let flags = presence.read(part.region(), &mut flags);
+            part.for_each_value(values, |value, at, group| {
+                *value = if flags[at] == 0 { T::nearest(centre[group]) } else { *value }
+            });
+            return fold.run(target, Tile::dense(part, values), totals);
+        }
+        fold.run(target, self.read(part, stage), totals);
+    }
+
+    fn write(
+        &self,
+        target: Target,
+        tile: Tile<'_, T>,
+        formula: Formula<'_>,
+        finish: &Finish<'_, T>,
+        out: Claim<'_>,
+    ) {
+        let (part, [mut scale_stage, mut shift_stage, mut out_stage], mut flags) =
+            (tile.part, Default::default(), Scratch::default());
+        let [scale, shift] =
+            [(0, &mut scale_stage), (1, &mut shift_stage)].map(|(which, stage)| {
+                let (source, span) = finish.affine[which].as_ref()?;
+                Some(source.read(span.slice(part.members.clone()), stage))
+            });
+        // The output may be among the operands, so all is read before it is written.
+        let flags =
+            self.source.presence::<i8>().map(|presence| presence.read(part.region(), &mut flags));
+        out.write(&mut out_stage, |outputs| {
+            formula.run(target, tile, Affine { scale, shift }, outputs);
+            for (output, &flag) in outputs.iter_mut().zip(flags.unwrap_or_default()) {
+                *output = if flag == 0 { finish.absent } else { *output };
+            }
+        });
+    }
+}

@@ -1,0 +1,217 @@
+//! The calls that give one statistic for each group.
+
+use std::fmt::{self, Display};
+
+use super::exponentials::log_sum_exp;
+use super::moments::{Moments, inverse};
+use super::passes::{Passes, stat_needs};
+use crate::base::element::Arithmetic as _;
+use crate::base::element::{ElementType, Scalar, with_float};
+use crate::base::error::{Result, require};
+use crate::base::scratch::Scratch;
+use crate::exec::Engine;
+use crate::groups::{Batch, Groups, Split};
+use crate::ops::call::one_result;
+use crate::simd::Real;
+use crate::view::{Claim, Layout, Sink, Source, View, ViewMut};
+
+/// A statistic of the elements of a group that are present.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stat {
+    /// Their number.
+    Count,
+    /// The mean of the squared distances from the mean: the population's variance.
+    Variance,
+    /// The sum of those squares, divided by one less than their number.
+    SampleVariance,
+    /// The square root of `Variance`.
+    Deviation,
+    /// The square root of `SampleVariance`.
+    SampleDeviation,
+    /// The square root of the sum of squares.
+    Norm,
+    /// The logarithm of the sum of exponentials.
+    LogSumExp,
+}
+
+/// Writes the statistic's Java name.
+impl Display for Stat {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Count => "COUNT",
+            Self::Variance => "VARIANCE",
+            Self::SampleVariance => "SAMPLE_VARIANCE",
+            Self::Deviation => "DEVIATION",
+            Self::SampleDeviation => "SAMPLE_DEVIATION",
+            Self::Norm => "NORM",
+            Self::LogSumExp => "LOG_SUM_EXP",
+        })
+    }
+}
+
+impl Stat {
+    /// The type of [`Engine::stat`]'s result for an `input` type.
+    pub fn result_type(self, input: ElementType) -> ElementType {
+        match self {
+            Self::Count => ElementType::I64,
+            _ if input == ElementType::F32 => ElementType::F32,
+            _ => ElementType::F64,
+        }
+    }
+
+    /// Checks that `out` can hold this statistic of up to `group_len` elements of `input`.
+    fn check(self, input: &Layout, group_len: usize, out: &Layout) -> Result<()> {
+        match self {
+            Self::Count => out.check_positions("out", group_len.saturating_add(1)).map(drop),
+            _ => check_floating(input, out),
+        }
+    }
+
+    /// How many times longer an element takes than in a sum.
+    fn effort(self) -> usize {
+        if self == Self::LogSumExp { 8 } else { 2 }
+    }
+
+    fn of<'s, T: Real>(
+        self,
+        passes: &mut Passes<'_, '_, T>,
+        scratch: &'s mut Scratch<f64>,
+    ) -> &'s [f64] {
+        let (lost, is_root) = match self {
+            Self::Count => {
+                let [counts] = passes.arrays(scratch);
+                passes.count(counts);
+                return counts;
+            }
+            Self::LogSumExp => return log_sum_exp(passes, scratch),
+            Self::Norm => {
+                let Moments { scale, squares, .. } = Moments::of(passes, false, 0.0, scratch);
+                for (squares, &scale) in squares.iter_mut().zip(&*scale) {
+                    *squares = squares.sqrt() * inverse(scale);
+                }
+                return squares;
+            }
+            Self::Variance => (0.0, false),
+            Self::SampleVariance => (1.0, false),
+            Self::Deviation => (0.0, true),
+            Self::SampleDeviation => (1.0, true),
+        };
+        let Moments { count, scale, squares, .. } = Moments::of_spread(passes, scratch);
+        for ((squares, &count), &scale) in squares.iter_mut().zip(&*count).zip(&*scale) {
+            let (variance, unit) = (*squares / (count - lost), inverse(scale));
+            *squares = if is_root { variance.sqrt() * unit } else { variance * unit * unit };
+        }
+        squares
+    }
+}
+
+/// Checks an output that must hold floating values, in which the arithmetic is done.
+pub(super) fn check_floating(input: &Layout, out: &Layout) -> Result<()> {
+    let element = out.element_type();
+    require!(element.is_float(), "out holds {element}, but must hold float or double");
+    let own = input.element_type();
+    require!(own.widens_to(element), "out holds {element}, but {own} values need double");
+    out.check_writable()
+}
+
+impl Engine {
+    /// A statistic of all of `input`, in the type that [`Stat::result_type`] gives.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Stat, View};
+    ///
+    /// let values = [4e12 + 1.0, 4e12 + 2.0, 4e12 + 6.0];
+    /// let variance = Engine::new().stat(Stat::Variance, &View::new(&values))?;
+    /// assert_eq!(variance.get(), Some(14.0 / 3.0));
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If an index inside `input` is out of range.
+    pub fn stat(&self, stat: Stat, input: &View<'_>) -> Result<Scalar> {
+        one_result(stat.result_type(input.layout().element_type()), |out| {
+            self.write_stats(
+                stat,
+                input,
+                &Groups::of(&Split::whole(input.layout()), out.layout())?,
+                out,
+            )
+        })
+    }
+
+    /// Writes a statistic of each group along `axes`, which are as for [`along`](Self::along). `out`
+    /// holds `I32` or `I64` for a count, and otherwise `F32` or `F64`.
+    ///
+    /// # Errors
+    ///
+    /// If an axis is missing or named twice, or the type or shape of `out` doesn't fit.
+    pub fn stat_along(
+        &self,
+        stat: Stat,
+        input: &View<'_>,
+        axes: &[isize],
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let groups = Groups::along(input.layout(), axes, out.layout())?;
+        stat.check(input.layout(), groups.grid().members.len(), out.layout())?;
+        self.write_stats(stat, input, &groups, out)
+    }
+
+    /// Writes a statistic of the rows `offsets[s]..offsets[s + 1]` of `input` to row `s` of `out`, for
+    /// each `s`, column by column. The types are as for [`stat_along`](Self::stat_along).
+    ///
+    /// # Errors
+    ///
+    /// If the offsets decrease or leave the input, or the type or shape of `out` doesn't fit.
+    pub fn stat_segments(
+        &self,
+        stat: Stat,
+        input: &View<'_>,
+        offsets: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        stat.check(input.layout(), input.layout().rows("in")?.0.len, out.layout())?;
+        self.write_stats(
+            stat,
+            input,
+            &Groups::segments(input.layout(), offsets, out.layout())?,
+            out,
+        )
+    }
+
+    fn write_stats(
+        &self,
+        stat: Stat,
+        input: &View<'_>,
+        groups: &Groups<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let sink = Sink::new(self, out);
+        self.call(&[input, groups.offsets().unwrap_or(input)], || with_float!(sink.element(), T => {
+    let source = Source::<T>::new(self, input).absent_as(if stat == Stat::LogSumExp { T::LEAST } else { T::ZERO });
+    let needs = stat_needs(&source, &groups.grid(), stat.effort(), stat != Stat::LogSumExp);
+    groups.run(self, &needs, sink, &|batch, out| stat.write(source, batch, out))
+})).map(drop)
+    }
+}
+
+impl Stat {
+    fn write<T: Real>(self, source: Source<'_, T>, batch: &mut Batch<'_>, out: Claim<'_>) {
+        let (mut room, mut scratch) = (Scratch::default(), Scratch::default());
+        let results = room.take(batch.part.count());
+        Passes::each(batch, source, &mut |passes, column| {
+            let (count, found) = (passes.batch.part.count(), self.of(passes, &mut scratch));
+            match results.len() / count {
+                1 => results.copy_from_slice(&found[..count]),
+                width => results[column..]
+                    .iter_mut()
+                    .step_by(width)
+                    .zip(found)
+                    .for_each(|(result, &found)| *result = found),
+            }
+        });
+        out.store(results);
+    }
+}

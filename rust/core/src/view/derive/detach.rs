@@ -1,0 +1,130 @@
+//! Putting private copies in the place of the stored views that a call's output would overwrite.
+
+use std::ops::Range;
+
+use super::recipe::{Leaf, Recipe, Term};
+use super::step::{Action, Step};
+use crate::base::element::ElementType;
+use crate::base::error::Result;
+use crate::view::layout::{ByteOrder, Layout};
+use crate::view::stored::{Memory, Stored};
+use crate::view::walk::Axis;
+use crate::view::{Backing, Contents, View};
+
+/// Copies a view's elements to contiguous memory of their type that outlasts the call, and returns where.
+type Store<'s> = &'s mut dyn FnMut(&View<'_>) -> Result<*mut u8>;
+
+impl<'a> View<'a> {
+    /// Whether it reads a loan that an output overlaps.
+    pub(crate) fn is_overwritten(&self) -> bool {
+        match self.contents() {
+            Contents::Stored(stored) => !stored.memory.written().is_empty(),
+            Contents::Derived(recipe) => {
+                recipe.leaves.iter().any(|leaf| !leaf.stored.memory.written().is_empty())
+            }
+        }
+    }
+
+    /// The same elements, from copies of what an output overlaps. What is just the elements of the output
+    /// `in_place` stays. Each copy is the smaller of the span that a step reads, and the elements themselves.
+    ///
+    /// # Safety
+    ///
+    /// The memory that `store` returns must outlive the result.
+    pub(crate) unsafe fn detached(
+        &self,
+        in_place: Option<&Layout>,
+        store: Store<'_>,
+    ) -> Result<Self> {
+        let (axes, (mut recipe, result)) = (self.layout().axes(), Recipe::of(self));
+        let (mut spans, mut copies) = (Vec::<(Stored, Range<isize>, Stored)>::new(), Vec::new());
+        for (position, &step) in
+            recipe.steps.iter().enumerate().filter(|_| self.layout().size() > 0)
+        {
+            let Some(leaf) = step.action.leaf().map(|leaf| &recipe.leaves[leaf]) else { continue };
+            let (stored, reach, written) =
+                (leaf.stored, leaf.reach(step, axes), leaf.stored.memory.written());
+            let bytes = stored.bytes(reach.clone());
+            let is_apart =
+                written.end.min(bytes.end as isize) <= written.start.max(bytes.start as isize);
+            if is_apart
+                || matches!(step.action, Action::Load(_))
+                    && in_place.is_some_and(|out| leaf.is_output(out, written.start, axes))
+            {
+                continue;
+            }
+            let read = recipe.part(Term { value: position, condition: None }, axes)?;
+            // A span is quicker to copy, and keeps the order that the elements have in memory.
+            if bytes.len() <= 2 * read.layout().size() * step.element.width() {
+                let known = spans
+                    .iter()
+                    .find(|span| span.0 == stored && span.1 == reach)
+                    .map(|span| span.2);
+                let copy = known.map_or_else(
+                    || {
+                        store(&raw_view(stored, &bytes)?)
+                            .map(|to| stored.copied_to(to, reach.clone()))
+                    },
+                    Ok,
+                )?;
+                spans.push((stored, reach, copy));
+                copies.push((position, step, Leaf { stored: copy, ..leaf.copy() }));
+            } else {
+                let layout = Layout::contiguous(
+                    step.element.into(),
+                    ByteOrder::Native,
+                    0,
+                    &read.layout().shape(),
+                )?;
+                let leaf =
+                    Leaf::new(Stored::new(Memory::At(store(&read)?), &layout), layout.axes());
+                copies.push((position, Step { action: Action::Load(0), ..step }, leaf));
+            }
+        }
+        if let (Contents::Stored(_), [(.., leaf)]) = (self.contents(), &copies[..]) {
+            let Stored { memory, encoding, order, origin, .. } = leaf.stored;
+            let layout = Layout::of(encoding, order, origin as usize, leaf.axes(axes))?;
+            return Ok(Self { memory: &[], backing: Backing::Foreign(memory), layout });
+        }
+        if copies.is_empty() {
+            return Ok(self.clone());
+        }
+        for (position, step, leaf) in copies {
+            recipe.steps[position] = recipe.with_leaf(step, leaf);
+        }
+        let mut pruned = Recipe::new();
+        let result = pruned.include_with(&Recipe { result, ..recipe }, None, &mut |_, _| None);
+        pruned.finish(result, self.layout().element_type(), axes)
+    }
+}
+
+/// Some `bytes` of the memory of `stored`, as integers of its width.
+fn raw_view<'a>(stored: Stored, bytes: &Range<usize>) -> Result<View<'a>> {
+    let width = stored.encoding.width();
+    let element = [ElementType::I8, ElementType::I16, ElementType::I32, ElementType::I64]
+        [width.ilog2() as usize];
+    let layout =
+        Layout::contiguous(element.into(), ByteOrder::Native, bytes.start, &[bytes.len() / width])?;
+    Ok(View { memory: &[], backing: Backing::Foreign(stored.memory), layout })
+}
+
+impl Leaf {
+    /// The offsets from the lowest element that `step` can read to the highest, in a view with these `axes`.
+    fn reach(&self, step: Step, axes: &[Axis]) -> Range<isize> {
+        let mut axes = self.axes(axes);
+        if let Action::Gather { rows, stride, .. } = step.action {
+            axes.push(Axis { len: rows, stride });
+        }
+        let ends = axes.iter().map(|axis| axis.at(axis.len - 1));
+        ends.fold(0..1, |reach, end| reach.start + end.min(0)..reach.end + end.max(0))
+    }
+
+    /// Whether it has the elements of `out`, whose memory starts at byte `start` of its own, at the same indices.
+    fn is_output(&self, out: &Layout, start: isize, axes: &[Axis]) -> bool {
+        let Stored { encoding, order, origin, .. } = self.stored;
+        let is_same = |(own, to): (&Axis, &Axis)| own.len == 1 || own.stride == to.stride;
+        (encoding, order, origin)
+            == (out.encoding, out.order, out.origin as isize + (start << encoding.place_bits()))
+            && out.fit(axes).is_ok_and(|to| self.axes(axes).iter().zip(&to).all(is_same))
+    }
+}

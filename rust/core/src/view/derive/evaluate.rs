@@ -1,0 +1,374 @@
+//! Running the steps of a derived view, one block at a time, as numexpr and DuckDB do.
+//!
+//! A plain stored view is read where it lies, the last step writes straight to its destination, and
+//! the few blocks between them stay in the first cache. A block has a single row, or a single column,
+//! where its values don't change that way. So the work on a broadcast operand is done once.
+
+use smallvec::SmallVec;
+
+use super::function::{Class, Function};
+use super::recipe::{Leaf, PerAxis, Recipe, Term};
+use super::step::{Action, Step};
+use crate::base::element::ElementType;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{FEW_STEPS, STEP_BLOCK_BYTES};
+use crate::simd::Target;
+use crate::view::convert::{Conversion, cast};
+use crate::view::layout::ByteOrder;
+use crate::view::moves::Matrix;
+use crate::view::region::Patch;
+use crate::view::stored::Stored;
+use crate::view::walk::Axis;
+
+/// What a source reads of a derived view.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted {
+    /// The elements, with these bits in the place of the absent ones.
+    Values { absent: u64 },
+    /// Whether each element is present.
+    Presence,
+}
+
+/// A step's values for one small patch, which are only ever read.
+pub(super) struct Block {
+    pub element: ElementType,
+    pub shape: [usize; 2],
+    /// Its strides are zero where its lengths are one, so it serves for any shape that it stretches to.
+    pub matrix: Matrix,
+    _memory: Scratch<i64>,
+}
+
+impl Block {
+    #[inline]
+    pub fn at(element: ElementType, shape: [usize; 2], mut matrix: Matrix) -> Self {
+        matrix.strides = [0, 1].map(|side| if shape[side] == 1 { 0 } else { matrix.strides[side] });
+        Self { element, shape, matrix, _memory: Scratch::default() }
+    }
+
+    /// Room for values, which is the `destination` if they fill that.
+    #[inline]
+    pub fn room(element: ElementType, shape: [usize; 2], destination: Option<&Self>) -> Self {
+        if let Some(destination) =
+            destination.filter(|all| all.shape == shape && all.element == element)
+        {
+            return Self::at(element, shape, destination.matrix);
+        }
+        let mut memory = Scratch::default();
+        let start = memory.take_bytes(shape[0] * shape[1] * element.width()).as_mut_ptr();
+        Self { _memory: memory, ..Self::at(element, shape, Matrix::rows(start, shape[1])) }
+    }
+
+    /// The one value in the low end of `bits`, which must outlive the block.
+    fn constant(element: ElementType, bits: &u64) -> Self {
+        let low = if cfg!(target_endian = "little") { 0 } else { 8 - element.width() };
+        Self::at(
+            element,
+            [1, 1],
+            Matrix::rows(std::ptr::from_ref(bits).cast::<u8>().wrapping_add(low), 0),
+        )
+    }
+}
+
+/// How one call of [`Recipe::load`] treats a step that it needs.
+#[derive(Clone, Copy)]
+struct Use {
+    /// The type that it is computed in: its own, or a narrower one if only low bits are needed of it.
+    lanes: ElementType,
+    /// The last step that reads it.
+    last_reader: usize,
+}
+
+/// A block's place on the grid.
+pub(super) struct Frame<'a> {
+    pub recipe: &'a Recipe,
+    pub target: Target,
+    shape: [usize; 2],
+    /// The coordinates of the first element, and how they change with each row and each column.
+    corner: PerAxis,
+    moves: [PerAxis; 2],
+}
+
+impl Recipe {
+    /// Computes `patch` as `element`s, at its place in a copy that starts at `to`.
+    ///
+    /// # Safety
+    ///
+    /// The copy must be aligned, reach to the patch's end, and be the caller's alone.
+    pub(crate) unsafe fn load(
+        &self,
+        target: Target,
+        patch: Patch,
+        wanted: Wanted,
+        element: ElementType,
+        to: *mut u8,
+    ) {
+        let Term { value, condition } = self.result;
+        let (value, condition, absent) = match wanted {
+            Wanted::Values { absent } => (value, condition, absent),
+            Wanted::Presence => (condition.expect("the view is masked"), None, 0),
+        };
+        // Skipping a view's own NaNs takes one pass, and not two.
+        let is_own_nan = |&step: &usize| {
+            self.steps[step].action == Action::Apply(Function::IsNumber, element, [value, 0, 0])
+        };
+        let flags = condition.filter(|step| !is_own_nan(step));
+        let uses = self.uses(value, element, flags);
+        // Bytes serve as a condition as they are.
+        let is_raw_flags =
+            matches!(wanted, Wanted::Presence) && self.steps[value].element == ElementType::I8;
+        let widest = uses
+            .iter()
+            .flatten()
+            .fold(element.width(), |widest, step| widest.max(step.lanes.width()));
+        let bytes = STEP_BLOCK_BYTES << usize::from(self.steps.len() <= FEW_STEPS);
+        let (mut frame, mut blocks) = (Frame::new(self, target, patch), SmallVec::<[_; 12]>::new());
+        blocks.resize_with(uses.len(), || None);
+        patch.for_each_block(bytes >> widest.trailing_zeros(), |block| {
+            (frame.shape, frame.corner) = (block.shape(), self.coordinates(block.offset));
+            let destination = Block::at(element, frame.shape, block.in_copy(to, element.width()));
+            for (step, used) in
+                uses.iter().enumerate().filter_map(|(step, used)| Some((step, (*used)?)))
+            {
+                let is_last = step == value && condition.is_none() && !is_raw_flags;
+                blocks[step] = Some(frame.evaluate(
+                    step,
+                    used.lanes,
+                    &blocks,
+                    is_last.then_some(&destination),
+                ));
+                for &operand in &*{ self.steps[step].action }.operands() {
+                    blocks[operand]
+                        .take_if(|_| uses[operand].is_some_and(|used| used.last_reader == step));
+                }
+            }
+            if let Some(flags) = blocks[value].as_mut().filter(|_| is_raw_flags) {
+                flags.element = ElementType::Bool;
+            }
+            let (block, absent) = (
+                |step: usize| blocks[step].as_ref().expect("it was computed"),
+                Block::constant(element, &absent),
+            );
+            let chosen = match (condition, flags) {
+                (None, _) => None,
+                (_, None) => Some(frame.apply(
+                    Function::NumberOr,
+                    element,
+                    &[block(value), &absent],
+                    Some(&destination),
+                )),
+                (_, Some(flags)) => Some(frame.apply(
+                    Function::Choose,
+                    element,
+                    &[block(flags), block(value), &absent],
+                    Some(&destination),
+                )),
+            };
+            let result = chosen.as_ref().unwrap_or(block(value));
+            if result.matrix.start != destination.matrix.start {
+                frame.convert(result, &destination);
+            }
+            blocks.iter_mut().for_each(|block| *block = None);
+        });
+    }
+
+    /// The steps that `value` needs to be read as `element`, and those that the `flags` need.
+    fn uses(
+        &self,
+        value: usize,
+        element: ElementType,
+        flags: Option<usize>,
+    ) -> SmallVec<[Option<Use>; 12]> {
+        let mut uses = SmallVec::from_elem(None::<Use>, value.max(flags.unwrap_or(0)) + 1);
+        let need = |uses: &mut [Option<Use>],
+                    step: usize,
+                    low_bits: Option<ElementType>,
+                    last_reader| {
+            let Step { element: own, action, .. } = self.steps[step];
+            let is_ring =
+                matches!(action, Action::Apply(function, ..) if function.class() == Class::Ring);
+            let is_narrower = |low: &ElementType| {
+                is_ring && own.is_integer() && low.is_integer() && low.width() < own.width()
+            };
+            let lanes = low_bits.filter(is_narrower).unwrap_or(own);
+            let used = uses[step].get_or_insert(Use { lanes, last_reader });
+            used.lanes = if lanes.width() > used.lanes.width() { lanes } else { used.lanes };
+        };
+        flags.inspect(|&flags| need(&mut uses, flags, None, usize::MAX));
+        need(&mut uses, value, Some(element), usize::MAX);
+        for step in (0..uses.len()).rev() {
+            let (Some(Use { lanes, .. }), mut action) = (uses[step], self.steps[step].action)
+            else {
+                continue;
+            };
+            let wraps = match action {
+                Action::Apply(function, ..) => function.class() == Class::Ring,
+                _ => matches!(action, Action::Convert(_)),
+            };
+            action
+                .operands()
+                .iter()
+                .for_each(|&operand| need(&mut uses, operand, wraps.then_some(lanes), step));
+        }
+        uses
+    }
+
+    /// If the recipe just multiplies two stored views of `element`s, those and the `patch` in each.
+    pub(crate) fn factors(
+        &self,
+        target: Target,
+        patch: Patch,
+        element: ElementType,
+    ) -> Option<[(Stored, Patch); 2]> {
+        let leaves = self
+            .factor_leaves()
+            .filter(|leaves| leaves.iter().all(|leaf| leaf.encoding() == element.into()))?;
+        let frame = Frame::new(self, target, patch);
+        Some(leaves.map(|leaf| (leaf.stored, frame.patch(leaf))))
+    }
+
+    fn factor_leaves(&self) -> Option<[&Leaf; 2]> {
+        let Term { value, condition: None } = self.result else { return None };
+        let Action::Apply(Function::Times, _, [a, b, _]) = self.steps[value].action else {
+            return None;
+        };
+        let (Action::Load(a), Action::Load(b)) = (self.steps[a].action, self.steps[b].action)
+        else {
+            return None;
+        };
+        Some([&self.leaves[a], &self.leaves[b]])
+    }
+
+    fn coordinates(&self, mut offset: isize) -> PerAxis {
+        let mut coordinates = PerAxis::new();
+        for axis in &self.grid {
+            let steps = if axis.stride == 1 { offset } else { offset / axis.stride };
+            offset -= steps * axis.stride;
+            coordinates.push(steps);
+        }
+        coordinates
+    }
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(recipe: &'a Recipe, target: Target, patch: Patch) -> Self {
+        let corner = recipe.coordinates(patch.offset);
+        let moves = [patch.rows, patch.columns].map(|axis| {
+            if axis.len == 1 {
+                return PerAxis::new();
+            }
+            let mut next = recipe.coordinates(patch.offset + axis.stride);
+            next.iter_mut().zip(&corner).for_each(|(next, first)| *next -= first);
+            next
+        });
+        Self { recipe, target, shape: [patch.rows.len, patch.columns.len], corner, moves }
+    }
+
+    /// The block's elements in `leaf`, with a single row or column where it is broadcast.
+    pub fn patch(&self, leaf: &Leaf) -> Patch {
+        let distance = |steps: &PerAxis| steps.iter().zip(&leaf.moves).map(|(a, b)| a * b).sum();
+        let [rows, columns] = [0, 1].map(|side| match distance(&self.moves[side]) {
+            0 => Axis { len: 1, stride: 0 },
+            stride => Axis { len: self.shape[side], stride },
+        });
+        Patch::dense(distance(&self.corner), rows, columns)
+    }
+
+    /// The values of `step` as `lanes`. They go to the `destination`, if they fill it and must be computed.
+    fn evaluate(
+        &self,
+        step: usize,
+        lanes: ElementType,
+        blocks: &[Option<Block>],
+        destination: Option<&Block>,
+    ) -> Block {
+        let block = |step: usize| blocks[step].as_ref().expect("operands come first");
+        match &self.recipe.steps[step].action {
+            &Action::Load(leaf) => self.load(&self.recipe.leaves[leaf], destination),
+            &Action::Gather { leaf, index, rows, stride } => {
+                let is_long = block(index).element == ElementType::I64;
+                let widened = self.converted(
+                    block(index),
+                    if is_long { ElementType::I64 } else { ElementType::I32 },
+                );
+                let (leaf, rows) = (&self.recipe.leaves[leaf], Axis { len: rows, stride });
+                self.gather(leaf, rows, widened.as_ref().unwrap_or(block(index)), destination)
+            }
+            Action::Constant(value) => Block::constant(lanes, value.bits()),
+            &Action::Convert(step) => {
+                let out = Block::room(lanes, block(step).shape, destination);
+                self.convert(block(step), &out);
+                out
+            }
+            &Action::Apply(function, domain, steps) => {
+                let domain = if function.class() == Class::Ring { lanes } else { domain };
+                let operands =
+                    std::array::from_fn::<_, 3, _>(|at| block(steps[at.min(function.arity() - 1)]));
+                self.apply(function, domain, &operands[..function.arity()], destination)
+            }
+        }
+    }
+
+    fn apply(
+        &self,
+        function: Function,
+        domain: ElementType,
+        operands: &[&Block],
+        destination: Option<&Block>,
+    ) -> Block {
+        let (class, mut shape) = (function.class(), [1, 1]);
+        let (mut converted, mut matrices) = ([None, None, None], [operands[0].matrix; 3]);
+        for (at, &operand) in operands.iter().enumerate() {
+            shape = [0, 1].map(|side| shape[side].max(operand.shape[side]));
+            let is_flags = at == 0 && class == Class::Choice;
+            if at == 1 && class != Class::Choice && std::ptr::eq(operand, operands[0]) {
+                matrices[1] = matrices[0];
+                continue;
+            }
+            converted[at] =
+                self.converted(operand, if is_flags { ElementType::Bool } else { domain });
+            matrices[at] = converted[at].as_ref().unwrap_or(operand).matrix;
+        }
+        // A test gives just 0 and 1, which are bytes as well as a mask.
+        let is_mask = destination.is_some_and(|all| all.element == ElementType::Bool);
+        let flags = if is_mask { ElementType::Bool } else { ElementType::I8 };
+        let out =
+            Block::room(if class == Class::Test { flags } else { domain }, shape, destination);
+        // SAFETY: each operand stretches to the shape, and `out` is a room of its own.
+        unsafe {
+            function.map(domain).apply(self.target, shape, out.matrix, &matrices[..operands.len()])
+        };
+        out
+    }
+
+    /// The values of `block` as `element`s, unless they have those bits already.
+    fn converted(&self, block: &Block, element: ElementType) -> Option<Block> {
+        cast(block.element, element)?;
+        let out = Block::room(element, block.shape, None);
+        self.convert(block, &out);
+        Some(out)
+    }
+
+    /// Converts `block` to the type of `out`, which is a room, and stretches it to that shape.
+    fn convert(&self, block: &Block, out: &Block) {
+        let conversion = Conversion::reading(block.element.into(), ByteOrder::Native, out.element);
+        // SAFETY: the block stretches to the shape of `out`, and is apart from it.
+        unsafe { conversion.apply(self.target, out.shape, block.matrix, out.matrix) }
+    }
+
+    fn load(&self, leaf: &Leaf, destination: Option<&Block>) -> Block {
+        let (patch, element) = (self.patch(leaf), leaf.encoding().element_type());
+        let reach = patch.reach();
+        if (patch.columns.stride == 1 || patch.columns.len == 1)
+            && let Some(lowest) = leaf.stored.plain_address(reach.clone())
+        {
+            let start =
+                lowest.wrapping_add((patch.offset - reach.start) as usize * element.width());
+            return Block::at(element, patch.shape(), patch.matrix(start));
+        }
+        let out = Block::room(element, patch.shape(), destination);
+        let patch = Patch { pitch: out.matrix.strides[0] as usize, ..patch };
+        // SAFETY: `out` is a room with the shape and the pitch of the patch.
+        unsafe { leaf.stored.load(self.target, patch, element, out.matrix.start) };
+        out
+    }
+}

@@ -1,0 +1,513 @@
+//! What a derived view is made of.
+//!
+//! Calls find elements by their offsets, so a derived view has a layout too, though nothing lies
+//! there. Its *grid* is the view's axes in the order that the largest stored view has in memory,
+//! merged wherever every stored view allows it. A gap of one between the grid's axes keeps a `Walk`
+//! from merging any others. So each even run of offsets is an even run in every stored view.
+
+use std::cmp::Reverse;
+use std::marker::PhantomData;
+
+use smallvec::SmallVec;
+
+use super::function::{Class, Function};
+use super::step::{Action, Step, bounds_after, bounds_of, holds, narrowest, union};
+use crate::base::element::{ElementType, Scalar};
+use crate::base::error::{Result, require};
+use crate::base::tuning::GATHER_BYTES;
+use crate::view::encoding::Encoding;
+use crate::view::layout::{ByteOrder, Layout};
+use crate::view::stored::Stored;
+use crate::view::walk::{Axes, Axis};
+use crate::view::{Contents, View};
+
+/// The most stored views in one derived view, each use counted.
+pub const MAX_STORED_VIEWS: usize = 16;
+
+/// The most steps in one derived view, each use counted.
+pub const MAX_STEPS: usize = 64;
+
+/// A number for each axis.
+pub(super) type PerAxis = SmallVec<[isize; 4]>;
+
+/// The steps of a derived view. It is reached only through a view that borrows its memory.
+#[derive(Debug)]
+pub struct Recipe {
+    pub(super) steps: Vec<Step>,
+    pub(super) leaves: Vec<Leaf>,
+    pub(super) result: Term,
+    /// Each index of a gather, and the number of rows that it chooses from.
+    pub(super) checks: Vec<(Term, usize)>,
+    /// What counts toward the limits.
+    pub(super) stored_views: usize,
+    pub(super) user_steps: usize,
+    pub(super) skips_nan: bool,
+    /// Outermost first, with falling strides.
+    pub(super) grid: Axes,
+    pub(super) cost: usize,
+}
+
+/// A view within a [`Recipe`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Term {
+    /// The step that gives the elements.
+    pub value: usize,
+    /// The mask that says which are present, if any may be absent.
+    pub condition: Option<usize>,
+}
+
+/// A stored view inside a [`Recipe`].
+#[derive(Debug)]
+pub struct Leaf {
+    pub(super) stored: Stored,
+    /// Along the last axes of the derived view. It is broadcast where they are zero or missing.
+    pub(super) strides: PerAxis,
+    /// Its strides along the axes of the grid.
+    pub(super) moves: PerAxis,
+}
+
+impl Leaf {
+    /// The number of its loan, if it is a view of one.
+    pub fn loan(&self) -> Option<usize> {
+        self.stored.memory.loan().map(|loan| loan.number)
+    }
+
+    /// How its elements are stored.
+    pub fn encoding(&self) -> Encoding {
+        self.stored.encoding
+    }
+
+    /// The byte, or a bitmap's bit, at which the element with index 0, 0, ... starts.
+    pub fn origin(&self) -> usize {
+        self.stored.origin as usize
+    }
+
+    /// Its stride in elements along `axis` of a derived view that has `rank` axes.
+    pub fn stride(&self, axis: usize, rank: usize) -> isize {
+        (axis + self.strides.len()).checked_sub(rank).map_or(0, |own| self.strides[own])
+    }
+
+    pub(super) fn new(stored: Stored, axes: &[Axis]) -> Self {
+        let strides = axes.iter().map(|axis| if axis.len == 1 { 0 } else { axis.stride }).collect();
+        Self { stored, strides, moves: PerAxis::new() }
+    }
+
+    /// Its strides, with the lengths of a derived view's `axes`.
+    pub(super) fn axes(&self, axes: &[Axis]) -> Axes {
+        (0..axes.len())
+            .map(|axis| Axis { stride: self.stride(axis, axes.len()), ..axes[axis] })
+            .collect()
+    }
+
+    /// Not `Clone`, which would let a leaf outlive the view that borrows its memory.
+    pub(super) fn copy(&self) -> Self {
+        Self { stored: self.stored, strides: self.strides.clone(), moves: PerAxis::new() }
+    }
+}
+
+impl Recipe {
+    /// The steps of any `view`, for a back end. A stored one has a single step.
+    pub fn for_view<'a>(view: &'a View<'_>) -> Borrowed<'a> {
+        let (recipe, result) = Self::of(view);
+        Borrowed(Self { result, ..recipe }, PhantomData)
+    }
+
+    /// If elements of `view` may be absent: a view of the byte 1 that is absent in the same places.
+    pub fn presence<'a>(view: &View<'a>) -> Result<Option<View<'a>>> {
+        let (mut recipe, term) = Self::of(view);
+        let ones = Term { value: recipe.constant(1_i8.into()), ..term };
+        view.is_masked()
+            .then(|| recipe.finish(ones, ElementType::I8, view.layout().axes()))
+            .transpose()
+    }
+
+    /// The index of each gather in `view`, as far as it is read, and the limit that its present elements
+    /// must stay below.
+    pub fn indices<'a>(view: &View<'a>) -> impl Iterator<Item = Result<(View<'a>, usize)>> {
+        let checks = view.recipe().map_or(&[][..], |recipe| &recipe.checks);
+        checks.iter().map(|&(term, limit)| {
+            Ok((view.recipe().expect("it has checks").part(term, view.layout().axes())?, limit))
+        })
+    }
+
+    /// A view of `term` alone, for one with these `axes`. It has a single element wherever nothing changes.
+    pub(super) fn part<'a>(&self, term: Term, axes: &[Axis]) -> Result<View<'a>> {
+        let (mut part, mut shape) = (Self::new(), Axes::from_slice(axes));
+        let term = part.take_steps(self, &[term], &mut |_, _| None)[0];
+        for (axis, Axis { len, .. }) in shape.iter_mut().enumerate() {
+            let moves = |leaf: &Leaf| leaf.stride(axis, axes.len()) != 0;
+            *len = if part.leaves.iter().any(moves) { *len } else { 1.min(*len) };
+        }
+        let element = part.steps[term.value].element;
+        part.finish(term, element, &shape)
+    }
+
+    /// A view with `layout` in another shape. `change` makes the offset and the axes of each stored view from its own.
+    pub(in crate::view) fn shaped<'a>(
+        &self,
+        layout: &Layout,
+        change: Shaping<'_>,
+    ) -> Result<View<'a>> {
+        let broadcast: Axes =
+            layout.axes().iter().map(|axis| Axis { stride: 0, ..*axis }).collect();
+        let (shape, mut recipe, mut refusal) = (change(&broadcast)?.1, Self::new(), None);
+        let result = recipe.include_with(self, None, &mut |recipe, (step, leaf)| {
+            let (offset, axes) =
+                change(&leaf.axes(layout.axes())).map_err(|error| refusal = Some(error)).ok()?;
+            Some(match Axis::count(&shape) {
+                0 => recipe.constant(Scalar::from_bits(step.element, 0)),
+                _ => recipe.push_reading(step, Leaf::new(leaf.stored.moved(offset), &axes)),
+            })
+        });
+        refusal.map_or_else(|| recipe.finish(result, layout.element_type(), &shape), Err)
+    }
+
+    /// All steps.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The stored views that the steps read.
+    pub fn leaves(&self) -> &[Leaf] {
+        &self.leaves
+    }
+
+    /// The steps that give the elements.
+    pub fn result(&self) -> Term {
+        self.result
+    }
+
+    /// Whether a `skip_nan` went into it.
+    pub fn skips_nan(&self) -> bool {
+        self.skips_nan
+    }
+
+    /// The type that holds the true values.
+    #[inline]
+    pub fn value_type(&self) -> ElementType {
+        self.steps[self.result.value].element
+    }
+
+    #[inline]
+    pub(crate) fn is_masked(&self) -> bool {
+        self.result.condition.is_some()
+    }
+
+    /// The work of computing one element, in bytes read from the cache.
+    pub(crate) fn cost(&self) -> usize {
+        self.cost
+    }
+
+    pub(super) fn new() -> Self {
+        Self {
+            steps: Vec::with_capacity(8),
+            leaves: Vec::new(),
+            result: Term::default(),
+            checks: Vec::new(),
+            stored_views: 0,
+            user_steps: 0,
+            skips_nan: false,
+            grid: Axes::new(),
+            cost: 0,
+        }
+    }
+
+    /// Starts with the steps of `view`.
+    pub(super) fn of(view: &View<'_>) -> (Self, Term) {
+        let mut recipe = Self::new();
+        let term = recipe.include(view);
+        (recipe, term)
+    }
+
+    /// Adds a step, unless it is there already.
+    pub(super) fn push(&mut self, step: Step) -> usize {
+        self.steps.iter().position(|known| *known == step).unwrap_or_else(|| {
+            self.steps.push(step);
+            self.steps.len() - 1
+        })
+    }
+
+    /// Adds a leaf, unless it is there already.
+    pub(super) fn push_leaf(&mut self, leaf: Leaf) -> usize {
+        let is_same = |known: &Leaf| known.stored == leaf.stored && known.strides == leaf.strides;
+        self.leaves.iter().position(is_same).unwrap_or_else(|| {
+            self.leaves.push(leaf);
+            self.leaves.len() - 1
+        })
+    }
+
+    pub(super) fn constant(&mut self, value: Scalar) -> usize {
+        self.push(Step {
+            element: value.element_type(),
+            action: Action::Constant(value),
+            range: [value.to_whole(); 2],
+        })
+    }
+
+    /// The values of `step` as the type `element` would hold them. Integers that fit keep their lanes.
+    pub(super) fn convert(&mut self, step: usize, element: ElementType) -> usize {
+        let Step { element: own, range, .. } = self.steps[step];
+        let stays_true =
+            element == ElementType::Bool && holds(ElementType::I8, range) && own.width() == 1;
+        let fits = stays_true || !own.is_float() && element.is_integer() && holds(element, range);
+        match own {
+            ElementType::Bool if fits && element != own => {
+                self.push(Step { element: ElementType::I8, action: Action::Convert(step), range })
+            }
+            _ if fits || own == element => step,
+            _ => self.push(Step::new(element, Action::Convert(step))),
+        }
+    }
+
+    /// Applies `function` to `operands` that meet in the type `common`. For integers that only says so.
+    pub(super) fn apply(
+        &mut self,
+        function: Function,
+        common: ElementType,
+        operands: &[usize],
+    ) -> usize {
+        let (class, mut steps) = (function.class(), [0; 3]);
+        steps[..operands.len()].copy_from_slice(operands);
+        let values = &mut steps[usize::from(class == Class::Choice)..operands.len()];
+        let (mut domain, mut range) = (common, bounds_of(common.into()));
+        if !common.is_float() && common != ElementType::Bool {
+            let [first, last] = [0, values.len() - 1].map(|at| self.steps[values[at]].range);
+            range = bounds_after(function, first, last);
+            let all = values.iter().fold(range, |all, &step| union(all, self.steps[step].range));
+            domain = narrowest(if class == Class::Ring { range } else { all });
+            // A constant that has the right type needs no converting for each block.
+            for step in values {
+                if let Step { action: Action::Constant(_), range: [value, _], .. } =
+                    self.steps[*step]
+                {
+                    *step = self.constant(Scalar::from_bits(domain, value.cast_unsigned()));
+                }
+            }
+        }
+        let action = Action::Apply(function, domain, steps);
+        self.push(if class == Class::Test {
+            Step::new(ElementType::Bool, action)
+        } else {
+            Step { element: domain, action, range }
+        })
+    }
+
+    /// The condition that both hold.
+    pub(super) fn both(&mut self, a: Option<usize>, b: Option<usize>) -> Option<usize> {
+        match (a, b) {
+            (Some(a), Some(b)) if a != b => {
+                Some(self.apply(Function::And, ElementType::Bool, &[a, b]))
+            }
+            _ => a.or(b),
+        }
+    }
+
+    /// Adds the steps of `view`.
+    pub(super) fn include(&mut self, view: &View<'_>) -> Term {
+        match view.contents() {
+            Contents::Stored(stored) => self.include_stored(stored, view.layout()),
+            Contents::Derived(other) => self.include_with(other, None, &mut |_, _| None),
+        }
+    }
+
+    /// Adds the steps of `other`, whose indices then count only where a `condition` holds. `read` may add
+    /// another step in the place of each that reads a leaf.
+    pub(super) fn include_with(
+        &mut self,
+        other: &Self,
+        condition: Option<usize>,
+        read: Reading<'_>,
+    ) -> Term {
+        let terms: SmallVec<[Term; 4]> =
+            other.checks.iter().map(|check| check.0).chain([other.result]).collect();
+        let terms = self.take_steps(other, &terms, read);
+        for (&index, &(_, limit)) in terms.iter().zip(&other.checks) {
+            let index = Term { condition: self.both(index.condition, condition), ..index };
+            self.require_below(index, limit);
+        }
+        self.stored_views += other.stored_views;
+        self.user_steps += other.user_steps;
+        self.skips_nan |= other.skips_nan;
+        terms[other.checks.len()]
+    }
+
+    pub(super) fn require_below(&mut self, index: Term, limit: usize) {
+        if !self.checks.contains(&(index, limit)) {
+            self.checks.push((index, limit));
+        }
+    }
+
+    /// Adds those steps of `other` that its `terms` need, and returns what these then are.
+    fn take_steps(
+        &mut self,
+        other: &Self,
+        terms: &[Term],
+        read: Reading<'_>,
+    ) -> SmallVec<[Term; 4]> {
+        let mut places: SmallVec<[Option<usize>; 16]> =
+            SmallVec::from_elem(None, other.steps.len());
+        for step in terms.iter().flat_map(|term| term.condition.into_iter().chain([term.value])) {
+            places[step] = Some(0);
+        }
+        for (position, mut step) in other.steps.iter().copied().enumerate().rev() {
+            if places[position].is_some() {
+                step.action.operands().iter().for_each(|&operand| places[operand] = Some(0));
+            }
+        }
+        for (position, mut step) in other.steps.iter().copied().enumerate() {
+            if places[position].is_some() {
+                step.action
+                    .operands()
+                    .iter_mut()
+                    .for_each(|at| *at = places[*at].expect("it is needed"));
+                let leaf = step.action.leaf().map(|leaf| &other.leaves[leaf]);
+                places[position] = Some(match leaf {
+                    Some(leaf) => read(self, (step, leaf))
+                        .unwrap_or_else(|| self.push_reading(step, leaf.copy())),
+                    None => self.push(step),
+                });
+            }
+        }
+        let place = |step: usize| places[step].expect("it is needed");
+        terms
+            .iter()
+            .map(|term| Term { value: place(term.value), condition: term.condition.map(place) })
+            .collect()
+    }
+
+    /// Adds a `step` that reads a leaf, with this `leaf` in the place of its own.
+    pub(super) fn push_reading(&mut self, step: Step, leaf: Leaf) -> usize {
+        let step = self.with_leaf(step, leaf);
+        self.push(step)
+    }
+
+    pub(super) fn with_leaf(&mut self, mut step: Step, leaf: Leaf) -> Step {
+        if let Action::Load(own) | Action::Gather { leaf: own, .. } = &mut step.action {
+            *own = self.push_leaf(leaf);
+        }
+        step
+    }
+
+    fn include_stored(&mut self, stored: Stored, layout: &Layout) -> Term {
+        let element = layout.element_type();
+        self.stored_views += 1;
+        let value = if layout.size() == 0 {
+            // Only a gather whose indices are all absent can make elements of it.
+            self.constant(Scalar::from_bits(element, 0))
+        } else {
+            let step =
+                Step { element, action: Action::Load(0), range: bounds_of(layout.encoding()) };
+            self.push_reading(step, Leaf::new(stored, layout.axes()))
+        };
+        Term { value, condition: None }
+    }
+
+    /// Ends one step of a user's, whose result has the type `element` and the lengths of `shape`.
+    pub(super) fn into_view<'a>(
+        mut self,
+        result: Term,
+        element: ElementType,
+        shape: &[Axis],
+    ) -> Result<View<'a>> {
+        self.user_steps += 1;
+        for (count, limit, what) in [
+            (self.stored_views, MAX_STORED_VIEWS, "stored views"),
+            (self.user_steps, MAX_STEPS, "steps"),
+        ] {
+            require!(
+                count <= limit,
+                "the derived view would have {count} {what}, past the limit of {limit}: store a part of it first"
+            );
+        }
+        self.finish(result, element, shape)
+    }
+
+    /// As [`into_view`](Self::into_view), for what the limits don't count.
+    pub(super) fn finish<'a>(
+        mut self,
+        result: Term,
+        element: ElementType,
+        shape: &[Axis],
+    ) -> Result<View<'a>> {
+        let mut axes: Axes =
+            shape.iter().map(|&Axis { len, .. }| Axis { len, stride: 0 }).collect();
+        let size = Layout::of(element.into(), ByteOrder::Native, 0, axes.clone())?.size();
+        self.lay_grid(&mut axes, size);
+        let cost = |step: &Step| {
+            step.element.width()
+                + if matches!(step.action, Action::Gather { .. }) { GATHER_BYTES } else { 0 }
+        };
+        (self.result, self.cost) = (result, self.steps.iter().map(cost).sum());
+        Ok(View::derived(self, Layout::of(element.into(), ByteOrder::Native, 0, axes)?))
+    }
+
+    /// How many of its elements the leaf that `step` reads brings to a view with these `axes`.
+    fn brings(&self, step: &Step, axes: &[Axis]) -> usize {
+        let (leaf, is_gathered) =
+            (step.action.leaf(), matches!(step.action, Action::Gather { .. }));
+        let moves = |&axis: &usize| {
+            is_gathered || leaf.is_some_and(|leaf| self.leaves[leaf].stride(axis, axes.len()) != 0)
+        };
+        leaf.map_or(0, |_| {
+            (0..axes.len())
+                .filter(moves)
+                .fold(1, |size: usize, axis| size.saturating_mul(axes[axis].len))
+        })
+    }
+
+    /// Makes the grid, and gives `axes` their strides in it.
+    fn lay_grid(&mut self, axes: &mut [Axis], size: usize) {
+        let rank = axes.len();
+        let is_walked = |&axis: &usize| size > 0 && axes[axis].len > 1;
+        let mut order: SmallVec<[usize; 4]> = (0..rank).rev().filter(is_walked).collect();
+        let largest = self
+            .steps
+            .iter()
+            .filter(|_| rank > 1)
+            .min_by_key(|step| Reverse(self.brings(step, axes)));
+        if let Some(leaf) = largest
+            .filter(|step| self.brings(step, axes) > size / 2)
+            .and_then(|step| step.action.leaf())
+        {
+            let leaf = &self.leaves[leaf];
+            order.sort_by_key(|&axis| Axis { len: 0, stride: leaf.stride(axis, rank) }.spread());
+        }
+        self.grid.clear();
+        self.leaves.iter_mut().for_each(|leaf| leaf.moves.clear());
+        for axis in order {
+            let len = axes[axis].len;
+            let continues = |inner: &&mut Axis| {
+                let end = |leaf: &Leaf| leaf.moves[0].checked_mul(inner.len as isize);
+                self.leaves.iter().all(|leaf| end(leaf) == Some(leaf.stride(axis, rank)))
+            };
+            if let Some(inner) = self.grid.first_mut().filter(continues) {
+                axes[axis].stride = inner.at(inner.len);
+                inner.len *= len;
+            } else {
+                axes[axis].stride = self.grid.first().map_or(0, |inner| inner.at(inner.len)) + 1;
+                self.grid.insert(0, axes[axis]);
+                self.leaves
+                    .iter_mut()
+                    .for_each(|leaf| leaf.moves.insert(0, leaf.stride(axis, rank)));
+            }
+        }
+    }
+}
+
+/// See [`Recipe::shaped`].
+pub(in crate::view) type Shaping<'s> = &'s dyn Fn(&[Axis]) -> Result<(isize, Axes)>;
+
+/// See [`Recipe::include_with`].
+pub(super) type Reading<'r> = &'r mut dyn FnMut(&mut Recipe, (Step, &Leaf)) -> Option<usize>;
+
+/// A [`Recipe`] that borrows its view.
+#[derive(Debug)]
+pub struct Borrowed<'a>(Recipe, PhantomData<&'a ()>);
+
+impl std::ops::Deref for Borrowed<'_> {
+    type Target = Recipe;
+
+    fn deref(&self) -> &Recipe {
+        &self.0
+    }
+}

@@ -1,0 +1,172 @@
+//! Reading indices, offsets and counts.
+//!
+//! Behind a binding, another thread may change them during a call. So each pass copies a piece,
+//! and checks and uses only that copy.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use super::View;
+use super::derive::Recipe;
+use super::source::Source;
+use super::walk::{Span, Walk};
+use crate::base::element::{Element, ElementType};
+use crate::base::error::{Error, Result};
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::INTEGER_PIECE;
+use crate::exec::Engine;
+use crate::simd::{Target, vectorized};
+
+/// An argument of one axis that holds whole numbers. Absent ones read as zero.
+pub(crate) struct Integers<'a> {
+    pub name: &'static str,
+    pub source: Source<'a, i64>,
+    walk: Walk,
+}
+
+impl<'a> Integers<'a> {
+    /// An argument of which every element is needed.
+    #[inline]
+    pub fn new(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
+        view.check_all_present(name)?;
+        Self::index(engine, name, view)
+    }
+
+    /// An argument whose elements may be absent.
+    #[inline]
+    pub fn index(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
+        view.layout().check_integers(name)?;
+        Self::of(engine, name, view)
+    }
+
+    /// As [`new`](Self::new), but a mask will do.
+    pub fn counts(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
+        view.check_all_present(name)?;
+        if view.layout().element_type() != ElementType::Bool {
+            view.layout().check_integers(name)?;
+        }
+        Self::of(engine, name, view)
+    }
+
+    #[inline]
+    fn of(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
+        view.layout().only_axis(name)?;
+        Ok(Self { name, walk: view.layout().walk(), source: Source::new(engine, view) })
+    }
+
+    /// Checks that every element that is present lies in `0..limit`, and names the first that doesn't.
+    pub fn check_below(&self, engine: &Engine, limit: usize) -> Result<()> {
+        let first_bad = Mutex::new(None);
+        engine.crew(self.len() * self.source.cost(self.walk.all().is_contiguous())).split(
+            self.len(),
+            |part| {
+                if let Some(bad) = self.find_outside(engine, part, limit) {
+                    let mut first = first_bad.lock().unwrap_or_else(PoisonError::into_inner);
+                    *first = Some(first.map_or(bad, |first| bad.min(first)));
+                }
+            },
+        );
+        match first_bad.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            Some((position, value)) => Err(Error::outside(self.name, position, value, limit)),
+            None => Ok(()),
+        }
+    }
+
+    /// As [`check_below`](Self::check_below), for a `range`, on this thread and with no pause.
+    pub fn check_range(&self, engine: &Engine, range: Range<usize>, limit: usize) -> Result<()> {
+        let bad = self.find_outside(engine, range, limit);
+        bad.map_or(Ok(()), |(position, value)| {
+            Err(Error::outside(self.name, position, value, limit))
+        })
+    }
+
+    fn find_outside(
+        &self,
+        engine: &Engine,
+        range: Range<usize>,
+        limit: usize,
+    ) -> Option<(usize, i64)> {
+        let span = self.span(range.clone());
+        let is_fine = match self.source.own_type().width() <= 4 {
+            true => all_below(engine.target, &self.source.cast::<i32>(), span, limit),
+            false => all_below(engine.target, &self.source, span, limit),
+        };
+        if is_fine { None } else { self.first_outside(range, limit) }
+    }
+
+    #[cold]
+    fn first_outside(&self, range: Range<usize>, limit: usize) -> Option<(usize, i64)> {
+        let (mut values, mut flags) = (Scratch::default(), Scratch::default());
+        pieces(range, INTEGER_PIECE).find_map(|piece| {
+            let flags = self
+                .source
+                .presence::<i8>()
+                .map(|presence| presence.read(self.span(piece.clone()), &mut flags));
+            let values = self.copy(piece.clone(), &mut values);
+            let is_bad = |&at: &usize| {
+                values[at] as usize >= limit && flags.is_none_or(|flags| flags[at] != 0)
+            };
+            (0..values.len()).find(is_bad).map(|at| (piece.start + at, values[at]))
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.walk.len()
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span<'_> {
+        self.walk.span(range)
+    }
+
+    /// A private copy of `range`.
+    pub fn copy<'s>(&self, range: Range<usize>, scratch: &'s mut Scratch<i64>) -> &'s mut [i64] {
+        self.source.stage(self.span(range), scratch)
+    }
+
+    /// Calls `visit` on private copies of consecutive pieces of `range`, each with its position.
+    /// The call may pause between them.
+    pub fn try_for_each(
+        &self,
+        engine: &Engine,
+        range: Range<usize>,
+        mut visit: impl FnMut(usize, &mut [i64]) -> Result<()>,
+    ) -> Result<()> {
+        let mut scratch = Scratch::default();
+        let mut pieces = engine
+            .rounds(range, size_of::<i64>() * 8)
+            .flat_map(|round| pieces(round, INTEGER_PIECE));
+        pieces.try_for_each(|piece| visit(piece.start, self.copy(piece, &mut scratch)))
+    }
+}
+
+impl View<'_> {
+    /// Checks every present index of every gather in the view.
+    #[inline]
+    pub(crate) fn check_gathers(&self, engine: &Engine) -> Result<()> {
+        Recipe::indices(self).try_for_each(|check| {
+            let (index, limit) = check?;
+            let (walk, source) = (index.layout().walk(), Source::new(engine, &index));
+            Integers { name: "index", walk, source }.check_below(engine, limit)
+        })
+    }
+}
+
+/// Whether all of `span` lies in `0..limit`.
+fn all_below<T: Element>(
+    target: Target,
+    source: &Source<'_, T>,
+    span: Span<'_>,
+    limit: usize,
+) -> bool {
+    let last = T::from_raw((limit as u64).min(T::GREATEST.to_raw() + 1).wrapping_sub(1));
+    // A sign bit shows in one of the two, for a value on either side of the range.
+    let mut signs = 0;
+    source.for_each(span, &mut Scratch::default(), |_, values| {
+        signs |= vectorized!(target, _isa => {
+            let signs = |signs: T, &value: &T| T::from_raw(signs.to_raw() | value.to_raw() | last.minus(value).to_raw());
+            values.iter().fold(T::ZERO, signs).to_raw()
+        });
+    });
+    signs >> (T::BITS - 1) == 0
+}

@@ -1,0 +1,241 @@
+//! Computing each element of a matrix from those at its place in others.
+//!
+//! Every conversion and every step of a derived view is such a [`Map`]. Its own code is one short loop
+//! over whole chunks of neighbours. All other layouts are staged for it here, by code that they share.
+
+use std::mem::MaybeUninit;
+
+use bytemuck::Zeroable;
+
+use super::moves::{Matrix, move_elements};
+use crate::base::ranges::for_each_block;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{RUN_PREFETCH_BYTES, STAGE};
+use crate::simd::{Target, prefetch_run};
+
+/// The elements that one turn of a map's loop takes.
+pub(crate) const CHUNK: usize = 32;
+
+/// A loop on up to three operands.
+#[derive(Clone, Copy)]
+pub(crate) struct Map {
+    /// The bytes in an element of the result, and of each operand. One that it lacks has none.
+    widths: [u8; 4],
+    run: unsafe fn(Target, &Job),
+}
+
+/// The result and the operands of a map, in rows of a chunk or more. The result's elements are
+/// neighbours, and an operand's are too, or are one repeated value.
+pub(crate) struct Job {
+    shape: [usize; 2],
+    sides: [Matrix; 4],
+}
+
+/// An element at any address.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub(crate) struct Unaligned<T>(pub T);
+
+/// Makes the [`Map`] of a formula on single values, which the compiler turns into vector code. After
+/// the word `narrow` it gets no copy in 512-bit vectors.
+macro_rules! map {
+    ($($narrow:ident)? |$a:ident: $A:ty| -> $R:ty $body:block) => {
+        map!($($narrow)? |$a: $A, _b: ()| -> $R $body)
+    };
+    ($($narrow:ident)? |$a:ident: $A:ty, $b:ident: $B:ty| -> $R:ty $body:block) => {
+        map!($($narrow)? |$a: $A, $b: $B, _c: ()| -> $R $body)
+    };
+    ($($narrow:ident)? |$a:ident: $A:ty, $b:ident: $B:ty, $c:ident: $C:ty| -> $R:ty $body:block) => {
+        $crate::view::Map::new::<$R, $A, $B, $C>(|target, job| {
+            $crate::simd::vectorized!($($narrow)? target, _isa => {
+                let formula = std::convert::identity(#[inline(always)] |$a: $A, $b: $B, $c: $C| -> $R { $body });
+                // SAFETY: `Map::apply` made the job, for elements of these widths.
+                unsafe { job.for_each(formula) }
+            })
+        })
+    };
+}
+
+pub(crate) use map;
+
+impl Job {
+    /// # Safety
+    ///
+    /// The job must come from [`Map::apply`] of a map with these types, in which any bits are valid.
+    #[inline(always)]
+    pub unsafe fn for_each<R: Copy + Zeroable, A: Copy, B: Copy, C: Copy>(
+        &self,
+        formula: impl Fn(A, B, C) -> R,
+    ) {
+        // SAFETY: the caller vouches for the types.
+        unsafe {
+            self.for_each_chunk(
+                #[inline(always)]
+                |a, b, c| {
+                    let mut results = [R::zeroed(); CHUNK];
+                    for lane in 0..CHUNK {
+                        results[lane] = formula(a[lane].0, b[lane].0, c[lane].0);
+                    }
+                    results
+                },
+            );
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`for_each`](Self::for_each).
+    #[inline(always)]
+    pub unsafe fn for_each_chunk<R, A: Copy, B: Copy, C: Copy>(
+        &self,
+        formula: impl Fn(&Chunk<A>, &Chunk<B>, &Chunk<C>) -> [R; CHUNK],
+    ) {
+        let (last, sides) = (self.shape[1] - CHUNK, self.sides);
+        let mut repeated = (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
+        for row in 0..self.shape[0] {
+            // SAFETY: each row of each side is valid, and holds every chunk up to the last.
+            unsafe {
+                let out = sides[0].from([row, 0], size_of::<R>()).start.cast::<R>();
+                let a = Cursor::new(sides[1], row, &mut repeated.0);
+                let b = Cursor::new(sides[2], row, &mut repeated.1);
+                let c = Cursor::new(sides[3], row, &mut repeated.2);
+                let mut next = 0;
+                while next < last + CHUNK {
+                    // The last chunk may overlap the one before it.
+                    let at = next.min(last);
+                    let results = formula(a.chunk(at), b.chunk(at), c.chunk(at));
+                    out.add(at).cast::<[R; CHUNK]>().write_unaligned(results);
+                    next += CHUNK;
+                }
+            }
+        }
+    }
+}
+
+pub(crate) type Chunk<T> = [Unaligned<T>; CHUNK];
+
+/// One row of an operand. A repeated value is a chunk that never moves, so it needs no loop of its own.
+struct Cursor<T> {
+    start: *const Unaligned<T>,
+    moves: usize,
+}
+
+impl<T: Copy> Cursor<T> {
+    #[inline(always)]
+    unsafe fn new(side: Matrix, row: usize, repeated: &mut MaybeUninit<Chunk<T>>) -> Self {
+        let start = side.from([row, 0], size_of::<T>()).start.cast::<Unaligned<T>>();
+        if size_of::<T>() > 0 && side.strides[1] == 0 {
+            // SAFETY: the caller vouches for the row.
+            return Self { start: repeated.write([unsafe { *start }; CHUNK]).as_ptr(), moves: 0 };
+        }
+        Self { start, moves: usize::MAX }
+    }
+
+    #[inline(always)]
+    unsafe fn chunk(&self, at: usize) -> &Chunk<T> {
+        let start = self.start.wrapping_add(at & self.moves);
+        prefetch_run(start.wrapping_byte_add(RUN_PREFETCH_BYTES), CHUNK);
+        // SAFETY: the caller vouches for the chunk.
+        unsafe { &*start.cast() }
+    }
+}
+
+impl Map {
+    pub const fn new<R, A, B, C>(run: unsafe fn(Target, &Job)) -> Self {
+        Self {
+            widths: [
+                size_of::<R>() as u8,
+                size_of::<A>() as u8,
+                size_of::<B>() as u8,
+                size_of::<C>() as u8,
+            ],
+            run,
+        }
+    }
+
+    /// The bytes in an element of the result.
+    pub fn width(self) -> usize {
+        self.widths[0].into()
+    }
+
+    /// Fills `out`, which is not empty, from the `operands`.
+    ///
+    /// # Safety
+    ///
+    /// Each matrix must be valid in that `shape`, and `out` be the caller's alone and apart from them.
+    pub unsafe fn apply(
+        self,
+        target: Target,
+        mut shape: [usize; 2],
+        out: Matrix,
+        operands: &[Matrix],
+    ) {
+        let (mut sides, count) = ([out; 4], 1 + operands.len());
+        assert_eq!(count, self.widths.iter().filter(|&&width| width > 0).count());
+        sides[1..count].iter_mut().zip(operands).for_each(|(side, &operand)| *side = operand);
+        if shape == [1, 1] {
+            sides[0].strides = [1, 1];
+        } else if shape[1] == 1 {
+            shape.reverse();
+            sides.iter_mut().for_each(|side| side.strides.reverse());
+        } else if sides.iter().all(|side| is_line(side, shape)) {
+            shape = [1, shape[0] * shape[1]];
+        }
+        // SAFETY: these are the caller's matrices, or parts of them.
+        unsafe {
+            if shape[1] >= CHUNK && sides.iter().all(has_runs) {
+                return (self.run)(target, &Job { shape, sides });
+            }
+            let is_crossed =
+                |side: &Matrix| (1..side.strides[1].abs()).contains(&side.strides[0].abs());
+            for_each_block(shape, sides.iter().any(is_crossed), STAGE / 2, |corner, shape| {
+                let sides =
+                    std::array::from_fn(|side| sides[side].from(corner, self.widths[side].into()));
+                self.apply_staged(target, shape, sides, count);
+            });
+        }
+    }
+
+    /// Copies the sides that the loop can't take. Short rows become one long one.
+    #[inline(never)]
+    unsafe fn apply_staged(
+        self,
+        target: Target,
+        shape: [usize; 2],
+        given: [Matrix; 4],
+        count: usize,
+    ) {
+        let (len, is_short) = (shape[0] * shape[1], shape[1] < CHUNK);
+        let (mut sides, mut rooms) = (given, <[Scratch<i64>; 4]>::default());
+        for (index, (side, room)) in sides[..count].iter_mut().zip(&mut rooms).enumerate() {
+            let is_long_line = is_line(side, shape) && (len >= CHUNK || side.strides[1] == 0);
+            if !has_runs(side) || is_short && !is_long_line || index == 0 && side.strides[1] != 1 {
+                let width = self.widths[index].into();
+                *side =
+                    Matrix::rows(room.take_bytes(len.max(CHUNK) * width).as_mut_ptr(), shape[1]);
+                if index > 0 {
+                    // SAFETY: the room holds the shape.
+                    unsafe { move_elements(target, width, shape, given[index], *side) };
+                }
+            }
+        }
+        // SAFETY: each side is the caller's, or a room of at least a chunk.
+        unsafe {
+            (self.run)(
+                target,
+                &Job { shape: if is_short { [1, len.max(CHUNK)] } else { shape }, sides },
+            );
+            if sides[0].start != given[0].start {
+                move_elements(target, self.width(), shape, sides[0], given[0]);
+            }
+        }
+    }
+}
+
+fn has_runs(side: &Matrix) -> bool {
+    matches!(side.strides[1], 0 | 1)
+}
+
+fn is_line(side: &Matrix, [rows, columns]: [usize; 2]) -> bool {
+    rows == 1 || side.strides[0] == columns as isize * side.strides[1]
+}
