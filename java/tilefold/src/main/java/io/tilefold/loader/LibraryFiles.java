@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Writes copies of the native library that no other user can change, and clears old ones away.
+ * Writes copies of the native library that only this user can open, and clears old ones away.
  *
  * <p>Every load gets a new file, and no other is ever opened. So JVMs that start together share
  * nothing, and each class loader has the file of its own that the JVM demands.
@@ -42,14 +42,18 @@ final class LibraryFiles {
 
   /**
    * Writes {@code library} to a new file in {@code folder}, with a name that ends in {@code name}.
+   * Unless the folder is trusted, it is refused if another user could replace that file.
    */
-  static Path unpack(InputStream library, Path folder, String name) throws IOException {
+  static Path unpack(InputStream library, Path folder, boolean isTrusted, String name)
+      throws IOException {
     // Files.createTempFile would spend half of the load time on seeding a SecureRandom.
     String unique = Long.toHexString(ThreadLocalRandom.current().nextLong());
     Path file = folder.toRealPath().resolve(PREFIX + unique + "-" + name);
     Files.createFile(file, ownerOnly());
     try {
-      requireOnlyOwnerCanReplace(file);
+      if (UNIX && !isTrusted) {
+        requireOnlyOwnerCanReplace(file);
+      }
       write(library, file);
     } catch (IOException e) {
       delete(file.toFile());
@@ -91,39 +95,30 @@ final class LibraryFiles {
     boolean unused = copy.delete();
   }
 
-  /** Refuses a file that every user can change or replace. {@code file} must be a real path. */
-  static void requireNotWorldWritable(Path file) throws IOException {
-    for (Path path = file; UNIX && path != null; path = path.getParent()) {
-      if ((writeBits(path) & OTHERS_WRITE) != 0) {
-        throw new IOException("every user may write to " + path);
-      }
-    }
-  }
-
   /** Whoever may write to any folder above a file can put another file in its place. */
   private static void requireOnlyOwnerCanReplace(Path file) throws IOException {
-    if (!UNIX) {
-      return;
-    }
-    requireNotWorldWritable(file);
     int user = owner(file);
     // In a user namespace the administrator's files show another number than 0.
     int administrator = owner(file.getRoot());
     for (Path folder = file.getParent(); folder != null; folder = folder.getParent()) {
+      int writeBits = writeBits(folder);
+      if ((writeBits & OTHERS_WRITE) != 0) {
+        throw new IOException("every user may write to " + folder);
+      }
       int owner = owner(folder);
       if (owner != user && owner != administrator && owner != 0) {
         throw new IOException("another user owns " + folder);
       }
-      if ((writeBits(folder) & GROUP_WRITES) != 0 && !hasOwnersPrivateGroup(folder)) {
+      if ((writeBits & GROUP_WRITES) != 0 && !hasOwnersPrivateGroup(folder)) {
         throw new IOException("a group of users may write to " + folder);
       }
     }
   }
 
   /** Leaves out the right to write to a sticky folder, which doesn't reach other users' files. */
-  private static int writeBits(Path path) throws IOException {
-    int mode = (Integer) Files.getAttribute(path, "unix:mode");
-    return (mode & STICKY) != 0 && Files.isDirectory(path) ? 0 : mode;
+  private static int writeBits(Path folder) throws IOException {
+    int mode = (Integer) Files.getAttribute(folder, "unix:mode");
+    return (mode & STICKY) != 0 ? 0 : mode;
   }
 
   private static int owner(Path path) throws IOException {

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * <p>The library learns the package of its natives from this class's frame on the stack, so the
  * call of {@code System.load} must stay here. The code runs once, in the interpreter, as a program
  * starts: it has no lambdas, whose first use costs more than all the rest.
+ *
+ * <p>A file or folder that a setting names is trusted, whoever may write to it. In a container it
+ * is often a volume whose owner and mode the user can't change.
  */
 public final class NativeLibrary {
   private static final String LIBRARY = "tilefold.library";
@@ -92,7 +95,6 @@ public final class NativeLibrary {
       if (!Files.isRegularFile(file)) {
         throw new IOException("not a file");
       }
-      LibraryFiles.requireNotWorldWritable(file);
       try {
         return link(file);
       } catch (UnsatisfiedLinkError e) {
@@ -107,7 +109,7 @@ public final class NativeLibrary {
               + FILE_NAME
               + " of this version, built for "
               + Platform.name()
-              + ", that other users can't change, or leave "
+              + ", or leave "
               + LIBRARY
               + " unset",
           e);
@@ -122,30 +124,36 @@ public final class NativeLibrary {
   private static String loadCopy(@Nullable Path named) {
     StringBuilder refusals = new StringBuilder();
     Throwable firstCause = null;
-    for (String folder : folders()) {
+    String chosen = setting(TMPDIR);
+    boolean isChosen = !chosen.isEmpty();
+    for (String folder : isChosen ? Set.of(chosen) : usualFolders()) {
       // Opened before the try: a jar without the library is no fault of the folder's.
       InputStream library = named == null ? bundled() : reopen(named);
       try (library) {
-        return loadCopy(library, Path.of(folder));
+        return loadCopy(library, Path.of(folder), isChosen);
       } catch (IOException | InvalidPathException | LinkageError e) {
         refusals.append(firstCause == null ? "" : "; ").append(folder + " (" + reason(e) + ")");
         firstCause = firstCause == null ? e : firstCause;
       }
     }
+    String otherwise =
+        named == null
+            ? "Or set -D" + LIBRARY + " to an installed " + FILE_NAME
+            : "Another class loader has loaded " + named + ", so this one needs a copy";
     throw failure(
         "it can't be unpacked and run in " + refusals,
         "Set -D"
             + TMPDIR
-            + " to a folder that only this user can write to and that is not mounted noexec, or -D"
-            + LIBRARY
-            + " to an installed "
-            + FILE_NAME,
+            + " to a writable folder that is not mounted noexec:"
+            + " that one is used even if other users may write to it. "
+            + otherwise,
         firstCause);
   }
 
-  private static String loadCopy(InputStream library, Path folder) throws IOException {
+  private static String loadCopy(InputStream library, Path folder, boolean isTrusted)
+      throws IOException {
     LibraryFiles.deleteAbandoned(folder);
-    Path file = LibraryFiles.unpack(library, folder, FILE_NAME);
+    Path file = LibraryFiles.unpack(library, folder, isTrusted, FILE_NAME);
     try {
       return link(file);
     } finally {
@@ -154,11 +162,7 @@ public final class NativeLibrary {
     }
   }
 
-  private static Set<String> folders() {
-    String chosen = setting(TMPDIR);
-    if (!chosen.isEmpty()) {
-      return Set.of(chosen);
-    }
+  private static Set<String> usualFolders() {
     Set<String> folders = new LinkedHashSet<>();
     folders.add(setting("java.io.tmpdir"));
     if (File.separatorChar == '/') {

@@ -20,7 +20,6 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledOnJre;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.JRE;
@@ -53,22 +52,14 @@ class LoadingTest {
   @Test
   void spacesInAndAroundTheChosenFolderDoNotMatter() throws Exception {
     Path chosen = Files.createDirectory(folder.resolve("my files"));
-    String output = sum("-Dtilefold.tmpdir= " + chosen + " ", "-Dtilefold.library=");
-    assertLoaded(output);
-    assertTrue(output.contains(chosen.toString()), output);
+    assertLoadedFrom(chosen, sum("-Dtilefold.tmpdir= " + chosen + " ", "-Dtilefold.library="));
   }
 
   @EnabledOnOs(LINUX)
   @ParameterizedTest
   @CsvSource({"noexec, failed to map", "ro, Read-only", "size=4k, No space"})
   void unusableMountIsPassedOverOrNamed(String option, String cause) throws Exception {
-    String mount = "mount -t tmpfs -o " + option + " none \"$0\"";
-    Process probe =
-        new ProcessBuilder("sh", "-c", "unshare -rm sh -c '" + mount + "' " + folder).start();
-    assumeTrue(probe.waitFor() == 0, "this user can't have a mount namespace");
-    List<String> mounted =
-        List.of("unshare", "-rm", "sh", "-c", mount + " && exec \"$@\"", folder.toString());
-
+    List<String> mounted = afterMounting("mount -t tmpfs -o " + option + " none \"$0\"");
     String output = sum(mounted, "-Djava.io.tmpdir=" + folder);
     assertLoaded(output);
     assertFalse(output.contains(folder.toString()), output);
@@ -77,23 +68,30 @@ class LoadingTest {
 
   @DisabledOnOs(WINDOWS)
   @Test
-  void folderBelowOneThatOthersCanRearrangeIsNotUsed() throws Exception {
-    Path inner = Files.createDirectory(folder.resolve("inner"));
+  void folderThatOthersCanRearrangeIsUsedOnlyIfChosen() throws Exception {
     Files.setAttribute(folder, "unix:mode", 0777);
-    assertRefused(sum("-Dtilefold.tmpdir=" + inner), "every user may write to " + folder);
-    assertEquals(Set.of(), names(inner));
-
-    Files.setAttribute(folder, "unix:mode", 01777);
-    assertLoaded(sum("-Dtilefold.tmpdir=" + folder));
+    String output = sum("-Djava.io.tmpdir=" + folder);
+    assertLoaded(output);
+    assertFalse(output.contains(folder.toString()), output);
+    assertLoadedFrom(folder, sum("-Dtilefold.tmpdir=" + folder));
+    assertEquals(Set.of(), names(folder));
   }
 
-  @EnabledIfSystemProperty(named = "user.name", matches = "root")
-  @ParameterizedTest
-  @CsvSource({"unix:uid, another user owns", "unix:gid, a group of users may write to"})
-  void folderOfAnotherUserOrGroupIsNotUsed(String attribute, String cause) throws Exception {
-    Files.setAttribute(folder, "unix:mode", 0770);
-    Files.setAttribute(folder, attribute, 12345);
-    assertRefused(sum("-Dtilefold.tmpdir=" + folder), cause + " " + folder);
+  /** As in a pod with a read-only root, whose one volume is open to all and not sticky. */
+  @EnabledOnOs(LINUX)
+  @Test
+  void whereOnlyAnOpenFolderIsWritableTheErrorNamesARemedyThatWorks() throws Exception {
+    List<String> pod =
+        afterMounting(
+            "for f in /tmp /var/tmp; do mount --rbind $f $f && mount -o remount,bind,ro $f; done"
+                + " && mount -t tmpfs -o mode=0777 none /dev/shm && cd /dev/shm");
+    String home = "-Duser.home=/dev/shm";
+    assertRefused(
+        sum(pod, home),
+        "/dev/shm (every user may write to /dev/shm)",
+        "Set -Dtilefold.tmpdir",
+        "used even if other users may write to it");
+    assertLoadedFrom(Path.of("/dev/shm"), sum(pod, home, "-Dtilefold.tmpdir=/dev/shm"));
   }
 
   @DisabledOnOs(WINDOWS) // It keeps a loaded file, which is cleared away as an abandoned one.
@@ -134,8 +132,7 @@ class LoadingTest {
     Path library = Published.unpackLibrary(folder);
     String output =
         sum("-Dtilefold.library=" + library, "-Dos.arch=riscv64", "-Dtilefold.tmpdir=missing");
-    assertLoaded(output);
-    assertTrue(output.contains(library.toString()), output);
+    assertLoadedFrom(library, output);
   }
 
   @Test
@@ -150,9 +147,10 @@ class LoadingTest {
 
   @DisabledOnOs(WINDOWS)
   @Test
-  void namedLibraryThatEveryoneCanWriteIsAnError() throws Exception {
+  void namedLibraryIsUsedWhoeverCanWriteIt() throws Exception {
     Path library = Files.setAttribute(Published.unpackLibrary(folder), "unix:mode", 0666);
-    assertRefused(sum("-Dtilefold.library=" + library), "every user may write to " + library);
+    Files.setAttribute(folder, "unix:mode", 0777);
+    assertLoadedFrom(library, sum("-Dtilefold.library=" + library));
   }
 
   @Test
@@ -205,6 +203,14 @@ class LoadingTest {
     assertLoaded(Subprocess.run(command));
   }
 
+  /** Returns a wrapper that runs {@code mounts} in a namespace, with the test's folder as $0. */
+  private List<String> afterMounting(String mounts) throws Exception {
+    Process probe =
+        new ProcessBuilder("sh", "-c", "unshare -rm sh -c '" + mounts + "' " + folder).start();
+    assumeTrue(probe.waitFor() == 0, "this user can't have a mount namespace");
+    return List.of("unshare", "-rm", "sh", "-c", mounts + " && exec \"$@\"", folder.toString());
+  }
+
   private static String sumAsModuleOnJdk25(String flag) throws Exception {
     String java = System.getProperty("tilefold.test.java25");
     assumeFalse(java.isEmpty(), "JDK 25 is not installed");
@@ -229,6 +235,11 @@ class LoadingTest {
 
   private static void assertLoaded(String output) {
     assertTrue(output.matches("6 tilefold .*"), output);
+  }
+
+  private static void assertLoadedFrom(Path place, String output) {
+    assertLoaded(output);
+    assertTrue(output.contains(place.toString()), output);
   }
 
   private static void assertRefused(String output, String... parts) {
