@@ -10,7 +10,6 @@ import io.tilefold.View;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,17 +17,16 @@ import java.util.Map;
 /** A model's settings, and its tensors as views of the mapped file. */
 final class Checkpoint {
   static final String WEIGHTS = "model.safetensors";
-  static final String CONFIG = "config.json";
 
   private record Tensor(String type, JsonElement shape, ByteBuffer bytes) {}
 
   private final Gson gson = new Gson();
   private final Map<String, Tensor> tensors = new HashMap<>();
-  private final JsonObject config;
+  private final Config config;
 
   /** A safetensors file has the length of a JSON header, that header, and the tensors' bytes. */
   Checkpoint(Path folder) throws IOException {
-    config = gson.fromJson(Files.readString(folder.resolve(CONFIG)), JsonObject.class);
+    config = new Config(folder);
     try (FileChannel file = FileChannel.open(folder.resolve(WEIGHTS))) {
       long length = file.size() < 8 ? -1 : map(file, 0, 8).order(LITTLE_ENDIAN).getLong();
       String text = UTF_8.decode(map(file, 8, length)).toString();
@@ -45,10 +43,7 @@ final class Checkpoint {
   }
 
   Number setting(String name) {
-    if (!config.has(name)) {
-      throw new IllegalArgumentException(CONFIG + " has no " + name + ": is this a GPT-2?");
-    }
-    return config.get(name).getAsNumber();
+    return config.number(name);
   }
 
   long[] shape(String name) {

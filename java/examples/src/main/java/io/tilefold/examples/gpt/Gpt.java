@@ -1,8 +1,6 @@
 package io.tilefold.examples.gpt;
 
-import com.knuddels.jtokkit.Encodings;
 import com.knuddels.jtokkit.api.Encoding;
-import com.knuddels.jtokkit.api.EncodingType;
 import com.knuddels.jtokkit.api.IntArrayList;
 import io.tilefold.Gpu;
 import io.tilefold.Op;
@@ -29,9 +27,9 @@ public final class Gpt {
   private static final String HELP =
       """
       Usage: ./x gpt [--gpu] FOLDER [PROMPT]
-      FOLDER must hold the model.safetensors and config.json of a GPT-2. To get one (353 MB):
+      FOLDER must hold a GPT-2's model.safetensors, config.json and vocab.json. To get one (354 MB):
         pip install huggingface_hub
-        hf download distilbert/distilgpt2 model.safetensors config.json --local-dir FOLDER\
+        hf download distilbert/distilgpt2 model.safetensors config.json vocab.json --local-dir FOLDER\
       """;
 
   /** The tokens that were picked, and a hash of the logits that they were picked from. */
@@ -58,11 +56,11 @@ public final class Gpt {
   static Continuation run(Path folder, String prompt, UnaryOperator<View> place, PrintStream out)
       throws IOException {
     if (!Files.isRegularFile(folder.resolve(Checkpoint.WEIGHTS))
-        || !Files.isRegularFile(folder.resolve(Checkpoint.CONFIG))) {
+        || !Files.isRegularFile(folder.resolve(Config.FILE))) {
       throw new IllegalArgumentException("No model in " + folder.toAbsolutePath() + "\n" + HELP);
     }
     Checkpoint checkpoint = new Checkpoint(folder);
-    Encoding tokenizer = Encodings.newLazyEncodingRegistry().getEncoding(EncodingType.R50K_BASE);
+    Encoding tokenizer = Vocabulary.tokenizer(folder, checkpoint.shape("wte.weight")[0]);
     int[] given = tokenizer.encodeOrdinary(prompt).toArray();
     long room = checkpoint.shape("wpe.weight")[0] - NEW_TOKENS;
     if (given.length < 1 || given.length > room) {

@@ -9,6 +9,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.google.gson.Gson;
+import com.knuddels.jtokkit.Encodings;
+import com.knuddels.jtokkit.api.Encoding;
+import com.knuddels.jtokkit.api.EncodingType;
+import com.knuddels.jtokkit.api.IntArrayList;
 import io.tilefold.Gpu;
 import io.tilefold.View;
 import java.io.IOException;
@@ -38,7 +42,12 @@ class GptTest {
   private static final int WIDTH = 12;
   private static final int HEADS = 3;
   private static final int VOCABULARY = 50_257;
+  private static final long HASH = 8_055_369_995_215_873_081L;
+  private static final Map<String, Integer> TOKENS = tokens();
 
+  private final Map<String, Object> config =
+      new HashMap<>(
+          Map.of("n_embd", WIDTH, "n_head", HEADS, "n_layer", 2, "layer_norm_epsilon", 1e-5));
   private final Map<String, double[]> weights = new HashMap<>();
   private final Map<String, Object> header = new HashMap<>();
   private final ByteBuffer data = ByteBuffer.allocate(3 << 20).order(LITTLE_ENDIAN);
@@ -62,9 +71,8 @@ class GptTest {
     ByteBuffer file = ByteBuffer.allocate(8 + text.length + data.position()).order(LITTLE_ENDIAN);
     file.putLong(text.length).put(text).put(data.flip());
     Files.write(folder.resolve("model.safetensors"), file.array());
-    Object config =
-        Map.of("n_embd", WIDTH, "n_head", HEADS, "n_layer", 2, "layer_norm_epsilon", 1e-5);
-    Files.writeString(folder.resolve("config.json"), new Gson().toJson(config));
+    write("config.json", config);
+    write("vocab.json", TOKENS);
   }
 
   @Test
@@ -86,7 +94,7 @@ class GptTest {
 
   @Test
   void theLogitsHaveTheSameBitsOnEveryMachine() throws IOException {
-    assertEquals(8_055_369_995_215_873_081L, run(folder, "Hello world").hash());
+    assertEquals(HASH, run(folder, "Hello world").hash());
   }
 
   @Test
@@ -107,6 +115,91 @@ class GptTest {
     Files.writeString(other.resolve("config.json"), "{}");
     Files.writeString(other.resolve("model.safetensors"), "Entry not found");
     assertRefused(other, "Hello", "no safetensors file");
+  }
+
+  @Test
+  void refusesSettingsThatItDoesNotImplement() throws IOException {
+    Map<String, Object> others =
+        Map.of(
+            "model_type", "gpt_bigcode",
+            "activation_function", "gelu",
+            "scale_attn_weights", false,
+            "scale_attn_by_inverse_layer_idx", true,
+            "tie_word_embeddings", false,
+            "add_cross_attention", true,
+            "pruned_heads", Map.of("0", List.of(1)));
+    for (Map.Entry<String, Object> other : others.entrySet()) {
+      write("config.json", Map.ofEntries(other));
+      assertRefused(folder, "Hello", other.getKey() + " = " + new Gson().toJson(other.getValue()));
+    }
+    config.put("n_head", "three");
+    write("config.json", config);
+    assertRefused(folder, "Hello", "config.json has no number n_head");
+    Files.writeString(folder.resolve("config.json"), "Entry not found");
+    assertRefused(folder, "Hello", "config.json holds no JSON object");
+  }
+
+  @Test
+  void takesTheSameModelInOtherWords() throws IOException {
+    config.put("model_type", "gpt2");
+    config.put("activation_function", "gelu_pytorch_tanh");
+    config.put("scale_attn_weights", true);
+    config.put("scale_attn_by_inverse_layer_idx", false);
+    config.put("tie_word_embeddings", true);
+    config.put("add_cross_attention", false);
+    config.put("pruned_heads", Map.of());
+    write("config.json", config);
+    Files.delete(folder.resolve("vocab.json"));
+    write("tokenizer.json", Map.of("model", Map.of("vocab", TOKENS)));
+    assertEquals(HASH, run(folder, "Hello world").hash());
+  }
+
+  @Test
+  void refusesAnotherVocabulary() throws IOException {
+    Exception longer =
+        assertThrows(IllegalArgumentException.class, () -> Vocabulary.tokenizer(folder, 50_304));
+    assertTrue(longer.getMessage().contains("has 50304 tokens"), longer.getMessage());
+
+    Map<String, Integer> swapped = new HashMap<>(TOKENS);
+    swapped.putAll(Map.of("Hello", 995, "Ġworld", 15_496));
+    write("tokenizer.json", Map.of("model", Map.of("vocab", swapped)));
+    assertRefused(folder, "Hello", "tokenizer.json doesn't have \"Ġworld\" as token 995");
+    write("tokenizer.json", Map.of("model", "other"));
+    assertRefused(folder, "Hello", "tokenizer.json doesn't have \"!\" as token 0");
+    Files.delete(folder.resolve("tokenizer.json"));
+    write("vocab.json", swapped);
+    assertRefused(folder, "Hello", "vocab.json doesn't have \"Ġworld\" as token 995");
+    Files.delete(folder.resolve("vocab.json"));
+    assertRefused(folder, "Hello", "neither tokenizer.json nor vocab.json");
+  }
+
+  /**
+   * Returns GPT-2's vocab.json. Its first 256 tokens are the bytes, in the order of their signs.
+   */
+  private static Map<String, Integer> tokens() {
+    Encoding encoding = Encodings.newLazyEncodingRegistry().getEncoding(EncodingType.R50K_BASE);
+    int[] signs =
+        IntStream.rangeClosed('!', 'Ń').filter(c -> c <= '~' || (c >= '¡' && c != 0xAD)).toArray();
+    Map<Byte, Integer> signOfByte = new HashMap<>();
+    Map<String, Integer> tokens = new HashMap<>();
+    for (int token = 0; token < VOCABULARY; token++) {
+      IntArrayList one = new IntArrayList();
+      one.add(token);
+      byte[] bytes = encoding.decodeBytes(one);
+      if (token < signs.length) {
+        signOfByte.put(bytes[0], signs[token]);
+      }
+      StringBuilder text = new StringBuilder();
+      for (byte b : bytes) {
+        text.appendCodePoint(signOfByte.get(b));
+      }
+      tokens.put(text.toString(), token);
+    }
+    return tokens;
+  }
+
+  private void write(String file, Object json) throws IOException {
+    Files.writeString(folder.resolve(file), new Gson().toJson(json));
   }
 
   private static Gpt.Continuation run(Path model, String prompt) throws IOException {
