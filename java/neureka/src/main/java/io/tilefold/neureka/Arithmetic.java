@@ -1,12 +1,11 @@
 package io.tilefold.neureka;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Set;
-import java.util.WeakHashMap;
+import neureka.Shape;
 import neureka.Tensor;
-import neureka.autograd.GraphNode;
 import neureka.backend.api.AutoDiffMode;
 import neureka.backend.api.BackendContext;
 import neureka.backend.api.ExecutionCall;
@@ -35,10 +34,6 @@ final class Arithmetic extends AbstractDeviceAlgorithm<Arithmetic> {
   static final int LEAST_SIZE = 32;
 
   private final Operator operator;
-
-  /** Calls whose broadcast and trained inputs are not the operator's. It is nearly always empty. */
-  private final Set<ExecutionCall<?>> bystanders =
-      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
   /** An algorithm can't be removed, so after an uninstall this one declines every call. */
   private boolean isInstalled;
@@ -69,7 +64,7 @@ final class Arithmetic extends AbstractDeviceAlgorithm<Arithmetic> {
         || (call.getDerivativeIndex() >= 0 && call.arity() > 2)) {
       return UNSUITABLE;
     }
-    // A small broadcast comes here too, for its gradient.
+    // A small call comes here too if it broadcasts or is trained: stock gets some of those wrong.
     long size = 1;
     for (int length : shape) {
       size = Math.min(size * length, LEAST_SIZE);
@@ -78,7 +73,7 @@ final class Arithmetic extends AbstractDeviceAlgorithm<Arithmetic> {
     for (int i = 0; i < call.arity() && !isWanted; i++) {
       isWanted = Layout.sizeOf(call.input(i).getNDConf().shape()) < size;
     }
-    return isWanted ? PERFECT : UNSUITABLE;
+    return isWanted || trainedCount(call) > 0 ? PERFECT : UNSUITABLE;
   }
 
   /** Returns the shape that the inputs broadcast to, or null if they are not for this algorithm. */
@@ -124,17 +119,23 @@ final class Arithmetic extends AbstractDeviceAlgorithm<Arithmetic> {
 
   private boolean scalesForward(ExecutionCall<?> call) {
     Tensor<?> last = call.input(call.arity() - 1);
-    if (operator != Operator.TIMES || !(last.isVirtual() || last.size() == 1)) {
+    // Stock finds the derivatives in this mode. Among more than two inputs it overwrites the first,
+    // unless there are three and the last is one stored value. A derivative expands a virtual one.
+    boolean isSingle = last.size() == 1 || (last.isVirtual() && trainedCount(call) <= 1);
+    if (operator != Operator.TIMES || call.arity() > 3 || !isSingle) {
       return false;
     }
     int[] shape = commonShape(call);
-    return bystanders.contains(call)
-        || Arrays.stream(call.inputs())
-            .allMatch(t -> !isTrained(t) || Arrays.equals(t.getNDConf().shape(), shape));
+    return Arrays.stream(call.inputs())
+        .allMatch(t -> !Bystanders.isTrained(t) || Arrays.equals(t.getNDConf().shape(), shape));
   }
 
-  private static boolean isTrained(Tensor<?> tensor) {
-    return tensor.rqsGradient() || tensor.graphNode().map(GraphNode::usesAD).orElse(false);
+  private static int trainedCount(ExecutionCall<?> call) {
+    int count = 0;
+    for (int i = 0; i < call.arity(); i++) {
+      count += Bystanders.isTrained(call.input(i)) ? 1 : 0;
+    }
+    return count;
   }
 
   @Override
@@ -148,23 +149,20 @@ final class Arithmetic extends AbstractDeviceAlgorithm<Arithmetic> {
     }
     Tensor<?>[] pair = operandsOf(caller, call);
     if (d >= 0) {
-      boolean byFirst = operands.get(0).dependsOn(d);
-      return Result.of(derivative(byFirst, pair[byFirst ? 1 : 0]));
+      return Result.of(derivative(operands.get(0).dependsOn(d), pair));
     }
 
-    for (int i = 0; i < call.arity(); i++) {
-      // In backward mode Neureka refuses a trained input that isn't read. It asks for the mode
-      // only after this method, and without the function.
-      if (!caller.dependsOn(i) && isTrained(call.input(i))) {
-        bystanders.add(call);
-      }
+    // Neureka picks forward mode only for a single trained input, and there it minds no bystander.
+    if (caller.isDoingAD() && (trainedCount(call) > 1 || !autoDiffModeFrom(call).allowsForward())) {
+      Bystanders.hide(caller, call);
     }
     Elements a = Elements.of(pair[0]);
     Elements b = Elements.of(pair[1]);
     Elements value = a.store(operator.apply(a.view(), b.view()));
     if (autoDiffModeFrom(call).allowsForward()) {
-      if (b.layout.size() < value.layout.size()) {
-        // Neureka has padded it to this rank, and would delete it while it still needs it.
+      if (b.layout.size() < value.layout.size() || trainedCount(call) > 0) {
+        // Neureka would delete a padded or computed operand while it still needs it.
+        pair[0].mut().setIsIntermediate(false);
         pair[1].mut().setIsIntermediate(false);
       }
       return Result.of(value.toIntermediate()).withAutoDiff(FallbackAlgorithm::ADAction);
@@ -192,13 +190,16 @@ final class Arithmetic extends AbstractDeviceAlgorithm<Arithmetic> {
         && operands.get(0).dependsOn(input) != operands.get(1).dependsOn(input);
   }
 
-  /** Returns the derivative of a difference or product by one operand, given the other. */
-  private Tensor<?> derivative(boolean byFirst, Tensor<?> other) {
-    if (operator == Operator.TIMES && !other.isVirtual()) {
-      return Elements.of(other).copy().toIntermediate();
+  /** Returns the derivative of a difference or product by one operand, in the result's shape. */
+  private Tensor<?> derivative(boolean byFirst, Tensor<?>[] pair) {
+    Tensor<?> other = pair[byFirst ? 1 : 0];
+    int[] shape =
+        requireNonNull(Layout.broadcast(pair[0].getNDConf().shape(), pair[1].getNDConf().shape()));
+    if (operator == Operator.TIMES && !other.isVirtual() && other.size() > 1) {
+      return Elements.of(other).broadcastTo(shape).copy().toIntermediate();
     }
     Object value = operator == Operator.TIMES ? other.item(0) : (Object) (byFirst ? 1 : -1);
-    return Tensor.of(other.getDataType(), other.shape(), value).mut().setIsIntermediate(true);
+    return Tensor.of(other.getDataType(), Shape.of(shape), value).mut().setIsIntermediate(true);
   }
 
   private Gradient gradient(List<Function> operands, int input, Elements a, Elements b) {
