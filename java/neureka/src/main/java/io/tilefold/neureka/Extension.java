@@ -59,10 +59,10 @@ final class Extension implements BackendExtension {
   public void dispose() {}
 
   /** The service that Neureka finds. It is public for {@link java.util.ServiceLoader} alone. */
-  public static final class Provider extends LinearOperation {
+  public static final class Provider extends TensorOperation {
     /** Creates the axis-sum operation, and adds the extension to this thread's backend. */
     public Provider() {
-      super(AxisSum.NAME, AxisSum::parse);
+      super(AxisSum.NAME, 1, AxisSum::parse);
       BackendContext backend = Neureka.get().backend();
       if (!backend.has(Extension.class)) {
         backend.set(new Extension(backend));
