@@ -57,6 +57,11 @@ abstract class OnSpark {
     return collect(spark.sql(query));
   }
 
+  static boolean isFused(Dataset<Row> query) {
+    String plan = query.queryExecution().executedPlan().toString();
+    return plan.contains("TaskTotal.add") || plan.contains("digit_sum");
+  }
+
   static List<Object> row(Object... cells) {
     return Arrays.asList(cells);
   }

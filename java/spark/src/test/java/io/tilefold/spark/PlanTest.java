@@ -122,9 +122,4 @@ class PlanTest extends OnSpark {
     assertTrue(isFused(query));
     assertFalse(fresh.catalog().functionExists("exact_sum"));
   }
-
-  private static boolean isFused(Dataset<Row> query) {
-    String plan = query.queryExecution().executedPlan().toString();
-    return plan.contains("TaskTotal.add") || plan.contains("digit_sum");
-  }
 }

@@ -1,6 +1,5 @@
 package io.tilefold.spark.internal;
 
-import io.tilefold.ExactSum;
 import java.math.BigInteger;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.Decimal;
@@ -9,22 +8,8 @@ import org.apache.spark.sql.types.Decimal;
  * The arithmetic that Spark's generated code calls, on integers that are held as a few longs:
  * digits of 56 bits, lowest first. A digit is signed and has bits to spare, so a carry can wait for
  * the next row, and each digit is a pure function of the old ones and the term.
- *
- * <p>The doubles are cut into windows of 64 exponents, and within one they are such integers. The
- * middle window holds zero, and the magnitudes from 2^-24 up to 2^40. Wider windows would part
- * fewer groups, but each further digit slows every row.
  */
 public final class Digits {
-  private static final int WINDOW_EXPONENTS = 64;
-
-  /** The bits of a double's magnitude, as an integer of its window. */
-  static final int WINDOW_BITS = Doubles.PRECISION + WINDOW_EXPONENTS - 1;
-
-  private static final int MIDDLE_WINDOW = Doubles.exponent(0x1p-24);
-  private static final int NAN_WINDOW = Integer.MAX_VALUE;
-  private static final int POSITIVE_INFINITY_WINDOW = NAN_WINDOW - 1;
-  private static final int NEGATIVE_INFINITY_WINDOW = NAN_WINDOW - 2;
-
   private static final int BITS = 56;
   private static final long MASK = (1L << BITS) - 1;
 
@@ -37,27 +22,6 @@ public final class Digits {
   static int neededFor(int termBits) {
     int belowTop = termBits + HEADROOM_BITS - (Long.SIZE - 1);
     return 1 + (belowTop + BITS - 1) / BITS;
-  }
-
-  /** Returns the exponent of the lowest bit of the term's window, or a mark if it is not finite. */
-  public static int window(double term) {
-    if (Double.isFinite(term)) {
-      return significand(term) == 0 ? MIDDLE_WINDOW : Doubles.exponent(term) - shift(term);
-    }
-    if (Double.isNaN(term)) {
-      return NAN_WINDOW;
-    }
-    return term > 0 ? POSITIVE_INFINITY_WINDOW : NEGATIVE_INFINITY_WINDOW;
-  }
-
-  /** A finite term is {@code significand * 2^(window + shift)}. */
-  public static long significand(double term) {
-    return Doubles.significand(term);
-  }
-
-  /** See {@link #significand}. */
-  public static int shift(double term) {
-    return (Doubles.exponent(term) - MIDDLE_WINDOW) & (WINDOW_EXPONENTS - 1);
   }
 
   /** Returns {@code (term * 10^scale)^power}. */
@@ -99,29 +63,20 @@ public final class Digits {
     return Math.addExact(Math.addExact(digit, below >> BITS), addend);
   }
 
-  /**
-   * Returns the state of a {@link ScalarAggregate} for {@code count} terms, in units of {@code
-   * 2^window / 10^scale}. The squares have no digits where the function does not need them.
-   */
-  public static byte[] state(long count, int window, int scale, ArrayData sum, ArrayData squares) {
-    boolean hasSquares = squares.numElements() > 0;
-    if (window >= NEGATIVE_INFINITY_WINDOW) {
-      Sum nonFinite = new Sum(new ExactSum().add(nonFiniteOf(window)));
-      return new Total(count, nonFinite, hasSquares ? ExactNumber.ZERO : null).toBytes();
-    }
-    int twos = window - scale;
-    return new Total(
-            count,
-            new Sum(new ExactNumber(join(sum), twos, -scale)),
-            hasSquares ? new ExactNumber(join(squares), 2 * twos, -2 * scale) : null)
-        .toBytes();
+  /** Returns the state of a {@link ScalarAggregate}, for terms in units of {@code 10^-scale}. */
+  public static byte[] state(long count, int scale, ArrayData sum, ArrayData squares) {
+    return total(count, -scale, -scale, sum, squares).toBytes();
   }
 
-  private static double nonFiniteOf(int window) {
-    if (window == NAN_WINDOW) {
-      return Double.NaN;
-    }
-    return window == POSITIVE_INFINITY_WINDOW ? Double.POSITIVE_INFINITY : Double.NEGATIVE_INFINITY;
+  /**
+   * Returns the total of {@code count} terms, in units of {@code 2^twos * 5^fives}. The squares
+   * have no digits where the function does not need them.
+   */
+  static Total total(long count, int twos, int fives, ArrayData sum, ArrayData squares) {
+    return new Total(
+        count,
+        new Sum(new ExactNumber(join(sum), twos, fives)),
+        squares.numElements() > 0 ? new ExactNumber(join(squares), 2 * twos, 2 * fives) : null);
   }
 
   private static BigInteger join(ArrayData digits) {

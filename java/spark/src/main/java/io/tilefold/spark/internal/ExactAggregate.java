@@ -37,6 +37,9 @@ abstract class ExactAggregate<S> extends TypedImperativeAggregate<S>
 
   abstract ExactAggregate<S> copy(Expression newArgument, int newBufferOffset, int newInputOffset);
 
+  /** Returns how many sums a state holds, as a measure of its memory. */
+  abstract int sumsIn(S state);
+
   /** Passes the argument's type if it is {@code accepted}, and else says what is {@code wanted}. */
   final TypeCheckResult checkArgument(boolean accepted, String wanted) {
     if (accepted) {

@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.CreateArray;
+import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -42,6 +43,11 @@ final class Expressions {
 
   static Expression array(List<? extends Expression> elements) {
     return construct(CreateArray.class, toScala(elements));
+  }
+
+  /** Returns a row whose only column is the value. */
+  static Expression rowOf(Expression value) {
+    return construct(CreateNamedStruct.class, toScala(List.of(literal("value"), value)));
   }
 
   static Alias alias(Expression value, String name) {

@@ -2,35 +2,32 @@ package io.tilefold.spark.internal;
 
 import static io.tilefold.spark.internal.SparkVersions.call;
 import static io.tilefold.spark.internal.SparkVersions.callForList;
+import static io.tilefold.spark.internal.SparkVersions.construct;
 import static io.tilefold.spark.internal.SparkVersions.toScala;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.sql.ExperimentalMethods;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
-import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
-import org.apache.spark.sql.catalyst.expressions.aggregate.DeclarativeAggregate;
-import org.apache.spark.sql.catalyst.expressions.aggregate.First;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Last;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Partial$;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.aggregate.ObjectHashAggregateExec;
+import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
- * Moves the exact aggregates into the loop that Spark generates for the scan.
+ * Moves the exact aggregates into the loop that Spark generates for the scan, and keeps them from
+ * changing the query's other aggregates.
  *
- * <p>Spark generates code only for aggregates whose state has a fixed width. It hands rows one by
- * one to any other, and sorts them once a task has seen 128 groups. So we let Spark plan the query,
- * and swap its partial aggregation for a {@link FusedPartial}. The later steps stay as planned, and
- * so do streams, whose checkpoints hold the usual state.
+ * <p>Spark generates code only for aggregates whose state has a fixed width. It plans ours with its
+ * object aggregate, which takes rows one by one. Once a task has seen 128 groups, that sorts the
+ * remaining rows and merges the earlier ones after them, for the other aggregates too. So we let
+ * Spark plan the query, and swap the operators of its steps. Streams stay as planned, since Spark
+ * expects their steps in a fixed shape.
  */
 public final class FusedSumStrategy extends SparkStrategy implements Scala212Strategy {
   /** The only instance. It has no state. */
@@ -61,7 +58,10 @@ public final class FusedSumStrategy extends SparkStrategy implements Scala212Str
     if (isCandidate(query)) {
       Object builtIn = SparkSession.active().sessionState().planner().Aggregation();
       for (SparkPlan plan : callForList(SparkPlan.class, builtIn, "apply", query)) {
-        plans.add(fuse(plan));
+        boolean orderMatters =
+            plan instanceof ObjectHashAggregateExec
+                && new Neighbours(aggregatesOf(plan)).mayDependOnOrder();
+        plans.add(replaceSteps(plan, orderMatters));
       }
     }
     return toScala(plans);
@@ -71,7 +71,7 @@ public final class FusedSumStrategy extends SparkStrategy implements Scala212Str
     return query instanceof Aggregate
         && !query.isStreaming()
         && callForList(Expression.class, query, "aggregateExpressions").stream()
-            .anyMatch(output -> output.exists(node -> node instanceof ScalarAggregate))
+            .anyMatch(output -> output.exists(node -> node instanceof ExactAggregate))
         && isEnabled();
   }
 
@@ -83,39 +83,38 @@ public final class FusedSumStrategy extends SparkStrategy implements Scala212Str
     return Boolean.parseBoolean(value);
   }
 
-  /** The partial aggregation is the lowest of two steps, or of four with {@code DISTINCT}. */
-  private static SparkPlan fuse(SparkPlan plan) {
+  /** An aggregation has two steps, or four with {@code DISTINCT}. */
+  private static SparkPlan replaceSteps(SparkPlan plan, boolean orderMatters) {
     if (!(plan instanceof ObjectHashAggregateExec)) {
       return plan;
     }
-    ObjectHashAggregateExec step = (ObjectHashAggregateExec) plan;
-    List<AggregateExpression> aggregates = aggregatesOf(step);
-    if (!aggregates.stream().allMatch(FusedSumStrategy::canFuse)) {
-      return step.withNewChildInternal(fuse(step.child()));
+    ObjectHashAggregateExec planned = (ObjectHashAggregateExec) plan;
+    ObjectHashAggregateExec step =
+        planned.withNewChildInternal(replaceSteps(planned.child(), orderMatters));
+    Neighbours neighbours = new Neighbours(aggregatesOf(step));
+    // The object aggregate keeps the order of a single group.
+    boolean mustKeepOrder =
+        orderMatters && !callForList(Expression.class, step, "groupingExpressions").isEmpty();
+    if (neighbours.haveFixedWidth()) {
+      FusedStep fused = new FusedStep(step);
+      return mustKeepOrder || fused.isFaster() ? fused.plan() : step;
     }
-    FusedPartial fused = new FusedPartial(step);
-    boolean disturbsOrder =
-        fused.splitsGroups() && aggregates.stream().anyMatch(FusedSumStrategy::picksByOrder);
-    return disturbsOrder ? step : fused.plan();
+    return mustKeepOrder && !neighbours.holdObjects() ? sorted(step) : step;
   }
 
-  private static boolean canFuse(AggregateExpression aggregate) {
-    AggregateFunction function = aggregate.aggregateFunction();
-    return aggregate.mode() instanceof Partial$
-        && !aggregate.isDistinct()
-        && (function instanceof ScalarAggregate || hasFixedWidthState(function));
-  }
-
-  private static boolean hasFixedWidthState(AggregateFunction function) {
-    return function instanceof DeclarativeAggregate
-        && Arrays.stream(function.aggBufferSchema().fields())
-            .allMatch(field -> UnsafeRow.isMutable(field.dataType()));
-  }
-
-  /** Spark promises these no order, but queries on sorted partitions rely on it. */
-  private static boolean picksByOrder(AggregateExpression aggregate) {
-    AggregateFunction function = aggregate.aggregateFunction();
-    return function instanceof First || function instanceof Last;
+  /** Returns the operator that Spark picks for a state such as a string. It takes ours as well. */
+  private static SparkPlan sorted(ObjectHashAggregateExec step) {
+    return construct(
+        SortAggregateExec.class,
+        step.requiredChildDistributionExpressions(),
+        step.isStreaming(),
+        step.numShufflePartitions(),
+        call(step, "groupingExpressions"),
+        call(step, "aggregateExpressions"),
+        call(step, "aggregateAttributes"),
+        step.initialInputBufferOffset(),
+        call(step, "resultExpressions"),
+        step.child());
   }
 
   static List<AggregateExpression> aggregatesOf(SparkPlan operator) {

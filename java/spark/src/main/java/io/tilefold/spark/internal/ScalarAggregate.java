@@ -30,6 +30,11 @@ public final class ScalarAggregate extends ExactAggregate<Total> {
   }
 
   @Override
+  int sumsIn(Total total) {
+    return 1;
+  }
+
+  @Override
   public TypeCheckResult checkInputDataTypes() {
     return checkArgument(
         Sum.accepts(argument.dataType()), "FLOAT, DOUBLE, DECIMAL or an integer type");

@@ -33,6 +33,11 @@ public final class VectorAggregate extends ExactAggregate<VectorTotal> {
   }
 
   @Override
+  int sumsIn(VectorTotal total) {
+    return total.length();
+  }
+
+  @Override
   public TypeCheckResult checkInputDataTypes() {
     DataType type = argument.dataType();
     return checkArgument(

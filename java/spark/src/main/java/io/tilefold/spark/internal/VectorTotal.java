@@ -45,6 +45,10 @@ final class VectorTotal {
     return this;
   }
 
+  int length() {
+    return sums == null ? 0 : sums.length;
+  }
+
   @Nullable ArrayData rounded() {
     if (sums == null) {
       return null;
