@@ -24,6 +24,12 @@ abstract class OnSpark {
           .config("spark.buffer.pageSize", "1m")
           // This would compile the same generated code again for each session.
           .config("spark.sql.artifact.isolation.enabled", false)
+          // The tests generate more than the 100 classes that Spark would keep.
+          .config("spark.sql.codegen.cache.maxEntries", 2000)
+          // Nobody reads these plans, and no bytes leave the JVM.
+          .config("spark.sql.ui.explainMode", "simple")
+          .config("spark.shuffle.compress", false)
+          .config("spark.broadcast.compress", false)
           .getOrCreate();
 
   final SparkSession spark = ROOT.newSession();
