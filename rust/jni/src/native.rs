@@ -70,6 +70,7 @@ fn throw(env: Env, error: &Error) {
     let class = match error.kind() {
         ErrorKind::OutOfBounds => c"java/lang/IndexOutOfBoundsException",
         ErrorKind::OutOfMemory => c"java/lang/OutOfMemoryError",
+        ErrorKind::Overflow => c"java/lang/ArithmeticException",
         ErrorKind::Unsupported => c"java/lang/UnsupportedOperationException",
         _ => c"java/lang/IllegalArgumentException",
     };

@@ -7,8 +7,8 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 use tilefold::{
-    ElementType, Engine, ExactSum, Input, Op, Result, Running, Scalar, ScatterPlan, Stat, Values,
-    View, ViewMut,
+    Element, ElementType, Engine, ExactSum, GroupBy, Input, Op, Result, Running, Scalar,
+    ScatterPlan, Stat, Values, View, ViewMut,
 };
 use tilefold_opencl::{GpuEngine, Plan};
 
@@ -215,6 +215,67 @@ pub const ROUTINES: &[Routine] = &[
         reply(plan.scatter_reduce(call.engine, call.op()?, &call[0], &mut out[0]))
     })
     .in_place(InPlace::Detaches),
+    routine("MAT_MUL", Writes::All, |call, out| {
+        reply(call.engine.mat_mul(&call[0], &call[1], &mut out[0]))
+    }),
+    routine("DISTANCES", Writes::All, |call, out| {
+        reply(call.engine.distances(tag::metric(call.p as i32)?, &call[0], &call[1], &mut out[0]))
+    }),
+    routine("GROUP_BY_CHECK", Writes::Some(1), |call, out| reply(call.group_by()?.check(out))),
+    routine("GROUP_BY", Writes::Some(1), |call, out| reply(call.group_by()?.run(call.engine, out))),
+    routine("SORT", Writes::Some(1), |call, out| {
+        reply(call.engine.sort(
+            tag::order(call.p as i32)?,
+            call.first,
+            call.q as isize,
+            &mut out[0],
+        ))
+    })
+    .in_place(InPlace::Derived),
+    routine("ARG_SORT", Writes::All, |call, out| {
+        reply(call.engine.arg_sort(
+            tag::order(call.p as i32)?,
+            &call[0],
+            call.q as isize,
+            &mut out[0],
+        ))
+    }),
+    routine("SEARCH", Writes::All, |call, out| {
+        reply(call.engine.search(tag::side(call.p as i32)?, &call[0], &call[1], &mut out[0]))
+    }),
+    routine("QUANTILES", Writes::All, |call, out| {
+        reply(call.engine.quantiles(&call.list(1)?, &call[0], &call.axes(), &mut out[0]))
+    }),
+    routine("SEGMENT_QUANTILES", Writes::All, |call, out| {
+        reply(call.engine.quantiles_of_segments(&call.list(1)?, &call[0], &call[2], &mut out[0]))
+    }),
+    routine("HISTOGRAM", Writes::All, |call, out| {
+        reply(call.engine.histogram(&call[0], &call[1], &mut out[0]))
+    }),
+    routine("SEGMENT_TOP", Writes::All, |call, out| {
+        reply(call.engine.top_of_segments(call.op()?, &call[0], &call[1], &mut out[0]))
+    }),
+    routine("ROLLING", Writes::All, |call, out| {
+        let (aggregate, axis) = (tag::aggregate(call.p as i32)?, (call.p >> 32) as isize);
+        reply(call.engine.rolling(
+            aggregate,
+            call.first,
+            axis,
+            tag::size("width", call.q)?,
+            &mut out[0],
+        ))
+    })
+    .in_place(InPlace::Derived),
+    routine("LINEAR", Writes::All, |call, out| {
+        reply(call.engine.linear(
+            tag::mode(call.p as i32)?,
+            &call[1],
+            call.first,
+            call.q as isize,
+            &mut out[0],
+        ))
+    })
+    .in_place(InPlace::Derived),
 ];
 
 type Run = fn(&Call<'_>, &mut [ViewMut<'_>]) -> Result<i64>;
@@ -299,6 +360,23 @@ impl<'a> Call<'a> {
     /// The weights of events: a fourth input, or else a constant.
     fn weights(&self, out: &ViewMut<'_>) -> Values<'a> {
         self.inputs.get(3).map_or(self.constant(out), Values::Of)
+    }
+
+    /// A private copy of the numbers that are input `index`.
+    fn list<T: Element>(&self, index: usize) -> Result<Vec<T>> {
+        let mut numbers = heap::with_capacity(self[index].layout().size())?;
+        numbers.resize(self[index].layout().size(), T::default());
+        self.engine.copy(&self[index], &mut ViewMut::new(&mut numbers))?;
+        Ok(numbers)
+    }
+
+    /// The inputs are the aggregates, the keys and the values of each fold, and `p` is the number of groups.
+    fn group_by(&self) -> Result<GroupBy<'a>> {
+        let (start, folds) =
+            (GroupBy::new(&self[1], tag::size("groups", self.p)?), self.list::<i32>(0)?);
+        folds.into_iter().zip(&self.inputs[2..]).try_fold(start, |all, (aggregate, values)| {
+            Ok(all.fold(tag::aggregate(aggregate)?, values))
+        })
     }
 
     fn exact_sum(&self) -> Result<ExactSum> {

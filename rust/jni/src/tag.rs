@@ -1,6 +1,8 @@
 //! The numbers by which Java names types, operations and modes.
 
-use tilefold::{ElementType, Encoding, Error, Op, Result, ScanMode, Stat};
+use tilefold::{
+    Aggregate, ElementType, Encoding, Error, Metric, Op, Order, Result, ScanMode, Side, Stat,
+};
 
 use crate::error::invalid;
 
@@ -84,6 +86,23 @@ pub fn stat(tag: i32) -> Result<Stat> {
 pub fn mode(tag: i32) -> Result<ScanMode> {
     use ScanMode::*;
     choose("mode", tag, &[Inclusive, Exclusive, ReverseInclusive, ReverseExclusive])
+}
+
+/// An operation, or from 16 on a statistic.
+pub fn aggregate(tag: i32) -> Result<Aggregate> {
+    if tag < 16 { op(tag).map(Into::into) } else { stat(tag - 16).map(Into::into) }
+}
+
+pub fn metric(tag: i32) -> Result<Metric> {
+    choose("metric", tag, &[Metric::SquaredEuclidean, Metric::Hamming])
+}
+
+pub fn order(tag: i32) -> Result<Order> {
+    choose("order", tag, &[Order::Ascending, Order::Descending])
+}
+
+pub fn side(tag: i32) -> Result<Side> {
+    choose("side", tag, &[Side::Left, Side::Right])
 }
 
 #[inline]

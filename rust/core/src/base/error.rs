@@ -28,6 +28,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// The hardware lacks what the call needs.
     Unsupported,
+    /// A total that must be true doesn't fit its integer output.
+    Overflow,
 }
 
 impl Error {

@@ -1,8 +1,10 @@
 //! Allocations that grow with the input, and so may fail. A call makes them before its first write.
 
+use memmap2::MmapMut;
 use smallvec::SmallVec;
 
 use super::error::{Error, Result};
+use super::tuning::{HUGE_PAGE_BYTES, LINE};
 
 /// Allocates room for `len` items.
 pub(crate) fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
@@ -27,4 +29,53 @@ pub(crate) fn try_list<T>(len: usize) -> Result<SmallVec<[T; 1]>> {
     let mut items = SmallVec::new();
     items.try_reserve_exact(len).map_err(|_| Error::out_of_memory::<T>(len))?;
     Ok(items)
+}
+
+/// Zeros that start on a cache line.
+pub(crate) enum Zeros {
+    Allocated(Vec<u8>),
+    /// In large pages, where the system has them: touching small ones first takes longer than a sort's pass.
+    Mapped(MmapMut),
+}
+
+impl Zeros {
+    /// At least `len` items of `T`.
+    pub fn new<T>(len: usize) -> Result<Self> {
+        let bytes = len.saturating_mul(size_of::<T>()).saturating_add(LINE);
+        if bytes < HUGE_PAGE_BYTES {
+            return try_zeroed(bytes).map(Self::Allocated);
+        }
+        // Linux aligns a mapping of whole large pages.
+        let pages = bytes
+            .checked_next_multiple_of(HUGE_PAGE_BYTES)
+            .and_then(|bytes| MmapMut::map_anon(bytes).ok());
+        let pages = pages.ok_or_else(|| Error::out_of_memory::<T>(len))?;
+        #[cfg(target_os = "linux")]
+        drop(pages.advise(memmap2::Advice::HugePage));
+        Ok(Self::Mapped(pages))
+    }
+
+    /// The items that were asked for, and maybe a few more.
+    pub fn items<T: bytemuck::Pod>(&mut self) -> &mut [T] {
+        let bytes = match self {
+            Self::Allocated(bytes) => &mut bytes[..],
+            Self::Mapped(pages) => &mut pages[..],
+        };
+        let range = whole_items::<T>(bytes);
+        bytemuck::cast_slice_mut(&mut bytes[range])
+    }
+
+    /// As [`items`](Self::items), to read.
+    pub fn read<T: bytemuck::Pod>(&self) -> &[T] {
+        let bytes = match self {
+            Self::Allocated(bytes) => &bytes[..],
+            Self::Mapped(pages) => &pages[..],
+        };
+        bytemuck::cast_slice(&bytes[whole_items::<T>(bytes)])
+    }
+}
+
+fn whole_items<T>(bytes: &[u8]) -> std::ops::Range<usize> {
+    let skipped = bytes.as_ptr().align_offset(LINE);
+    skipped..bytes.len() - (bytes.len() - skipped) % size_of::<T>()
 }

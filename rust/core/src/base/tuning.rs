@@ -56,6 +56,13 @@ pub(crate) const MOST_PARTIAL_BYTES: usize = 4 << 20;
 /// The bytes of totals that one pass down columns keeps in the first cache.
 pub(crate) const STRIP_BYTES: usize = 8 << 10;
 
+/// Blocks of results are cut until each thread has this many, so that none waits long for the last.
+pub(crate) const BLOCKS_PER_THREAD: usize = 4;
+/// Room of up to this size comes from a thread's workspace, of which it is a quarter.
+pub(crate) const SMALL_ROOM_BYTES: usize = 512 << 10;
+/// The size of a large page on x86-64 and on most of AArch64.
+pub(crate) const HUGE_PAGE_BYTES: usize = 2 << 20;
+
 // Staging and steps
 
 /// The side of the squares in which a transposition goes, so that it uses up its cache lines.
@@ -155,8 +162,7 @@ pub(crate) const TOP_STAGED: usize = 8 * STAGE;
 pub(crate) const SHORT_TOP_STEPS: usize = 4096;
 /// The longest groups that lie side by side.
 pub(crate) const SHORT_TOP_GROUP: usize = 256;
-/// Up to this many candidates fit a thread's working memory.
-pub(crate) const FEW_CANDIDATES: usize = 4096;
+
 /// The width of a batch of long columns that is staged, and of one that is read where it lies.
 pub(crate) const STAT_STRIP_BYTES: Range<usize> = 512..2048;
 
@@ -235,3 +241,62 @@ pub(crate) const LEAST_BINS: usize = 1024;
 pub(crate) const BLIND_COPIES: usize = 4;
 /// With fewer than one row in this many marked, visiting just those beats the vector loop.
 pub(crate) const SPARSE_MARKS: usize = 32;
+
+// Products of matrices
+
+/// The rows of results in registers. With four vectors each, or two where there are 16 registers, they just fit.
+pub(crate) const REGISTER_ROWS: usize = 6;
+/// The most rows in a block, which all use each packed panel, and the most bytes of its results. With
+/// its part of the first operand they fit the second cache.
+pub(crate) const BLOCK_ROWS: usize = 258;
+pub(crate) const BLOCK_BYTES: usize = 256 << 10;
+/// The most bytes of a row that are multiplied with one panel: three tiles of floats.
+pub(crate) const PANEL_DEPTH_BYTES: usize = 1536;
+/// A block has at most this many terms in all, about 4 ms of work, so that the call can pause.
+pub(crate) const BLOCK_TERMS: usize = 1 << 28;
+/// Up to this many rows are quicker one at a time than with a packed panel.
+pub(crate) const FEW_QUERIES: usize = 2;
+/// Products of up to this many terms in all get a lane each.
+pub(crate) const TINY_PRODUCT: usize = 256;
+
+// Folds by key
+
+/// The rows that are split into integers at a time. A few columns of them fit the first cache.
+pub(crate) const KEYED_ROWS: usize = 512;
+/// The stretches of rows, and the rows of each, that a column's scale is chosen by.
+pub(crate) const SCALE_SAMPLE: [usize; 2] = [16, 32];
+/// The most integers that a value is split into. Wider columns leave more to the slow path.
+pub(crate) const MOST_PARTS: usize = 5;
+/// A table that would still fit this many bytes is kept several times, and rows take turns with the
+/// copies. Rows of one key then don't wait for each other's stores.
+pub(crate) const COPIED_TABLE_BYTES: usize = 16 << 10;
+pub(crate) const TABLE_COPIES: usize = 4;
+/// Up to this size each thread has its own table. A larger one is shared, in this many stripes for each.
+pub(crate) const PRIVATE_TABLE_BYTES: usize = 8 << 20;
+pub(crate) const STRIPES_PER_THREAD: usize = 4;
+
+// Order
+
+/// The items that are staged and sorted together, or dealt into buckets together, in the second cache.
+pub(crate) const SORT_PIECE: usize = 16 << 10;
+/// A long line is dealt into buckets of about this many items, and at most so many buckets.
+pub(crate) const BUCKET_ITEMS: usize = 8 << 10;
+pub(crate) const MOST_BUCKETS: usize = 256;
+/// The sampled items for each bucket. With so many, few buckets are twice their share.
+pub(crate) const SAMPLES_PER_BUCKET: usize = 16;
+/// Sorting an item, and selecting among items, take as long as reading this many bytes for each.
+pub(crate) const SORT_BYTES: usize = 256;
+pub(crate) const SELECT_BYTES: usize = 64;
+/// Up to this many quantiles of a long line are each looked for between two sampled keys.
+pub(crate) const MOST_BRACKETS: usize = 8;
+/// The binary searches that advance together, so that their loads overlap.
+pub(crate) const SEARCHES: usize = 8;
+/// Reading one element by itself takes as long as copying this many in a run.
+pub(crate) const LONE_READ: usize = 32;
+
+// Windows and recurrences
+
+/// The windows that are computed together. Their few buffers fit the first cache.
+pub(crate) const WINDOW_BLOCK: usize = 1024;
+/// The most lines that share vectors. More would leave each too short a stretch in a buffer.
+pub(crate) const LINE_LANES: usize = 64;

@@ -118,6 +118,15 @@ impl<'a> Batch<'a> {
         });
     }
 
+    /// Calls `work` on each of the `tasks` of a pass that is not cut by members, on any threads.
+    pub fn share<I: DoubleEndedIterator + Send>(
+        &mut self,
+        tasks: I,
+        work: impl Fn(I::Item) + Sync,
+    ) {
+        self.crew().run(tasks, work);
+    }
+
     /// Fills a row of `totals` for each piece of `len` members, on any threads. `update` gets some whole
     /// pieces at a time.
     #[inline]

@@ -4,9 +4,11 @@
 //! or the columns of segments. [`Groups`] checks such a call's output. The operation states its
 //! [`Needs`], and then gets whole groups, a [`Batch`] at a time, with the claim on their outputs. Whether
 //! a batch lies in rows or columns, how short segments are packed, which thread takes it and when the
-//! call pauses is decided here, by code that knows no element type.
+//! call pauses is decided here, by code that knows no element type. Products of matrices get [`Block`]s of results
+//! in the same way.
 
 mod batch;
+mod blocks;
 mod part;
 mod rooms;
 mod schedule;
@@ -14,8 +16,9 @@ mod segments;
 mod shape;
 
 pub(crate) use batch::{Batch, Tree};
+pub(crate) use blocks::{Block, BlockNeeds, Matrices};
 pub(crate) use part::{Arrangement, Grid, Part};
-pub(crate) use rooms::Rooms;
-pub(crate) use schedule::Needs;
+pub(crate) use rooms::{Rooms, Space};
+pub(crate) use schedule::{Needs, for_each_output, for_each_piece};
 pub(crate) use segments::{check_offset, group_count};
 pub(crate) use shape::{Groups, Split};

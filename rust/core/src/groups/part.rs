@@ -128,8 +128,9 @@ impl<'a> Part<'a> {
         self.region_in(self.grid)
     }
 
+    /// The same groups and members of another `grid`.
     #[inline]
-    pub(super) fn region_in<'g>(&self, grid: &Grid<'g>) -> Region<'g> {
+    pub fn region_in<'g>(&self, grid: &Grid<'g>) -> Region<'g> {
         let groups = grid.groups.slice(self.groups.clone());
         let members = grid.members.slice(self.members.clone());
         let (rows, columns) = if self.runs_down() { (members, groups) } else { (groups, members) };

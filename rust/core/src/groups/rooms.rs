@@ -2,8 +2,13 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use bytemuck::Pod;
+
 use crate::base::error::Result;
-use crate::base::heap::try_with_capacity;
+use crate::base::heap::{Zeros, try_with_capacity};
+use crate::base::scratch::Scratch;
+use crate::base::tuning::SMALL_ROOM_BYTES;
+use crate::exec::Engine;
 
 /// A room for each thread that may work at once. All are taken before the call's first write.
 pub(crate) struct Rooms<R>(Mutex<Vec<R>>);
@@ -28,5 +33,32 @@ impl<R> Rooms<R> {
 
     pub fn into_inner(self) -> Vec<R> {
         self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Plain items for each thread, which hold whatever was last written there.
+pub(crate) struct Space(Rooms<Zeros>);
+
+impl Space {
+    /// Takes room for up to `len` items of `T` on each thread. A little comes from the thread's own workspace.
+    pub fn for_threads<T>(engine: &Engine, len: usize) -> Result<Self> {
+        let bytes = len.saturating_mul(size_of::<T>());
+        Rooms::new(if bytes > SMALL_ROOM_BYTES { engine.threads() } else { 0 }, || {
+            Zeros::new::<u8>(bytes)
+        })
+        .map(Self)
+    }
+
+    /// Lends `work` that many items.
+    #[inline]
+    pub fn with<T: Pod>(&self, len: usize, mut work: impl FnMut(&mut [T])) {
+        self.with_bytes(len * size_of::<T>(), &mut |bytes| work(bytemuck::cast_slice_mut(bytes)));
+    }
+
+    fn with_bytes(&self, len: usize, work: &mut dyn FnMut(&mut [u8])) {
+        match len > SMALL_ROOM_BYTES {
+            true => self.0.with(|room| work(&mut room.items()[..len])),
+            false => work(Scratch::default().take_bytes(len)),
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::ranges::pieces;
 use crate::base::tuning::{BATCH_GROUPS, GROUP_ELEMENTS, LONE_TASK_BYTES, MAX_GROUP, STAGE};
 use crate::exec::Engine;
-use crate::view::{Claim, Region, Sink, Span};
+use crate::view::{Claim, Region, Sink, Span, ViewMut};
 
 /// What an operation asks of the batches that it gets.
 #[derive(Clone)]
@@ -82,6 +82,34 @@ impl Groups<'_> {
         }
         Ok(segments.map_or(all, |segments| segments.rows))
     }
+}
+
+/// Visits pieces of up to `most` of `len` elements, each of which has that `cost`, on any threads.
+pub(crate) fn for_each_piece(
+    engine: &Engine,
+    len: usize,
+    cost: usize,
+    most: usize,
+    visit: &(dyn Fn(Range<usize>) + Sync),
+) {
+    let crew = engine.crew(len.saturating_mul(cost));
+    crew.run(pieces(0..len, crew.task_len(len).min(most)), visit);
+}
+
+/// As [`for_each_piece`], for pieces of the row-major elements of `out` that fit a staging buffer, each with its claim.
+pub(crate) fn for_each_output(
+    engine: &Engine,
+    cost: usize,
+    out: &mut ViewMut<'_>,
+    visit: &(dyn Fn(Range<usize>, Claim<'_>) + Sync),
+) {
+    let (walk, sink) = (out.layout().walk(), Sink::new(engine, out));
+    for_each_piece(engine, walk.len(), cost, usize::MAX, &|task| {
+        for piece in pieces(task, STAGE / 4) {
+            // SAFETY: each element is in one piece.
+            visit(piece.clone(), unsafe { sink.claim(walk.span(piece)) });
+        }
+    });
 }
 
 struct Job<'a> {
@@ -189,9 +217,7 @@ impl Job<'_> {
                     columns: results.span(first..first + part.count()),
                 }
             }
-            Outputs::Elements { groups, members } => {
-                part.region_in(&Grid { groups: groups.all(), members: members.all() })
-            }
+            Outputs::Elements { .. } => part.region_in(&self.groups.output_grid()),
         };
         // SAFETY: each group is in one batch, and so is each of its outputs.
         let out = unsafe { self.sink.claim(region) };

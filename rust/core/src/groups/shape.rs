@@ -65,7 +65,7 @@ impl<'a> Groups<'a> {
     ) -> Self {
         let mut groups = Self::with_places(&Split::of(input.axes(), 1), &to[1..], places);
         if let Outputs::Results { results, .. } = &mut groups.outputs {
-            *results = results.under(to[0]);
+            *results = results.within(&Walk::new(0, &to[..1]));
         }
         Self { offsets: Some(offsets), ..groups }
     }
@@ -106,6 +106,14 @@ impl<'a> Groups<'a> {
     /// The input's elements, before any offsets cut them.
     pub fn grid(&self) -> Grid<'_> {
         Grid { groups: self.groups.all(), members: self.members.all() }
+    }
+
+    /// The outputs of [`lines`](Self::lines), in the order of the input's elements.
+    pub fn output_grid(&self) -> Grid<'_> {
+        let Outputs::Elements { groups, members } = &self.outputs else {
+            unreachable!("they are lines")
+        };
+        Grid { groups: groups.all(), members: members.all() }
     }
 
     /// The offsets, for [`Engine::call`](crate::Engine::call) to check.

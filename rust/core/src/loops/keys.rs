@@ -18,6 +18,9 @@ pub(crate) trait Ranked: Element {
 
     /// `flip` is -1 to reverse the order, and otherwise 0.
     fn key(self, flip: Self::Key) -> Self::Key;
+
+    /// The value that has a `key`.
+    fn of_key(key: Self::Key, flip: Self::Key) -> Self;
 }
 
 macro_rules! ranked {
@@ -29,6 +32,11 @@ macro_rules! ranked {
             fn key(self, flip: Self) -> Self {
                 self ^ flip
             }
+
+            #[inline(always)]
+            fn of_key(key: Self, flip: Self) -> Self {
+                key ^ flip
+            }
         }
 
         impl Ranked for $float {
@@ -39,6 +47,13 @@ macro_rules! ranked {
                 let bits = self.to_bits().cast_signed();
                 let ordered = bits ^ (bits >> (<$integer>::BITS - 1) & <$integer>::MAX);
                 (if self.is_nan() { <$integer>::MAX } else { ordered }) ^ flip
+            }
+
+            #[inline(always)]
+            fn of_key(key: $integer, flip: $integer) -> Self {
+                let ordered = key ^ flip;
+                let bits = ordered ^ (ordered >> (<$integer>::BITS - 1) & <$integer>::MAX);
+                if ordered == <$integer>::MAX { Self::NAN } else { Self::from_bits(bits as _) }
             }
         }
     };

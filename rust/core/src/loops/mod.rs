@@ -6,17 +6,21 @@ mod columns;
 pub(crate) mod compact;
 mod dot;
 pub(crate) mod keys;
+pub(crate) mod matrices;
 pub(crate) mod mean;
 pub(crate) mod operator;
 pub(crate) mod product;
 mod rows;
 pub(crate) mod scan;
 pub(crate) mod scatter;
+pub(crate) mod search;
 mod segments;
 mod sequence;
+pub(crate) mod slots;
 pub(crate) mod stats;
 pub(crate) mod tally;
 mod widening;
+pub(crate) mod windows;
 
 use std::marker::PhantomData;
 

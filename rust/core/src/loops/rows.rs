@@ -277,9 +277,13 @@ pub(super) unsafe fn fold_group<I: Isa, T: Element, O: Operator>(
             let square = unsafe {
                 let row = |lane| row(chain * lanes + lane).wrapping_add(column);
                 match &factor {
-                    Some(factor) => Square::load_product(isa, row, |lane| {
-                        factor(chain * lanes + lane).wrapping_add(column)
-                    }),
+                    Some(factor) => Square::load_paired(
+                        isa,
+                        row,
+                        |lane| factor(chain * lanes + lane).wrapping_add(column),
+                        #[inline(always)]
+                        |a, b| a * b,
+                    ),
                     None => Square::<I, T>::load(isa, row),
                 }
             };

@@ -1,5 +1,6 @@
 //! Choosing an instruction set, and the few vector steps that `fearless_simd` lacks.
 
+mod ahead;
 mod exp;
 mod floating;
 pub(crate) mod formulas;
@@ -14,6 +15,7 @@ use fearless_simd::prelude::*;
 
 use crate::base::element::Element;
 use crate::base::tuning::LINE;
+pub(crate) use ahead::Ahead;
 pub(crate) use exp::{EXP_STEP, exponentiate};
 pub(crate) use floating::Variable;
 pub(crate) use formulas::unbiased_log;
@@ -21,7 +23,7 @@ pub(crate) use pack::{LANES, Pack, Real};
 pub(crate) use shift::{last_of_blocks, shift_in, shift_within_blocks};
 pub(crate) use transpose::{Square, block_len, side};
 #[cfg(target_arch = "x86_64")]
-pub(crate) use x86::{narrow_to_halves, widen_halves};
+pub(crate) use x86::{narrow_to_halves, sum_byte_terms, widen_halves};
 
 /// The vector instructions that kernels may use, from the narrowest to the widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -241,6 +243,15 @@ pub(crate) fn widen_halves<I: Isa>(_: I, _: [u16; 32]) -> Option<[f32; 32]> {
 
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) fn narrow_to_halves<I: Isa>(_: I, _: [f32; 32]) -> Option<[u16; 32]> {
+    None
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn sum_byte_terms<I: Isa, const SQUARES: bool>(
+    _: I,
+    _: &[i8],
+    _: &[i8],
+) -> Option<(i32, usize)> {
     None
 }
 

@@ -46,21 +46,22 @@ impl<I: Isa, T: Element> Square<I, T> {
         Self { columns: transpose(isa, unsafe { Self::load_lines(isa, row) }) }
     }
 
-    /// Loads the products of two squares. Multiplying first spares the second its shuffles.
+    /// Loads what `pair` makes of two squares, lane by lane. Doing that first spares the second its shuffles.
     ///
     /// # Safety
     ///
     /// As for [`load`](Self::load), for both.
     #[inline(always)]
-    pub unsafe fn load_product(
+    pub unsafe fn load_paired(
         isa: I,
         a: impl Fn(usize) -> *const T,
         b: impl Fn(usize) -> *const T,
+        pair: impl Fn(I::Vector<T>, I::Vector<T>) -> I::Vector<T>,
     ) -> Self {
         // SAFETY: the addresses are the caller's.
         let (mut a, b) = unsafe { (Self::load_lines(isa, a), Self::load_lines(isa, b)) };
         for line in 0..side::<I, T>() {
-            a[line] *= b[line];
+            a[line] = pair(a[line], b[line]);
         }
         Self { columns: transpose(isa, a) }
     }

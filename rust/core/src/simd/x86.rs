@@ -128,6 +128,54 @@ pub(super) fn pick_lesser<I: Isa, T: Element>(
     }
 }
 
+/// The sum of the products, or of the squared differences, of the first bytes, and how many those are. The
+/// compiler would use half of each multiplication of pairs.
+#[inline(always)]
+pub(crate) fn sum_byte_terms<I: Isa, const SQUARES: bool>(
+    isa: I,
+    a: &[i8],
+    b: &[i8],
+) -> Option<(i32, usize)> {
+    macro_rules! with {
+        ($len:literal, $vector:ty, $widen:ident, $minus:ident, $pairs:ident, $plus:ident) => {{
+            let (mut sums, a): ($vector, _) = (cast([0_i16; $len]), a.as_chunks::<$len>().0);
+            for (a, b) in a.iter().zip(b.as_chunks::<$len>().0) {
+                // SAFETY: the level has these instructions.
+                unsafe {
+                    let (a, b) = ($widen(cast(*a)), $widen(cast(*b)));
+                    sums = $plus(
+                        sums,
+                        if SQUARES { $pairs($minus(a, b), $minus(a, b)) } else { $pairs(a, b) },
+                    );
+                }
+            }
+            Some((
+                cast::<_, [i32; $len / 2]>(sums).into_iter().fold(0, i32::wrapping_add),
+                a.len() * $len,
+            ))
+        }};
+    }
+    match isa.simd().level() {
+        Level::Avx512(_) => with!(
+            32,
+            __m512i,
+            _mm512_cvtepi8_epi16,
+            _mm512_sub_epi16,
+            _mm512_madd_epi16,
+            _mm512_add_epi32
+        ),
+        Level::Avx2(_) => with!(
+            16,
+            __m256i,
+            _mm256_cvtepi8_epi16,
+            _mm256_sub_epi16,
+            _mm256_madd_epi16,
+            _mm256_add_epi32
+        ),
+        _ => None,
+    }
+}
+
 /// For each set of lanes, the 32-bit words that they are made of.
 #[repr(align(32))]
 struct Patterns<const SETS: usize>([[u32; 8]; SETS]);

@@ -68,6 +68,14 @@ impl<'a> Claim<'a> {
             .map(move |part| (part.clone(), Self { sink, region: region.columns(part) }))
     }
 
+    /// Splits off the first `len` columns.
+    #[inline]
+    pub fn split_off(&mut self, len: usize) -> Self {
+        let first = Self { sink: self.sink, region: self.region.columns(0..len) };
+        self.region = self.region.columns(len..self.region.columns.len());
+        first
+    }
+
     /// Splits it into `len` rows at a time.
     #[inline]
     pub fn by_rows(self, len: usize) -> impl DoubleEndedIterator<Item = (Range<usize>, Self)> {

@@ -182,3 +182,30 @@ pub(crate) fn check_same_type(input: &Layout, out: &Layout) -> Result<()> {
     );
     Ok(())
 }
+
+/// The lengths of the axes that both shapes stretch to.
+pub(crate) fn broadcast(a: &[Axis], b: &[Axis]) -> Result<Axes> {
+    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+    let mut shape = Axes::from_slice(long);
+    for (axis, &Axis { len, .. }) in shape.iter_mut().rev().zip(short.iter().rev()) {
+        require!(
+            len == axis.len || len == 1 || axis.len == 1,
+            "shapes {:?} and {:?} don't broadcast",
+            Axis::lengths(a),
+            Axis::lengths(b)
+        );
+        axis.len = if len == 1 { axis.len } else { len };
+    }
+    Ok(shape)
+}
+
+/// The strides of `axes` with the lengths of a `shape` that they broadcast to.
+pub(crate) fn stretched(axes: &[Axis], shape: &[Axis]) -> Axes {
+    let mut stretched: Axes = shape.iter().map(|axis| Axis { stride: 0, ..*axis }).collect();
+    for (to, from) in
+        stretched.iter_mut().rev().zip(axes.iter().rev()).filter(|(_, from)| from.len != 1)
+    {
+        to.stride = from.stride;
+    }
+    stretched
+}

@@ -30,7 +30,7 @@ use crate::exec::Engine;
 pub(crate) use claim::Claim;
 use derive::Recipe;
 pub use encoding::Encoding;
-pub(crate) use fit::{check_same_type, same_shape};
+pub(crate) use fit::{broadcast, check_same_type, same_shape, stretched};
 pub(crate) use integers::Integers;
 pub use layout::{ByteOrder, Layout, MAX_AXES, MAX_ELEMENTS};
 pub(crate) use map::Map;

@@ -75,6 +75,13 @@ impl<'a, T: Element> Rows<'a, T> {
         unsafe { isa.read(self.checked(offset, lanes::<I, T>())) }
     }
 
+    /// The same rows, as bytes.
+    pub fn bytes(&self) -> Rows<'a, i8> {
+        let [reach, len, pitch] =
+            [self.reach, self.len, self.pitch].map(|count| count * size_of::<T>());
+        Rows { start: self.start.cast(), reach, len, pitch, borrow: PhantomData }
+    }
+
     /// The same rows without the first `count`.
     #[inline(always)]
     pub fn skip(&self, count: usize) -> Self {

@@ -18,7 +18,7 @@ use crate::base::ranges::pieces;
 use crate::base::scratch::Scratch;
 use crate::base::tuning::{STAGE, STAGING_COST, TRANSPOSED_STAGE};
 use crate::exec::Engine;
-use crate::simd::Target;
+use crate::simd::{Ahead, Target};
 
 /// No sum of finite values overflows once they are multiplied by this, `2^-40`.
 pub const SHRINKING: f64 = 1.0 / (1_u64 << 40) as f64;
@@ -180,6 +180,35 @@ impl<'a, T: Element> Source<'a, T> {
     {
         let region = region.into();
         self.borrow(region).unwrap_or_else(|| self.stage(region, stage))
+    }
+
+    /// The rows of `region`, where they lie or staged.
+    #[inline]
+    pub fn rows<'s>(&self, region: Region<'_>, stage: &'s mut Scratch<T>) -> Rows<'s, T>
+    where
+        'a: 's,
+    {
+        let in_place = region.as_patch().and_then(|patch| self.patch(patch));
+        in_place.unwrap_or_else(|| Rows::dense(self.stage(region, stage), region.columns.len()))
+    }
+
+    /// The cache lines that reading `region` will need, if it is runs of a stored view.
+    pub fn ahead(&self, region: Region<'_>) -> Ahead {
+        let lines = || {
+            let (Supply::Stored(stored), patch) = (self.reader.supply, region.as_patch()?) else {
+                return None;
+            };
+            let (runs, run) = if patch.columns.stride == 1 {
+                (patch.rows, patch.columns)
+            } else {
+                (patch.columns, patch.rows)
+            };
+            let (start, width) =
+                (stored.address(patch.offset..patch.offset + 1)?, stored.encoding.width());
+            (run.stride == 1)
+                .then(|| Ahead::new(start, run.len * width, runs.len, runs.stride * width as isize))
+        };
+        lines().unwrap_or(Ahead::NOTHING)
     }
 
     /// A private copy of the elements of `region`, in row-major order.

@@ -127,9 +127,12 @@ impl Walk {
         (Self::new(leader_start, &leader), Self::new(follower_start, &follower))
     }
 
-    /// This walk, once for each step of an `outer` loop.
-    pub fn under(&self, outer: Axis) -> Self {
-        Self::new(self.start, &[outer].iter().chain(&self.axes).copied().collect::<Axes>())
+    /// This walk, once for each step of an `outer` one.
+    pub fn within(&self, outer: &Self) -> Self {
+        Self::new(
+            self.start + outer.start,
+            &outer.axes.iter().chain(&self.axes).copied().collect::<Axes>(),
+        )
     }
 
     /// The same offsets in the order that memory likes best.

@@ -1,4 +1,4 @@
-//! A fixed-point number wide enough for any sum of doubles, and its rounding.
+//! A fixed-point number wide enough for any sum of doubles.
 //!
 //! Bit position 0 stands for 2^-1074, the smallest double. A finite double is then its significand
 //! at a position that its exponent gives, and adding it is integer addition.
@@ -16,11 +16,25 @@ pub(super) const NON_FINITE: u32 = 0x7ff;
 /// The position that stands for 1.
 pub(super) const ONE: u32 = 1074;
 
-const DIGIT_BITS: u32 = 32;
+pub(super) const DIGIT_BITS: u32 = 32;
 
 /// The position of the last bit of a double with this biased exponent.
 pub(super) fn position_of(exponent: u32) -> u32 {
     exponent.saturating_sub(1)
+}
+
+/// A whole number times two to the power of another.
+pub(crate) type Term = (i128, i32);
+
+/// The value of a finite double.
+#[inline]
+pub(crate) fn term_of(value: f64) -> Term {
+    let (bits, sign) = (value.to_bits(), value.to_bits().cast_signed() >> 63);
+    let exponent = (bits >> FRACTION_BITS) as u32 & NON_FINITE;
+    let significand =
+        (bits & FRACTION_MASK | if exponent == 0 { 0 } else { IMPLICIT_BIT }).cast_signed();
+    // Signs are often random, so they must not be branched on.
+    (((significand ^ sign) - sign).into(), position_of(exponent) as i32 - ONE as i32)
 }
 
 /// The digits are signed and far wider than their spacing, so that carries can wait for 2^42 terms.
@@ -38,13 +52,8 @@ impl FixedPoint {
 
     #[inline]
     pub fn add_finite(&mut self, value: f64) {
-        let bits = value.to_bits();
-        let exponent = (bits >> FRACTION_BITS) as u32 & NON_FINITE;
-        let implicit = if exponent == 0 { 0 } else { IMPLICIT_BIT };
-        let significand = (bits & FRACTION_MASK | implicit).cast_signed();
-        // Signs are often random, so they must not be branched on.
-        let sign = bits.cast_signed() >> 63;
-        self.add(((significand ^ sign) - sign).into(), position_of(exponent));
+        let (significand, exponent) = term_of(value);
+        self.add(significand, ONE.wrapping_add_signed(exponent));
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -69,41 +78,4 @@ impl FixedPoint {
         self.carry();
         self.0.map(|digit| digit as i64)
     }
-}
-
-/// The value of `digits`, rounded to nearest even.
-pub(super) fn round_to_f64(digits: &[i64; DIGITS]) -> f64 {
-    // A sum below the normal range has at most 52 bits, so only one of the two steps rounds.
-    let (leading, position) = leading_bits(digits, 62);
-    scale(leading as f64, position)
-}
-
-/// As [`round_to_f64`].
-pub(super) fn round_to_f32(digits: &[i64; DIGITS]) -> f32 {
-    let (leading, position) = leading_bits(digits, f64::MANTISSA_DIGITS);
-    scale(leading as f64, position) as f32
-}
-
-/// The first `precision` bits and the position of the last. That one is set if any later bit is,
-/// so rounding the result to at least two bits fewer gives what rounding the whole value would.
-fn leading_bits(digits: &[i64; DIGITS], precision: u32) -> (i64, u32) {
-    let top = digits.iter().rposition(|&digit| digit != 0).unwrap_or(0);
-    let (rest, head) = digits[..=top].split_at(top.saturating_sub(2));
-    let head = (head.iter().rev()).fold(0, |sum, &digit| (sum << DIGIT_BITS) + i128::from(digit));
-    // The rest is less than one unit of the head, and has the sign of its own first digit.
-    let rest_sign = rest.iter().rfind(|&&digit| digit != 0).map_or(0, |digit| digit.signum());
-    let floor = head - i128::from(rest_sign < 0);
-
-    let dropped = (i128::BITS - floor.unsigned_abs().leading_zeros()).saturating_sub(precision);
-    let is_inexact = rest_sign != 0 || floor.trailing_zeros() < dropped;
-    let leading = (floor >> dropped) as i64 | i64::from(is_inexact);
-    (leading, rest.len() as u32 * DIGIT_BITS + dropped)
-}
-
-/// Multiplies an integer by the value of `position`, which is exact unless it overflows.
-fn scale(integer: f64, position: u32) -> f64 {
-    // The factor may be outside the normal range, but its two halves are not.
-    let power_of_two = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << FRACTION_BITS);
-    let exponent = i64::from(position) - i64::from(ONE);
-    integer * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2)
 }

@@ -7,6 +7,8 @@
 mod accumulator;
 mod bins;
 mod fixed;
+mod rounding;
+mod scale;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -21,6 +23,9 @@ use crate::base::tuning::EXACT_VALUE_BYTES;
 use crate::exec::Engine;
 use crate::view::{Source, Span, View, Walk};
 use accumulator::Accumulator;
+pub(crate) use fixed::{Term, term_of};
+pub(crate) use rounding::{Leading, scaled};
+pub(crate) use scale::Scale;
 
 /// A running sum that never rounds, of up to 2^77 terms.
 ///
@@ -88,16 +93,21 @@ impl ExactSum {
 
     /// Rounds the sum once, to nearest with ties to even.
     pub fn to_f64(&self) -> f64 {
-        in_default_mode(|| {
-            self.to_digits().map_or(self.0.non_finite, |digits| fixed::round_to_f64(&digits))
-        })
+        in_default_mode(|| self.rounded(false))
     }
 
     /// Rounds the sum once, to nearest with ties to even.
     pub fn to_f32(&self) -> f32 {
-        in_default_mode(|| {
-            self.to_digits().map_or(self.0.non_finite as f32, |digits| fixed::round_to_f32(&digits))
-        })
+        in_default_mode(|| self.rounded(true) as f32)
+    }
+
+    fn rounded(&self, is_single: bool) -> f64 {
+        let Some(digits) = self.to_digits() else { return self.0.non_finite };
+        let first = digits.iter().position(|&digit| digit != 0).unwrap_or(0);
+        let last = digits.iter().rposition(|&digit| digit != 0).unwrap_or(0);
+        let exponent = |index: usize| (index as u32 * fixed::DIGIT_BITS) as i32 - fixed::ONE as i32;
+        Leading::of((first..last + 1).map(|index| (digits[index].into(), exponent(index))))
+            .rounded(is_single)
     }
 
     /// The sum as signed digits, of which the one at `i` stands for 2^(32 `i` - 1074). There are

@@ -6,6 +6,8 @@
 //! So each value is split into a few integers, whose totals are exact. The splitting is that of
 //! Rump, Ogita and Oishi's `ExtractScalar`.
 
+use std::ops::{Add, Sub};
+
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, i16x32, i64x8};
 
@@ -60,6 +62,20 @@ impl Exponents {
     }
 }
 
+/// The pivot with this biased exponent.
+#[inline(always)]
+pub(super) fn pivot(exponent: u32) -> f64 {
+    f64::from_bits(u64::from(exponent) << FRACTION_BITS | IMPLICIT_BIT >> 1)
+}
+
+/// Takes the multiples of the last bit of `pivot` out of `rest`, and returns them with the pivot added.
+#[inline(always)]
+pub(super) fn extract<V: Copy + Add<Output = V> + Sub<Output = V>>(rest: &mut V, pivot: V) -> V {
+    let rounded = *rest + pivot;
+    *rest = *rest - (rounded - pivot);
+    rounded
+}
+
 /// Adds a block whose `exponents` fit `PARTS`.
 #[inline(always)]
 pub(super) fn add_split<S: Simd, const PARTS: usize>(
@@ -68,20 +84,19 @@ pub(super) fn add_split<S: Simd, const PARTS: usize>(
     exponents: Exponents,
     total: &mut FixedPoint,
 ) {
-    let pivot_bits = |part| u64::from(exponents.pivot(part)) << FRACTION_BITS | IMPLICIT_BIT >> 1;
-    let pivots: [f64; PARTS] = std::array::from_fn(|part| f64::from_bits(pivot_bits(part)));
+    let pivots: [f64; PARTS] = std::array::from_fn(|part| pivot(exponents.pivot(part)));
     let mut sums = [i64x8::splat(simd, 0); PARTS];
     for line in block {
         prefetch(line.as_ptr().wrapping_add(BLOCK));
         let mut rest = f64x8::from_slice(simd, line);
         for part in (0..PARTS).rev() {
-            let rounded = rest + pivots[part];
-            sums[part] += rounded.bitcast::<i64x8<S>>();
-            rest -= rounded - pivots[part];
+            sums[part] +=
+                extract(&mut rest, f64x8::splat(simd, pivots[part])).bitcast::<i64x8<S>>();
         }
     }
     for (part, sums) in sums.iter().enumerate() {
-        let all_pivots = pivot_bits(part).wrapping_mul((block.len() * STEP) as u64).cast_signed();
+        let all_pivots =
+            pivots[part].to_bits().wrapping_mul((block.len() * STEP) as u64).cast_signed();
         let sum = sums.iter().fold(all_pivots.wrapping_neg(), |sum, &lane| sum.wrapping_add(lane));
         total.add(sum.into(), position_of(exponents.pivot(part)));
     }

@@ -42,6 +42,11 @@ impl Engine {
         if self.along_small_matrix(op, input, axes, out).is_some() {
             return Ok(());
         }
+        if let Some(outcome) =
+            (op == Op::Sum).then(|| self.along_as_product(input, axes, out)).flatten()
+        {
+            return outcome;
+        }
         let groups = Groups::along(input.layout(), axes, out.layout())?;
         self.reduce_checked(op, input, groups, out)
     }

@@ -6,7 +6,7 @@ mod finish;
 mod fold;
 mod partials;
 mod product;
-mod top;
+
 mod whole;
 
 pub(super) use finish::{count_present, empty_value};

@@ -1,5 +1,6 @@
 //! Reducing all of a slice or a view.
 
+use crate::loops::matrices::{BYTE_DEPTH, Pairing, add_byte_rows};
 use std::panic::resume_unwind;
 
 use crate::base::element::Arithmetic as _;
@@ -15,7 +16,7 @@ use crate::loops::mean::mean_of;
 use crate::loops::operator::{Add, Operator};
 use crate::loops::tally::Tally;
 use crate::ops::call::one_result;
-use crate::view::{View, same_shape};
+use crate::view::{Rows, View, same_shape};
 
 impl Engine {
     /// The tile-order sum of `values`. Integers wrap.
@@ -115,6 +116,19 @@ impl Engine {
             second.shape()
         );
         if element == ElementType::I8 {
+            if let Some((a, b)) = self.short_slice(a).zip(b.as_slice()) {
+                let mut sum = [0];
+                for (a, b) in a.chunks(BYTE_DEPTH).zip(b.chunks(BYTE_DEPTH)) {
+                    add_byte_rows(
+                        self.target,
+                        Pairing::Product,
+                        a,
+                        Rows::dense(b, b.len()),
+                        &mut sum,
+                    );
+                }
+                return Ok(sum[0].into());
+            }
             return self.whole(Op::Sum, &a.times(b)?, ElementType::I64);
         }
         require!(element.is_float(), "dot takes float, double or byte, not {element}");

@@ -10,3 +10,4 @@ mod passes;
 mod reduce;
 
 pub use reduce::Stat;
+pub(crate) use reduce::{Spread, check_floating};

@@ -35,6 +35,13 @@ pub enum Stat {
     LogSumExp,
 }
 
+/// A sum of squares is divided by the count less `lost`, and then its root may be taken.
+#[derive(Clone, Copy)]
+pub(crate) struct Spread {
+    pub lost: f64,
+    pub is_root: bool,
+}
+
 /// Writes the statistic's Java name.
 impl Display for Stat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -61,11 +68,23 @@ impl Stat {
     }
 
     /// Checks that `out` can hold this statistic of up to `group_len` elements of `input`.
-    fn check(self, input: &Layout, group_len: usize, out: &Layout) -> Result<()> {
+    pub(crate) fn check(self, input: &Layout, group_len: usize, out: &Layout) -> Result<()> {
         match self {
             Self::Count => out.check_positions("out", group_len.saturating_add(1)).map(drop),
             _ => check_floating(input, out),
         }
+    }
+
+    /// What it makes of a sum of squared distances from the mean, if it is a variance or a deviation.
+    pub(crate) fn spread(self) -> Option<Spread> {
+        let (lost, is_root) = match self {
+            Self::Variance => (0.0, false),
+            Self::SampleVariance => (1.0, false),
+            Self::Deviation => (0.0, true),
+            Self::SampleDeviation => (1.0, true),
+            Self::Count | Self::Norm | Self::LogSumExp => return None,
+        };
+        Some(Spread { lost, is_root })
     }
 
     /// How many times longer an element takes than in a sum.
@@ -78,7 +97,7 @@ impl Stat {
         passes: &mut Passes<'_, '_, T>,
         scratch: &'s mut Scratch<f64>,
     ) -> &'s [f64] {
-        let (lost, is_root) = match self {
+        match self {
             Self::Count => {
                 let [counts] = passes.arrays(scratch);
                 passes.count(counts);
@@ -92,11 +111,9 @@ impl Stat {
                 }
                 return squares;
             }
-            Self::Variance => (0.0, false),
-            Self::SampleVariance => (1.0, false),
-            Self::Deviation => (0.0, true),
-            Self::SampleDeviation => (1.0, true),
-        };
+            _ => {}
+        }
+        let Spread { lost, is_root } = self.spread().expect("the others have returned");
         let Moments { count, scale, squares, .. } = Moments::of_spread(passes, scratch);
         for ((squares, &count), &scale) in squares.iter_mut().zip(&*count).zip(&*scale) {
             let (variance, unit) = (*squares / (count - lost), inverse(scale));
@@ -107,7 +124,7 @@ impl Stat {
 }
 
 /// Checks an output that must hold floating values, in which the arithmetic is done.
-pub(super) fn check_floating(input: &Layout, out: &Layout) -> Result<()> {
+pub(crate) fn check_floating(input: &Layout, out: &Layout) -> Result<()> {
     let element = out.element_type();
     require!(element.is_float(), "out holds {element}, but must hold float or double");
     let own = input.element_type();

@@ -274,7 +274,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The values of `step` as `lanes`. They go to the `destination`, if they fill it and must be computed.
-    fn evaluate(
+    pub fn evaluate(
         &self,
         step: usize,
         lanes: ElementType,
@@ -349,7 +349,7 @@ impl<'a> Frame<'a> {
     }
 
     /// Converts `block` to the type of `out`, which is a room, and stretches it to that shape.
-    fn convert(&self, block: &Block, out: &Block) {
+    pub fn convert(&self, block: &Block, out: &Block) {
         let conversion = Conversion::reading(block.element.into(), ByteOrder::Native, out.element);
         // SAFETY: the block stretches to the shape of `out`, and is apart from it.
         unsafe { conversion.apply(self.target, out.shape, block.matrix, out.matrix) }

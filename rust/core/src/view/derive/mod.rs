@@ -7,6 +7,7 @@ mod detach;
 mod evaluate;
 mod function;
 mod gather;
+mod joint;
 mod masks;
 mod number;
 mod recipe;
@@ -15,11 +16,13 @@ mod step;
 use smallvec::SmallVec;
 
 use super::View;
-use super::walk::{Axes, Axis};
+use super::fit::broadcast;
+use super::walk::Axes;
 use crate::base::element::ElementType;
 use crate::base::error::{Result, invalid, require};
 pub(crate) use evaluate::Wanted;
 pub use function::{Class, Function};
+pub(crate) use joint::Joint;
 pub use number::{Number, Operand};
 pub(super) use recipe::Shaping;
 pub use recipe::{Borrowed, Leaf, MAX_STEPS, MAX_STORED_VIEWS, Recipe, Term};
@@ -126,6 +129,13 @@ impl<'a> View<'a> {
     pub fn converted(&self, element: ElementType) -> Result<Self> {
         require!(element != ElementType::Bool, "no view converts to a mask: compare it with 0");
         self.unary(element, |recipe, value| recipe.convert(value, element))
+    }
+
+    /// As [`converted`](Self::converted), with no limit on the steps.
+    pub(crate) fn converted_freely(&self, element: ElementType) -> Result<Self> {
+        let (mut recipe, term) = Recipe::of(self);
+        let term = Term { value: recipe.convert(term.value, element), ..term };
+        recipe.finish(term, element, self.layout().axes())
     }
 
     /// The values as an `element` that they [widen to](ElementType::widens_to).
@@ -246,20 +256,4 @@ fn common_type(a: ElementType, b: ElementType) -> Result<ElementType> {
         (_, true) => Ok(a),
         _ => Err(invalid!("{a} and {b} views meet in neither type: convert one first")),
     }
-}
-
-/// The lengths of the axes that both shapes stretch to.
-fn broadcast(a: &[Axis], b: &[Axis]) -> Result<Axes> {
-    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-    let mut shape = Axes::from_slice(long);
-    for (axis, &Axis { len, .. }) in shape.iter_mut().rev().zip(short.iter().rev()) {
-        require!(
-            len == axis.len || len == 1 || axis.len == 1,
-            "shapes {:?} and {:?} don't broadcast",
-            Axis::lengths(a),
-            Axis::lengths(b)
-        );
-        axis.len = if len == 1 { axis.len } else { len };
-    }
-    Ok(shape)
 }

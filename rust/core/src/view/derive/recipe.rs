@@ -130,13 +130,40 @@ impl Recipe {
         })
     }
 
+    /// If converting `view` to `element`s gives the products of two views as such elements, or the squares of
+    /// their differences: whether it is the latter, and the two.
+    pub(crate) fn factors_of<'a>(
+        view: &View<'a>,
+        element: ElementType,
+    ) -> Option<(bool, [View<'a>; 2])> {
+        let recipe = view.recipe().filter(|recipe| !recipe.is_masked())?;
+        let operands = |step: usize, wanted: Function| match recipe.steps[step].action {
+            Action::Apply(function, domain, [a, b, _]) if function == wanted => {
+                (domain == element || domain.is_integer() && element.is_integer()).then_some([a, b])
+            }
+            _ => None,
+        };
+        let [a, b] = operands(recipe.result.value, Function::Times)?;
+        let difference = operands(a, Function::Minus).filter(|_| a == b);
+        let part = |value| recipe.part(Term { value, condition: None }, view.layout().axes()).ok();
+        let [a, b] = difference.unwrap_or([a, b]);
+        Some((difference.is_some(), [part(a)?, part(b)?]))
+    }
+
+    /// Whether it only reads a view of plain `element`s.
+    pub(crate) fn is_load_of(&self, element: ElementType) -> bool {
+        matches!(self.steps[..], [Step { action: Action::Load(leaf), .. }] if self.leaves[leaf].encoding() == element.into())
+    }
+
     /// A view of `term` alone, for one with these `axes`. It has a single element wherever nothing changes.
     pub(super) fn part<'a>(&self, term: Term, axes: &[Axis]) -> Result<View<'a>> {
         let (mut part, mut shape) = (Self::new(), Axes::from_slice(axes));
         let term = part.take_steps(self, &[term], &mut |_, _| None)[0];
         for (axis, Axis { len, .. }) in shape.iter_mut().enumerate() {
             let moves = |leaf: &Leaf| leaf.stride(axis, axes.len()) != 0;
-            *len = if part.leaves.iter().any(moves) { *len } else { 1.min(*len) };
+            // An empty view has become a constant, but an index beside empty rows still has its leaf.
+let least = usize::from(!part.leaves.is_empty());
+*len = if part.leaves.iter().any(moves) { *len } else { (*len).clamp(least, 1) };
         }
         let element = part.steps[term.value].element;
         part.finish(term, element, &shape)
@@ -456,7 +483,7 @@ impl Recipe {
     }
 
     /// Makes the grid, and gives `axes` their strides in it.
-    fn lay_grid(&mut self, axes: &mut [Axis], size: usize) {
+    pub(super) fn lay_grid(&mut self, axes: &mut [Axis], size: usize) {
         let rank = axes.len();
         let is_walked = |&axis: &usize| size > 0 && axes[axis].len > 1;
         let mut order: SmallVec<[usize; 4]> = (0..rank).rev().filter(is_walked).collect();

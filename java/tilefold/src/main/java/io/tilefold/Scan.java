@@ -191,6 +191,22 @@ public final class Scan {
     Bridge.call(Routine.SCAN_SEGMENTS, Op.tag(op), Mode.tag(mode), source, bounds, target);
   }
 
+  /**
+   * Writes the recurrence {@code h = a·h + b} along {@code axis}, from {@code h = 0}. Each output is rounded from the serial loop in {@code double}. The exclusive modes give {@code h} before the step.
+   *
+   * <pre>{@code
+   * Scan.linear(Mode.REVERSE_INCLUSIVE, View.of(new float[] {0.99f}), rewards, 0, returns);
+   * }</pre>
+   *
+   * @param a broadcast to the shape of {@code b}. Neither may have absent elements
+   * @param out of {@code float} or {@code double}, shaped as {@code b}, or flat
+   */
+  public static void linear(Mode mode, View a, View b, int axis, View out) {
+    Operand factors = View.input(a, "a");
+    Operand terms = View.input(b, "b");
+    Bridge.call(Routine.LINEAR, Mode.tag(mode), axis, terms, factors, View.output(out, "out"));
+  }
+
   private static long scan(Mode mode, Object in, Object out) {
     int length = Array.getLength(requireNonNull(in, "in is null"));
     int room = Array.getLength(requireNonNull(out, "out is null"));

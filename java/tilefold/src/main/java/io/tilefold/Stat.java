@@ -38,4 +38,9 @@ public enum Stat {
   static int tag(Stat stat) {
     return requireNonNull(stat, "stat is null").ordinal();
   }
+
+  /** Returns the number of {@code stat} for a call that takes an {@link Op} too. */
+  static int aggregate(Stat stat) {
+    return 16 + tag(stat);
+  }
 }

@@ -44,7 +44,20 @@ public enum Routine {
   GROUP("Scatter.group"),
   PLAN("ScatterPlan.of"),
   PLAN_INTO("ScatterPlan.into"),
-  PLAN_REDUCE("ScatterPlan.reduce");
+  PLAN_REDUCE("ScatterPlan.reduce"),
+  MAT_MUL("Reduce.matMul"),
+  DISTANCES("Reduce.distances"),
+  GROUP_BY_CHECK("GroupBy"),
+  GROUP_BY("GroupBy"),
+  SORT("Sort.along"),
+  ARG_SORT("Sort.arg"),
+  SEARCH("Sort.search"),
+  QUANTILES("Stats.quantiles"),
+  SEGMENT_QUANTILES("Stats.quantiles"),
+  HISTOGRAM("Stats.histogram"),
+  SEGMENT_TOP("Reduce.top"),
+  ROLLING("Rolling.along"),
+  LINEAR("Scan.linear");
 
   /** The public call that errors name. */
   final String call;

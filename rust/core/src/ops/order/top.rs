@@ -14,10 +14,10 @@ use crate::base::op::Op;
 use crate::base::ranges::pieces;
 use crate::base::scratch::Scratch;
 use crate::base::tuning::{
-    FEW_CANDIDATES, SHORT_TOP_GROUP, SHORT_TOP_STEPS, STAGE, TOP_PIECE, TOP_STAGED, TOP_STRETCH,
+    SHORT_TOP_GROUP, SHORT_TOP_STEPS, STAGE, TOP_PIECE, TOP_STAGED, TOP_STRETCH,
 };
 use crate::exec::Engine;
-use crate::groups::{Batch, Groups, Needs, Part, Rooms, Split};
+use crate::groups::{Batch, Groups, Needs, Part, Rooms, Space, Split};
 use crate::loops::keys::{Ranked, skip_lesser, take_greatest, to_keys, top_keys, with_ranked};
 use crate::simd::Target;
 use crate::view::{Axes, Axis, Claim, Sink, Source, View, ViewMut};
@@ -68,6 +68,42 @@ impl Engine {
         self.find_top(op, input, &Groups::with_places(&split, &out_axes, ranks), ranks.len, out)
     }
 
+    /// As [`top`](Self::top), for the elements `offsets[s]..offsets[s + 1]` of an `input` of one axis. `out` has a
+    /// row of `k` positions in `input` for each segment, and `k` may pass a segment's length.
+    ///
+    /// # Errors
+    ///
+    /// Also if the offsets decrease or leave the input.
+    pub fn top_of_segments(
+        &self,
+        op: Op,
+        input: &View<'_>,
+        offsets: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        require!(matches!(op, Op::Min | Op::Max), "op = {op}, but only MIN and MAX have an index");
+        out.layout().check_positions("out", input.layout().only_axis("in")?.len)?;
+        let segments = Groups::segment_axes(input.layout(), offsets)?[0];
+        let k = match out.layout().axes() {
+            [_, ranks] => ranks.len,
+            _ => out.layout().size().checked_div(segments.len).unwrap_or(0),
+        };
+        let to = out.layout().fit(&[segments, Axis { len: k, stride: 0 }]).map_err(|_| {
+            invalid!(
+                "out has shape {:?}, but needs shape [{}, k], or one axis of as many elements",
+                out.layout().shape(),
+                segments.len
+            )
+        })?;
+        self.find_top(
+            op,
+            input,
+            &Groups::segments_with_places(input.layout(), offsets, &to[..1], to[1]),
+            k,
+            out,
+        )
+    }
+
     fn find_top(
         &self,
         op: Op,
@@ -81,7 +117,11 @@ impl Engine {
     let greatest = if T::TYPE.is_float() { T::from_f64(f64::NAN) } else { T::GREATEST };
     let (worst, flip) = if op == Op::Max { (T::LEAST, 0) } else { (greatest, -1) };
     let source = Source::<T>::new(self, input).absent_as(worst);
-    if is_empty { Ok(()) } else { Search { target: self.target, source, flip, k }.run(self, groups, sink) }
+    match is_empty {
+                // The offsets are still checked.
+                true => groups.run(self, &Needs::rows(0), sink, &|_, _| {}).map(drop),
+                false => Search { target: self.target, source, flip, k }.run(self, groups, sink),
+            }
 }))
     }
 }
@@ -153,7 +193,10 @@ impl<T: Ranked> Search<'_, T> {
         let (len, cost) = (grid.members.len(), 2 * size_of::<T>());
         // The parts' candidates must be few beside the input.
         let part_len = (TOP_PIECE / engine.weigh(1)).max(1024 * k).max(len / 1024);
-        let needs = match len <= SHORT_TOP_GROUP && len * k <= SHORT_TOP_STEPS {
+        let needs = match groups.offsets().is_none()
+            && len <= SHORT_TOP_GROUP
+            && len * k <= SHORT_TOP_STEPS
+        {
             true => Needs {
                 elements: 2 * STAGE,
                 widths: 16..16,
@@ -164,16 +207,17 @@ impl<T: Ranked> Search<'_, T> {
             false => Needs {
                 elements: TOP_STAGED,
                 whole: [2 * part_len; 2],
-                ..Needs::rows(cost + cost * 64 * k / len)
+                packed: STAGE,
+                ..Needs::rows(
+                    cost + cost
+                        * 64
+                        * k.min(len)
+                        * groups.offsets().map_or(1, |offsets| offsets.layout().size()).min(len)
+                        / len.max(1),
+                )
             },
         };
-        let is_many = room_len > FEW_CANDIDATES;
-        let rooms =
-            Rooms::new(if is_many { engine.threads() } else { 0 }, || try_zeroed(room_len))?;
-        let with_room = |work: &mut dyn FnMut(&mut [Candidate])| match is_many {
-            true => rooms.with(|room| work(room)),
-            false => work(Scratch::default().take_any(room_len)),
-        };
+        let space = Space::for_threads::<Candidate>(engine, room_len)?;
         let parts = Rooms::new(if len > 2 * part_len { engine.threads() } else { 0 }, || {
             try_zeroed(len.div_ceil(part_len) * k)
         })?;
@@ -188,7 +232,7 @@ impl<T: Ranked> Search<'_, T> {
                             for (members, found) in
                                 pieces(part.members.clone(), part_len).zip(found.chunks_mut(k))
                             {
-                                with_room(&mut |room| {
+                                space.with(room_len, |room| {
                                     found.copy_from_slice(
                                         self.search(&part.with_members(members.clone()), room),
                                     )
@@ -199,7 +243,7 @@ impl<T: Ranked> Search<'_, T> {
                     });
                 } else {
                     let mut out = out;
-                    with_room(&mut |room| self.one_by_one(batch, room, &mut out));
+                    space.with(room_len, |room| self.one_by_one(batch, room, &mut out));
                 }
             })
             .map(drop)
@@ -243,6 +287,17 @@ impl<T: Ranked> Search<'_, T> {
     fn sift(&self, values: &[T], flags: Option<&[i8]>, start: usize, best: &mut Best<'_>) {
         let stretch = (values.len() / (8 * self.k)).max(values.len() / 1024).next_power_of_two();
         let (stretch, flip) = (stretch.clamp(TOP_STRETCH.start, TOP_STRETCH.end), self.flip);
+        if values.len() <= 4 * stretch {
+            let present = values
+                .iter()
+                .enumerate()
+                .filter(|&(index, _)| flags.is_none_or(|flags| flags[index] != 0));
+            return present.for_each(|(index, value)| {
+                if value.key(flip).as_() >= best.floor {
+                    best.offer(value.key(flip).as_(), start + index)
+                }
+            });
+        }
         let (count, mut scratch) = (values.len().div_ceil(stretch), Scratch::<i64>::default());
         let (tops, sorted) = scratch.take(2 * count).split_at_mut(count);
         top_keys(self.target, values, flip, stretch, tops);

@@ -1,0 +1,331 @@
+//! The inner loops of products of matrices and of distances.
+//!
+//! Tile order is a blocked product with a depth of one tile. Each lane follows one result through a
+//! tile, from +0.0, and then adds that total to those of the earlier tiles. No multiply-add is fused.
+
+use fearless_simd::prelude::*;
+
+use super::Kernel;
+use crate::base::element::Element;
+use crate::base::ranges::pieces;
+use crate::base::tuning::{LINE, MAX_GROUP, REGISTER_ROWS, RUN_PREFETCH_BYTES};
+use crate::simd::{
+    Ahead, InstructionSet, Isa, Square, Target, WIDEST, lanes, prefetch, prefetch_run, side,
+    vectorized,
+};
+use crate::view::Rows;
+
+/// What is summed of each pair of elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pairing {
+    /// Their product.
+    Product,
+    /// The square of their difference.
+    SquaredDifference,
+    /// The number of bits in which they differ.
+    DifferingBits,
+}
+
+/// Evaluates `$body` with `$SQUARES` as a constant that says which of the first two a [`Pairing`] is.
+macro_rules! with_pairing {
+    ($pairing:expr, $SQUARES:ident => $body:expr) => {
+        if $pairing == Pairing::Product {
+            const $SQUARES: bool = false;
+            $body
+        } else {
+            const $SQUARES: bool = true;
+            $body
+        }
+    };
+}
+
+#[inline(always)]
+fn term<T: Element, const SQUARES: bool>(a: T, b: T) -> T {
+    if SQUARES { a.minus(b).times(a.minus(b)) } else { a.times(b) }
+}
+
+#[inline(always)]
+fn terms<I: Isa, T: Element, const SQUARES: bool>(
+    a: I::Vector<T>,
+    b: I::Vector<T>,
+) -> I::Vector<T> {
+    if SQUARES { (a - b) * (a - b) } else { a * b }
+}
+
+/// Some rows of results, of which a panel adds to the first columns.
+pub(crate) struct Totals<'a, T> {
+    pub values: &'a mut [T],
+    pub pitch: usize,
+    pub rows: usize,
+    /// Whether they hold nothing yet.
+    pub are_new: bool,
+}
+
+/// The vectors in a row of the results in registers.
+const fn row_vectors(vector_bytes: usize) -> usize {
+    if vector_bytes == WIDEST || cfg!(target_arch = "aarch64") { 4 } else { 2 }
+}
+
+impl<T: Element> Kernel<T> {
+    /// The lanes of a vector in [`add_panel`](Self::add_panel), and the columns of a full panel.
+    pub fn panel_shape(self) -> [usize; 2] {
+        let bytes = match self.target.instruction_set() {
+            InstructionSet::Avx512 if T::TYPE.is_float() => WIDEST,
+            InstructionSet::Baseline => 16,
+            _ => 32,
+        };
+        [bytes, bytes * row_vectors(bytes)].map(|bytes| bytes / size_of::<T>())
+    }
+
+    /// Adds the terms of the rows of `a` and the columns of a `panel`, which has a vector to spare after its last row.
+    pub fn add_panel(
+        self,
+        pairing: Pairing,
+        a: Rows<'_, T>,
+        panel: Rows<'_, T>,
+        totals: Totals<'_, T>,
+        ahead: Ahead,
+    ) {
+        with_pairing!(pairing, SQUARES => if const { T::TYPE.is_float() } {
+            vectorized!(self.target, isa => add_panel::<_, T, SQUARES>(isa, self.tile(), a, panel, totals, ahead))
+        } else {
+            vectorized!(narrow self.target, isa => add_panel::<_, T, SQUARES>(isa, usize::MAX, a, panel, totals, ahead))
+        });
+    }
+
+    /// Adds the terms of a `query` with each of up to [`MAX_GROUP`] floating rows to their `totals`.
+    pub fn add_rows(
+        self,
+        pairing: Pairing,
+        query: &[T],
+        rows: Rows<'_, T>,
+        totals: &mut [T],
+        ahead: Ahead,
+    ) {
+        if const { T::TYPE.is_float() } {
+            with_pairing!(pairing, SQUARES => vectorized!(self.target, isa => {
+                add_rows::<_, T, SQUARES>(isa, self.tile(), query, rows, totals, ahead)
+            }));
+        }
+    }
+
+    /// Adds the term of each pair of `a` and `b` to its total.
+    pub fn add_terms(self, pairing: Pairing, a: &[T], b: &[T], totals: &mut [T]) {
+        with_pairing!(pairing, SQUARES => vectorized!(narrow self.target, _isa => {
+            for ((total, &a), &b) in totals.iter_mut().zip(a).zip(b) {
+                *total = total.plus(term::<T, SQUARES>(a, b));
+            }
+        }));
+    }
+}
+
+#[inline(always)]
+fn add_panel<I: Isa, T: Element, const SQUARES: bool>(
+    isa: I,
+    tile: usize,
+    a: Rows<'_, T>,
+    panel: Rows<'_, T>,
+    mut totals: Totals<'_, T>,
+    mut ahead: Ahead,
+) {
+    let (lanes, widest) = (lanes::<I, T>(), row_vectors(I::Bytes::LEN));
+    let mut row = 0;
+    while row < totals.rows {
+        let height = if totals.rows - row > 4 { REGISTER_ROWS } else { 2 };
+        let mut column = 0;
+        while column < panel.len {
+            let patch = Patch { tile, a, panel, row, column };
+            macro_rules! add {
+                ($vectors:literal) => {{
+                    match height {
+                        2 => patch.add::<I, SQUARES, 2, $vectors>(isa, &mut totals, &mut ahead),
+                        _ => patch.add::<I, SQUARES, REGISTER_ROWS, $vectors>(
+                            isa,
+                            &mut totals,
+                            &mut ahead,
+                        ),
+                    }
+                    $vectors * lanes
+                }};
+            }
+            column += match (panel.len - column) / lanes {
+                4.. if widest == 4 => add!(4),
+                2.. => add!(2),
+                _ => add!(1),
+            };
+        }
+        row += height;
+    }
+}
+
+/// The corner of some results that fit the registers.
+#[derive(Clone, Copy)]
+struct Patch<'a, T> {
+    tile: usize,
+    a: Rows<'a, T>,
+    panel: Rows<'a, T>,
+    row: usize,
+    column: usize,
+}
+
+impl<T: Element> Patch<'_, T> {
+    #[inline(always)]
+    fn add<I: Isa, const SQUARES: bool, const ROWS: usize, const VECTORS: usize>(
+        self,
+        isa: I,
+        totals: &mut Totals<'_, T>,
+        ahead: &mut Ahead,
+    ) {
+        let (lanes, depth, Self { a, panel, row, column, .. }) =
+            (lanes::<I, T>(), self.a.len, self);
+        // A spare row does the last one again.
+        let mut rows = [std::ptr::null(); ROWS];
+        for (index, start) in rows.iter_mut().enumerate() {
+            *start = a.row((row + index).min(totals.rows - 1)).as_ptr();
+        }
+        let mut factors = panel.checked(column, (depth - 1) * panel.pitch + VECTORS * lanes);
+        for tile in pieces(0..depth, self.tile) {
+            let mut sums = [[isa.splat(T::ZERO); VECTORS]; ROWS];
+            let mut step = tile.start;
+            while step < tile.end {
+                let stop = tile.end.min(step + LINE / size_of::<T>());
+                for start in rows {
+                    prefetch(start.wrapping_add(ROWS * a.pitch + step));
+                }
+                for _ in 0..VECTORS {
+                    ahead.fetch::<4>();
+                }
+                while step < stop {
+                    // SAFETY: the rows and the panel were checked to have `depth` steps.
+                    unsafe {
+                        let mut b = [isa.splat(T::ZERO); VECTORS];
+                        for (vector, b) in b.iter_mut().enumerate() {
+                            *b = isa.read(factors.add(vector * lanes));
+                        }
+                        for (sums, start) in sums.iter_mut().zip(rows) {
+                            let a = isa.splat(start.add(step).read());
+                            for (sum, b) in sums.iter_mut().zip(b) {
+                                *sum += terms::<I, T, SQUARES>(a, b);
+                            }
+                        }
+                    }
+                    (step, factors) = (step + 1, factors.wrapping_add(panel.pitch));
+                }
+            }
+            let is_new = totals.are_new && tile.start == 0;
+            for (index, sums) in sums.into_iter().enumerate() {
+                if row + index >= totals.rows {
+                    break;
+                }
+                let values = &mut totals.values[(row + index) * totals.pitch + column..];
+                if VECTORS == 1 && panel.len - column < lanes {
+                    add_some(sums[0].as_slice(), is_new, &mut values[..panel.len - column]);
+                    continue;
+                }
+                for (sum, values) in
+                    sums.into_iter().zip(values[..VECTORS * lanes].chunks_exact_mut(lanes))
+                {
+                    isa.store(if is_new { sum } else { isa.load(values) + sum }, values);
+                }
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn add_some<T: Element>(sums: &[T], is_new: bool, totals: &mut [T]) {
+    for (total, &sum) in totals.iter_mut().zip(sums) {
+        *total = if is_new { sum } else { total.plus(sum) };
+    }
+}
+
+/// Gives each row a lane, and transposes the terms.
+#[inline(always)]
+fn add_rows<I: Isa, T: Element, const SQUARES: bool>(
+    isa: I,
+    tile: usize,
+    query: &[T],
+    rows: Rows<'_, T>,
+    totals: &mut [T],
+    mut ahead: Ahead,
+) {
+    let (lanes, side, group) = (lanes::<I, T>(), side::<I, T>(), super::rows::group::<I, T>());
+    for (band, totals) in totals.chunks_mut(group).enumerate() {
+        let rows = rows.skip(band * group);
+        let first = rows.checked(0, (totals.len() - 1) * rows.pitch + query.len());
+        let starts = rows.lane_starts::<MAX_GROUP>(totals.len());
+        for tile in pieces(0..query.len(), tile) {
+            let (sums, mut step) = (&mut [isa.splat(T::ZERO); 2][..group / lanes], tile.start);
+            while step + side <= tile.end {
+                for (chain, sum) in sums.iter_mut().enumerate() {
+                    for _ in 0..(lanes * side * size_of::<T>()).div_ceil(2 * LINE) {
+                        ahead.fetch::<2>();
+                    }
+                    let row = |lane: usize| first.wrapping_add(starts[chain * lanes + lane] + step);
+                    let factor = |_| query.as_ptr().wrapping_add(step);
+                    // SAFETY: the square is within the query, and so within each row.
+                    let square = unsafe {
+                        Square::<I, T>::load_paired(isa, row, factor, terms::<I, T, SQUARES>)
+                    };
+                    for &terms in &square.columns[..side] {
+                        *sum += terms;
+                    }
+                }
+                step += side;
+            }
+            let mut found = [T::ZERO; MAX_GROUP];
+            for (chain, &sum) in sums.iter().enumerate() {
+                isa.store(sum, &mut found[chain * lanes..]);
+            }
+            for (step, &factor) in (step..).zip(&query[step..tile.end]) {
+                for (lane, sum) in found[..totals.len()].iter_mut().enumerate() {
+                    *sum = sum.plus(term::<T, SQUARES>(rows.row(lane)[step], factor));
+                }
+            }
+            totals.iter_mut().zip(found).for_each(|(total, sum)| *total = total.plus(sum));
+        }
+    }
+}
+
+/// The most bytes whose terms an `i32` can sum.
+pub(crate) const BYTE_DEPTH: usize = 1 << 14;
+
+/// Adds the terms of a `query` of up to [`BYTE_DEPTH`] bytes with each of some rows to their `totals`.
+pub(crate) fn add_byte_rows(
+    target: Target,
+    pairing: Pairing,
+    query: &[i8],
+    rows: Rows<'_, i8>,
+    totals: &mut [i64],
+) {
+    macro_rules! each_row {
+        (|$row:ident| $sum:expr) => {
+            for (index, total) in totals.iter_mut().enumerate() {
+                let $row = &rows.row(index)[..query.len()];
+                let later = RUN_PREFETCH_BYTES.next_multiple_of(rows.pitch.max(1));
+                prefetch_run($row.as_ptr().wrapping_add(later), $row.len());
+                *total += $sum;
+            }
+        };
+    }
+    if pairing == Pairing::DifferingBits {
+        return vectorized!(narrow target, _isa => each_row!(|row| differing_bits(query, row)));
+    }
+    with_pairing!(pairing, SQUARES => vectorized!(target, isa => each_row!(|row| byte_terms::<_, SQUARES>(isa, query, row))));
+}
+
+#[inline(always)]
+fn byte_terms<I: Isa, const SQUARES: bool>(isa: I, a: &[i8], b: &[i8]) -> i64 {
+    let (sum, done) = crate::simd::sum_byte_terms::<I, SQUARES>(isa, a, b).unwrap_or((0, 0));
+    let rest = a[done..].iter().zip(&b[done..]);
+    rest.fold(sum, |sum, (&a, &b)| sum.wrapping_add(term::<i32, SQUARES>(a.into(), b.into())))
+        .into()
+}
+
+#[inline(always)]
+fn differing_bits(a: &[i8], b: &[i8]) -> i64 {
+    let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let word = |bytes: &[i8; 8]| bytemuck::cast::<_, u64>(*bytes);
+    let words = a_words.iter().zip(b_words).map(|(a, b)| (word(a) ^ word(b)).count_ones());
+    words.chain(a_rest.iter().zip(b_rest).map(|(a, b)| (a ^ b).count_ones())).sum::<u32>().into()
+}

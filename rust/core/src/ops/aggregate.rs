@@ -1,0 +1,47 @@
+//! The results that folds by key and windows share.
+
+use super::stats::Stat;
+use crate::base::error::{Result, require};
+use crate::base::op::Op;
+use crate::view::Layout;
+
+/// What is made of the values of a group by key, or of a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aggregate {
+    /// `Sum`, `Mean`, `Min` or `Max`.
+    Op(Op),
+    /// `Count`, a variance or a deviation.
+    Stat(Stat),
+}
+
+impl From<Op> for Aggregate {
+    fn from(op: Op) -> Self {
+        Self::Op(op)
+    }
+}
+
+impl From<Stat> for Aggregate {
+    fn from(stat: Stat) -> Self {
+        Self::Stat(stat)
+    }
+}
+
+impl Aggregate {
+    /// Checks that `call` has it, and that `out` can hold it for up to `len` elements of `input`.
+    pub(super) fn check(self, call: &str, input: &Layout, len: usize, out: &Layout) -> Result<()> {
+        match self {
+            Self::Op(op) => {
+                require!(op != Op::Product, "op = PRODUCT, but {call} takes SUM, MEAN, MIN or MAX");
+                op.check_types(input.element_type(), out.element_type())?;
+                out.check_writable()
+            }
+            Self::Stat(stat) => {
+                require!(
+                    stat == Stat::Count || stat.spread().is_some(),
+                    "stat = {stat}, but {call} takes COUNT, a variance or a deviation"
+                );
+                stat.check(input, len, out)
+            }
+        }
+    }
+}

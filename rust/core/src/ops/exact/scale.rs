@@ -1,0 +1,121 @@
+//! One way of splitting all values of a column into integers, so that any of them can be added in any order.
+//!
+//! The splitting is that of `split`. The parts are narrow enough that no sum of them overflows, and
+//! what they can't hold is left over, exactly. So the choice of a scale shows in no result.
+
+use super::fixed::{NON_FINITE, ONE, Term, term_of};
+use super::rounding::scaled;
+use super::split::{extract, pivot};
+use crate::base::tuning::{KEYED_ROWS, MOST_PARTS};
+use crate::simd::{Target, vectorized};
+
+/// Values as sums of `parts` integers that lie `bits` apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Scale {
+    pub parts: usize,
+    bits: i32,
+    /// The exponent of the unit of the first part.
+    lowest: i32,
+}
+
+impl Scale {
+    /// A scale for up to `count` integers of `width` bytes, which holds them all.
+    pub fn of_integers(count: usize, width: usize) -> Self {
+        let bits = (count.leading_zeros() as i32 - 2).min(50);
+        Self { parts: (8 * width).div_ceil(bits as usize), bits, lowest: 0 }
+    }
+
+    /// A scale for up to `count` doubles, which holds nearly all that are like the `sample`.
+    pub fn of_doubles(count: usize, sample: &[f64]) -> Self {
+        let (mut tops, mut ends): (Vec<_>, Vec<_>) = (sample
+            .iter()
+            .filter(|value| value.is_finite() && **value != 0.0))
+        .map(|&value| term_of(value))
+        .map(|(whole, exponent)| {
+            (-(exponent + whole.abs().ilog2() as i32 + 1), exponent + whole.trailing_zeros() as i32)
+        })
+        .unzip();
+        let (bits, strays) = (Self::of_integers(count, 1).bits, tops.len() / 64);
+        let nearly_least =
+            |all: &mut [i32]| if all.is_empty() { 0 } else { *all.select_nth_unstable(strays).1 };
+        // The rows that were not sampled reach a little farther.
+        let (top, end) = (4 - nearly_least(&mut tops), nearly_least(&mut ends) - 4);
+        let parts = ((top - end + bits - 1) / bits).clamp(1, MOST_PARTS as i32);
+        let highest = (NON_FINITE - 2 - ONE - 1) as i32 - (parts - 1) * bits;
+        let lowest = (end - (parts * bits - (top - end)) * 2 / 3).clamp(-(ONE as i32), highest);
+        Self { parts: parts as usize, bits, lowest }
+    }
+
+    /// The value of sums of parts.
+    #[inline]
+    pub fn terms(self, sums: &[i64]) -> impl Iterator<Item = Term> + Clone {
+        sums[..self.parts]
+            .iter()
+            .zip(0..)
+            .map(move |(&sum, part)| (sum.into(), self.lowest + part * self.bits))
+    }
+
+    /// Splits each of `values`, unless its flag is zero, into a column of `parts`.
+    pub fn split_integers(
+        self,
+        target: Target,
+        values: &[i64],
+        flags: &[i64],
+        parts: &mut [[i64; KEYED_ROWS]],
+    ) {
+        vectorized!(target, _isa => for (part, row) in parts[..self.parts].iter_mut().enumerate() {
+            let (shift, mask) = (part as i32 * self.bits, if part + 1 == self.parts { -1 } else { (1 << self.bits) - 1 });
+            for ((to, &value), &flag) in row.iter_mut().zip(values).zip(flags) {
+                *to = value >> shift & mask & -flag;
+            }
+        });
+    }
+
+    /// As [`split_integers`](Self::split_integers). It stores what is left over of each, and returns whether anything is.
+    pub fn split_doubles(
+        self,
+        target: Target,
+        values: &[f64],
+        flags: &[i64],
+        parts: &mut [[i64; KEYED_ROWS]],
+        rests: &mut [f64; KEYED_ROWS],
+    ) -> bool {
+        macro_rules! with_parts {
+            ($($count:literal)+) => {
+                match self.parts {
+                    $($count => vectorized!(target, _isa => self.split::<$count>(values, flags, parts.first_chunk_mut().expect("there is room"), rests)),)+
+                    _ => unreachable!("see `MOST_PARTS`"),
+                }
+            };
+        }
+        with_parts!(1 2 3 4 5)
+    }
+
+    #[inline(always)]
+    fn split<const PARTS: usize>(
+        self,
+        values: &[f64],
+        flags: &[i64],
+        parts: &mut [[i64; KEYED_ROWS]; PARTS],
+        rests: &mut [f64; KEYED_ROWS],
+    ) -> bool {
+        let pivots: [f64; PARTS] = std::array::from_fn(|part| {
+            pivot((self.lowest + part as i32 * self.bits + ONE as i32 + 1) as u32)
+        });
+        let (limit, mut left) = (scaled(1.0, self.lowest + PARTS as i32 * self.bits), 0);
+        for (row, (value, flag)) in (0..KEYED_ROWS).zip(values.iter().zip(flags)) {
+            let value = f64::from_bits(value.to_bits() & flag.wrapping_neg().cast_unsigned());
+            let fits = value.abs() <= limit;
+            let mut rest = if fits { value } else { 0.0 };
+            for part in (0..PARTS).rev() {
+                parts[part][row] = extract(&mut rest, pivots[part])
+                    .to_bits()
+                    .wrapping_sub(pivots[part].to_bits())
+                    .cast_signed();
+            }
+            rests[row] = if fits { rest } else { value };
+            left |= rests[row].to_bits();
+        }
+        left << 1 != 0
+    }
+}

@@ -1,0 +1,87 @@
+//! Minima and maxima as the greatest of some keys, for folds that keep all their states as longs.
+
+use crate::base::element::ElementType;
+use crate::base::error::Result;
+use crate::base::op::Op;
+use crate::loops::keys::Ranked;
+use crate::simd::{Target, vectorized};
+use crate::view::{Claim, View};
+
+/// Keys of which the greatest stands for the `Min` or the `Max`. A NaN has the greatest of all.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Extremes {
+    flip: i64,
+    /// The type that the values are read as: `I64` or `F64`.
+    pub element: ElementType,
+}
+
+impl Extremes {
+    pub fn new(op: Op, input: ElementType) -> Self {
+        Self { flip: if op == Op::Min { -1 } else { 0 }, element: widest(input) }
+    }
+
+    /// Turns each of some values into its key, or into the least one where its flag is zero.
+    pub fn to_keys(self, target: Target, flags: &[i64], keys: &mut [i64]) {
+        let Self { flip, element } = self;
+        vectorized!(target, _isa => for (key, &flag) in keys.iter_mut().zip(flags) {
+            let (bits, value) = (*key, f64::from_bits(key.cast_unsigned()));
+            let of_double = if value.is_nan() { i64::MAX } else { value.key(flip) };
+            *key = if flag == 0 { i64::MIN } else if element.is_float() { of_double } else { bits.key(flip) };
+        });
+    }
+
+    /// Turns `keys` into results for an output of `out`s, as [`store_words`] takes them. Those with a count of
+    /// zero are NaN, or the identity of an integer output or of an `input` that is a mask.
+    pub fn finish(
+        self,
+        target: Target,
+        [input, out]: [ElementType; 2],
+        counts: &[i64],
+        keys: &mut [i64],
+    ) {
+        let Self { flip, element } = self;
+        let empty = match input {
+            _ if out.is_float() => f64::NAN.to_bits().cast_signed(),
+            ElementType::Bool => -flip,
+            _ => (i64::MIN >> (64 - 8 * out.width())) ^ flip,
+        };
+
+        macro_rules! each {
+            (|$key:ident| $result:expr) => {
+                vectorized!(target, _isa => for (place, &count) in keys.iter_mut().zip(counts) {
+                    let $key = *place;
+                    *place = if count == 0 { empty } else { $result };
+                })
+            };
+        }
+        match (element.is_float(), out.is_float()) {
+            (true, _) => each!(|key| if key == i64::MAX {
+                empty
+            } else {
+                f64::of_key(key, flip).to_bits().cast_signed()
+            }),
+            (_, true) => each!(|key| (i64::of_key(key, flip) as f64).to_bits().cast_signed()),
+            _ => each!(|key| i64::of_key(key, flip)),
+        }
+    }
+}
+
+/// `I64` or `F64`, whichever holds the values of `element`.
+pub(super) fn widest(element: ElementType) -> ElementType {
+    if element.is_float() { ElementType::F64 } else { ElementType::I64 }
+}
+
+/// Stores `words`, which are doubles for a floating `element` and otherwise longs.
+pub(super) fn store_words(out: Claim<'_>, element: ElementType, words: &[i64]) {
+    if element.is_float() {
+        out.store::<f64>(bytemuck::cast_slice(words))
+    } else {
+        out.store(words)
+    }
+}
+
+/// `input`, with integers that are too wide for an integer output wrapped. That comes before any comparison.
+pub(super) fn as_held_by<'a>(input: &View<'a>, out: ElementType) -> Result<View<'a>> {
+    let wraps = out.is_integer() && input.value_type().width() > out.width();
+    if wraps { input.converted_freely(out) } else { Ok(input.clone()) }
+}

@@ -1,0 +1,380 @@
+//! One pass over the rows, which turns each into the integers of its slot.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::table::{Filling, Outliers, Table, Total};
+use crate::base::element::ElementType;
+use crate::base::error::{Error, Result};
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{KEYED_ROWS, SCALE_SAMPLE};
+use crate::exec::Engine;
+use crate::groups::{Space, for_each_piece};
+use crate::loops::slots::{BUNDLE, Lane, Slot, find_groups};
+use crate::ops::exact::{Scale, scaled, term_of};
+use crate::ops::extremes::{Extremes, widest};
+use crate::simd::{Target, vectorized};
+use crate::view::View;
+use crate::view::derive::Joint;
+
+/// The distances whose squares are far from the ends of the normal range.
+const ORDINARY: Range<f64> = 1e-150..1e150;
+
+/// What the rows of each group are folded into. Equal ones are made once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Need {
+    kind: Kind,
+    /// Readings of the [`Joint`].
+    values: usize,
+    flags: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Count,
+    Integers {
+        width: usize,
+    },
+    Doubles,
+    /// The squared distances from one list of centres, which are of the type of the values.
+    Squares {
+        centres: usize,
+        are_whole: bool,
+    },
+    Extreme(Extremes),
+}
+
+pub(super) struct Pass<'a> {
+    joint: Joint<'a>,
+    keys: Need,
+    len: usize,
+    groups: usize,
+    needs: Vec<Need>,
+    centres: Vec<&'a [i64]>,
+}
+
+/// Some rows, as they were read.
+struct Block<'b> {
+    readings: &'b [Lane],
+    ones: &'b Lane,
+    groups: &'b [u32],
+}
+
+impl Block<'_> {
+    fn column(&self, need: &Need) -> [&[i64]; 2] {
+        [&self.readings[need.values], need.flags.map_or(self.ones, |flags| &self.readings[flags])]
+            .map(|lane| &lane[..self.groups.len()])
+    }
+}
+
+/// Each method that asks for a total returns its number in the [`Table`].
+impl<'a> Pass<'a> {
+    pub fn new(keys: &View<'a>, groups: usize) -> Self {
+        let mut joint = Joint::new();
+        let need = Need {
+            kind: Kind::Count,
+            values: joint.values(keys, ElementType::I64),
+            flags: joint.presence(keys),
+        };
+        Self {
+            joint,
+            keys: need,
+            len: keys.layout().size(),
+            groups,
+            needs: Vec::new(),
+            centres: Vec::new(),
+        }
+    }
+
+    pub fn count(&mut self, values: &View<'a>) -> usize {
+        let flags = self.joint.presence(values);
+        self.need(Need { flags, ..self.keys })
+    }
+
+    pub fn sum(&mut self, values: &View<'a>) -> usize {
+        let own = values.value_type();
+        self.column(
+            values,
+            if own.is_float() { Kind::Doubles } else { Kind::Integers { width: own.width() } },
+        )
+    }
+
+    pub fn extreme(&mut self, values: &View<'a>, extremes: Extremes) -> usize {
+        self.column(values, Kind::Extreme(extremes))
+    }
+
+    /// There is one more of the `centres` than there are groups. Rows of a centre that is NaN add nothing.
+    pub fn squares(&mut self, values: &View<'a>, centres: &'a [i64]) -> usize {
+        self.centres.push(centres);
+        self.column(
+            values,
+            Kind::Squares {
+                centres: self.centres.len() - 1,
+                are_whole: !values.value_type().is_float(),
+            },
+        )
+    }
+
+    fn column(&mut self, view: &View<'a>, kind: Kind) -> usize {
+        let need = Need {
+            kind,
+            values: self.joint.values(view, widest(view.value_type())),
+            flags: self.joint.presence(view),
+        };
+        self.need(need)
+    }
+
+    fn need(&mut self, need: Need) -> usize {
+        self.needs.iter().position(|known| *known == need).unwrap_or_else(|| {
+            self.needs.push(need);
+            self.needs.len() - 1
+        })
+    }
+
+    pub fn run(mut self, engine: &Engine) -> Result<Table> {
+        let cost = self.joint.finish(self.len);
+        let (totals, slot) = self.lay_out(engine)?;
+        let (cost, room) = (cost + 24 * slot.len, self.joint.count() + 2 * slot.len + 3);
+        let (space, failure) = (Space::for_threads::<Lane>(engine, room)?, Mutex::new(None));
+        let table = Table::filled(
+            engine,
+            self.groups,
+            totals,
+            slot,
+            self.len.saturating_mul(cost),
+            &|filling| {
+                for_each_piece(engine, self.len, cost, usize::MAX, &|rows| {
+                    space.with(room, |room| {
+                        if let Err((row, error)) =
+                            self.add_rows(engine.target, rows.clone(), filling, room)
+                        {
+                            let mut first = failure.lock().unwrap_or_else(PoisonError::into_inner);
+                            *first = first
+                                .take()
+                                .filter(|&(earlier, _)| earlier < row)
+                                .or(Some((row, error)));
+                        }
+                    })
+                });
+            },
+        )?;
+        failure
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .map_or(Ok(table), |(_, error)| Err(error))
+    }
+
+    /// Chooses the scale of each total from some of the rows, and its place in a slot.
+    fn lay_out(&self, engine: &Engine) -> Result<(Vec<Total>, Slot)> {
+        let ([stretches, rows], mut samples) = (SCALE_SAMPLE, vec![Vec::new(); self.needs.len()]);
+        let is_floating = |need: &Need| matches!(need.kind, Kind::Doubles | Kind::Squares { .. });
+        Space::for_threads::<Lane>(engine, self.joint.count() + 2)?.with(
+            self.joint.count() + 2,
+            |room: &mut [Lane]| {
+                let ([ones, squares], readings) =
+                    room.split_first_chunk_mut().expect("there is room");
+                ones.fill(1);
+                let apart = self.len.div_ceil(stretches).max(KEYED_ROWS);
+                for stretch in
+                    pieces(0..self.len, apart).filter(|_| self.needs.iter().any(is_floating))
+                {
+                    let (stretch, groups) = (
+                        stretch.start..stretch.end.min(stretch.start + rows),
+                        &mut [0; KEYED_ROWS],
+                    );
+                    let (block, _) = self.read(engine.target, stretch, readings, ones, groups);
+                    for (need, sample) in
+                        self.needs.iter().zip(&mut samples).filter(|(need, _)| is_floating(need))
+                    {
+                        let values = self
+                            .doubles(engine.target, need, &block, squares)
+                            .iter()
+                            .zip(block.column(need)[1])
+                            .zip(block.groups);
+                        sample.extend(
+                            values
+                                .filter(|&((_, &flag), &group)| {
+                                    flag != 0 && group as usize != self.groups
+                                })
+                                .map(|((&value, _), _)| value),
+                        );
+                    }
+                }
+            },
+        );
+        let scale = |(need, sample): (&Need, &Vec<f64>)| match need.kind {
+            Kind::Count | Kind::Extreme(_) => Scale::of_integers(1, 1),
+            Kind::Integers { width } => Scale::of_integers(self.len, width),
+            Kind::Doubles | Kind::Squares { .. } => Scale::of_doubles(self.len, sample),
+        };
+        let mut totals: Vec<_> = self
+            .needs
+            .iter()
+            .zip(&samples)
+            .map(|pair| Total { place: 0, scale: scale(pair), is_floating: is_floating(pair.0) })
+            .collect();
+        let mut ends = [0; 2];
+        for are_extremes in [false, true] {
+            let mut end = ends[0];
+            for (total, _) in totals
+                .iter_mut()
+                .zip(&self.needs)
+                .filter(|(_, need)| matches!(need.kind, Kind::Extreme(_)) == are_extremes)
+            {
+                (total.place, end) = (end, end + total.scale.parts);
+            }
+            ends[usize::from(are_extremes)] =
+                end.next_multiple_of(if are_extremes { 2 } else { BUNDLE }).max(BUNDLE);
+        }
+        Ok((totals, Slot { sums: ends[0], len: ends[1] }))
+    }
+
+    /// Also returns whether all keys that are present are inside the groups.
+    fn read<'b>(
+        &self,
+        target: Target,
+        rows: Range<usize>,
+        readings: &'b mut [Lane],
+        ones: &'b Lane,
+        groups: &'b mut [u32],
+    ) -> (Block<'b>, bool) {
+        self.joint.read(target, rows.clone(), readings);
+        let (flags, groups) =
+            (self.keys.flags.map_or(ones, |flags| &readings[flags]), &mut groups[..rows.len()]);
+        let are_inside =
+            find_groups(target, &readings[self.keys.values], flags, self.groups, groups);
+        (Block { readings, ones, groups }, are_inside)
+    }
+
+    /// Fails with the first row that has a fault.
+    fn add_rows(
+        &self,
+        target: Target,
+        rows: Range<usize>,
+        filling: &Filling<'_>,
+        room: &mut [Lane],
+    ) -> std::result::Result<(), (usize, Error)> {
+        let ([ones, squares, rests], room) = room.split_first_chunk_mut().expect("there is room");
+        let (readings, lanes) = room.split_at_mut(self.joint.count());
+        let (mut groups, rests) = (Scratch::<i32>::default(), bytemuck::cast_mut(rests));
+        ones.fill(1);
+        let mut is_first = true;
+        filling.with_share(|share| {
+            for rows in pieces(rows, KEYED_ROWS) {
+                let (block, are_inside) = self.read(
+                    target,
+                    rows.clone(),
+                    readings,
+                    ones,
+                    cast_slice_mut(groups.take(KEYED_ROWS)),
+                );
+                if !are_inside {
+                    let [keys, flags] = block.column(&self.keys);
+                    let bad = (0..keys.len())
+                        .find(|&row| flags[row] != 0 && keys[row] as usize >= self.groups)
+                        .expect("one is outside");
+                    return Err((
+                        rows.start + bad,
+                        Error::outside("keys", rows.start + bad, keys[bad], self.groups),
+                    ));
+                }
+                for (number, (need, total)) in self.needs.iter().zip(filling.totals).enumerate() {
+                    let ([values, flags], lanes) = (block.column(need), &mut lanes[total.place..]);
+                    match need.kind {
+                        Kind::Count if need.flags.is_none() && !is_first => {}
+                        Kind::Count => lanes[0][..flags.len()].copy_from_slice(flags),
+                        Kind::Integers { .. } => {
+                            total.scale.split_integers(target, values, flags, lanes)
+                        }
+                        Kind::Extreme(extremes) => {
+                            lanes[0][..values.len()].copy_from_slice(values);
+                            extremes.to_keys(target, flags, &mut lanes[0]);
+                        }
+                        Kind::Doubles | Kind::Squares { .. } => {
+                            if total.scale.split_doubles(
+                                target,
+                                self.doubles(target, need, &block, squares),
+                                flags,
+                                lanes,
+                                rests,
+                            ) {
+                                self.add_rests(number, &block, rests, &mut share.outliers)
+                                    .map_err(|error| (rows.start, error))?;
+                            }
+                        }
+                    }
+                }
+                filling.add(target, share, block.groups, lanes);
+                is_first = false;
+            }
+            Ok(())
+        })
+    }
+
+    /// The values that a floating total sums. A square that is not ordinary is NaN.
+    fn doubles<'b>(
+        &self,
+        target: Target,
+        need: &Need,
+        block: &'b Block<'_>,
+        room: &'b mut Lane,
+    ) -> &'b [f64] {
+        let [values, _] = block.column(need);
+        let Kind::Squares { centres, are_whole } = need.kind else { return cast_slice(values) };
+        let (centres, room) = (self.centres[centres], &mut room[..values.len()]);
+        room.iter_mut()
+            .zip(block.groups)
+            .for_each(|(centre, &group)| *centre = centres[group as usize]);
+        let double = |bits: i64| f64::from_bits(bits.cast_unsigned());
+        vectorized!(target, _isa => if are_whole {
+            for (place, &value) in room.iter_mut().zip(values) {
+                *place = (value.abs_diff(*place) as f64).powi(2).to_bits().cast_signed();
+            }
+        } else {
+            for (place, &value) in room.iter_mut().zip(values) {
+                let distance = (double(value) - double(*place)).abs();
+                let is_odd = (distance >= ORDINARY.end) | (distance < ORDINARY.start) & (distance > 0.0);
+                let square = if distance.is_nan() { 0.0 } else { distance * distance };
+                *place = if is_odd { f64::NAN } else { square }.to_bits().cast_signed();
+            }
+        });
+        cast_slice(room)
+    }
+
+    /// The slow path, for what a total's scale could not hold.
+    #[cold]
+    fn add_rests(
+        &self,
+        total: usize,
+        block: &Block<'_>,
+        rests: &[f64; KEYED_ROWS],
+        outliers: &mut Outliers,
+    ) -> Result<()> {
+        let need = &self.needs[total];
+        for (row, (&rest, &group)) in
+            rests.iter().zip(block.groups).enumerate().filter(|(_, (rest, _))| **rest != 0.0)
+        {
+            match need.kind {
+                _ if group as usize == self.groups => {}
+                Kind::Squares { centres, .. } if rest.is_nan() => {
+                    let [value, centre] =
+                        [block.column(need)[0][row], self.centres[centres][group as usize]]
+                            .map(|bits| f64::from_bits(bits.cast_unsigned()));
+                    // The same two roundings, nearer to 1.
+                    let (distance, exponent) = match (value - centre).abs() < 1.0 {
+                        true => (scaled(value - centre, 600), -600),
+                        false => (scaled(value, -600) - scaled(centre, -600), 600),
+                    };
+                    let (square, own) = term_of(distance * distance);
+                    outliers.add(total, group, (square, own + 2 * exponent))?;
+                }
+                _ if rest.is_finite() => outliers.add(total, group, term_of(rest))?,
+                _ => outliers.add_non_finite(total, group, rest)?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,294 @@
+//! The totals of all groups: a slot of integers for each, and what those could not hold.
+//!
+//! Each thread fills a table of its own while that is small, and those are then merged. A large table
+//! is shared: a thread orders its rows by stripes of groups, and locks each stripe in turn.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::base::error::{Error, Result};
+use crate::base::heap::{Zeros, try_with_capacity};
+use crate::base::tuning::{
+    COPIED_TABLE_BYTES, KEYED_ROWS, PRIVATE_TABLE_BYTES, STRIPES_PER_THREAD, TABLE_COPIES,
+};
+use crate::exec::Engine;
+use crate::groups::Rooms;
+use crate::loops::slots::{Lane, Slot};
+use crate::ops::exact::{Leading, Scale, Term};
+use crate::simd::Target;
+
+/// The most stripes of a shared table.
+const MAX_STRIPES: usize = 64;
+
+/// Where one total lies in a slot.
+pub(super) struct Total {
+    pub place: usize,
+    pub scale: Scale,
+    pub is_floating: bool,
+}
+
+/// A total, a group, and the exponent of a digit.
+type Place = (u16, u32, i16);
+
+/// The exponents that stand for +∞ and -∞. A NaN is both.
+const INFINITIES: [i16; 2] = [i16::MAX, i16::MAX - 1];
+
+/// Digits of 32 bits for the few values that a scale doesn't hold, wherever they are needed.
+#[derive(Default)]
+pub(super) struct Outliers(FxHashMap<Place, i128>);
+
+impl Outliers {
+    /// Adds a term of up to 53 bits.
+    pub fn add(&mut self, total: usize, group: u32, (value, exponent): Term) -> Result<()> {
+        self.add_at((total as u16, group, (exponent & !31) as i16), value << (exponent & 31))
+    }
+
+    pub fn add_non_finite(&mut self, total: usize, group: u32, value: f64) -> Result<()> {
+        let signs =
+            INFINITIES.into_iter().zip([value != f64::NEG_INFINITY, value != f64::INFINITY]);
+        signs
+            .filter(|sign| sign.1)
+            .try_for_each(|(infinity, _)| self.add_at((total as u16, group, infinity), 1))
+    }
+
+    fn add_at(&mut self, place: Place, value: i128) -> Result<()> {
+        self.0
+            .try_reserve(1)
+            .map_err(|_| Error::out_of_memory::<(Place, i128)>(2 * self.0.len()))?;
+        *self.0.entry(place).or_default() += value;
+        Ok(())
+    }
+}
+
+/// What one thread adds to.
+pub(super) struct Share {
+    /// Its own table, unless that is shared.
+    slots: Option<Zeros>,
+    is_used: bool,
+    pub outliers: Outliers,
+}
+
+/// A table while rows are added to it.
+pub(super) struct Filling<'a> {
+    pub totals: &'a [Total],
+    slot: Slot,
+    /// The slots of each group in a thread's own table.
+    copies: usize,
+    shares: Rooms<Share>,
+    /// A shared table, in stripes of two to the power of `stripe_bits` groups.
+    stripes: Vec<Mutex<&'a mut [i64]>>,
+    stripe_bits: u32,
+}
+
+impl Filling<'_> {
+    pub fn with_share<R>(&self, work: impl FnOnce(&mut Share) -> R) -> R {
+        self.shares.with(work)
+    }
+
+    /// Adds a column of `lanes` to each of `groups`. As many lanes again follow as room.
+    pub fn add(&self, target: Target, share: &mut Share, groups: &[u32], lanes: &mut [Lane]) {
+        let (mut slots, (lanes, room)) = ([0; KEYED_ROWS], lanes.split_at_mut(self.slot.len));
+        share.is_used = true;
+        if let Some(table) = &mut share.slots {
+            let (shift, turns) = (self.copies.ilog2(), self.copies as u32 - 1);
+            for ((slot, &group), row) in slots.iter_mut().zip(groups).zip(0..KEYED_ROWS as u32) {
+                *slot = group << shift | row & turns;
+            }
+            return self.slot.update(target, lanes, &slots, 0..groups.len(), table.items());
+        }
+        let (mut ends, mut order) = ([0; MAX_STRIPES + 1], [0; KEYED_ROWS]);
+        groups.iter().for_each(|&group| ends[(group >> self.stripe_bits) as usize + 1] += 1);
+        (1..ends.len()).for_each(|stripe| ends[stripe] += ends[stripe - 1]);
+        let starts = ends;
+        for (row, &group) in groups.iter().enumerate() {
+            let end = &mut ends[(group >> self.stripe_bits) as usize];
+            (order[*end], slots[*end]) = (row, group & ((1 << self.stripe_bits) - 1));
+            *end += 1;
+        }
+        for (to, from) in room.iter_mut().zip(&*lanes) {
+            to.iter_mut()
+                .zip(&order[..groups.len()])
+                .for_each(|(to, &row)| *to = from[row % KEYED_ROWS]);
+        }
+        // Stripes that another thread has are left for a second turn.
+        for waits in [false, true] {
+            for (number, stripe) in self.stripes.iter().enumerate() {
+                let rows = starts[number]..ends[number];
+                let lock = || if waits { stripe.lock().ok() } else { stripe.try_lock().ok() };
+                if let Some(mut table) = (!rows.is_empty()).then(lock).flatten() {
+                    self.slot.update(target, room, &slots, rows, &mut table);
+                    ends[number] = starts[number];
+                }
+            }
+        }
+    }
+}
+
+/// The totals of all groups.
+pub(super) struct Table {
+    pub totals: Vec<Total>,
+    pub groups: usize,
+    /// The integers from one group's slot to the next.
+    pitch: usize,
+    slots: Zeros,
+    /// Those of each thread, in order.
+    outliers: Vec<Vec<(Place, i128)>>,
+}
+
+impl Table {
+    /// The table that `fill` makes, in about as long as reading `bytes` takes. Rows with no group go to one more slot.
+    pub fn filled(
+        engine: &Engine,
+        groups: usize,
+        totals: Vec<Total>,
+        slot: Slot,
+        bytes: usize,
+        fill: &dyn Fn(&Filling<'_>),
+    ) -> Result<Self> {
+        let (size, threads) = (
+            engine.weigh((groups + 1) * slot.len * 8),
+            if engine.is_worth_cutting(bytes) { engine.threads() } else { 1 },
+        );
+        let is_shared = threads > 1 && size > PRIVATE_TABLE_BYTES.min(engine.weigh(bytes) / 16);
+        let copies =
+            if !is_shared && size * TABLE_COPIES <= COPIED_TABLE_BYTES { TABLE_COPIES } else { 1 };
+        let pitch = copies * slot.len;
+        let new_table = || Zeros::new::<i64>((groups + 1) * pitch);
+        let mut shared = is_shared.then(new_table).transpose()?;
+        let stripe_bits = (groups + 1)
+            .div_ceil((STRIPES_PER_THREAD * threads).min(MAX_STRIPES))
+            .next_power_of_two()
+            .ilog2();
+        let stripes = shared
+            .iter_mut()
+            .flat_map(|table| {
+                table.items()[..(groups + 1) * pitch].chunks_mut(slot.len << stripe_bits)
+            })
+            .map(Mutex::new)
+            .collect();
+        let share = || {
+            Ok(Share {
+                slots: (!is_shared).then(new_table).transpose()?,
+                is_used: false,
+                outliers: Outliers::default(),
+            })
+        };
+        let filling = Filling {
+            totals: &totals,
+            slot,
+            copies,
+            shares: Rooms::new(threads, share)?,
+            stripes,
+            stripe_bits,
+        };
+        fill(&filling);
+
+        let mut shares = filling.shares.into_inner();
+        let mut slots =
+            shared.or_else(|| shares.last_mut()?.slots.take()).expect("there is a table");
+        let others: Vec<&[i64]> = shares
+            .iter_mut()
+            .filter(|share| share.is_used)
+            .filter_map(|share| Some(&*share.slots.as_mut()?.items()))
+            .collect();
+        let crew = engine.crew(size * others.len() * 4);
+        let len = crew.task_len(groups) * pitch;
+        crew.run(slots.items()[..groups * pitch].chunks_mut(len).enumerate(), |(task, table)| {
+            others.iter().for_each(|other| slot.merge(table, &other[task * len..]));
+            for (first, rest) in table
+                .chunks_exact_mut(pitch)
+                .filter(|_| copies > 1)
+                .map(|group| group.split_at_mut(slot.len))
+            {
+                rest.chunks_exact(slot.len).for_each(|copy| slot.merge(first, copy));
+            }
+        });
+        drop(crew);
+
+        let mut outliers = Vec::new();
+        for Outliers(digits) in
+            shares.into_iter().map(|share| share.outliers).filter(|outliers| !outliers.0.is_empty())
+        {
+            let mut list = try_with_capacity(digits.len())?;
+            list.extend(digits);
+            outliers.push(list);
+        }
+        let bytes = outliers.iter().map(Vec::len).sum::<usize>() * 256;
+        engine
+            .crew(bytes)
+            .run(outliers.iter_mut(), |list| list.sort_unstable_by_key(|digit| digit.0));
+        Ok(Self { totals, groups, pitch, slots, outliers })
+    }
+
+    /// One `total` of some `groups`.
+    pub fn column(&self, total: usize, groups: Range<usize>) -> Column<'_> {
+        let outliers = self
+            .outliers
+            .iter()
+            .map(|list| within(list, total, groups.clone()))
+            .filter(|list| !list.is_empty());
+        let Total { place, scale, .. } = self.totals[total];
+        Column {
+            total,
+            scale,
+            pitch: self.pitch,
+            slots: &self.slots.read()[place..],
+            outliers: outliers.collect(),
+        }
+    }
+}
+
+fn within(list: &[(Place, i128)], total: usize, groups: Range<usize>) -> &[(Place, i128)] {
+    let before = |group: usize| {
+        list.partition_point(|((own, key, _), _)| (*own, *key) < (total as u16, group as u32))
+    };
+    &list[before(groups.start)..before(groups.end)]
+}
+
+pub(super) struct Column<'a> {
+    total: usize,
+    scale: Scale,
+    pitch: usize,
+    slots: &'a [i64],
+    outliers: SmallVec<[&'a [(Place, i128)]; 16]>,
+}
+
+impl Column<'_> {
+    /// A count, or a key as a slot keeps it.
+    #[inline]
+    pub fn word(&self, group: usize) -> i64 {
+        self.slots[group * self.pitch]
+    }
+
+    /// A sum of integers.
+    pub fn whole(&self, group: usize) -> i128 {
+        self.scale
+            .terms(&self.slots[group * self.pitch..])
+            .map(|(value, exponent)| value << exponent)
+            .sum()
+    }
+
+    /// A sum with one `more` term, or else the value of one that is not finite.
+    #[inline]
+    pub fn sum(&self, group: usize, more: Term) -> std::result::Result<Leading, f64> {
+        let terms = self.scale.terms(&self.slots[group * self.pitch..]).chain([more]);
+        if self.outliers.is_empty() {
+            return Ok(Leading::of(terms));
+        }
+        let lists: SmallVec<[_; 16]> =
+            self.outliers.iter().map(|list| within(list, self.total, group..group + 1)).collect();
+        let digits = lists
+            .iter()
+            .copied()
+            .flatten()
+            .map(|&((.., exponent), value)| (value, i32::from(exponent)));
+        match INFINITIES.map(|infinity| digits.clone().any(|digit| digit.1 == infinity.into())) {
+            [false, false] => Ok(Leading::of(terms.chain(digits))),
+            [true, true] => Err(f64::NAN),
+            [is_positive, _] => Err(if is_positive { f64::INFINITY } else { f64::NEG_INFINITY }),
+        }
+    }
+}

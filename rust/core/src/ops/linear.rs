@@ -1,0 +1,105 @@
+//! Linear recurrences. One line is serial, so only separate lines share vectors and threads.
+
+use super::scan::ScanMode;
+use super::stats::check_floating;
+use crate::base::element::with_float;
+use crate::base::error::{Result, require};
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{LINE_LANES, STAGE};
+use crate::exec::Engine;
+use crate::groups::{Batch, Grid, Groups, Needs};
+use crate::loops::windows::recur;
+use crate::simd::Real;
+use crate::view::{
+    ByteOrder, Claim, Input, Layout, Sink, Source, View, ViewMut, broadcast, same_shape, stretched,
+};
+
+impl Engine {
+    /// Writes `h = a·h + b` along `axis`, from `h = 0`, with the bits of the serial loop in `f64`. The exclusive
+    /// modes give `h` before the step. `a` broadcasts to the shape of `b`, which `out` has too, unless it is flat.
+    ///
+    /// ```
+    /// use tilefold::{Engine, ScanMode, View, ViewMut};
+    ///
+    /// let (discount, rewards, mut returns) = (View::new(&[0.5]), View::new(&[1.0, 0.0, 4.0]), [0.0; 3]);
+    /// Engine::new().linear(ScanMode::ReverseInclusive, &discount, &rewards, 0, &mut ViewMut::new(&mut returns))?;
+    /// assert_eq!(returns, [2.0, 2.0, 4.0]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the axis is missing, an element may be absent, or the types or shapes don't fit.
+    #[inline]
+    pub fn linear<'a>(
+        &self,
+        mode: ScanMode,
+        a: &View<'_>,
+        b: impl Into<Input<'a>>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.linear_along(mode, a, b.into(), axis, out)
+    }
+
+    fn linear_along(
+        &self,
+        mode: ScanMode,
+        a: &View<'_>,
+        b: Input<'_>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let (own, layout) = (a.layout(), b.layout(out));
+        let axis = layout.resolve_axis("axis", axis)?;
+        a.check_all_present("a")?;
+        b.view().map_or(Ok(()), |b| b.check_all_present("b"))?;
+        [own, layout].into_iter().try_for_each(|input| check_floating(input, out.layout()))?;
+        let fits = broadcast(own.axes(), layout.axes())
+            .is_ok_and(|shape| same_shape(&shape, layout.axes()));
+        require!(
+            fits,
+            "a has shape {:?}, which doesn't broadcast to b's {:?}",
+            own.shape(),
+            layout.shape()
+        );
+        // Only its strides count, so it may lie anywhere.
+        let factors = Layout::of(
+            own.encoding(),
+            ByteOrder::Native,
+            1 << 62,
+            stretched(own.axes(), layout.axes()),
+        )?;
+        let lines = |other: &Layout| {
+            Ok(Groups::lines(layout, axis, None, other)?.reversed_if(mode.is_reverse()))
+        };
+        let (groups, factors) = (lines(out.layout())?, lines(&factors)?);
+        let (sink, inputs) = (Sink::new(self, out), [a, b.view().unwrap_or(a)]);
+        self.call(&inputs, || with_float!(sink.element(), T => {
+            let (a, b) = (Source::<T>::new(self, a), b.source(self, sink));
+            let cost = 32 + a.cost(true) + b.cost(true);
+            let needs = Needs { widths: 16..LINE_LANES, least_columns: 2, short: usize::MAX, whole: [STAGE, usize::MAX], ..Needs::rows(cost) };
+            groups.run(self, &needs, sink, &|batch, out| recur_batch(batch, mode, [&a, &b], &factors.output_grid(), out))
+        })).map(drop)
+    }
+}
+
+fn recur_batch<T: Real>(
+    batch: &mut Batch<'_>,
+    mode: ScanMode,
+    [a, b]: [&Source<'_, T>; 2],
+    factors: &Grid<'_>,
+    mut out: Claim<'_>,
+) {
+    let (mut states, mut stages) = (Scratch::default(), [(); 3].map(|()| Scratch::default()));
+    let (states, [a_stage, b_stage, stage]) = (states.take(batch.part.count()), &mut stages);
+    states.fill(0.0);
+    batch.in_rounds((Source::<T>::PIECE / states.len()).max(16), &mut |round| {
+        let (part, members) = (&round.part, round.part.members.clone());
+        let inputs = [a.read(part.region_in(factors), a_stage), round.read(b, b_stage)];
+        let out = if part.runs_down() { out.rows(members) } else { out.columns(members) };
+        out.write(stage, |out| {
+            recur(round.engine.target, inputs, mode.is_exclusive(), states, out)
+        });
+    });
+}

@@ -1,0 +1,111 @@
+//! Dealing one long group into buckets of neighbouring ranks, on all threads: a sample sort's first half.
+//!
+//! Each piece of the group is dealt within the cache, into its own part of the room. A bucket is then
+//! a fragment of each piece, which the thread that takes it gathers.
+
+use std::ops::Range;
+
+use num_traits::AsPrimitive;
+
+use super::items::{Item, Items};
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{BUCKET_ITEMS, MOST_BUCKETS, SAMPLES_PER_BUCKET, SORT_PIECE};
+use crate::exec::Engine;
+use crate::groups::Batch;
+use crate::loops::search::count_at_most;
+
+fn piece_len(engine: &Engine) -> usize {
+    (SORT_PIECE / engine.weigh(1)).max(64)
+}
+
+/// The items that [`Buckets::deal`] needs for a group of `len`.
+pub(super) fn room_for_line(engine: &Engine, len: usize) -> usize {
+    len.div_ceil(piece_len(engine)) * (piece_len(engine) + MOST_BUCKETS + 1) + len
+}
+
+pub(super) struct Buckets<'a, K> {
+    /// For each piece, where each of its fragments starts, and then its items.
+    pieces: &'a [K],
+    pitch: usize,
+    /// The first rank of each bucket, and the number of items.
+    starts: [usize; MOST_BUCKETS + 1],
+    count: usize,
+}
+
+impl<'a, K: Item> Buckets<'a, K> {
+    /// Also returns room for all the items, which is not touched yet.
+    pub fn deal(
+        batch: &mut Batch<'_>,
+        items: &dyn Items<K>,
+        room: &'a mut [K],
+    ) -> (Self, &'a mut [K]) {
+        let (len, piece_len, mut sample) =
+            (batch.part.members.len(), piece_len(batch.engine), Scratch::default());
+        let count =
+            (batch.engine.weigh(len) / BUCKET_ITEMS).next_power_of_two().clamp(4, MOST_BUCKETS);
+        let sample = items.sample(&batch.part, sample.take_any(count * SAMPLES_PER_BUCKET));
+        let mut splitters = [K::zeroed(); MOST_BUCKETS];
+        for bucket in (1..count).filter(|_| !sample.is_empty()) {
+            // A frequent item gets a bucket to itself, which needs no sorting.
+            let (item, before) = (sample[bucket * sample.len() / count], splitters[bucket - 1]);
+            splitters[bucket] = if bucket > 1 && item <= before { item.next() } else { item };
+        }
+
+        let pitch = MOST_BUCKETS + 1 + piece_len;
+        let (dealt, spare) = room.split_at_mut(len.div_ceil(piece_len) * pitch);
+        batch.map(piece_len, dealt, &|part, rows| {
+            let (mut read, mut numbers) = (Scratch::default(), Scratch::default());
+            for (members, row) in
+                pieces(part.members.clone(), piece_len).zip(rows.chunks_exact_mut(pitch))
+            {
+                let read = read.take_any(members.len());
+                let present = items.read_line(&part.with_members(members), read);
+                count_at_most(&splitters[1..count], &read[..present], numbers.take(present));
+                deal_piece(&read[..present], numbers.take(present), row);
+            }
+        });
+        let mut starts = [0; MOST_BUCKETS + 1];
+        for row in dealt.chunks_exact(pitch) {
+            starts.iter_mut().zip(row).for_each(|(start, bound)| *start += bound.as_() as usize);
+        }
+        (Self { pieces: dealt, pitch, starts, count }, &mut spare[..starts[count]])
+    }
+
+    /// Each bucket's number, its ranks, and that part of the `spare` room.
+    pub fn split<'s>(&self, mut spare: &'s mut [K]) -> Vec<(usize, Range<usize>, &'s mut [K])> {
+        let ranks =
+            (0..self.count).map(|bucket| (bucket, self.starts[bucket]..self.starts[bucket + 1]));
+        let own = |(bucket, ranks): (usize, Range<usize>)| {
+            (bucket, ranks.clone(), spare.split_off_mut(..ranks.len()).expect("there is room"))
+        };
+        ranks.filter(|(_, ranks)| !ranks.is_empty()).map(own).collect()
+    }
+
+    /// Fills `items` with those of one `bucket`.
+    pub fn gather(&self, bucket: usize, mut items: &mut [K]) {
+        for row in self.pieces.chunks_exact(self.pitch) {
+            let [start, end] = [bucket, bucket + 1]
+                .map(|bound| MOST_BUCKETS + 1 + AsPrimitive::<i64>::as_(row[bound]) as usize);
+            items
+                .split_off_mut(..end - start)
+                .expect("they were counted")
+                .copy_from_slice(&row[start..end]);
+        }
+    }
+}
+
+fn deal_piece<K: Item>(items: &[K], buckets: &[i64], row: &mut [K]) {
+    let (mut next, (bounds, dealt)) = ([0_u32; MOST_BUCKETS], row.split_at_mut(MOST_BUCKETS + 1));
+    buckets.iter().for_each(|&bucket| next[bucket as usize % MOST_BUCKETS] += 1);
+    let mut end = 0;
+    for (next, bound) in next.iter_mut().zip(&mut *bounds) {
+        (*bound, *next, end) = (K::of(end.into()), end, end + *next);
+    }
+    bounds[MOST_BUCKETS] = K::of(end.into());
+    for (&item, &bucket) in items.iter().zip(buckets) {
+        let next = &mut next[bucket as usize % MOST_BUCKETS];
+        dealt[*next as usize] = item;
+        *next += 1;
+    }
+}

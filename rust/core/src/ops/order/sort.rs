@@ -1,0 +1,207 @@
+//! Sorting lines, or finding the positions that would.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::buckets::Buckets;
+use super::items::{Item, Items, Keys, Store};
+use crate::base::element::{Arithmetic as _, with_width};
+use crate::base::error::Result;
+use crate::base::scratch::Scratch;
+use crate::base::tuning::{SMALL_ROOM_BYTES, SORT_BYTES, STAGE};
+use crate::exec::Engine;
+use crate::groups::{Batch, Groups};
+use crate::loops::keys::{Ranked, with_ranked};
+use crate::ops::extremes::as_held_by;
+use crate::simd::vectorized;
+use crate::view::{Claim, Input, Sink, Source, View, ViewMut};
+
+/// The direction of a sort. The order is that of Java's `Double.compare`: -0.0 is below +0.0, and NaN is greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// The least first.
+    Ascending,
+    /// The greatest first.
+    Descending,
+}
+
+impl Order {
+    fn keys<'a, T: Ranked>(self, engine: &Engine, source: Source<'a, T>) -> Keys<'a, T> {
+        Keys {
+            target: engine.target,
+            source,
+            flip: T::Key::from_raw(if self == Self::Ascending { 0 } else { u64::MAX }),
+        }
+    }
+}
+
+impl Engine {
+    /// Sorts each line along `axis`. Absent elements are left out, and the places left over at a line's end
+    /// are untouched. `out` has the input's shape, or is flat.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Input, Order, ViewMut};
+    ///
+    /// let mut values = [2.0, -1.0, 5.0];
+    /// Engine::new().sort(Order::Descending, Input::InPlace, 0, &mut ViewMut::new(&mut values))?;
+    /// assert_eq!(values, [5.0, 2.0, -1.0]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the axis is missing, the type or shape of `out` doesn't fit, or there is no memory for two copies of a line.
+    #[inline]
+    pub fn sort<'a>(
+        &self,
+        order: Order,
+        input: impl Into<Input<'a>>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.sort_along(order, input.into(), axis, out)
+    }
+
+    fn sort_along(
+        &self,
+        order: Order,
+        input: Input<'_>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let (layout, element) = (input.layout(out), out.layout().element_type());
+        let axis = layout.resolve_axis("axis", axis)?;
+        layout.element_type().check_widens_to(element)?;
+        out.layout().check_writable()?;
+        let view = input.view().map(|view| as_held_by(view, element)).transpose()?;
+        let groups =
+            Groups::lines(view.as_ref().map_or(layout, View::layout), axis, None, out.layout())?;
+        let sink = Sink::new(self, out);
+        self.call(input.views(), || with_ranked!(view.as_ref().map_or(element, View::value_type), T => {
+            let source = view.as_ref().map_or_else(|| with_width!(element, W => sink.source::<W>().cast()), |view| Source::<T>::new(self, view));
+            let keys = order.keys(self, source);
+            let emit = |items: &mut [<T as Ranked>::Key], out: Claim<'_>| {
+                let (flip, values) = (keys.flip, cast_slice_mut::<_, T>(items));
+                vectorized!(narrow self.target, _isa => values.iter_mut().for_each(|value| *value = T::of_key(bytemuck::cast(*value), flip)));
+                out.store::<T>(cast_slice(items));
+            };
+            Sorter { items: &keys, emit: &emit, pads: false }.run(self, &groups, sink)
+        }))
+    }
+
+    /// Writes the positions that sort each line along `axis`. Equal elements keep their order. Absent ones are
+    /// left out, and -1 fills the places left over. `out` holds `I32` or `I64`.
+    ///
+    /// # Errors
+    ///
+    /// As [`sort`](Self::sort).
+    pub fn arg_sort(
+        &self,
+        order: Order,
+        input: &View<'_>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let axis = input.layout().resolve_axis("axis", axis)?;
+        let len = input.layout().axes()[axis].len;
+        out.layout().check_positions("out", len)?;
+        let (groups, sink) =
+            (Groups::lines(input.layout(), axis, None, out.layout())?, Sink::new(self, out));
+        self.call(&[input], || with_ranked!(input.value_type(), T => {
+            let keys = order.keys(self, Source::<T>::new(self, input));
+            if const { size_of::<T>() == 4 } && len <= 1 << 31 {
+                Sorter::<i64> { items: &keys, emit: &emit_positions, pads: true }.run(self, &groups, sink)
+            } else {
+                Sorter::<i128> { items: &keys, emit: &emit_positions, pads: true }.run(self, &groups, sink)
+            }
+        }))
+    }
+}
+
+/// An item of -1 has the position -1.
+fn emit_positions<K: Item>(items: &mut [K], out: Claim<'_>) {
+    let (mut room, shift) = (Scratch::default(), 64 - 4 * size_of::<K>());
+    let positions = room.take(items.len());
+    positions
+        .iter_mut()
+        .zip(items)
+        .for_each(|(position, item)| *position = item.as_() << shift >> shift);
+    out.store::<i64>(positions);
+}
+
+struct Sorter<'a, K> {
+    items: &'a dyn Items<K>,
+    /// Writes what sorted items stand for, and may overwrite them.
+    emit: &'a (dyn Fn(&mut [K], Claim<'_>) + Sync),
+    /// Whether the places left over get an item of -1.
+    pads: bool,
+}
+
+impl<K: Item> Sorter<'_, K> {
+    fn run(&self, engine: &Engine, groups: &Groups<'_>, sink: Sink<'_>) -> Result<()> {
+        let (len, count) = (groups.grid().members.len(), groups.grid().groups.len());
+        let (store, needs) =
+            Store::new::<K>(engine, len.min(len * count), len * count, SORT_BYTES)?;
+        let work = |batch: &mut Batch<'_>, mut out: Claim<'_>| {
+            if !store.with_long(batch, |batch, room| self.sort_long(batch, room, out.all())) {
+                self.sort_short(&store, batch, out);
+            }
+        };
+        groups.run(engine, &needs, sink, &work).map(drop)
+    }
+
+    fn sort_short(&self, store: &Store, batch: &Batch<'_>, mut out: Claim<'_>) {
+        let len = batch.part.members.len();
+        store.with_items(&batch.part, self.items, |items, counts| {
+            for (line, &count) in items.chunks_exact_mut(len.max(1)).zip(&*counts) {
+                let (present, rest) = line.split_at_mut(count as usize);
+                present.sort_unstable();
+                rest.fill(K::of(-1));
+            }
+            if counts.len() > 1 && (self.pads || counts.iter().all(|&count| count as usize == len))
+            {
+                return (self.emit)(items, out.all());
+            }
+            for (row, (line, &count)) in
+                items.chunks_exact_mut(len.max(1)).zip(&*counts).enumerate()
+            {
+                self.emit_line(
+                    &mut line[..if self.pads { len } else { count as usize }],
+                    out.rows(row..row + 1),
+                );
+            }
+        });
+    }
+
+    fn sort_long(&self, batch: &mut Batch<'_>, room: &mut [K], mut out: Claim<'_>) {
+        let (buckets, spare) = Buckets::deal(batch, self.items, room);
+        let left_over = batch.part.members.len() - spare.len();
+        let tasks: Vec<_> = buckets
+            .split(spare)
+            .into_iter()
+            .map(|(bucket, ranks, spare)| (bucket, spare, out.split_off(ranks.len())))
+            .collect();
+        batch.share(tasks.into_iter(), |(bucket, spare, out)| {
+            let mut cached = Scratch::default();
+            let items = if size_of_val(spare) <= 2 * SMALL_ROOM_BYTES {
+                cached.take_any(spare.len())
+            } else {
+                spare
+            };
+            buckets.gather(bucket, items);
+            items.sort_unstable();
+            self.emit_line(items, out);
+        });
+        if self.pads && left_over > 0 {
+            batch.share(out.by_columns(STAGE), |(places, out)| {
+                out.store(&[-1_i8; STAGE][..places.len()])
+            });
+        }
+    }
+
+    fn emit_line(&self, items: &mut [K], mut out: Claim<'_>) {
+        for items in items.chunks_mut(STAGE) {
+            let out = out.split_off(items.len());
+            (self.emit)(items, out);
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Windows whose results depend on their own elements and the width alone.
+//!
+//! Nothing is ever taken out of a running total. The [`tree`] merges stretches of 1, 2, 4, ... elements
+//! in the same way for every window, and [`folds`] says what its states are for each kind of result.
+
+mod folds;
+mod tree;
+
+use std::ops::Range;
+
+use super::aggregate::Aggregate;
+use super::extremes::{as_held_by, store_words};
+use crate::base::element::with_width;
+use crate::base::error::{Result, require};
+use crate::base::op::Op;
+use crate::base::ranges::pieces;
+use crate::base::tuning::{LINE_LANES, WINDOW_BLOCK};
+use crate::exec::Engine;
+use crate::groups::{Batch, Groups, Needs, Part, Space};
+use crate::view::{Claim, Input, Sink, Source, View, ViewMut};
+use folds::Fold;
+
+impl Engine {
+    /// Writes an aggregate of the elements `i - width + 1` to `i` along `axis`, of those that exist and are
+    /// present, to element `i` of `out`. That has the input's shape, or is flat.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Op, View, ViewMut};
+    ///
+    /// let mut means = [0.0; 4];
+    /// Engine::new().rolling(Op::Mean, &View::new(&[4e17, 1.0, 2.0, 3.0]), 0, 2, &mut ViewMut::new(&mut means))?;
+    /// assert_eq!(means, [4e17, 2e17, 1.5, 2.5]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the axis is missing, the width is 0, or the type or shape of `out` doesn't fit.
+    #[inline]
+    pub fn rolling<'a>(
+        &self,
+        aggregate: impl Into<Aggregate>,
+        input: impl Into<Input<'a>>,
+        axis: isize,
+        width: usize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        self.roll(aggregate.into(), input.into(), axis, width, out)
+    }
+
+    fn roll(
+        &self,
+        aggregate: Aggregate,
+        input: Input<'_>,
+        axis: isize,
+        width: usize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let (layout, element) = (input.layout(out), out.layout().element_type());
+        let axis = layout.resolve_axis("axis", axis)?;
+        let (len, size, own) = (layout.axes()[axis].len, layout.size(), layout.element_type());
+        require!(width > 0, "width = 0 must be 1 or more");
+        aggregate.check("Rolling", layout, width.min(len), out.layout())?;
+        let is_extreme = matches!(aggregate, Aggregate::Op(Op::Min | Op::Max));
+        let view = input
+            .view()
+            .map(|view| if is_extreme { as_held_by(view, element) } else { Ok(view.clone()) })
+            .transpose()?;
+        let groups =
+            Groups::lines(view.as_ref().map_or(layout, View::layout), axis, None, out.layout())?;
+        let sink = Sink::new(self, out);
+        let source = view.as_ref().map_or_else(
+            || with_width!(element, W => sink.source::<W>().cast()),
+            |view| Source::new(self, view),
+        );
+        let fold = Fold { target: self.target, aggregate, source, types: [own, element], width };
+        self.call(input.views(), || {
+            let is_in_place = input.view().is_none_or(View::is_overwritten);
+            Roller::new(self, fold, len.min(size), groups.grid().groups.len(), is_in_place)?
+                .run(self, &groups, sink)
+        })
+    }
+}
+
+struct Roller<'a> {
+    fold: Fold<'a>,
+    /// The members before an output that its window reaches, and the outputs of a line that are computed together.
+    reach: usize,
+    block: usize,
+    /// The most lines that are computed together.
+    lanes: usize,
+    space: Space,
+    /// Where the output is the input: room for the results of a round, and the members in one.
+    rounds: Option<(Space, usize)>,
+}
+
+impl<'a> Roller<'a> {
+    fn new(
+        engine: &Engine,
+        fold: Fold<'a>,
+        len: usize,
+        lines: usize,
+        is_in_place: bool,
+    ) -> Result<Self> {
+        let (reach, least) =
+            (fold.width.min(len).saturating_sub(1), (WINDOW_BLOCK / engine.weigh(1)).max(4));
+        // A block's windows also need what lies before it, which should be the smaller part of the work.
+        let block = (4 * reach).min(reach.max(16 * least)).max(least).min(len).max(1);
+        let span = (block + reach).min(len).max(1);
+        let lanes = (16 * WINDOW_BLOCK / span)
+            .clamp(1, if span < LINE_LANES { WINDOW_BLOCK / span } else { LINE_LANES / 4 })
+            .min(lines.max(1));
+        let round = (4 * engine.threads() * block.max(32 * least)).min(len);
+        let rounds = (is_in_place && len > 4 * block)
+            .then(|| Space::for_threads::<i64>(engine, round.next_multiple_of(block) * lanes))
+            .transpose()?;
+        let space = Space::for_threads::<i64>(engine, fold.room(span * lanes))?;
+        Ok(Self { fold, reach, block, lanes, space, rounds: rounds.map(|space| (space, round)) })
+    }
+
+    fn run(&self, engine: &Engine, groups: &Groups<'_>, sink: Sink<'_>) -> Result<()> {
+        let levels = 2 + (self.reach + 1).ilog2() as usize;
+        let needs = Needs {
+            elements: 1,
+            widths: self.lanes..self.lanes,
+            least_columns: if self.lanes > 1 { 2 } else { usize::MAX },
+            short: LINE_LANES,
+            whole: [4 * self.block; 2],
+            ..Needs::rows(16 * levels * self.fold.planes())
+        };
+        groups
+            .run(engine, &needs, sink, &|batch, out| {
+                self.roll(batch, out.transposed_if(batch.part.runs_down()))
+            })
+            .map(drop)
+    }
+
+    /// `out` has a row for each line. All goes from the far end, so that no window reads what was written.
+    fn roll(&self, batch: &mut Batch<'_>, mut out: Claim<'_>) {
+        let (element, part) = (self.fold.types[1], batch.part.clone());
+        let store = |out: Claim<'_>, results: &[i64]| {
+            store_words(out.transposed_if(part.runs_down()), element, results)
+        };
+        let write = |members, mut out: Claim<'_>| {
+            self.blocks(&part, members, &mut |places, results| store(out.columns(places), results))
+        };
+        match &self.rounds {
+            _ if !batch.is_cut() => write(part.members.clone(), out),
+            None => {
+                batch.for_each(self.block, out.transposed_if(part.runs_down()), &|some, out| {
+                    write(some.members.clone(), out.transposed_if(part.runs_down()))
+                })
+            }
+            Some((space, len)) => {
+                for members in pieces(part.members.clone(), *len).rev() {
+                    let (mut round, width) =
+                        (batch.narrowed(part.with_members(members.clone())), part.count());
+                    space.with(
+                        members.len().next_multiple_of(self.block) * width,
+                        |staged: &mut [i64]| {
+                            round.map(self.block, staged, &|some, staged| {
+                                self.blocks(&part, some.members.clone(), &mut |places, results| {
+                                    staged[places.start * width..places.end * width]
+                                        .copy_from_slice(results);
+                                })
+                            });
+                            let tasks = out.columns(members.clone()).by_columns(self.block);
+                            round.share(tasks, |(places, out)| {
+                                store(out, &staged[places.start * width..places.end * width])
+                            });
+                        },
+                    );
+                }
+            }
+        }
+    }
+
+    /// Gives `emit` the results for some `members`, a block at a time, with their places among those.
+    fn blocks(
+        &self,
+        part: &Part<'_>,
+        members: Range<usize>,
+        emit: &mut dyn FnMut(Range<usize>, &[i64]),
+    ) {
+        let block = if part.runs_down() {
+            self.block.min((self.block / part.count()).max(4 * self.reach)).max(1)
+        } else {
+            self.block
+        };
+        for outputs in pieces(members.clone(), block).rev() {
+            let read = part.with_members(outputs.start.saturating_sub(self.reach)..outputs.end);
+            self.space.with(self.fold.room(read.len()), |room| {
+                emit(
+                    outputs.start - members.start..outputs.end - members.start,
+                    self.fold.results(&read, outputs.clone(), room),
+                );
+            });
+        }
+    }
+}
