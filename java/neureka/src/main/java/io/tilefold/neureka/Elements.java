@@ -233,10 +233,18 @@ final class Elements {
     return toTensor().mut().setIsIntermediate(true);
   }
 
-  /** Returns one new element, in the type of {@link #zeros}. */
+  /** Returns one new element, in the type of {@link #zeros}. An integer wraps to fit it. */
   Elements scalar(Number value) {
     Elements result = zeros(1);
-    Array.set(result.storage, 0, value);
+    if (result.storage instanceof byte[]) {
+      Array.setByte(result.storage, 0, value.byteValue());
+    } else if (result.storage instanceof short[]) {
+      Array.setShort(result.storage, 0, value.shortValue());
+    } else if (result.storage instanceof int[]) {
+      Array.setInt(result.storage, 0, value.intValue());
+    } else {
+      Array.set(result.storage, 0, value);
+    }
     return result;
   }
 
