@@ -11,6 +11,8 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.tilefold.oracle.Dense;
+import io.tilefold.oracle.Oracle;
 import io.tilefold.oracle.Storage;
 import io.tilefold.oracle.Storage.Format;
 import io.tilefold.oracle.Storage.Kind;
@@ -44,11 +46,12 @@ class BufferTest {
     for (Type type : Type.NUMBERS) {
       long[] values = Values.ROUGH.draw(new SplittableRandom(1), type, 5000);
       long[] scan = TileOrder.scan(Op.SUM, Scan.Mode.INCLUSIVE, type, values);
+      Number sum = Oracle.whole(Op.SUM, Dense.flat(type, values));
       for (ByteOrder order : List.of(BIG_ENDIAN, LITTLE_ENDIAN)) {
         for (int shift = 0; shift < 8; shift++) {
           View in = new Storage(new Format(kind, order, shift, true), type, values).view();
           Storage out = new Storage(new Format(kind, order, 7 - shift, false), type, values);
-          assertEquals(type.box(scan[scan.length - 1]), Reduce.whole(Op.SUM, in));
+          assertEquals(sum, Reduce.whole(Op.SUM, in));
           Scan.along(Op.SUM, Scan.Mode.INCLUSIVE, in, 0, out.view());
           assertArrayEquals(scan, out.values());
         }

@@ -19,9 +19,11 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Inputs on which other libraries' masks, bitmaps and dot products failed, and ONNX's cases. */
+@Tag("once")
 class DerivedCasesTest {
   @Test
   void aMaskedNanNeverShows() {
@@ -94,12 +96,16 @@ class DerivedCasesTest {
   }
 
   @Test
-  void eachStepWrapsInItsOwnType() {
+  void aValueWrapsOnlyInACastOrANarrowOutput() {
     View full = View.of(new byte[] {-1}).asUnsigned().strided(0, ints(200), ints(0));
-    assertEquals((short) 51_000, Reduce.whole(Op.SUM, full));
+    assertEquals(51_000L, Reduce.whole(Op.SUM, full));
     assertEquals(51_000, Reduce.whole(Op.SUM, full.as(int.class)));
     View hundred = View.of(new byte[] {100});
-    assertEquals(-56, Reduce.whole(Op.SUM, hundred.plus(hundred).as(int.class)));
+    assertEquals(200, Reduce.whole(Op.SUM, hundred.plus(hundred).as(int.class)));
+    assertEquals((byte) -56, Reduce.whole(Op.SUM, hundred.plus(hundred).as(byte.class)));
+    byte[] narrow = new byte[1];
+    hundred.plus(hundred).copyTo(View.of(narrow));
+    assertEquals(-56, narrow[0]);
     assertEquals(200, Reduce.whole(Op.SUM, hundred.as(int.class).plus(hundred)));
   }
 

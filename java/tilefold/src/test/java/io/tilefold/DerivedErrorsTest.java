@@ -89,10 +89,15 @@ class DerivedErrorsTest {
                 () -> Reduce.whole(Op.SUM, gathered.where(first)),
                 () -> Reduce.segments(Op.SUM, gathered, View.of(ints(0, 1)), out),
                 () -> Compact.filter(gathered, first, out),
-                () -> Reduce.whole(Op.SUM, View.of(new float[0]).reshape(4, 0).rows(index)),
                 () -> Scatter.into(Op.SUM, x.range(0, 2).where(first), index, out))
             .map(call -> () -> assertRefused(OUTSIDE, call)));
     assertEquals(1f, Reduce.whole(Op.SUM, x.rows(index.where(first))));
+  }
+
+  @Test
+  void anIndexOfEmptyRowsIsChecked() {
+    View gathered = View.of(new float[0]).reshape(4, 0).rows(View.of(ints(0, 4)));
+    assertRefused(OUTSIDE, () -> Reduce.whole(Op.SUM, gathered));
   }
 
   @Test
@@ -130,14 +135,21 @@ class DerivedErrorsTest {
   void typesThatDoNotMeetNameAs() {
     assertRefused(ILLEGAL, () -> x.plus(whole), "as(");
     assertRefused(ILLEGAL, () -> View.of(longs(1)).times(x), "as(");
-    assertRefused(ILLEGAL, () -> keep.times(keep), "as(");
+    assertRefused(ILLEGAL, () -> whole.min(x), "as(");
+    for (String function : List.of("sqrt", "exp", "log", "tanh", "sigmoid", "erf", "gelu")) {
+      assertRefused(ILLEGAL, () -> FunctionsTest.on(whole, function), function, "as(");
+    }
+    assertEquals(byte.class, keep.times(keep).elementType());
+    assertEquals((short) 6, Reduce.whole(Op.SUM, whole.as(short.class)));
+    assertEquals(6f, Reduce.whole(Op.SUM, whole.as(float.class)));
+    assertEquals(10L, Reduce.whole(Op.SUM, x.as(long.class)));
     allIllegal(
         () -> whole.dividedBy(whole),
         () -> whole.dividedBy(2),
         () -> whole.dividedBy(2.0),
-        () -> whole.as(short.class),
-        () -> whole.as(float.class),
-        () -> x.as(long.class),
+        () -> whole.not(),
+        () -> keep.and(bytes),
+        () -> x.or(keep),
         () -> x.as(String.class),
         () -> bytes.as(boolean.class),
         () -> x.where(whole),
@@ -151,12 +163,12 @@ class DerivedErrorsTest {
   }
 
   @Test
-  void aConstantMustFitAnIntegerView() {
+  void aConstantOfAnIntegerViewIsAWholeNumberThatLongHolds() {
+    assertEquals(128L, Reduce.whole(Op.MAX, bytes.plus(128)));
+    assertEquals(-129L, Reduce.whole(Op.MIN, keep.times(-129)));
+    assertEquals(32_768L, Reduce.whole(Op.MAX, bytes.asUnsigned().plus(32_768)));
+    assertEquals(Integer.MIN_VALUE, Reduce.whole(Op.MIN, whole.minus(1L << 31)));
     allIllegal(
-        () -> bytes.plus(128),
-        () -> keep.times(-129),
-        () -> bytes.asUnsigned().plus(32_768),
-        () -> whole.minus(1L << 31),
         () -> whole.times(0.5),
         () -> whole.plus(Double.NaN),
         () -> whole.plus(Double.POSITIVE_INFINITY),
@@ -166,31 +178,30 @@ class DerivedErrorsTest {
   }
 
   @Test
-  void aDerivedViewCannotBeShaped() {
+  void stridesAndEncodingsAreForStoredViews() {
     for (View derived : List.of(shorts.plus(1), shorts.rows(whole), shorts.where(keep))) {
+      assertArrayEquals(longs(1), derived.range(0, 1).shape());
+      assertArrayEquals(longs(1, 4), derived.reshape(4, 1).transpose().shape());
+      assertArrayEquals(longs(4), derived.permute(0).rows(whole).shape());
       Stream.<Executable>of(
-              () -> derived.range(0, 1),
-              () -> derived.reshape(2, 2),
               () -> derived.strided(0, ints(1), ints(1)),
-              () -> derived.permute(0),
-              derived::transpose,
-              () -> derived.rows(whole),
               derived::asFloat16,
               derived::asBfloat16,
               derived::asUnsigned)
-          .forEach(call -> assertRefused(ILLEGAL, call, "first"));
+          .forEach(call -> assertRefused(ILLEGAL, call, "before the steps", "copyTo"));
     }
   }
 
   @Test
-  void recipesUnsignedViewsAndBitmapsAreNoOutputs() {
+  void recipesAndUnsignedViewsAreNoOutputsAndMasksTakeOnlyMasks() {
     View halves = shorts.asFloat16();
     allIllegal(
         () -> x.copyTo(x.abs()),
         () -> x.copyTo(x.rows(whole)),
         () -> Scan.along(Op.SUM, Scan.Mode.INCLUSIVE, x, 0, x.where(keep)),
         () -> bytes.copyTo(bytes.asUnsigned()),
-        () -> keep.copyTo(View.ofBits(new byte[1], 0, 4)),
+        () -> bytes.copyTo(View.ofBits(new byte[1], 0, 4)),
+        () -> bytes.copyTo(keep),
         () -> Scatter.into(Op.SUM, x, whole, halves),
         () -> Scatter.reduce(Op.MAX, x, whole, halves),
         () -> {

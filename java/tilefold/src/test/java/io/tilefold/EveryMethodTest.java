@@ -13,6 +13,7 @@ import java.lang.reflect.Array;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Parameter;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.ReadOnlyBufferException;
@@ -121,13 +122,18 @@ class EveryMethodTest {
   /** Calls the method with harmless arguments, but for the one at {@code position}. */
   private static Throwable thrownBy(Method method, int position, Object argument) {
     Object[] arguments =
-        Arrays.stream(method.getParameterTypes()).map(EveryMethodTest::sample).toArray();
+        Arrays.stream(method.getParameters()).map(EveryMethodTest::sample).toArray();
     arguments[position] = argument;
     try (ScatterPlan plan = ScatterPlan.of(new int[0], new int[0], 0, 0)) {
       Object receiver = method.getDeclaringClass() == View.class ? sample(View.class) : plan;
       return assertThrows(InvocationTargetException.class, () -> method.invoke(receiver, arguments))
           .getCause();
     }
+  }
+
+  private static Object sample(Parameter parameter) {
+    boolean isMask = parameter.getType() == View.class && parameter.getName().equals("keep");
+    return isMask ? View.of(new boolean[0]) : sample(parameter.getType());
   }
 
   private static Object sample(Class<?> type) {

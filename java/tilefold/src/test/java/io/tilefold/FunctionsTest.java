@@ -1,8 +1,5 @@
 package io.tilefold;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
-
-
 import static io.tilefold.Fixtures.INF;
 import static io.tilefold.Fixtures.LONG;
 import static io.tilefold.Fixtures.assertSameBits;
@@ -12,6 +9,7 @@ import static io.tilefold.Fixtures.ints;
 import static io.tilefold.Fixtures.longs;
 import static io.tilefold.Padding.inBothSizes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
 
@@ -33,6 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The functions that have formulas of their own: their errors, special values and bits. */
+@Tag("once")
 class FunctionsTest {
   static final Map<String, Integer> MOST_UNITS =
       Map.of("exp", 2, "log", 2, "tanh", 4, "sigmoid", 4, "erf", 4, "gelu", 16);
@@ -41,7 +40,6 @@ class FunctionsTest {
     return MOST_UNITS.keySet().stream().sorted();
   }
 
-  @Tag("once")
   @ParameterizedTest
   @MethodSource("functions")
   void isCloseToTheTrueValue(String function) {
@@ -171,7 +169,14 @@ class FunctionsTest {
 
   /** The formulas fix the bits for every later release. */
   @ParameterizedTest
-  @CsvSource({"exp, 0, 0", "log, 0, 0", "tanh, 0, 0", "sigmoid, 0, 0", "erf, 0, 0", "gelu, 0, 0"})
+  @CsvSource({
+    "exp, -1750284589, -324424605",
+    "log, -231972014, 617281110",
+    "tanh, -2008726801, -1608118925",
+    "sigmoid, -929378755, 1859509929",
+    "erf, -495684444, -1356170236",
+    "gelu, -2046421596, 411614842"
+  })
   void keepsItsRecordedBits(String function, int floats, int doubles) {
     Object[] inputs = {
       samples(function, Type.FLOAT, 20_000).toArray(),

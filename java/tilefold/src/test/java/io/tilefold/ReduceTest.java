@@ -91,7 +91,8 @@ class ReduceTest {
 
   @Test
   void wholeBoxesItsResult() {
-    assertEquals((byte) -56, Reduce.whole(Op.SUM, View.of(new byte[] {100, 100})));
+    assertEquals((byte) 127, Reduce.whole(Op.SUM, View.of(new byte[] {100, 27})));
+    assertEquals(200L, Reduce.whole(Op.SUM, View.of(new byte[] {100, 100})));
     assertEquals(100.0, Reduce.whole(Op.MEAN, View.of(new byte[] {100, 100})));
     assertEquals(1.5f, Reduce.whole(Op.MEAN, View.of(floats(1, 2))));
     assertEquals(1L, Reduce.whole(Op.SUM, View.of(mask(true, false))));

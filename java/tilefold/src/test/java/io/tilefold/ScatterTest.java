@@ -35,13 +35,19 @@ class ScatterTest {
   @Test
   void oneValueIsAddedOnceForEachEdge() {
     assertArrayEquals(doubles(4, 0, 2), Scatter.sumConstant(2.0, longs(0, 0, 2), 3));
+    int[] post = new int[LONG];
     float serial = 0;
+    double crowded = 0;
     for (int i = 0; i < LONG; i++) {
-      serial += 0.1f;
+      if (i < 4096) {
+        serial += 0.1f;
+      } else {
+        post[i] = 1;
+        crowded += 0.1f;
+      }
     }
-    float[] expected = {serial};
-    Configurations.all(
-        () -> assertArrayEquals(expected, Scatter.sumConstant(0.1f, new int[LONG], 1)));
+    float[] expected = {serial, (float) crowded};
+    Configurations.all(() -> assertArrayEquals(expected, Scatter.sumConstant(0.1f, post, 2)));
   }
 
   @Test
@@ -91,7 +97,7 @@ class ScatterTest {
   }
 
   @Test
-  void aFloatSumStallsWhereTheLoopDoes() {
+  void aFloatSumGoesOnWhereTheLoopStalls() {
     int n = 20_000_000;
     View ones = View.of(floats(1)).strided(0, ints(n), ints(0));
     View slot = View.of(ints(0)).strided(0, ints(n), ints(0));
@@ -99,7 +105,7 @@ class ScatterTest {
     double[] wide = new double[1];
     Scatter.reduce(Op.MEAN, ones, slot, View.of(narrow));
     Scatter.reduce(Op.SUM, ones, slot, View.of(wide));
-    assertArrayEquals(floats(16_777_216f / n), narrow);
+    assertArrayEquals(floats(1), narrow);
     assertArrayEquals(doubles(n), wide);
   }
 
@@ -173,6 +179,7 @@ class ScatterTest {
     }
   }
 
+  @Tag("once")
   @ParameterizedTest
   @EnumSource
   void fewOutputsGetTheSerialLoopsBits(Edges spread) {
@@ -199,15 +206,15 @@ class ScatterTest {
   static void assertSerialBits(float[] values, int[] pre, int[] post) {
     int nodes = values.length;
     float[] carried = new float[pre.length];
-    float[] expected = new float[nodes];
     float[] weights = new float[pre.length];
-    float[] weighted = new float[nodes];
+    float[] products = new float[pre.length];
     for (int i = 0; i < pre.length; i++) {
       carried[i] = values[pre[i]];
-      expected[post[i]] += carried[i];
       weights[i] = 1f / (i % 7 + 3);
-      weighted[post[i]] += carried[i] * weights[i];
+      products[i] = carried[i] * weights[i];
     }
+    float[] expected = serialSums(carried, post, nodes);
+    float[] weighted = serialSums(products, post, nodes);
     long[] widePre = Arrays.stream(pre).asLongStream().toArray();
     long[] widePost = Arrays.stream(post).asLongStream().toArray();
     try (ScatterPlan plan = ScatterPlan.of(pre, post, nodes, nodes)) {
@@ -231,6 +238,19 @@ class ScatterTest {
             assertGroups(post, nodes);
           });
     }
+  }
+
+  /** The plain loop, which for a slot with over 4,096 terms runs in double. */
+  private static float[] serialSums(float[] terms, int[] post, int slots) {
+    float[] sums = new float[slots];
+    double[] wide = new double[slots];
+    int[] hits = new int[slots];
+    for (int i = 0; i < terms.length; i++) {
+      int slot = post[i];
+      wide[slot] += terms[i];
+      sums[slot] = ++hits[slot] > 4096 ? (float) wide[slot] : sums[slot] + terms[i];
+    }
+    return sums;
   }
 
   /** An order that rises by slot and then by edge, and fills each slot's range, is the one. */

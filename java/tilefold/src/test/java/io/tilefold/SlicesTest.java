@@ -40,7 +40,7 @@ class SlicesTest {
         Dense in = new Dense(type, shape, kind.draw(random, type, Dense.size(shape)));
         View matrix = inside(padded(type, in.values)).reshape(shape[0], shape[1]);
         for (Op op : List.of(Op.SUM, Op.MIN, Op.MAX)) {
-          assertEquals(type.box(Oracle.along(op, in, 0, 1)[0]), Reduce.whole(op, matrix));
+          assertEquals(Oracle.whole(op, in), Reduce.whole(op, matrix));
           for (int axis : ints(0, 1)) {
             Object out = padded(type, new long[shape[1 - axis]]);
             Reduce.along(op, matrix, ints(axis), inside(out));

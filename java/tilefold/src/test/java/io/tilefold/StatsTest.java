@@ -12,9 +12,11 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Known results of {@link Stats} and {@link Normalize}, their types, and their refusals. */
+@Tag("once")
 class StatsTest {
   private static final double INFINITY = Double.POSITIVE_INFINITY;
   private static final Class<IllegalArgumentException> INVALID = IllegalArgumentException.class;
@@ -96,7 +98,7 @@ class StatsTest {
     assertEquals(2L, Stats.whole(Stat.COUNT, View.of(floats(1, Float.NaN, 3)).skipNaN()));
     assertEquals(5.0, Stats.whole(Stat.NORM, View.of(new byte[] {3, -4})));
     assertEquals(0.25, Stats.whole(Stat.VARIANCE, View.of(mask(true, false))));
-    assertEquals(0.0, Stats.whole(Stat.VARIANCE, View.of(longs(1L << 60, (1L << 60) + 1))));
+    assertEquals(0.25, Stats.whole(Stat.VARIANCE, View.of(longs(1L << 60, (1L << 60) + 1))));
     assertEquals(5f, Stats.whole(Stat.NORM, View.of(new short[] {0x4200, 0x4400}).asFloat16()));
     int[] counts = new int[2];
     View someOf = View.of(ints(1, 2, 3)).where(View.of(mask(true, false, true)));

@@ -79,8 +79,8 @@ class ViewTest {
   }
 
   @Test
-  void onlyContiguousViewsAreReshaped() {
-    assertRefused(ILLEGAL, () -> transposed.reshape(6), "contiguous");
+  void aReshapeNeverCopies() {
+    assertRefused(ILLEGAL, () -> transposed.reshape(6), "needs a copy", "copyTo");
     assertRefused(ILLEGAL, () -> transposed.strided(0, ints(1), ints(1)), "contiguous");
     View padded = six.strided(0L, longs(1, 6, 1), longs(Long.MAX_VALUE, 1, Long.MIN_VALUE));
     assertArrayEquals(ints(0, 1, 2, 3, 4, 5), read(padded.reshape(3, 2)));

@@ -17,6 +17,11 @@ public final class Oracle {
 
   private Oracle() {}
 
+  /** Returns the box that {@code Reduce.whole} gives for a stored view. */
+  public static Number whole(Op op, Dense in) {
+    return Reductions.whole(op, Masked.of(in), false);
+  }
+
   public static long[] along(Op op, Dense in, int... axes) {
     return perGroup(in, axes, group -> TileOrder.reduce(op, in.type, group));
   }
