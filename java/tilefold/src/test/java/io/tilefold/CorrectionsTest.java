@@ -16,9 +16,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Inputs on which simpler arithmetic gives a wrong value, each small and in a long array. */
+@Tag("once")
 class CorrectionsTest {
   @Test
-  @Tag("once")
   void aCrowdedSlotKeepsGrowing() {
     int n = 20_000_000;
     int[] index = new int[n];
@@ -103,22 +103,14 @@ class CorrectionsTest {
 
   @Test
   void aProductLeavesItsRangeOnlyAtTheEnd() {
-    float[] counting = new float[200];
-    for (int i = 0; i < counting.length; i++) {
-      counting[i] = (float) i;
-    }
-    float[] far = filled(130, 1f);
-    far[0] = 0x1p-100f;
-    far[128] = 0x1p100f;
-    far[129] = 0x1p100f;
     inBothSizes(
         pad -> {
-          View in = pad.of(counting, 1);
+          View in = pad.of(counting(), 1);
           float[] running = filled((int) in.size(), 7f);
           Scan.along(Op.PRODUCT, Scan.Mode.INCLUSIVE, in, 0, View.of(running));
           assertSameBits(new float[running.length], running);
           assertEquals(0f, Reduce.whole(Op.PRODUCT, in));
-          assertEquals(0x1p100f, Reduce.whole(Op.PRODUCT, pad.of(far, 1)));
+          assertEquals(0x1p100f, Reduce.whole(Op.PRODUCT, pad.of(far(), 1)));
         });
   }
 
@@ -169,6 +161,24 @@ class CorrectionsTest {
           assertEquals(0L, Reduce.whole(Op.SUM, in.between(0.5, at - 1)));
           assertEquals(1L, Reduce.whole(Op.SUM, in.between(0.5, at)));
         });
+  }
+
+  /** Returns 0 to 199, whose second tile alone overflows. */
+  static float[] counting() {
+    float[] counting = new float[200];
+    for (int i = 0; i < counting.length; i++) {
+      counting[i] = (float) i;
+    }
+    return counting;
+  }
+
+  /** Returns factors whose second tile alone overflows, though their product is 2^100. */
+  static float[] far() {
+    float[] far = filled(130, 1f);
+    far[0] = 0x1p-100f;
+    far[128] = 0x1p100f;
+    far[129] = 0x1p100f;
+    return far;
   }
 
   private static float scattered(Op op, View values, View index) {

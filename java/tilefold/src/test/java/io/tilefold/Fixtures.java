@@ -10,7 +10,7 @@ import org.junit.jupiter.api.function.Executable;
 
 /** Short ways to write inputs and expectations. */
 final class Fixtures {
-  /** Over 2 MiB of ints or floats, where a call always wakes the pool, with a ragged end. */
+  /** Many tasks of ints or floats, with a ragged end. Only calls of 3 MiB always wake the pool. */
   static final int LONG = 530_011;
 
   static final float INF = Float.POSITIVE_INFINITY;

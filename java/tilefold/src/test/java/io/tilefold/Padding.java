@@ -8,19 +8,22 @@ import java.util.function.Consumer;
 
 /** Gives a test its few values as they are, or spread through a long array of neutral ones. */
 record Padding(boolean isLong) {
+  /** Even two operands of bytes then wake the pool. */
+  private static final int LENGTH = 1_600_003;
+
   static void inBothSizes(Consumer<Padding> check) {
     Configurations.small(() -> check.accept(new Padding(false)));
-    check.accept(new Padding(true));
+    Configurations.inEachAccessMode(() -> check.accept(new Padding(true)));
   }
 
   /** Returns where value {@code i} of {@code count} is. */
   int place(int i, int count) {
-    return isLong && count > 1 ? Fixtures.spot(i, count) : i;
+    return isLong && count > 1 ? (int) ((LENGTH - 1L) * i / (count - 1)) : i;
   }
 
   View of(Object array, double neutral) {
     Dense few = Dense.of(array);
-    long[] all = new long[isLong ? Fixtures.LONG : few.values.length];
+    long[] all = new long[isLong ? LENGTH : few.values.length];
     Arrays.fill(all, few.type.fromDouble(neutral));
     for (int i = 0; i < few.values.length; i++) {
       all[place(i, few.values.length)] = few.values[i];
