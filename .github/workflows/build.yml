@@ -27,7 +27,7 @@ jobs:
             17
           cache: gradle
       - run: sudo apt-get update && sudo apt-get install --no-install-recommends pocl-opencl-icd ocl-icd-libopencl1
-      - run: ./x --continue -Porg.gradle.java.installations.fromEnv=JAVA_HOME_25_X64 check
+      - run: ./x --continue -Porg.gradle.java.installations.fromEnv=JAVA_HOME_25_X64 checkAll
       - run: ./x checkCompatibility
 
   slow-tests:

@@ -9,10 +9,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A row's statistics and normalised values have bits that depend on that row alone. */
+@Tag("once")
 class BatchInvarianceTest {
   /** The hashes were stored when the formulas were fixed, and must never change. */
   @ParameterizedTest

@@ -3,6 +3,7 @@ package io.tilefold;
 import io.tilefold.bridge.Library;
 import io.tilefold.bridge.Settings;
 import java.util.List;
+import java.util.SplittableRandom;
 
 /** Runs a check under many settings within one JVM, and then restores the real ones. */
 final class Configurations {
@@ -30,6 +31,21 @@ final class Configurations {
       for (int access = 0; access < Settings.ACCESS_NAMES.size(); access++) {
         run(REAL.threads, simd, access, check);
       }
+    }
+  }
+
+  /**
+   * For one of many random cases: each access mode once, with threads and an instruction set that
+   * {@code seed} picks. At least one run that may pin has several threads.
+   */
+  static void bySeed(long seed, Runnable check) {
+    SplittableRandom random = new SplittableRandom(seed);
+    int row = random.nextInt(THREAD_COUNTS.size());
+    int sets = Library.simd() + 1;
+    int simd = random.nextInt(sets);
+    for (int access = 0; access < Settings.ACCESS_NAMES.size(); access++) {
+      int threads = THREAD_COUNTS.get((row + access) % THREAD_COUNTS.size());
+      run(threads, (simd + access) % sets, access, check);
     }
   }
 

@@ -19,7 +19,7 @@ class DerivedOracleTest {
   private static final long SEED =
       Long.parseLong(System.getenv().getOrDefault("TILEFOLD_TEST_SEED", "1"));
 
-  /** Each has over 2 MiB of doubles, where a call always wakes the pool. */
+  /** Each has over 2 MiB of doubles, which with their steps are work for several threads. */
   private static final List<List<Integer>> LARGE =
       List.of(
           List.of(270_001),
@@ -34,7 +34,7 @@ class DerivedOracleTest {
     SplittableRandom random = random(call);
     for (int i = 0; i < 80; i++) {
       Spec spec = Spec.random(random, Draw.shape(random, i % 10 == 0 ? 20_000 : 1500));
-      Configurations.small(DerivedCalls.trial(call, spec)::verify);
+      Configurations.bySeed(spec.seed(), DerivedCalls.trial(call, spec)::verify);
     }
   }
 
@@ -48,7 +48,7 @@ class DerivedOracleTest {
       Op op = type == Type.DOUBLE ? Op.SUM : Draw.one(random, Op.values());
       List<Integer> shape = Draw.one(random, LARGE);
       Spec spec = new Spec(op, type, shape, random.nextInt(shape.size()), random.nextLong());
-      Configurations.all(DerivedCalls.trial(call, spec)::verify);
+      Configurations.bySeed(spec.seed(), DerivedCalls.trial(call, spec)::verify);
     }
   }
 

@@ -14,12 +14,14 @@ import io.tilefold.oracle.Values;
 import java.util.BitSet;
 import java.util.List;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The recipes that may have loops of their own, on plain arrays, which random ones seldom meet. */
+@Tag("once")
 class FusedPathsTest {
   private static final List<Integer> LENGTHS =
       List.of(0, 1, 2, 17, 127, 128, 129, 768, 1025, 2048, 16_383, 16_385, 40_000, LONG);

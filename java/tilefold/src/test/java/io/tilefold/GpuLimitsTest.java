@@ -32,6 +32,7 @@ class GpuLimitsTest {
   }
 
   @Test
+  @Tag("slow")
   void onASmallDevice() throws Exception {
     assumeTrue(pocl() >= 0, "PoCL is not installed");
     run(SmallDevice.class, Map.of("POCL_MEMORY_LIMIT", "1", "POCL_MAX_WORK_GROUP_SIZE", "12"));

@@ -2,7 +2,6 @@ package io.tilefold;
 
 import static io.tilefold.oracle.Type.BOOLEAN;
 import static io.tilefold.oracle.Type.BYTE;
-import static io.tilefold.oracle.Type.DOUBLE;
 import static io.tilefold.oracle.Type.FLOAT;
 import static io.tilefold.oracle.Type.INT;
 import static io.tilefold.oracle.Type.LONG;
@@ -20,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -35,23 +35,40 @@ class GpuResultsTest extends OnGpu {
 
   private static final int FOUR_LEVELS = 2 * 128 * 128 * 128 + 20_011;
 
+  /** A device compiles each type anew, which on PoCL takes seconds. The rest are slow tests. */
   static List<Type> numbers() {
-    return Type.NUMBERS;
+    return List.of(INT, FLOAT);
   }
 
-  /** Each type with itself, and some wider results. A device compiles each pair anew. */
   static Stream<Arguments> typePairs() {
-    return Stream.concat(
-        Type.NUMBERS.stream().map(type -> arguments(type, type)),
-        Stream.of(
-            arguments(FLOAT, DOUBLE),
-            arguments(INT, LONG),
-            arguments(LONG, DOUBLE),
-            arguments(BOOLEAN, LONG)));
+    return Stream.of(arguments(INT, INT), arguments(INT, LONG), arguments(FLOAT, FLOAT));
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @EnumSource(
+      names = {"INT", "FLOAT"},
+      mode = EnumSource.Mode.EXCLUDE)
+  void otherTypes(Type type) {
+    whole(type);
+    if (type != BOOLEAN) {
+      repeat(type);
+      interleave(type);
+      otherPairs(type, type);
+    }
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({"FLOAT, DOUBLE", "LONG, DOUBLE", "BOOLEAN, LONG"})
+  void otherPairs(Type type, Type result) {
+    scan(type, result);
+    partials(type, result);
+    scatter(type, result);
   }
 
   @ParameterizedTest
-  @EnumSource
+  @MethodSource("numbers")
   void whole(Type type) {
     for (int length : LENGTHS) {
       for (Values kind : Values.values()) {

@@ -10,11 +10,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.tilefold.oracle.Half;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Halves are read exactly, and written with one rounding to nearest even. */
+@Tag("once")
 class HalvesTest {
   @Test
   void theOracleKnowsTheFormats() {

@@ -79,7 +79,7 @@ class LargeCallsTest {
   @ParameterizedTest
   @MethodSource
   void everyLayout(Operation operation, Spec spec) {
-    Configurations.all(operation.trial(spec)::verify);
+    Configurations.bySeed(spec.seed(), operation.trial(spec)::verify);
   }
 
   /** Half are floating sums. The environment's {@code TILEFOLD_TEST_SEED} picks other cases. */

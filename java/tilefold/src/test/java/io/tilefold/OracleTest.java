@@ -15,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Holds the oracle itself to the definitions, since the other tests trust it. */
+@Tag("once")
 class OracleTest {
   @Test
   void sumStartsANewTileAfter128Values() {
@@ -24,7 +25,6 @@ class OracleTest {
     assertEquals(0x1p24f + 2, Type.FLOAT.box(sum));
   }
 
-  @Tag("once")
   @ParameterizedTest
   @CsvSource({"SUM, ROUGH", "SUM, ZEROS", "PRODUCT, FACTORS", "MAX, SPECIAL"})
   void scanIsTheReductionOfEachPrefix(Op op, Values kind) {

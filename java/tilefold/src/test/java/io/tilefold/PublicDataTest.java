@@ -19,10 +19,12 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
 /** Results that others published: ONNX's operator cases, NIST's means, and a worm's wiring. */
+@Tag("once")
 class PublicDataTest {
   @TestFactory
   Stream<DynamicTest> onnx() throws IOException {

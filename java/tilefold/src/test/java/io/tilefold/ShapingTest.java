@@ -9,9 +9,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Shaping derived views, and reshaping without a copy. */
+@Tag("once")
 class ShapingTest {
   private static final View MATRIX = View.of(IntStream.range(0, 24).toArray()).reshape(4, 6);
 

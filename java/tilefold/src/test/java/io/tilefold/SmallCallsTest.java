@@ -18,7 +18,7 @@ import net.jqwik.api.Tuple;
 class SmallCallsTest {
   @Property(tries = 6000, seed = "128", edgeCases = EdgeCasesMode.NONE)
   void matchesTheOracle(@ForAll Operation operation, @ForAll("specs") Spec spec) {
-    Configurations.small(operation.trial(spec)::verify);
+    Configurations.bySeed(spec.seed(), operation.trial(spec)::verify);
   }
 
   @Provide

@@ -9,10 +9,12 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The manual's table of special groups, cell by cell, in rows, in lanes and on threads. */
+@Tag("once")
 class SpecialValuesTest {
   private static final double INF = Double.POSITIVE_INFINITY;
 

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
 /** Sums and scans at the lengths where a vector or a tile fills, and at every alignment. */
+@Tag("once")
 class TileBoundaryTest {
   static final List<Type> TYPES = Type.NUMBERS;
 
@@ -52,12 +53,17 @@ class TileBoundaryTest {
     }
   }
 
-  @Tag("once")
   @ParameterizedTest
   @FieldSource("TYPES")
   void around128Cubed(Type type) {
     int cube = 1 << 21;
-    Configurations.all(check(type, Values.ROUGH, cube - 1, cube, cube + 1, cube + 16_513));
+    Runnable check = check(type, Values.ROUGH, cube - 1, cube, cube + 1, cube + 16_513);
+    // Only floating sums show their order.
+    if (type.isFloating()) {
+      Configurations.all(check);
+    } else {
+      Configurations.bySeed(type.width, check);
+    }
   }
 
   @ParameterizedTest
