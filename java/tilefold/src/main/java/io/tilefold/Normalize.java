@@ -9,9 +9,10 @@ import io.tilefold.bridge.Routine;
  * Softmax, layer norm and RMS norm, whose bits for a row are the same alone and in any batch.
  *
  * <p>The output holds {@code float} or {@code double}, has the input's shape or is flat, and may be
- * the input itself. Values are first converted to its type. For any finite input, the error is at
- * most 2<sup>-14</sup> in {@code float} and 2<sup>-43</sup> in {@code double}, and usually a few
- * roundings. The manual's page on statistics has the formulas.
+ * the input itself, or what that is derived from, as in {@code softmax(x.dividedBy(t), 1, x)}.
+ * Values are first converted to its type. For any finite input, the error is at most
+ * 2<sup>-14</sup> in {@code float} and 2<sup>-43</sup> in {@code double}, and usually a few
+ * roundings.
  *
  * <p>See the <a href="package-summary.html#rules">rules for views</a>.
  */
@@ -50,8 +51,8 @@ public final class Normalize {
    * variance. Equal values give 0 for any {@code epsilon} above 0. A row with a value that is not
    * finite gives NaNs.
    *
-   * @throws IllegalArgumentException if {@code epsilon} is negative or NaN, or {@code in} has a
-   *     {@code where} or {@code skipNaN} in it
+   * @throws IllegalArgumentException if {@code epsilon} is negative or NaN, or {@code in} can have
+   *     absent elements
    */
   public static void layerNorm(View in, double epsilon, View out) {
     Operand source = View.input(in, "in");

@@ -14,13 +14,14 @@ import org.jspecify.annotations.Nullable;
  * Scatter-add and its relatives: each edge sends a value to the output slot that its index names.
  *
  * <p>Each slot takes its contributions one at a time, in edge order, so a result has the bits of
- * the plain serial loop on any number of threads. Integers wrap. An index outside the output, a
- * negative one included, throws {@link IndexOutOfBoundsException} with its position and value, and
- * leaves the output unchanged. An absent value or index contributes nothing, and the output can't
- * hold halves.
+ * the plain serial loop on any number of threads. Integers wrap in the output's type. An index
+ * outside the output, a negative one included, throws {@link IndexOutOfBoundsException} with its
+ * position and value, and leaves the output unchanged. An absent value or index contributes
+ * nothing, and the output can't hold halves.
  *
- * <p>Like that loop, a {@code float} sum stalls: 20 million ones in one slot give 16777216. Use a
- * {@code double} output, or {@link #group} and then {@link Reduce#segments}.
+ * <p>A {@code float} loop would stall, so a <b>crowded</b> {@code float} element, which gets more
+ * than 4,096 present contributions in one call, is summed in {@code double} and rounded once. A
+ * mean divides before that rounding. This holds for every method here, and for plans.
  *
  * <p>For edges that are used many times, see {@link ScatterPlan}. See also the package's <a
  * href="package-summary.html#rules">rules for views</a> and its errors.
@@ -148,7 +149,8 @@ public final class Scatter {
    * As {@link #into}, but a row of {@code out} that is hit gets the result of its own contributions
    * alone, starting from the {@linkplain Op identity}. The other rows keep their values.
    *
-   * @param op any; {@link Op#MEAN} is the serial sum over the number of contributions
+   * @param op any; {@link Op#MEAN} is the sum over the number of contributions, and finite if they
+   *     all are
    */
   public static void reduce(Op op, View values, View index, View out) {
     scatter(Routine.SCATTER_REDUCE, op, values, index, out);

@@ -68,10 +68,10 @@ import java.util.List;
  *
  * <p>{@link #where} and {@link #skipNaN} make elements <b>absent</b>, and so is whatever is derived
  * from one. Its value never shows. A reduction or scan takes it as the identity, a mean doesn't
- * count it, and it wins no arg form, which gives -1 where none is present. It adds nothing to a
- * scatter or an exact sum, is false in the {@code keep} of a filter, and {@link #copyTo} skips it.
- * {@link Stats} and the softmax leave it out. {@link #orElse} fills it in. A call that needs every
- * element says so, and refuses such a view.
+ * count it, and it wins no arg form, which gives -1 where none is present. See {@link Op} for a
+ * minimum or maximum of none. It adds nothing to a scatter or an exact sum, is false in the {@code
+ * keep} of a filter, and {@link #copyTo} skips it. {@link Stats} and the softmax leave it out.
+ * {@link #orElse} fills it in. A call that needs every element says so, and refuses such a view.
  */
 public final class View {
   private final Elements elements;
@@ -602,8 +602,8 @@ public final class View {
 
   /**
    * Returns a <a href="#derived">derived view</a> whose row {@code i} is row {@code index[i]} of
-   * this one. Each call checks the indices, and throws {@link IndexOutOfBoundsException} for one
-   * that is negative or too large.
+   * this one. A call checks the present indices that it reads, and throws {@link
+   * IndexOutOfBoundsException} for one that is negative or too large.
    *
    * @param index integers along one axis
    */
@@ -664,7 +664,8 @@ public final class View {
   }
 
   /**
-   * Writes the elements to {@code out}. An absent one leaves its place there untouched.
+   * Writes the elements to {@code out}. An absent one leaves its place there untouched. A recipe
+   * may be <a href="package-summary.html#rules">written over its own operand</a>.
    *
    * @param out of this shape, or flat for row-major order; its type may be wider. A mask may go to
    *     a mask

@@ -15,13 +15,15 @@
  *       of any integer type.
  *   <li><b>Outputs.</b> An output has the result's shape, or one axis with as many elements. Its
  *       elements must be distinct: each stride, in order of size, must step past all that the
- *       smaller ones span.
+ *       smaller ones span. Only {@code copyTo} and {@code Compact.filter} write masks.
  *   <li><b>Widening.</b> In reductions, scans and scatter, each value is converted to the output's
  *       type, and the arithmetic happens there. That type is the input's, a wider integer type,
  *       {@code double}, or {@code float} for bytes, shorts and masks.
  *   <li><b>Axes.</b> A negative axis counts from the end.
  *   <li><b>In place.</b> An output that shares memory with an input gets the result of reading
- *       every input first. This holds for plain arrays too.
+ *       every input first. This holds for plain arrays too. {@code copyTo}, scans and {@code
+ *       Normalize} need no copy for that if every operand that overlaps the output is those very
+ *       elements, and not gathered. Two mappings of one file can't be seen to overlap.
  * </ul>
  *
  * <h2 id="errors">Errors</h2>
