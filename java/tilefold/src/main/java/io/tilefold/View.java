@@ -714,6 +714,17 @@ public final class View {
     return elementsOf(view, name).output(name, false);
   }
 
+  /** As {@link #output}, for any number of views. */
+  static Operand outputs(View[] views, String name) {
+    List<Elements> all = new ArrayList<>();
+    for (View view : views) {
+      Elements elements = elementsOf(view, name);
+      elements.output(name, false);
+      all.add(elements);
+    }
+    return Operand.list(all, false);
+  }
+
   /** As {@link #output}, for a call that can write a mask. */
   static Operand outputOrMask(View view, String name) {
     return elementsOf(view, name).output(name, true);
