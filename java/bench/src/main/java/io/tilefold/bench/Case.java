@@ -153,7 +153,9 @@ public final class Case<I> {
     return python("PyTorch", statements);
   }
 
-  /** The statements see the fields of the inputs, which must be {@link Data}, as variables. */
+  Case<I> polars(String statements) { return python("polars", statements); }
+
+/** The statements see the public fields of the inputs as variables. */
   private Case<I> python(String library, String statements) {
     return add(library, Role.PEER, size, 1, n -> () -> inputs.apply(n), statements);
   }

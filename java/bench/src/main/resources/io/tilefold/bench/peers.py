@@ -1,4 +1,4 @@
-'''Runs the statements of NumPy, SciPy and PyTorch peers, on the arrays that the JVM gets.
+'''Runs the statements of NumPy, SciPy, PyTorch and polars, on the arrays that the JVM gets.
 
 Python.java writes requests to standard input, one a line, with tabs between the words:
 
@@ -20,8 +20,8 @@ from typing import Any
 
 Call = Callable[[], Any]
 
-MODULES = {'NumPy': 'numpy', 'SciPy': 'scipy', 'PyTorch': 'torch'}
-DTYPES = {'boolean': 'b1', 'int': 'i4', 'float': 'f4'}
+MODULES = {'NumPy': 'numpy', 'SciPy': 'scipy', 'PyTorch': 'torch', 'polars': 'polars'}
+DTYPES = {'boolean': 'b1', 'int': 'i4', 'float': 'f4', 'double': 'f8'}
 
 
 def version(library: str) -> str:
@@ -44,7 +44,7 @@ def read_array(java_type: str, length: int) -> Any:
 def prepare(library: str, threads: int, statements: str, names: dict[str, Any]) -> Call:
     import numpy
 
-    if names['columns'] > 1:
+    if names.get('columns', 1) > 1:
         names['x'] = names['x'].reshape(-1, names['columns'])
     module = importlib.import_module(MODULES[library])
     if library == 'PyTorch':
@@ -94,7 +94,9 @@ def main() -> None:
                 times = [iteration(call, int(millis)) for _ in range(int(iterations))]
                 print(statistics.median(times), flush=True)
             case ['result']:
-                print(*call().reshape(-1).tolist(), flush=True)
+                result = call()
+                result = result.to_numpy() if hasattr(result, 'to_numpy') else result
+                print(*result.reshape(-1).tolist(), flush=True)
             case _:
                 raise ValueError(f'not a request: {request!r}')
 
