@@ -1,5 +1,6 @@
-//! Sums, scans, scatter-add and stream compaction that run at the speed of memory, and give the
-//! same bits on any number of threads and any processor.
+//! Everything that folds an array: sums, scans, statistics, products of matrices, folds by key, sorting,
+//! windows, scatter-add and compaction. The same input gives the same bits on any number of threads, in any
+//! batch and on any processor.
 //!
 //! Every operation is a method of [`Engine`], and works on [`View`]s: slices with a shape and strides.
 //!

@@ -1,4 +1,4 @@
-//! The formulas of `docs/statistics.md`, as plain loops that share no code with the kernels.
+//! The formulas of `ops/stats/formulas.md`, as plain loops that share no code with the kernels.
 //!
 //! A float is held in a double here. Rounding a double's sum or product to a float gives the float's own.
 

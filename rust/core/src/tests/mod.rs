@@ -6,8 +6,11 @@
 mod compact;
 mod derived;
 mod formulas;
+mod keyed;
 mod lending;
+mod matrices;
 mod oracle;
+mod order;
 mod recipes;
 mod reduce;
 mod sample;
@@ -15,6 +18,7 @@ mod scan;
 mod scatter;
 mod stats;
 mod views;
+mod windows;
 
 use std::num::NonZeroUsize;
 use std::sync::LazyLock;

@@ -190,3 +190,36 @@ pub fn assert_same<T: Number>(found: &[T], expected: &[T], context: &dyn std::fm
         panic!("element {index} is {:?}, not {:?}: {context:?}", found[index], expected[index]);
     }
 }
+
+/// The least or the greatest of a group by key or a window.
+pub fn extreme<T: Number>(op: Op, values: &[T]) -> T {
+    if values.is_empty() && T::TYPE.is_float() { T::drawn(f64::NAN) } else { serial(op, values) }
+}
+
+/// Checks a deviation against two passes over the distances from the first value, scaled to about 1.
+#[track_caller]
+pub fn assert_deviation<T: Number>(found: f64, values: &[T], context: &dyn std::fmt::Debug) {
+    let distance = |value: &T| match T::TYPE.is_float() {
+        true => value.to_f64() - values[0].to_f64(),
+        false => {
+            (i128::from(value.key().cast_signed()) - i128::from(values[0].key().cast_signed()))
+                as f64
+        }
+    };
+    let (distances, count) = (values.iter().map(distance).collect::<Vec<_>>(), values.len() as f64);
+    let scale =
+        distances.iter().fold(f64::MIN_POSITIVE, |scale, distance| scale.max(distance.abs()));
+    if scale == f64::INFINITY && values.iter().all(|value| value.to_f64().is_finite()) {
+        return assert!(found.is_finite(), "{found}: {context:?}");
+    }
+    let mean = distances.iter().map(|distance| distance / scale).sum::<f64>() / count;
+    let expected =
+        (distances.iter().map(|distance| (distance / scale - mean).powi(2)).sum::<f64>() / count)
+            .sqrt()
+            * scale;
+    let is_near = (found - expected).abs() <= 1e-11 * expected.max(f64::MIN_POSITIVE);
+    assert!(
+        is_near || found.is_nan() && expected.is_nan(),
+        "{found} is not {expected}: {context:?}"
+    );
+}

@@ -1,12 +1,13 @@
 //! Random values, shapes and memory layouts.
 
+use super::lending::Mover;
 use std::fmt;
 
 use bytemuck::{bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use super::oracle::{Number, assert_same};
 use super::{engines, tile_of};
-use crate::{ByteOrder, Engine, Layout, Op, View, ViewMut};
+use crate::{ByteOrder, Engine, Layout, Op, Result, View, ViewMut};
 
 /// Draws everything in a test case from one seed.
 pub struct Dice(u64);
@@ -249,4 +250,65 @@ pub fn segment_groups(offsets: &[i64], width: usize) -> Vec<Vec<usize>> {
 
 pub fn at<T: Copy>(values: &[T], positions: &[usize]) -> Vec<T> {
     positions.iter().map(|&position| values[position]).collect()
+}
+
+/// Placed values, of which some may be absent.
+pub struct Holed<T> {
+    pub placed: Placed<T>,
+    flags: Option<Vec<i8>>,
+}
+
+impl<T: Number> Holed<T> {
+    pub fn new(dice: &mut Dice, shape: &[usize], values: Vec<T>) -> Self {
+        let odds = dice.pick(&[0, 0, 2, 30]);
+        let flags =
+            (odds > 0).then(|| values.iter().map(|_| i8::from(!dice.one_in(odds))).collect());
+        Self { placed: Placed::new(dice, shape, values), flags }
+    }
+
+    /// The `stored` values, wherever they now are, without the absent ones.
+    pub fn view<'a>(&'a self, stored: &View<'a>) -> View<'a> {
+        let shape = stored.layout().shape();
+        self.flags.as_ref().map_or(stored.clone(), |flags| {
+            stored.present_where(&View::new(flags).reshape(&shape).unwrap()).unwrap()
+        })
+    }
+
+    pub fn is_present(&self, position: usize) -> bool {
+        self.flags.as_ref().is_none_or(|flags| flags[position] != 0)
+    }
+
+    /// The values that are present at some `positions`.
+    pub fn present(&self, positions: &[usize]) -> Vec<T> {
+        positions
+            .iter()
+            .filter(|&&at| self.is_present(at))
+            .map(|&at| self.placed.values[at])
+            .collect()
+    }
+
+    /// Makes a `call` on the view, in memory that stays or moves, and returns its output of that `shape`.
+    pub fn run<O: Number>(
+        &self,
+        dice: &mut Dice,
+        shape: &[usize],
+        call: impl FnOnce(&View<'_>, &mut ViewMut<'_>) -> Result<()>,
+    ) -> Placed<O> {
+        let mut out = Placed::output(dice, shape);
+        if dice.one_in(3) {
+            Mover::run(dice, &[self.placed.parts()], &mut out, |inputs, out| {
+                call(&self.view(&inputs[0]), out)
+            })
+            .unwrap();
+        } else {
+            call(&self.view(&self.placed.view()), &mut out.view_mut()).unwrap();
+        }
+        out
+    }
+}
+
+impl<T> fmt::Debug for Holed<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (&self.placed, self.flags.is_some()).fmt(formatter)
+    }
 }

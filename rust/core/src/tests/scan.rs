@@ -5,7 +5,7 @@ use super::sample::{Dice, Placed, at, groups, segment_groups};
 use super::{engines_for, on_some_type, seeded, tile_of};
 use crate::{Input, Op, Running, ScanMode, View, ViewMut};
 
-const MODES: [ScanMode; 4] = [
+pub const MODES: [ScanMode; 4] = [
     ScanMode::Inclusive,
     ScanMode::Exclusive,
     ScanMode::ReverseInclusive,

@@ -1,5 +1,8 @@
+use std::cell::Cell;
+use std::ops::Deref;
+
 use super::engines;
-use crate::{ByteOrder, ElementType, ErrorKind, Layout, MAX_ELEMENTS, Op, View, ViewMut};
+use crate::{ByteOrder, ElementType, ErrorKind, Layout, MAX_ELEMENTS, Op, Strided, View, ViewMut};
 
 fn elements(view: &View<'_>) -> Vec<i32> {
     let mut copy = vec![0; view.layout().size()];
@@ -56,4 +59,36 @@ fn an_output_that_could_overlap_itself_is_refused() {
             "{strides:?}"
         );
     }
+}
+
+#[test]
+#[should_panic(expected = "out of range")]
+fn memory_that_shrinks_after_its_check_is_not_read() {
+    struct Shrinking(Cell<usize>);
+    impl Deref for Shrinking {
+        type Target = [u8];
+        fn deref(&self) -> &[u8] {
+            &[0; 64][..self.0.replace(1)]
+        }
+    }
+    let layout = Layout::new(ElementType::I8, ByteOrder::Native, 0, [(64, 1)]).unwrap();
+    Strided::with_layout(Shrinking(Cell::new(64)), layout).unwrap().as_slice::<i8>();
+}
+
+#[test]
+fn a_derived_view_can_be_chosen_from_and_shaped() {
+    let matrix = View::new(&[1, 5, 3, 8, 2, 6]).reshape(&[2, 3]).unwrap();
+    let large = matrix.present_where(&matrix.greater_than(4).unwrap()).unwrap();
+    let chosen = large.or_else(&matrix.negate().unwrap()).unwrap();
+    assert_eq!(elements(&chosen), [-1, 5, -3, 8, -2, 6]);
+    assert_eq!(elements(&chosen.clone().transpose().unwrap().range(1..3).unwrap()), [5, -2, -3, 6]);
+    assert_eq!(
+        elements(&chosen.take(&View::new(&[2, 0]).reshape(&[2, 1]).unwrap(), 1).unwrap()),
+        [-3, 8]
+    );
+
+    let mut validity = [0xff];
+    let mut bits = ViewMut::bitmap(&mut validity, 1..7).unwrap();
+    engines()[0].copy_to(&large.present().unwrap(), &mut bits).unwrap();
+    assert_eq!(validity, [0b1101_0101]);
 }

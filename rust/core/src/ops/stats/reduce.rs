@@ -16,6 +16,8 @@ use crate::simd::Real;
 use crate::view::{Claim, Layout, Sink, Source, View, ViewMut};
 
 /// A statistic of the elements of a group that are present.
+///
+#[doc = include_str!("formulas.md")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stat {

@@ -162,8 +162,8 @@ impl Recipe {
         for (axis, Axis { len, .. }) in shape.iter_mut().enumerate() {
             let moves = |leaf: &Leaf| leaf.stride(axis, axes.len()) != 0;
             // An empty view has become a constant, but an index beside empty rows still has its leaf.
-let least = usize::from(!part.leaves.is_empty());
-*len = if part.leaves.iter().any(moves) { *len } else { (*len).clamp(least, 1) };
+            let least = usize::from(!part.leaves.is_empty());
+            *len = if part.leaves.iter().any(moves) { *len } else { (*len).clamp(least, 1) };
         }
         let element = part.steps[term.value].element;
         part.finish(term, element, &shape)
