@@ -42,8 +42,13 @@ pub(crate) struct Space(Rooms<Zeros>);
 impl Space {
     /// Takes room for up to `len` items of `T` on each thread. A little comes from the thread's own workspace.
     pub fn for_threads<T>(engine: &Engine, len: usize) -> Result<Self> {
+        Self::for_tasks::<T>(engine, usize::MAX, len)
+    }
+
+    /// As [`for_threads`](Self::for_threads), for a call that has no more `tasks`.
+    pub fn for_tasks<T>(engine: &Engine, tasks: usize, len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
-        Rooms::new(if bytes > SMALL_ROOM_BYTES { engine.threads() } else { 0 }, || {
+        Rooms::new(if bytes > SMALL_ROOM_BYTES { engine.threads().min(tasks) } else { 0 }, || {
             Zeros::new::<u8>(bytes)
         })
         .map(Self)

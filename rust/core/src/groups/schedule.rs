@@ -53,7 +53,21 @@ impl Needs {
 /// buffer does. Results have a column for each, and a row for each of their places.
 pub(crate) type Work<'w> = &'w (dyn Fn(&mut Batch<'_>, Claim<'_>) + Sync);
 
-impl Groups<'_> {
+impl<'a> Groups<'a> {
+    /// A bound on the members of one group, for the memory that it needs. Each element has that `cost`.
+    pub fn longest(&mut self, engine: &Engine, cost: usize) -> Result<usize> {
+        self.segments = self.cut(engine, cost)?;
+        let len = self.segments.as_ref().map_or(self.members.len(), Segments::longest);
+        Ok(if self.groups.len() == 0 { 0 } else { len })
+    }
+
+    fn cut(&self, engine: &Engine, cost: usize) -> Result<Option<Segments<'a>>> {
+        let row_bytes = self.groups.len().saturating_mul(cost);
+        self.offsets
+            .map(|offsets| Segments::new(engine, offsets, self.members.len(), row_bytes))
+            .transpose()
+    }
+
     /// Gives `work` every group once, and returns the members that the call covers.
     ///
     /// It fails, if it does, before the first batch. The layout of `sink` must be the one that the groups
@@ -68,19 +82,16 @@ impl Groups<'_> {
         let grid = self.grid();
         let (job, all) =
             (Job { engine, groups: self, grid: &grid, needs, sink, work }, 0..grid.members.len());
-        let row_bytes = grid.groups.len().saturating_mul(needs.cost);
-        let segments = self
-            .offsets
-            .map(|offsets| Segments::new(engine, offsets, all.end, row_bytes))
-            .transpose()?;
-        match &segments {
+        let cut = if self.segments.is_none() { self.cut(engine, needs.cost)? } else { None };
+        let segments = self.segments.as_ref().or(cut.as_ref());
+        match segments {
             _ if grid.groups.len() == 0 => {}
             None => job.run_groups(all.clone(), 0),
             Some(segments) => {
                 segments.for_each(engine, &|first, bounds| job.run_segments(first, bounds))
             }
         }
-        Ok(segments.map_or(all, |segments| segments.rows))
+        Ok(segments.map_or(all, |segments| segments.rows.clone()))
     }
 }
 

@@ -82,6 +82,11 @@ impl<'a> Segments<'a> {
         Ok(Self { offsets, tasks, rows: first_row..previous })
     }
 
+    /// No segment that [`for_each`](Self::for_each) gives has more rows.
+    pub fn longest(&self) -> usize {
+        self.tasks.iter().map(|task| task.rows.len()).max().unwrap_or(0)
+    }
+
     /// Calls `work` with the number of a first group, and the row bounds of it and some that follow.
     /// Whatever happens to the offsets meanwhile, no two calls get the same group or row.
     pub fn for_each(&self, engine: &Engine, work: &(dyn Fn(usize, &mut [i64]) + Sync)) {

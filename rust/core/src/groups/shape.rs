@@ -1,7 +1,7 @@
 //! How a call's input falls into groups, and where their outputs go.
 
 use super::part::Grid;
-use super::segments::group_count;
+use super::segments::{Segments, group_count};
 use crate::base::error::Result;
 use crate::view::{Axes, Axis, Layout, View, Walk, copy_axes, same_shape};
 
@@ -11,6 +11,8 @@ pub(crate) struct Groups<'a> {
     pub(super) members: Walk,
     /// If there are any, they cut the members of each group into segments, which are the real groups.
     pub(super) offsets: Option<&'a View<'a>>,
+    /// The offsets, if they have been checked already.
+    pub(super) segments: Option<Segments<'a>>,
     pub(super) is_reversed: bool,
     pub(super) outputs: Outputs,
 }
@@ -39,7 +41,7 @@ impl<'a> Groups<'a> {
         let (groups, results) = Walk::pair_in_memory_order(&split.kept, to);
         let (members, outputs) =
             (Walk::new(0, &split.reduced), Outputs::Results { results, places });
-        Self { groups, members, offsets: None, is_reversed: false, outputs }
+        Self { groups, members, offsets: None, segments: None, is_reversed: false, outputs }
     }
 
     /// A row of results for each segment of the rows of `input`.
@@ -83,7 +85,7 @@ impl<'a> Groups<'a> {
             (Walk::new(0, &[from.remove(axis)]), Walk::new(0, &[to.remove(axis)]));
         let (groups, to_groups) = Walk::pair_in_memory_order(&from, &to);
         let outputs = Outputs::Elements { groups: to_groups, members: to_members };
-        Ok(Self { groups, members, offsets, is_reversed: false, outputs })
+        Ok(Self { groups, members, offsets, segments: None, is_reversed: false, outputs })
     }
 
     /// Takes the members of lines from the far end, if that `is_wanted`.

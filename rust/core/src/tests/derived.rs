@@ -185,7 +185,7 @@ fn steps_that_do_not_fit_are_refused() {
         (mask.plus(1e19), "that long holds"),
         (ints.divided_by(2), "needs float or double"),
         (floats.widened(ElementType::I64), "does not widen"),
-        (ints.abs().unwrap().range(0..1), "shape first"),
+        (ints.abs().unwrap().strided(0, &[1], &[1]), "derived"),
         ((0..5).fold(Ok(ints.clone()), doubled), "limit of 16"),
         ((0..65).try_fold(ints.clone(), |view, _| view.abs()), "limit of 64"),
     ];

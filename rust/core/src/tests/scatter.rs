@@ -422,9 +422,9 @@ fn a_bad_index_at_the_very_end_is_named_on_every_path() {
             "index",
             engine.group(&index, &mut ViewMut::new(&mut order), &mut ViewMut::new(&mut positions)),
         );
-                let (out, table) = (&mut ViewMut::new(&mut sums), View::new(&ones[..5000]));
+        let (out, table) = (&mut ViewMut::new(&mut sums), View::new(&ones[..5000]));
         named("index", engine.scatter_sum(Values::Of(&values), None, &index, out));
-named("index", engine.count(&index, out));
+        named("index", engine.count(&index, out));
         named("pre", engine.scatter_sum(Values::Of(&table), Some(&index), &good, out));
         named(
             "pre",
@@ -433,7 +433,7 @@ named("index", engine.count(&index, out));
         assert!(
             sums.iter().all(|&sum| sum == 0.0) && order.iter().chain(&positions).all(|&at| at == 0)
         );
-for other_size in [5000, 50_000] {
+        for other_size in [5000, 50_000] {
             named("pre", ScatterPlan::new(engine, &index, &good, 5000, other_size).map(drop));
             named(
                 "post",

@@ -210,12 +210,8 @@ impl<'a> Pass<'a> {
             Kind::Integers { width } => Scale::of_integers(self.len, width),
             Kind::Doubles | Kind::Squares { .. } => Scale::of_doubles(self.len, sample),
         };
-        let mut totals: Vec<_> = self
-            .needs
-            .iter()
-            .zip(&samples)
-            .map(|pair| Total { place: 0, scale: scale(pair), is_floating: is_floating(pair.0) })
-            .collect();
+        let total = |pair: (&Need, _)| Total::new(scale(pair), is_floating(pair.0), self.groups);
+        let mut totals = self.needs.iter().zip(&samples).map(total).collect::<Result<Vec<_>>>()?;
         let mut ends = [0; 2];
         for are_extremes in [false, true] {
             let mut end = ends[0];
@@ -301,7 +297,7 @@ impl<'a> Pass<'a> {
                                 lanes,
                                 rests,
                             ) {
-                                self.add_rests(number, &block, rests, &mut share.outliers)
+                                self.add_rests(number, &block, rests, filling, &mut share.outliers)
                                     .map_err(|error| (rows.start, error))?;
                             }
                         }
@@ -331,7 +327,8 @@ impl<'a> Pass<'a> {
         let double = |bits: i64| f64::from_bits(bits.cast_unsigned());
         vectorized!(target, _isa => if are_whole {
             for (place, &value) in room.iter_mut().zip(values) {
-                *place = (value.abs_diff(*place) as f64).powi(2).to_bits().cast_signed();
+                let distance = value.abs_diff(*place) as f64;
+                *place = (distance * distance).to_bits().cast_signed();
             }
         } else {
             for (place, &value) in room.iter_mut().zip(values) {
@@ -351,6 +348,7 @@ impl<'a> Pass<'a> {
         total: usize,
         block: &Block<'_>,
         rests: &[f64; KEYED_ROWS],
+        filling: &Filling<'_>,
         outliers: &mut Outliers,
     ) -> Result<()> {
         let need = &self.needs[total];
@@ -372,7 +370,7 @@ impl<'a> Pass<'a> {
                     outliers.add(total, group, (square, own + 2 * exponent))?;
                 }
                 _ if rest.is_finite() => outliers.add(total, group, term_of(rest))?,
-                _ => outliers.add_non_finite(total, group, rest)?,
+                _ => filling.totals[total].add_non_finite(group, rest),
             }
         }
         Ok(())

@@ -5,12 +5,14 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::base::error::{Error, Result};
-use crate::base::heap::{Zeros, try_with_capacity};
+use crate::base::heap::{Zeros, try_with_capacity, try_zeroed};
 use crate::base::tuning::{
     COPIED_TABLE_BYTES, KEYED_ROWS, PRIVATE_TABLE_BYTES, STRIPES_PER_THREAD, TABLE_COPIES,
 };
@@ -28,13 +30,30 @@ pub(super) struct Total {
     pub place: usize,
     pub scale: Scale,
     pub is_floating: bool,
+    /// For each group of a floating total: a bit for +∞ and one for -∞, if it has met them. A NaN is both.
+    infinities: Vec<AtomicU8>,
+}
+
+impl Total {
+    pub fn new(scale: Scale, is_floating: bool, groups: usize) -> Result<Self> {
+        Ok(Self {
+            place: 0,
+            scale,
+            is_floating,
+            infinities: try_zeroed(if is_floating { groups } else { 0 })?,
+        })
+    }
+
+    pub fn add_non_finite(&self, group: u32, value: f64) {
+        let bits = u8::from(value != f64::NEG_INFINITY) | u8::from(value != f64::INFINITY) << 1;
+        // Only a first one writes, so that threads can share the cache line.
+        let _ = self.infinities[group as usize]
+            .fetch_update(Relaxed, Relaxed, |old| (old | bits != old).then_some(old | bits));
+    }
 }
 
 /// A total, a group, and the exponent of a digit.
 type Place = (u16, u32, i16);
-
-/// The exponents that stand for +∞ and -∞. A NaN is both.
-const INFINITIES: [i16; 2] = [i16::MAX, i16::MAX - 1];
 
 /// Digits of 32 bits for the few values that a scale doesn't hold, wherever they are needed.
 #[derive(Default)]
@@ -43,22 +62,11 @@ pub(super) struct Outliers(FxHashMap<Place, i128>);
 impl Outliers {
     /// Adds a term of up to 53 bits.
     pub fn add(&mut self, total: usize, group: u32, (value, exponent): Term) -> Result<()> {
-        self.add_at((total as u16, group, (exponent & !31) as i16), value << (exponent & 31))
-    }
-
-    pub fn add_non_finite(&mut self, total: usize, group: u32, value: f64) -> Result<()> {
-        let signs =
-            INFINITIES.into_iter().zip([value != f64::NEG_INFINITY, value != f64::INFINITY]);
-        signs
-            .filter(|sign| sign.1)
-            .try_for_each(|(infinity, _)| self.add_at((total as u16, group, infinity), 1))
-    }
-
-    fn add_at(&mut self, place: Place, value: i128) -> Result<()> {
         self.0
             .try_reserve(1)
             .map_err(|_| Error::out_of_memory::<(Place, i128)>(2 * self.0.len()))?;
-        *self.0.entry(place).or_default() += value;
+        *self.0.entry((total as u16, group, (exponent & !31) as i16)).or_default() +=
+            value << (exponent & 31);
         Ok(())
     }
 }
@@ -230,10 +238,11 @@ impl Table {
             .iter()
             .map(|list| within(list, total, groups.clone()))
             .filter(|list| !list.is_empty());
-        let Total { place, scale, .. } = self.totals[total];
+        let Total { place, scale, ref infinities, .. } = self.totals[total];
         Column {
             total,
             scale,
+            infinities,
             pitch: self.pitch,
             slots: &self.slots.read()[place..],
             outliers: outliers.collect(),
@@ -251,6 +260,7 @@ fn within(list: &[(Place, i128)], total: usize, groups: Range<usize>) -> &[(Plac
 pub(super) struct Column<'a> {
     total: usize,
     scale: Scale,
+    infinities: &'a [AtomicU8],
     pitch: usize,
     slots: &'a [i64],
     outliers: SmallVec<[&'a [(Place, i128)]; 16]>,
@@ -274,6 +284,9 @@ impl Column<'_> {
     /// A sum with one `more` term, or else the value of one that is not finite.
     #[inline]
     pub fn sum(&self, group: usize, more: Term) -> std::result::Result<Leading, f64> {
+        if let Some(bits @ 1..) = self.infinities.get(group).map(|bits| bits.load(Relaxed)) {
+            return Err([f64::INFINITY, f64::NEG_INFINITY, f64::NAN][usize::from(bits - 1)]);
+        }
         let terms = self.scale.terms(&self.slots[group * self.pitch..]).chain([more]);
         if self.outliers.is_empty() {
             return Ok(Leading::of(terms));
@@ -285,10 +298,6 @@ impl Column<'_> {
             .copied()
             .flatten()
             .map(|&((.., exponent), value)| (value, i32::from(exponent)));
-        match INFINITIES.map(|infinity| digits.clone().any(|digit| digit.1 == infinity.into())) {
-            [false, false] => Ok(Leading::of(terms.chain(digits))),
-            [true, true] => Err(f64::NAN),
-            [is_positive, _] => Err(if is_positive { f64::INFINITY } else { f64::NEG_INFINITY }),
-        }
+        Ok(Leading::of(terms.chain(digits)))
     }
 }

@@ -14,7 +14,7 @@ use crate::base::ranges::pieces;
 use crate::base::scratch::Scratch;
 use crate::base::tuning::{LONGEST_SEGMENT_TASK_BYTES, SORT_PIECE, STAGE};
 use crate::exec::Engine;
-use crate::groups::{Arrangement, Batch, Needs, Part, Space};
+use crate::groups::{Arrangement, Batch, Groups, Needs, Part, Space};
 use crate::loops::keys::{Ranked, to_keys};
 use crate::simd::Target;
 use crate::view::Source;
@@ -142,8 +142,12 @@ pub(super) struct Store {
 }
 
 impl Store {
-    /// For groups of up to `len` items of `K` among `size`, each of which has that `cost`. Also returns the batches that suit it.
-    pub fn new<K>(engine: &Engine, len: usize, size: usize, cost: usize) -> Result<(Self, Needs)> {
+    /// For `groups` of items of `K`, each of which has that `cost`. Also returns the batches that suit it.
+    pub fn new<K>(engine: &Engine, groups: &mut Groups<'_>, cost: usize) -> Result<(Self, Needs)> {
+        let (len, size) = (
+            groups.longest(engine, cost)?,
+            groups.grid().groups.len() * groups.grid().members.len(),
+        );
         let own_len = (LONGEST_SEGMENT_TASK_BYTES / engine.weigh(cost))
             .max(SORT_PIECE / engine.weigh(1))
             .max(16);

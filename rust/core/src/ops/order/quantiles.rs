@@ -56,7 +56,7 @@ impl Engine {
             Ok((to, places)) => (Split::of(&to, mask).kept, places),
             Err(_) => fit(out, &split.kept, q)?,
         };
-        self.find_quantiles(q, input, &Groups::with_places(&split, &to, places).in_any_order(), out)
+        self.find_quantiles(q, input, Groups::with_places(&split, &to, places).in_any_order(), out)
     }
 
     /// As [`quantiles`](Self::quantiles), for the rows `offsets[s]..offsets[s + 1]` of each column.
@@ -75,7 +75,7 @@ impl Engine {
         self.find_quantiles(
             q,
             input,
-            &Groups::segments_with_places(input.layout(), offsets, &to, places),
+            Groups::segments_with_places(input.layout(), offsets, &to, places),
             out,
         )
     }
@@ -84,7 +84,7 @@ impl Engine {
         &self,
         q: &[f64],
         input: &View<'_>,
-        groups: &Groups<'_>,
+        groups: Groups<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         check_floating(input.layout(), out.layout())?;
@@ -164,11 +164,12 @@ struct Bracket<'a, K> {
 }
 
 impl<K: Item + Element> Selector<'_, K> {
-    fn run(&self, engine: &Engine, groups: &Groups<'_>, sink: Sink<'_>) -> Result<()> {
-        let (len, count) = (groups.grid().members.len(), groups.grid().groups.len());
-        let (store, mut needs) =
-            Store::new::<K>(engine, len.min(len * count), len * count, SELECT_BYTES)?;
-        needs.packed *= usize::from(count == 1);
+    fn run(&self, engine: &Engine, mut groups: Groups<'_>, sink: Sink<'_>) -> Result<()> {
+        let (store, mut needs) = Store::new::<K>(engine, &mut groups, SELECT_BYTES)?;
+        if self.q.is_empty() {
+            return Ok(());
+        }
+        needs.packed *= usize::from(groups.grid().groups.len() == 1);
         let work = |batch: &mut Batch<'_>, mut out: Claim<'_>| {
             let is_done = store.with_long(batch, |batch, room| {
                 if self.by_brackets(batch, room, out.all()).is_none() {

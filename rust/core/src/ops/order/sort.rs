@@ -84,7 +84,7 @@ impl Engine {
                 vectorized!(narrow self.target, _isa => values.iter_mut().for_each(|value| *value = T::of_key(bytemuck::cast(*value), flip)));
                 out.store::<T>(cast_slice(items));
             };
-            Sorter { items: &keys, emit: &emit, pads: false }.run(self, &groups, sink)
+            Sorter { items: &keys, emit: &emit, pads: false }.run(self, groups, sink)
         }))
     }
 
@@ -109,9 +109,9 @@ impl Engine {
         self.call(&[input], || with_ranked!(input.value_type(), T => {
             let keys = order.keys(self, Source::<T>::new(self, input));
             if const { size_of::<T>() == 4 } && len <= 1 << 31 {
-                Sorter::<i64> { items: &keys, emit: &emit_positions, pads: true }.run(self, &groups, sink)
+                Sorter::<i64> { items: &keys, emit: &emit_positions, pads: true }.run(self, groups, sink)
             } else {
-                Sorter::<i128> { items: &keys, emit: &emit_positions, pads: true }.run(self, &groups, sink)
+                Sorter::<i128> { items: &keys, emit: &emit_positions, pads: true }.run(self, groups, sink)
             }
         }))
     }
@@ -137,10 +137,8 @@ struct Sorter<'a, K> {
 }
 
 impl<K: Item> Sorter<'_, K> {
-    fn run(&self, engine: &Engine, groups: &Groups<'_>, sink: Sink<'_>) -> Result<()> {
-        let (len, count) = (groups.grid().members.len(), groups.grid().groups.len());
-        let (store, needs) =
-            Store::new::<K>(engine, len.min(len * count), len * count, SORT_BYTES)?;
+    fn run(&self, engine: &Engine, mut groups: Groups<'_>, sink: Sink<'_>) -> Result<()> {
+        let (store, needs) = Store::new::<K>(engine, &mut groups, SORT_BYTES)?;
         let work = |batch: &mut Batch<'_>, mut out: Claim<'_>| {
             if !store.with_long(batch, |batch, room| self.sort_long(batch, room, out.all())) {
                 self.sort_short(&store, batch, out);

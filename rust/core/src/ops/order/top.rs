@@ -65,7 +65,7 @@ impl Engine {
             ));
         };
         let ranks = out_axes.remove(index);
-        self.find_top(op, input, &Groups::with_places(&split, &out_axes, ranks), ranks.len, out)
+        self.find_top(op, input, Groups::with_places(&split, &out_axes, ranks), ranks.len, out)
     }
 
     /// As [`top`](Self::top), for the elements `offsets[s]..offsets[s + 1]` of an `input` of one axis. `out` has a
@@ -98,7 +98,7 @@ impl Engine {
         self.find_top(
             op,
             input,
-            &Groups::segments_with_places(input.layout(), offsets, &to[..1], to[1]),
+            Groups::segments_with_places(input.layout(), offsets, &to[..1], to[1]),
             k,
             out,
         )
@@ -108,21 +108,23 @@ impl Engine {
         &self,
         op: Op,
         input: &View<'_>,
-        groups: &Groups<'_>,
+        groups: Groups<'_>,
         k: usize,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         let (is_empty, sink) = (out.layout().size() == 0, Sink::new(self, out));
-        self.call(&[input, groups.offsets().unwrap_or(input)], || with_ranked!(input.value_type(), T => {
-    let greatest = if T::TYPE.is_float() { T::from_f64(f64::NAN) } else { T::GREATEST };
-    let (worst, flip) = if op == Op::Max { (T::LEAST, 0) } else { (greatest, -1) };
-    let source = Source::<T>::new(self, input).absent_as(worst);
-    match is_empty {
+        self.call(&[input, groups.offsets().unwrap_or(input)], || {
+            if is_empty {
                 // The offsets are still checked.
-                true => groups.run(self, &Needs::rows(0), sink, &|_, _| {}).map(drop),
-                false => Search { target: self.target, source, flip, k }.run(self, groups, sink),
+                return groups.run(self, &Needs::rows(0), sink, &|_, _| {}).map(drop);
             }
-}))
+            with_ranked!(input.value_type(), T => {
+                let greatest = if T::TYPE.is_float() { T::from_f64(f64::NAN) } else { T::GREATEST };
+                let (worst, flip) = if op == Op::Max { (T::LEAST, 0) } else { (greatest, -1) };
+                let source = Source::<T>::new(self, input).absent_as(worst);
+                Search { target: self.target, source, flip, k }.run(self, groups, sink)
+            })
+        })
     }
 }
 
@@ -188,9 +190,14 @@ struct Search<'a, T: Ranked> {
 }
 
 impl<T: Ranked> Search<'_, T> {
-    fn run(&self, engine: &Engine, groups: &Groups<'_>, sink: Sink<'_>) -> Result<()> {
-        let (grid, k, room_len) = (groups.grid(), self.k, Best::room_for(self.k));
-        let (len, cost) = (grid.members.len(), 2 * size_of::<T>());
+    fn run(&self, engine: &Engine, mut groups: Groups<'_>, sink: Sink<'_>) -> Result<()> {
+        let (k, room_len, cost) = (self.k, Best::room_for(self.k), 2 * size_of::<T>());
+        let (len, count) = (
+            groups.grid().members.len(),
+            groups.offsets().map_or(1, |offsets| offsets.layout().size()),
+        );
+        let row_cost = cost + cost * 64 * k.min(len).saturating_mul(count).min(len) / len.max(1);
+        let len = groups.longest(engine, row_cost)?;
         // The parts' candidates must be few beside the input.
         let part_len = (TOP_PIECE / engine.weigh(1)).max(1024 * k).max(len / 1024);
         let needs = match groups.offsets().is_none()
@@ -208,13 +215,7 @@ impl<T: Ranked> Search<'_, T> {
                 elements: TOP_STAGED,
                 whole: [2 * part_len; 2],
                 packed: STAGE,
-                ..Needs::rows(
-                    cost + cost
-                        * 64
-                        * k.min(len)
-                        * groups.offsets().map_or(1, |offsets| offsets.layout().size()).min(len)
-                        / len.max(1),
-                )
+                ..Needs::rows(row_cost)
             },
         };
         let space = Space::for_threads::<Candidate>(engine, room_len)?;

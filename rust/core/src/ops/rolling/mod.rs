@@ -112,9 +112,10 @@ impl<'a> Roller<'a> {
             .min(lines.max(1));
         let round = (4 * engine.threads() * block.max(32 * least)).min(len);
         let rounds = (is_in_place && len > 4 * block)
-            .then(|| Space::for_threads::<i64>(engine, round.next_multiple_of(block) * lanes))
+            .then(|| Space::for_tasks::<i64>(engine, lines, round.next_multiple_of(block) * lanes))
             .transpose()?;
-        let space = Space::for_threads::<i64>(engine, fold.room(span * lanes))?;
+        let space =
+            Space::for_tasks::<i64>(engine, lines * len.div_ceil(block), fold.room(span * lanes))?;
         Ok(Self { fold, reach, block, lanes, space, rounds: rounds.map(|space| (space, round)) })
     }
 
