@@ -1,6 +1,6 @@
 /**
- * Sums, scans, scatter-add and stream compaction that give the same bits on any thread count and
- * CPU.
+ * Reductions, scans, matrix products, statistics, sorting and folds by key that give the same bits
+ * on any thread count and CPU.
  *
  * <p>On JDK 24 and later, run with {@code --enable-native-access=io.tilefold}.
  */

@@ -1,11 +1,14 @@
 /**
- * Sums, scans, scatter-add and stream compaction that give the same bits for the same input: on any
- * thread count, instruction set, alignment and memory layout. Only a NaN's payload may differ.
+ * Reductions, scans, matrix products, statistics, sorting and folds by key that give the same bits
+ * for the same input: on any thread count, instruction set, alignment and memory layout, and in any
+ * batch. Only a NaN's payload may differ.
  *
  * <p>{@link io.tilefold.Reduce}, {@link io.tilefold.Stats}, {@link io.tilefold.Normalize}, {@link
- * io.tilefold.Scan}, {@link io.tilefold.Scatter} and {@link io.tilefold.Compact} hold static
- * methods that any number of threads may call. Common calls take plain arrays. The general forms
- * take a {@link io.tilefold.View} of an array or buffer.
+ * io.tilefold.Scan}, {@link io.tilefold.Rolling}, {@link io.tilefold.Sort}, {@link
+ * io.tilefold.Scatter} and {@link io.tilefold.Compact} hold static methods that any number of
+ * threads may call. Common calls take plain arrays. The general forms take a {@link
+ * io.tilefold.View} of an array or buffer. {@link io.tilefold.GroupBy} computes many folds by key
+ * in one pass.
  *
  * <h2 id="rules">Rules for views</h2>
  *
