@@ -92,7 +92,8 @@ public final class Classifier {
         TensorOps.gather(embedding, words).reshape(sizes.batch, sizes.length, sizes.width);
     Tensor<Float> documents = TensorOps.mean(vectors, 1).reshape(sizes.batch, sizes.width);
     Tensor<Float> normed = TensorOps.layerNorm(documents, scale, shift, 1e-5);
-    return normed.matMul(hidden).plus(hiddenBias).relu().matMul(output).plus(outputBias);
+    Tensor<Float> features = TensorOps.matMul(normed, hidden).plus(hiddenBias).relu();
+    return TensorOps.matMul(features, output).plus(outputBias);
   }
 
   /** Returns the share of a new batch whose topic has the greatest logit. */

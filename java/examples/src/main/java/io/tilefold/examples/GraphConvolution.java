@@ -10,7 +10,7 @@ import neureka.Tensor;
 import neureka.optimization.Optimizer;
 
 /**
- * Trains one graph-convolution layer through {@code scatterAdd}, {@code filter} and {@code sum}:
+ * Trains one graph-convolution layer through {@code matMul}, {@code scatterAdd}, {@code filter} and {@code sum}:
  * {@code ./x gcn}.
  *
  * <p>A random graph has two communities, and the task is to tell a node's from a few labelled
@@ -72,7 +72,7 @@ public final class GraphConvolution {
 
   /** The layer: transform each node's features, then take the mean over its neighbours. */
   private Tensor<Double> predict() {
-    Tensor<Double> messages = features.matMul(weights);
+    Tensor<Double> messages = TensorOps.matMul(features, weights);
     return TensorOps.scatterAdd(messages, pre, post, NODES).div((double) NEIGHBOURS).tanh();
   }
 

@@ -1,23 +1,28 @@
 package io.tilefold.examples;
 
+import static io.tilefold.examples.LineItems.day;
+
 import io.tilefold.ExactSum;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
 import io.tilefold.Tilefold;
 import io.tilefold.View;
 import java.io.PrintStream;
+import java.lang.ref.Reference;
 import java.math.BigDecimal;
-import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.Locale;
-import java.util.SplittableRandom;
 import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
 
 /**
- * Runs TPC-H's query 6 on generated columns, as one derived view and as a Java loop: {@code ./x
- * query}. It asks how much a year's discounts of 5% to 7% on small orders have cost.
+ * Runs two of TPC-H's queries on generated columns, each beside a Java loop: {@code ./x query}.
+ *
+ * <p>Query 1 is {@link PricingSummary}. Query 6 is one derived view. It asks how much a year's
+ * discounts of 5% to 7% on small orders have cost.
  */
 public final class Query {
+  private static final int RUNS = 31;
   private static final int FIRST_DAY = day(1994, 1, 1);
   private static final int LAST_DAY = day(1994, 12, 31);
   private static final double LEAST_DISCOUNT = 0.05;
@@ -29,20 +34,19 @@ public final class Query {
   private final double[] discount;
   private final double[] price;
 
-  Query(int rows) {
-    SplittableRandom random = new SplittableRandom(6);
-    shipped = random.ints(rows, day(1992, 1, 2), day(1998, 12, 2)).toArray();
-    quantity = random.ints(rows, 1, 51).toArray();
-    discount = random.ints(rows, 0, 11).mapToDouble(percent -> percent / 100.0).toArray();
-    price =
-        Arrays.stream(quantity)
-            .mapToDouble(n -> n * random.nextInt(90_000, 210_000) / 100.0)
-            .toArray();
+  Query(LineItems items) {
+    shipped = items.shipped;
+    quantity = items.quantity;
+    discount = items.discount;
+    price = items.price;
   }
 
   public static void main(String[] args) {
-    if (!new Query(6_000_000).compare(31, System.out)) {
-      throw new AssertionError("the view and the loop disagree");
+    LineItems items = new LineItems(6_000_000);
+    System.out.println(Tilefold.describe());
+    if (!new PricingSummary(items).compare(RUNS, System.out)
+        || !new Query(items).compare(RUNS, System.out)) {
+      throw new AssertionError("tilefold and the loop disagree");
     }
   }
 
@@ -58,7 +62,6 @@ public final class Query {
 
   /** Prints both results and their times, and returns whether the two agree. */
   boolean compare(int runs, PrintStream out) {
-    out.println(Tilefold.describe());
     out.printf(Locale.ROOT, "%nTPC-H query 6 on %,d rows, with the median time%n%n", price.length);
     double ours = show("tilefold", () -> Reduce.whole(Op.SUM, revenue()).doubleValue(), runs, out);
     double theirs = show("Java loop", this::loop, runs, out);
@@ -94,19 +97,23 @@ public final class Query {
   }
 
   private static double show(String name, DoubleSupplier query, int runs, PrintStream out) {
-    double result = 0;
-    long[] nanos = new long[runs];
-    for (int run = 0; run < runs; run++) {
-      long start = System.nanoTime();
-      result = query.getAsDouble();
-      nanos[run] = System.nanoTime() - start;
-    }
-    Arrays.sort(nanos);
-    out.printf(Locale.ROOT, "%-10s %,22.6f %7.1f ms%n", name, result, nanos[runs / 2] / 1e6);
+    double result = query.getAsDouble();
+    double millis = medianMillis(query::getAsDouble, runs);
+    out.printf(Locale.ROOT, "%-10s %,22.6f %7.1f ms%n", name, result, millis);
     return result;
   }
 
-  private static int day(int year, int month, int day) {
-    return (int) LocalDate.of(year, month, day).toEpochDay();
+  static double medianMillis(Supplier<?> query, int runs) {
+    long[] nanos = new long[runs];
+    // Kept, so that the compiler can't drop the work.
+    Object[] results = new Object[runs];
+    for (int run = 0; run < runs; run++) {
+      long start = System.nanoTime();
+      results[run] = query.get();
+      nanos[run] = System.nanoTime() - start;
+    }
+    Reference.reachabilityFence(results);
+    Arrays.sort(nanos);
+    return nanos[runs / 2] / 1e6;
   }
 }

@@ -120,6 +120,18 @@ final class Layout {
     return new Layout(offset, lengths, steps);
   }
 
+  /** Returns this layout with a new axis of length 1, whose index is {@code axis}. */
+  Layout withAxisAt(int axis) {
+    int[] lengths = new int[shape.length + 1];
+    int[] steps = new int[lengths.length];
+    lengths[axis] = 1;
+    for (int old = 0; old < shape.length; old++) {
+      lengths[old < axis ? old : old + 1] = shape[old];
+      steps[old < axis ? old : old + 1] = strides[old];
+    }
+    return new Layout(offset, lengths, steps);
+  }
+
   /** Merges the first {@code rowAxes} axes and the rest into one each, if the strides allow it. */
   @Nullable Layout asMatrix(int rowAxes) {
     Layout rows = part(0, rowAxes).flattened();

@@ -62,6 +62,8 @@ class TensorOperation extends AbstractOperation {
   static final TensorOperation MAX = unnamed("maxAlong", 1);
   static final TensorOperation LOG_SUM_EXP = unnamed("logSumExp", 1);
   static final TensorOperation DOT = unnamed("dotProduct", 2);
+  static final TensorOperation MAT_MUL = unnamed("matrixProduct", 2);
+  static final TensorOperation GELU = unnamed("exactGelu", 1);
   static final TensorOperation SOFTMAX = unnamed("softmax", 1);
   static final TensorOperation LOG_SOFTMAX = unnamed("logSoftmax", 1);
 

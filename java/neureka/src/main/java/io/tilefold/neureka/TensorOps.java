@@ -6,7 +6,7 @@ import io.tilefold.Op;
 import neureka.Tensor;
 
 /**
- * Reductions, scans, norms, losses and row operations for Neureka tensors. Gradients flow to every
+ * Reductions, scans, products, norms, losses and row operations for Neureka tensors. Gradients flow to every
  * tensor argument.
  *
  * <p>Each reads a slice, a transposed or a virtual tensor in place, changes no argument, and
@@ -140,6 +140,28 @@ public final class TensorOps {
   public static <V> Tensor<V> dot(Tensor<V> a, Tensor<V> b) {
     return TensorOperation.DOT.apply(
         Statistic.dot(), requireNonNull(a, "a"), requireNonNull(b, "b"));
+  }
+
+  /**
+   * Multiplies matrices of the shapes (…, m, k) and (…, k, n), as NumPy's {@code matmul} does:
+   * leading axes broadcast, and a tensor of one axis is a row or a column that the result drops. Two
+   * of those give the shape {@code [1]}.
+   *
+   * <p>Each item has the bits of {@link #dot} of its row and column, whatever else is in the batch.
+   *
+   * @throws IllegalArgumentException if the shapes don't fit
+   */
+  public static <V> Tensor<V> matMul(Tensor<V> a, Tensor<V> b) {
+    return TensorOperation.MAT_MUL.apply(
+        new MatrixProduct(), requireNonNull(a, "a"), requireNonNull(b, "b"));
+  }
+
+  /**
+   * Returns x·Φ(x) for each item, where Φ is the standard normal distribution function. This is no
+   * approximation with {@code tanh} or a sigmoid. It refuses the integer types.
+   */
+  public static <V> Tensor<V> gelu(Tensor<V> t) {
+    return TensorOperation.GELU.apply(new Gelu(), requireNonNull(t, "t"));
   }
 
   /** Returns the exponentials, divided by their sum along an axis, without overflow. */

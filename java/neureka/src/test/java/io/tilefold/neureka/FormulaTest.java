@@ -152,6 +152,84 @@ class FormulaTest {
         itemsOf(TensorOps.gather(t, index)));
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void multipliesMatricesInEveryLayout(Kind kind) {
+    Random random = new Random(kind.name().hashCode());
+    for (int round = 0; round < 4; round++) {
+      checkProducts(Tensors.random(Float.class, kind, random), random);
+      checkProducts(Tensors.random(Double.class, kind, random), random);
+    }
+  }
+
+  private static <V extends Number> void checkProducts(Tensor<V> t, Random random) {
+    List<Object> before = Tensors.stateOf(t);
+    int last = t.rank() - 1;
+    int depth = Math.max(0, last - 1);
+    Tensor<V> right = Tensors.dense(t.itemType(), random, t.shape(last), 3);
+    Tensor<V> left = Tensors.dense(t.itemType(), random, t.shape(depth));
+    List<double[]> rows = groups(t, last);
+    List<double[]> columns = groups(right, 0);
+    double[] products =
+        rows.stream().flatMapToDouble(r -> columns.stream().mapToDouble(c -> dot(r, c))).toArray();
+    double error = t.itemType() == Float.class ? 0.2 : 1e-9;
+    assertArrayEquals(products, doublesOf(TensorOps.matMul(t, right)), error);
+    assertArrayEquals(
+        groups(t, depth).stream().mapToDouble(column -> dot(doublesOf(left), column)).toArray(),
+        doublesOf(TensorOps.matMul(left, t)),
+        error);
+    assertEquals(
+        itemsOf(TensorOps.matMul(Tensors.denseCopy(t), right)), itemsOf(TensorOps.matMul(t, right)));
+    assertEquals(before, Tensors.stateOf(t));
+  }
+
+  private static double dot(double[] a, double[] b) {
+    return IntStream.range(0, a.length).mapToDouble(i -> a[i] * b[i]).sum();
+  }
+
+  @Test
+  void eachProductInABatchHasTheBitsOfDot() {
+    Random random = new Random(2);
+    Tensor<Float> a = Tensors.dense(Float.class, random, 2, 1, 3, 300);
+    Tensor<Float> b = Tensors.dense(Float.class, random, 4, 300, 5);
+    List<double[]> rows = groups(a, 3);
+    List<double[]> columns = groups(b, 1);
+    Tensor<Float> product = TensorOps.matMul(a, b);
+    assertEquals(Shape.of(2, 4, 3, 5), product.shape());
+    for (int i = 0; i < product.size(); i++) {
+      Tensor<Float> row = floats(rows.get(i / 60 * 3 + i / 5 % 3));
+      Tensor<Float> column = floats(columns.get(i / 15 % 4 * 5 + i % 5));
+      assertEquals(TensorOps.dot(row, column).item(), product.item(i));
+    }
+  }
+
+  private static Tensor<Float> floats(double[] values) {
+    List<Float> items = stream(values).mapToObj(value -> (float) value).toList();
+    return Tensors.of(Float.class, new int[] {values.length}, items);
+  }
+
+  @Test
+  void aProductDropsTheAxisOfAVector() {
+    Tensor<Double> stack = TensorOps.broadcast(matrix, 4, 2, 3);
+    assertEquals(Shape.of(4, 2), TensorOps.matMul(stack, three).shape());
+    assertEquals(Shape.of(4, 3), TensorOps.matMul(Tensor.of(new double[2]), stack).shape());
+    assertEquals(Shape.of(1), TensorOps.matMul(three, three).shape());
+  }
+
+  @Test
+  void geluAndItsSlopeAreThoseOfTheNormalDistribution() {
+    double infinity = Double.POSITIVE_INFINITY;
+    Tensor<Double> x = Tensor.of(new double[] {-infinity, -1, 0, 2, infinity}).setRqsGradient(true);
+    assertArrayEquals(
+        new double[] {0, -0.15865525393145705, 0, 1.9544997361036416, infinity},
+        doublesOf(TensorOps.gelu(x).backward(1)),
+        1e-14);
+    assertArrayEquals(
+        new double[] {0, -0.08331547058768630, 0.5, 1.0852318010781969, 1},
+        doublesOf(x.gradient().orElseThrow()),
+        1e-14);
+  }
+
   @Test
   void crossEntropyIsTheMeanLossEvenOfHugeLogits() {
     Tensor<Float> logits = Tensor.of(Shape.of(2, 2), new float[] {9000, 9000, -9000, 9000});
@@ -181,6 +259,9 @@ class FormulaTest {
     Tensor<Long> longs = Tensor.of(new long[] {Long.MAX_VALUE - 1, 3});
     assertEquals(Long.MAX_VALUE - 1, TensorOps.max(longs).item());
     assertEquals(13, TensorOps.dot(longs, longs).item());
+    assertEquals(13, TensorOps.matMul(longs, longs).item());
+    Tensor<Byte> bytes = Tensor.of(new byte[] {100, 3});
+    assertEquals((byte) 10_009, TensorOps.matMul(bytes, bytes).item());
 
     BigDecimal tenth = new BigDecimal("0.1");
     Tensor<BigDecimal> objects =
@@ -188,6 +269,7 @@ class FormulaTest {
     assertEquals(List.of(tenth), itemsOf(TensorOps.gather(objects, new int[] {0})));
     assertEquals(tenth, itemsOf(TensorOps.broadcast(objects, 2, 2)).get(2));
     assertEquals(List.<Object>of(0.55), itemsOf(TensorOps.mean(objects)));
+    assertEquals(List.<Object>of(1.01), itemsOf(TensorOps.matMul(objects, objects)));
   }
 
   @Test
@@ -210,6 +292,8 @@ class FormulaTest {
             x -> TensorOps.max(x, 1),
             x -> TensorOps.logSumExp(x, 1),
             x -> TensorOps.dot(x, x),
+            x -> TensorOps.matMul(x, three),
+            x -> TensorOps.gelu(x),
             x -> TensorOps.softmax(x, 1),
             x -> TensorOps.logSoftmax(x, 1),
             x -> TensorOps.layerNorm(x, three, three, 1),
@@ -241,6 +325,12 @@ class FormulaTest {
     assertRefused(MISFIT, "twice", () -> TensorOps.variance(matrix, 0, -2));
     assertRefused(MISFIT, "b has the shape [3]", () -> TensorOps.dot(matrix, three));
     assertRefused(MISFIT, "b has the item type Float", () -> TensorOps.dot(doubles, floats));
+    assertRefused(MISFIT, "must be Float or Double", () -> TensorOps.gelu(ints));
+    assertRefused(MISFIT, "[2, 3] and b has the shape [2]", () -> TensorOps.matMul(matrix, two));
+    assertRefused(MISFIT, "b has the item type Float", () -> TensorOps.matMul(doubles, floats));
+    Tensor<Double> pair = TensorOps.broadcast(three, 2, 3, 3);
+    Tensor<Double> triple = TensorOps.broadcast(three, 3, 3, 3);
+    assertRefused(MISFIT, "leading axes", () -> TensorOps.matMul(pair, triple));
     assertRefused(MISFIT, "scale has the shape [2]", () -> TensorOps.rmsNorm(matrix, two, 1));
     assertRefused(MISFIT, "shift has", () -> TensorOps.layerNorm(matrix, three, matrix, 1));
     assertRefused(MISFIT, "epsilon", () -> TensorOps.rmsNorm(matrix, three, -1));

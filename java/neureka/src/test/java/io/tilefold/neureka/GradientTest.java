@@ -105,6 +105,8 @@ class GradientTest {
         named("logSoftmax along 1", x -> TensorOps.logSoftmax(x, -1)),
         named("layerNorm", x -> TensorOps.layerNorm(x, weights, weights, 0.01)),
         named("rmsNorm", x -> TensorOps.rmsNorm(x, weights, 0.01)),
+        named("gelu", x -> TensorOps.gelu(x.minus(0.5).times(3.0))),
+        named("matMul", x -> TensorOps.matMul(x, TensorOps.matMul(x.T(), x).div(8.0))),
         named("gather", x -> TensorOps.gather(x, new int[] {3, 0, 3, 1})),
         named("broadcast", x -> TensorOps.broadcast(TensorOps.max(x, 1), 4, 3)),
         named("dot", x -> TensorOps.dot(x, x).reshape(1, 1)),
@@ -142,6 +144,49 @@ class GradientTest {
         x -> {
           Tensor<Double> all = x.reshape(12);
           return TensorOps.layerNorm(all, all, all, 0.1);
+        });
+  }
+
+  /** The input takes each shape in turn, on either side of a constant or a trained factor. */
+  @Test
+  void reachesBothFactorsOfAProduct() {
+    int[][][] inputFirst = {
+      {{4, 3}, {3, 5}},
+      {{4, 3}, {3}},
+      {{12}, {12}},
+      {{12}, {2, 12, 3}},
+      {{4, 3}, {2, 5, 3, 2}},
+      {{2, 2, 3}, {3, 4}},
+      {{2, 2, 3}, {2, 3, 4}},
+      {{2, 1, 2, 3}, {5, 3, 4}},
+      {{1, 2, 3, 2}, {4, 1, 2, 1}}
+    };
+    int[][][] inputSecond = {
+      {{5, 4}, {4, 3}},
+      {{4}, {4, 3}},
+      {{12}, {12}},
+      {{2, 3, 12}, {12}},
+      {{2, 5, 2, 4}, {4, 3}},
+      {{4, 2}, {2, 2, 3}},
+      {{2}, {2, 2, 3}},
+      {{5, 4, 2}, {2, 1, 2, 3}},
+      {{4, 1, 1, 3}, {1, 2, 3, 2}}
+    };
+    Random random = new Random(9);
+    for (boolean trained : new boolean[] {false, true}) {
+      for (int[][] shapes : inputFirst) {
+        Tensor<Double> b = Tensors.dense(Double.class, random, shapes[1]).setRqsGradient(trained);
+        agreesWithFiniteDifferences(x -> TensorOps.matMul(x.reshape(shapes[0]), b));
+      }
+      for (int[][] shapes : inputSecond) {
+        Tensor<Double> a = Tensors.dense(Double.class, random, shapes[0]).setRqsGradient(trained);
+        agreesWithFiniteDifferences(x -> TensorOps.matMul(a, x.reshape(shapes[1])));
+      }
+    }
+    agreesWithFiniteDifferences(
+        x -> {
+          Tensor<Double> squares = x.reshape(3, 2, 2);
+          return TensorOps.matMul(squares, squares);
         });
   }
 

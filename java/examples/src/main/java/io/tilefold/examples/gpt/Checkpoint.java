@@ -42,8 +42,8 @@ final class Checkpoint {
     }
   }
 
-  Number setting(String name) {
-    return config.number(name);
+  Config config() {
+    return config;
   }
 
   long[] shape(String name) {

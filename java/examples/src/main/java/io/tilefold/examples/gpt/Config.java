@@ -4,6 +4,7 @@ import com.google.gson.Gson;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
+import io.tilefold.View;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -15,13 +16,14 @@ import java.util.stream.Stream;
 final class Config {
   static final String FILE = "config.json";
 
+  private static final String ACTIVATION = "activation_function";
+
   private final JsonObject settings;
 
   Config(Path folder) throws IOException {
     settings = Json.read(folder.resolve(FILE));
     require("model_type", "gpt2");
-    // All three name the approximation with tanh. Plain "gelu" is the exact one.
-    require("activation_function", "gelu_new", "gelu_fast", "gelu_pytorch_tanh");
+    require(ACTIVATION, "gelu_new", "gelu_fast", "gelu_pytorch_tanh", "gelu", "relu");
     require("scale_attn_weights", true);
     require("scale_attn_by_inverse_layer_idx", false);
     require("tie_word_embeddings", true);
@@ -34,6 +36,19 @@ final class Config {
       return value.getAsNumber();
     }
     throw new IllegalArgumentException(FILE + " has no number " + name + ": is this a GPT-2?");
+  }
+
+  /** Returns the activation of some values. Every GELU but "gelu" is the approximation with tanh. */
+  View activate(View x) {
+    return switch (settings.has(ACTIVATION) ? settings.get(ACTIVATION).getAsString() : "gelu_new") {
+      case "gelu" -> x.gelu();
+      case "relu" -> x.max(0);
+      default -> {
+        // (1 + tanh(u)) / 2 is sigmoid(2u), which takes fewer steps and doesn't cancel.
+        double slope = 2 * Math.sqrt(2 / Math.PI);
+        yield x.times(x).times(0.044715 * slope).plus(slope).times(x).sigmoid().times(x);
+      }
+    };
   }
 
   /** A setting that is left out has its default, which is the first of {@code implemented}. */

@@ -69,7 +69,7 @@ public final class Gpt {
     }
     Model model = new Model(checkpoint, given.length + NEW_TOKENS, place);
     float[] logits = new float[(int) checkpoint.shape("wte.weight")[0]];
-    Arrays.stream(given).forEach(model::read);
+    model.read(given);
     model.predict(logits);
 
     IntArrayList tokens = new IntArrayList();

@@ -1,18 +1,30 @@
 package io.tilefold.examples.gpt;
 
 import io.tilefold.Normalize;
-import io.tilefold.Op;
 import io.tilefold.Reduce;
 import io.tilefold.View;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
-/** GPT-2, one token at a time. It keeps the keys and values of the tokens so far. */
+/**
+ * GPT-2. It keeps the keys and values of the tokens so far.
+ *
+ * <p>The logits have the same bits however the tokens are cut into calls of {@link #read}. A row of
+ * a product or a norm doesn't depend on its batch. And the later tokens that attention masks come
+ * last in a row, where a softmax ignores them and their zeros change no sum.
+ */
 final class Model {
+  /** Queries attend in blocks of so many, each of which skips the keys that come after it. */
+  private static final int BLOCK = 64;
+
   private final Checkpoint checkpoint;
+  private final Config config;
   private final UnaryOperator<View> place;
   private final Map<String, View> placed = new HashMap<>();
+  private final View positions;
+  private final View tokens;
   private final int width;
   private final int heads;
   private final int capacity;
@@ -27,80 +39,83 @@ final class Model {
     this.checkpoint = checkpoint;
     this.capacity = capacity;
     this.place = place;
-    width = checkpoint.setting("n_embd").intValue();
-    heads = checkpoint.setting("n_head").intValue();
+    config = checkpoint.config();
+    width = config.number("n_embd").intValue();
+    heads = config.number("n_head").intValue();
+    positions = place.apply(View.of(IntStream.range(0, capacity).toArray()));
+    tokens = place.apply(View.of(new int[capacity]));
   }
 
-  /** Takes in the next token. */
-  void read(int token) {
-    View x = buffer("x", width);
-    View middle = buffer("middle", width);
-    row(weight("wte.weight"), token).plus(row(weight("wpe.weight"), length)).copyTo(x);
-    for (int index = 0; index < checkpoint.setting("n_layer").intValue(); index++) {
+  /** Takes in one or more tokens, in one pass. */
+  void read(int... next) {
+    int start = length;
+    length += next.length;
+    View.of(next).copyTo(tokens.range(start, length));
+    View x = buffer("x", capacity, width).range(start, length);
+    View words = weight("wte.weight").rows(tokens.range(start, length));
+    words.plus(weight("wpe.weight").range(start, length)).copyTo(x);
+    int layers = config.number("n_layer").intValue();
+    for (int index = 0; index < layers; index++) {
       String layer = "h." + index + ".";
-      View attended = attend(layer, linear(layer + "attn.c_attn", norm(layer + "ln_1", x)));
-      x.plus(linear(layer + "attn.c_proj", attended)).copyTo(middle);
-      View hidden = gelu(linear(layer + "mlp.c_fc", norm(layer + "ln_2", middle)));
-      middle.plus(linear(layer + "mlp.c_proj", hidden)).copyTo(x);
+      View cache = buffer(layer + "cache", capacity, 3 * width);
+      linear(layer + "attn.c_attn", norm(layer + "ln_1", x)).copyTo(cache.range(start, length));
+      if (index == layers - 1) {
+        // From here on, nothing reads the other tokens' rows.
+        start = length - 1;
+        x = x.range(next.length - 1, next.length);
+      }
+      x.plus(linear(layer + "attn.c_proj", attend(cache, start))).copyTo(x);
+      View inner = linear(layer + "mlp.c_fc", norm(layer + "ln_2", x));
+      View hidden = scratch("product", inner.shape());
+      config.activate(inner).copyTo(hidden); // In place, which halves the memory that it touches.
+      x.plus(linear(layer + "mlp.c_proj", hidden)).copyTo(x);
     }
-    length++;
   }
 
   /** Writes each token's score for coming next. */
   void predict(float[] logits) {
-    View scores = buffer("logits", logits.length);
-    sum(weight("wte.weight").times(norm("ln_f", buffer("x", width))), 1, scores);
+    View last = buffer("x", capacity, width).range(length - 1, length);
+    View scores = buffer("logits", logits.length, 1).reshape(-1);
+    Reduce.matMul(weight("wte.weight"), norm("ln_f", last).reshape(-1), scores);
     scores.copyTo(View.of(logits));
   }
 
   private View norm(String name, View x) {
-    View out = buffer("norm", width);
-    double epsilon = checkpoint.setting("layer_norm_epsilon").doubleValue();
+    View out = scratch("norm", x.shape());
+    double epsilon = config.number("layer_norm_epsilon").doubleValue();
     Normalize.layerNorm(x, weight(name + ".weight"), weight(name + ".bias"), epsilon, out);
     return out;
   }
 
-  /** GPT-2 stores a row of weights for each input. */
+  /** GPT-2 stores a row of weights for each input. Whoever reads the result adds the bias. */
   private View linear(String name, View x) {
     View bias = weight(name + ".bias");
-    View product = buffer("product", bias.size());
-    View out = buffer("linear", bias.size());
-    sum(weight(name + ".weight").times(x.reshape(-1, 1)), 0, product);
-    product.plus(bias).copyTo(out);
+    View product = scratch("product", x.shape()[0], bias.size());
+    Reduce.matMul(x, weight(name + ".weight"), product);
+    return product.plus(bias);
+  }
+
+  /** Attends for the tokens from {@code start} on. A row of the cache has a query, key and value. */
+  private View attend(View cache, int start) {
+    View queries = byHead(cache.range(1, 0, width));
+    View keys = byHead(cache.range(1, width, 2L * width)).permute(0, 2, 1);
+    View values = byHead(cache.range(1, 2L * width, 3L * width));
+    View out = scratch("attended", length - start, width);
+    View room = buffer("scores", BLOCK, (long) heads * capacity).reshape(-1);
+    for (int from = start; from < length; from += BLOCK) {
+      int to = Math.min(from + BLOCK, length);
+      View scores = room.range(0, (long) heads * (to - from) * to).reshape(heads, -1, to);
+      Reduce.matMul(queries.range(1, from, to), keys.range(2, 0, to), scores);
+      View isSeen = positions.range(0, to).atMost(positions.range(from, to).reshape(-1, 1));
+      Normalize.softmax(scores.times(Math.sqrt((double) heads / width)).where(isSeen), 2, scores);
+      Reduce.matMul(scores, values.range(1, 0, to), byHead(out.range(from - start, to - start)));
+    }
     return out;
   }
 
-  /** Takes this token's query, key and value, one after another. */
-  private View attend(String layer, View fresh) {
-    View query = fresh.range(0, width).reshape(heads, -1);
-    View keys = remember(layer + "keys", fresh.range(width, 2 * width));
-    View values = remember(layer + "values", fresh.range(2 * width, 3 * width));
-    View scores = buffer("scores", capacity, heads).range(0, length + 1);
-    View shares = buffer("shares", capacity, heads).range(0, length + 1);
-    View out = buffer("attended", width);
-    sum(keys.times(query), 2, scores);
-    Normalize.softmax(scores.dividedBy(Math.sqrt((double) width / heads)), 0, shares);
-    sum(values.times(shares.reshape(-1, heads, 1)), 0, out);
-    return out;
-  }
-
-  /** Adds a row to a cache, and returns all its rows so far. */
-  private View remember(String name, View row) {
-    View cache = buffer(name, capacity, width);
-    row.copyTo(row(cache, length));
-    return cache.range(0, length + 1).reshape(length + 1, heads, -1);
-  }
-
-  /** GELU is x · sigmoid(u), and a sigmoid is the second share in the softmax of 0 and u. */
-  private View gelu(View x) {
-    View pairs = buffer("pairs", 2, x.size());
-    View shares = buffer("sigmoid", 2, x.size());
-    View out = buffer("gelu", x.size());
-    View cubic = x.times(x).times(x).times(0.044715).plus(x);
-    cubic.times(2 * Math.sqrt(2 / Math.PI)).copyTo(row(pairs, 1));
-    Normalize.softmax(pairs, 0, shares);
-    x.times(row(shares, 1)).copyTo(out);
-    return out;
+  /** Cuts a matrix with a row for each token into one for each head. */
+  private View byHead(View rows) {
+    return rows.reshape(-1, heads, width / heads).permute(1, 0, 2);
   }
 
   private View weight(String name) {
@@ -108,21 +123,16 @@ final class Model {
         name, unused -> place.apply(checkpoint.elements(name)).reshape(checkpoint.shape(name)));
   }
 
-  /** Returns the same floats, at first zero, for each use of a name and length. */
-  private View buffer(String name, long length) {
-    return placed.computeIfAbsent(
-        name + length, unused -> place.apply(View.of(new float[Math.toIntExact(length)])));
+  /** Returns the first rows of a buffer that has one for each token. */
+  private View scratch(String name, long... shape) {
+    return buffer(name + shape[1], capacity, shape[1]).range(0, shape[0]);
   }
 
+  /** Returns the same floats for each use of a name. */
   private View buffer(String name, long rows, long columns) {
-    return buffer(name, rows * columns).reshape(rows, columns);
-  }
-
-  private static View row(View matrix, int index) {
-    return matrix.range(index, index + 1).reshape(-1);
-  }
-
-  private static void sum(View in, int axis, View out) {
-    Reduce.along(Op.SUM, in, new int[] {axis}, out);
+    return placed.computeIfAbsent(
+        name,
+        unused ->
+            place.apply(View.of(new float[Math.toIntExact(rows * columns)])).reshape(rows, columns));
   }
 }

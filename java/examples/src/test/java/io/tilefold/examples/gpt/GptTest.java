@@ -35,6 +35,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs a small model of random weights, beside the textbook's loops in doubles. */
 @Tag("once")
@@ -42,6 +44,7 @@ class GptTest {
   private static final int WIDTH = 12;
   private static final int HEADS = 3;
   private static final int VOCABULARY = 50_257;
+  private static final int POSITIONS = 300;
   private static final long HASH = 8_055_369_995_215_873_081L;
   private static final Map<String, Integer> TOKENS = tokens();
 
@@ -57,7 +60,7 @@ class GptTest {
   @BeforeEach
   void writeModel() throws IOException {
     add("wte.weight", VOCABULARY, WIDTH);
-    add("wpe.weight", 40, WIDTH);
+    add("wpe.weight", POSITIONS, WIDTH);
     addPair("ln_f", WIDTH);
     for (String layer : List.of("h.0.", "h.1.")) {
       addPair(layer + "ln_1", WIDTH);
@@ -92,6 +95,60 @@ class GptTest {
     assertTrue(Arrays.stream(found).distinct().count() > 3, Arrays.toString(found));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"gelu_new", "gelu_pytorch_tanh", "gelu", "relu"})
+  void hasTheLogitsOfPlainLoopsWithEachActivation(String activation) throws IOException {
+    config.put("activation_function", activation);
+    write("config.json", config);
+    int[] prompt = random.ints(70, 0, VOCABULARY).toArray();
+    List<List<double[]>> caches = List.of(new ArrayList<>(), new ArrayList<>());
+    double[] expected = {};
+    for (int token : prompt) {
+      expected = logits(token, caches);
+    }
+    float[] found = read(prompt, view -> view, prompt.length).get(prompt.length);
+    assertArrayEquals(expected, vector(VOCABULARY, i -> found[i]), 1e-4);
+  }
+
+  @Test
+  void aPromptHasTheSameLogitsHoweverItIsCut() throws IOException {
+    assertCutsChangeNoBit(view -> view);
+  }
+
+  @Test
+  void aPromptHasThoseLogitsOnAGpuHoweverItIsCut() throws IOException {
+    assumeFalse(Gpu.devices().isEmpty(), "there is no OpenCL device");
+    try (Gpu gpu = Gpu.open()) {
+      assertCutsChangeNoBit(view -> gpu.upload(view).view());
+    }
+  }
+
+  /** The prompt spans three tiles, and the cuts fall on their edges and beside them. */
+  private void assertCutsChangeNoBit(UnaryOperator<View> place) throws IOException {
+    int[] prompt = random.ints(POSITIONS, 0, VOCABULARY).toArray();
+    int[] single = IntStream.rangeClosed(1, POSITIONS).toArray();
+    Map<Integer, float[]> expected = read(prompt, view -> view, single);
+    int[][] cuts = {{POSITIONS}, {1, 3, 127, 128, 129, 256, POSITIONS}, {130, 257, 299}, single};
+    for (int[] ends : cuts) {
+      read(prompt, place, ends)
+          .forEach((end, found) -> assertArrayEquals(expected.get(end), found, end + " tokens"));
+    }
+  }
+
+  /** Reads a prompt in pieces, and returns the logits at the end of each. */
+  private Map<Integer, float[]> read(int[] prompt, UnaryOperator<View> place, int... ends)
+      throws IOException {
+    Model model = new Model(new Checkpoint(folder), prompt.length, place);
+    Map<Integer, float[]> logits = new HashMap<>();
+    int start = 0;
+    for (int end : ends) {
+      model.read(Arrays.copyOfRange(prompt, start, end));
+      model.predict(logits.computeIfAbsent(end, unused -> new float[VOCABULARY]));
+      start = end;
+    }
+    return logits;
+  }
+
   @Test
   void theLogitsHaveTheSameBitsOnEveryMachine() throws IOException {
     assertEquals(HASH, run(folder, "Hello world").hash());
@@ -109,8 +166,8 @@ class GptTest {
   @Test
   void saysWhatIsWrong() throws IOException {
     assertRefused(folder.resolve("missing"), "Hello", "hf download distilbert/distilgpt2");
-    assertRefused(folder, "", "0 tokens, but must have 1 to 8");
-    assertRefused(folder, "1 2 3 4 5 6 7 8 9", "9 tokens");
+    assertRefused(folder, "", "0 tokens, but must have 1 to 268");
+    assertRefused(folder, " 1".repeat(269), "269 tokens");
     Path other = Files.createDirectory(folder.resolve("other"));
     Files.writeString(other.resolve("config.json"), "{}");
     Files.writeString(other.resolve("model.safetensors"), "Entry not found");
@@ -122,7 +179,7 @@ class GptTest {
     Map<String, Object> others =
         Map.of(
             "model_type", "gpt_bigcode",
-            "activation_function", "gelu",
+            "activation_function", "silu",
             "scale_attn_weights", false,
             "scale_attn_by_inverse_layer_idx", true,
             "tie_word_embeddings", false,
@@ -246,7 +303,7 @@ class GptTest {
       double[] attended = linear(layer + "attn.c_proj", attend(caches.get(index)));
       Arrays.setAll(x, i -> x[i] + attended[i]);
       double[] hidden = linear(layer + "mlp.c_fc", norm(layer + "ln_2", x));
-      Arrays.setAll(hidden, i -> gelu(hidden[i]));
+      Arrays.setAll(hidden, i -> activate(hidden[i]));
       double[] change = linear(layer + "mlp.c_proj", hidden);
       Arrays.setAll(x, i -> x[i] + change[i]);
     }
@@ -285,8 +342,23 @@ class GptTest {
     return vector(WIDTH, i -> (x[i] - mean) / deviation * scale[i] + weight(name + ".bias")[i]);
   }
 
-  private static double gelu(double x) {
-    return x / 2 * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x)));
+  private double activate(double x) {
+    return switch ((String) config.getOrDefault("activation_function", "gelu_new")) {
+      case "relu" -> Math.max(x, 0);
+      case "gelu" -> x * normalDistribution(Math.max(-10, Math.min(x, 10)));
+      default -> x / 2 * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x)));
+    };
+  }
+
+  /** Φ(x) is 1/2 + φ(x) · (x + x³/3 + x⁵/(3·5) + …). */
+  private static double normalDistribution(double x) {
+    double series = 0;
+    double term = x;
+    for (int odd = 3; odd < 600; odd += 2) {
+      series += term;
+      term *= x * x / odd;
+    }
+    return 0.5 + series * Math.exp(-x * x / 2) / Math.sqrt(2 * Math.PI);
   }
 
   private static double[] vector(int length, IntToDoubleFunction element) {
