@@ -10,8 +10,8 @@ import neureka.Tensor;
 import neureka.optimization.Optimizer;
 
 /**
- * Trains one graph-convolution layer through {@code matMul}, {@code scatterAdd}, {@code filter} and {@code sum}:
- * {@code ./x gcn}.
+ * Trains one graph-convolution layer through {@code matMul}, {@code scatterAdd}, {@code filter} and
+ * {@code sum}: {@code ./x gcn}.
  *
  * <p>A random graph has two communities, and the task is to tell a node's from a few labelled
  * nodes. A node's own features are mostly noise. But most of its neighbours are in its community,

@@ -13,7 +13,8 @@ final class PricingSummary {
 
   private static final int LAST_DAY = LineItems.day(1998, 9, 2);
   private static final String HEADING = "    %11s %18s %18s %18s %9s %11s %9s %10s%n";
-  private static final String ROW = "%c %c %,11.0f %,18.2f %,18.2f %,18.2f %9.2f %,11.2f %9.4f %,10.0f%n";
+  private static final String ROW =
+      "%c %c %,11.0f %,18.2f %,18.2f %,18.2f %9.2f %,11.2f %9.4f %,10.0f%n";
 
   private final LineItems items;
 
@@ -55,20 +56,44 @@ final class PricingSummary {
   boolean compare(int runs, PrintStream out) {
     double[][] ours = fold();
     double[][] theirs = loop();
-    out.printf(Locale.ROOT, "%nTPC-H query 1 on %,d rows, with the median time%n%n", items.price.length);
-    out.printf(HEADING, "quantity", "price", "discounted", "taxed", "mean qty", "mean price", "mean disc", "items");
+    out.printf(
+        Locale.ROOT, "%nTPC-H query 1 on %,d rows, with the median time%n%n", items.price.length);
+    out.printf(
+        HEADING,
+        "quantity",
+        "price",
+        "discounted",
+        "taxed",
+        "mean qty",
+        "mean price",
+        "mean disc",
+        "items");
     boolean agree = true;
     for (int group = 0; group < GROUPS; group++) {
       double[] row = ours[group];
       for (int column = 0; column < row.length; column++) {
         // The loop rounds at every item. The means of a group with no items are NaN in both.
         double other = theirs[group][column];
-        agree &= Double.compare(row[column], other) == 0 || Math.abs(row[column] - other) <= 1e-9 * other;
+        agree &=
+            Double.compare(row[column], other) == 0
+                || Math.abs(row[column] - other) <= 1e-9 * other;
       }
       if (row[7] > 0) {
         char flag = LineItems.FLAGS.charAt(group / 2);
         char status = LineItems.STATUSES.charAt(group % 2);
-        out.printf(Locale.ROOT, ROW, flag, status, row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7]);
+        out.printf(
+            Locale.ROOT,
+            ROW,
+            flag,
+            status,
+            row[0],
+            row[1],
+            row[2],
+            row[3],
+            row[4],
+            row[5],
+            row[6],
+            row[7]);
       }
     }
     out.printf(Locale.ROOT, "%ntilefold  %7.1f ms%n", Query.medianMillis(this::fold, runs));

@@ -69,22 +69,29 @@ class ExamplesTest {
     assertTrue(summary.compare(1, out), printed.toString(UTF_8));
     assertEquals(
         List.of("A F", "N F", "N O", "R F"),
-        lines().stream().filter(line -> line.matches("\\w \\w .*")).map(line -> line.substring(0, 3)).toList());
+        lines().stream()
+            .filter(line -> line.matches("\\w \\w .*"))
+            .map(line -> line.substring(0, 3))
+            .toList());
 
     double[][] table = summary.fold();
     for (int group = 0; group < PricingSummary.GROUPS; group++) {
       BigDecimal[] sums = new BigDecimal[6];
       Arrays.fill(sums, BigDecimal.ZERO);
       for (int i = 0; i < items.price.length; i++) {
-        if (items.shipped[i] <= LineItems.day(1998, 9, 2) && items.flag[i] * 2 + items.status[i] == group) {
+        if (items.shipped[i] <= LineItems.day(1998, 9, 2)
+            && items.flag[i] * 2 + items.status[i] == group) {
           double net = items.price[i] * (1 - items.discount[i]);
-          double[] terms = {items.quantity[i], items.price[i], net, net * (1 + items.tax[i]), items.discount[i], 1};
+          double[] terms = {
+            items.quantity[i], items.price[i], net, net * (1 + items.tax[i]), items.discount[i], 1
+          };
           Arrays.setAll(sums, column -> sums[column].add(new BigDecimal(terms[column])));
         }
       }
       double[] expected = {
         sums[0].doubleValue(), sums[1].doubleValue(), sums[2].doubleValue(), sums[3].doubleValue(),
-        mean(sums[0], sums[5]), mean(sums[1], sums[5]), mean(sums[4], sums[5]), sums[5].doubleValue()
+        mean(sums[0], sums[5]), mean(sums[1], sums[5]), mean(sums[4], sums[5]),
+            sums[5].doubleValue()
       };
       assertArrayEquals(expected, table[group], "group " + group);
     }

@@ -63,7 +63,8 @@ final class MatrixProduct implements Formula {
     }
     int[] shape = matrices.layout.shape;
     int last = shape.length - 1;
-    int[] others = IntStream.range(0, last - 1).filter(i -> Arrays.binarySearch(axes, i) < 0).toArray();
+    int[] others =
+        IntStream.range(0, last - 1).filter(i -> Arrays.binarySearch(axes, i) < 0).toArray();
     Layout ordered = matrices.layout.permuted(joined(joined(others, axes), last - 1, last));
     int[] stack = Arrays.copyOf(ordered.shape, others.length);
     int rows = ordered.size() / Layout.sizeOf(stack) / shape[last];

@@ -6,8 +6,8 @@ import io.tilefold.Op;
 import neureka.Tensor;
 
 /**
- * Reductions, scans, products, norms, losses and row operations for Neureka tensors. Gradients flow to every
- * tensor argument.
+ * Reductions, scans, products, norms, losses and row operations for Neureka tensors. Gradients flow
+ * to every tensor argument.
  *
  * <p>Each reads a slice, a transposed or a virtual tensor in place, changes no argument, and
  * returns a new tensor. Sums follow the logical, row-major order of the elements, so the layout of
@@ -144,8 +144,8 @@ public final class TensorOps {
 
   /**
    * Multiplies matrices of the shapes (…, m, k) and (…, k, n), as NumPy's {@code matmul} does:
-   * leading axes broadcast, and a tensor of one axis is a row or a column that the result drops. Two
-   * of those give the shape {@code [1]}.
+   * leading axes broadcast, and a tensor of one axis is a row or a column that the result drops.
+   * Two of those give the shape {@code [1]}.
    *
    * <p>Each item has the bits of {@link #dot} of its row and column, whatever else is in the batch.
    *

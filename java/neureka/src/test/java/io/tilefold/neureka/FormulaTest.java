@@ -179,7 +179,8 @@ class FormulaTest {
         doublesOf(TensorOps.matMul(left, t)),
         error);
     assertEquals(
-        itemsOf(TensorOps.matMul(Tensors.denseCopy(t), right)), itemsOf(TensorOps.matMul(t, right)));
+        itemsOf(TensorOps.matMul(Tensors.denseCopy(t), right)),
+        itemsOf(TensorOps.matMul(t, right)));
     assertEquals(before, Tensors.stateOf(t));
   }
 

@@ -38,7 +38,9 @@ final class Config {
     throw new IllegalArgumentException(FILE + " has no number " + name + ": is this a GPT-2?");
   }
 
-  /** Returns the activation of some values. Every GELU but "gelu" is the approximation with tanh. */
+  /**
+   * Returns the activation of some values. Every GELU but "gelu" is the approximation with tanh.
+   */
   View activate(View x) {
     return switch (settings.has(ACTIVATION) ? settings.get(ACTIVATION).getAsString() : "gelu_new") {
       case "gelu" -> x.gelu();

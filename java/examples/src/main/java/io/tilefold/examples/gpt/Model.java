@@ -95,7 +95,9 @@ final class Model {
     return product.plus(bias);
   }
 
-  /** Attends for the tokens from {@code start} on. A row of the cache has a query, key and value. */
+  /**
+   * Attends for the tokens from {@code start} on. A row of the cache has a query, key and value.
+   */
   private View attend(View cache, int start) {
     View queries = byHead(cache.range(1, 0, width));
     View keys = byHead(cache.range(1, width, 2L * width)).permute(0, 2, 1);
@@ -133,6 +135,8 @@ final class Model {
     return placed.computeIfAbsent(
         name,
         unused ->
-            place.apply(View.of(new float[Math.toIntExact(rows * columns)])).reshape(rows, columns));
+            place
+                .apply(View.of(new float[Math.toIntExact(rows * columns)]))
+                .reshape(rows, columns));
   }
 }
