@@ -12,9 +12,6 @@ final class PricingSummary {
   static final int GROUPS = 6;
 
   private static final int LAST_DAY = LineItems.day(1998, 9, 2);
-  private static final String HEADING = "    %11s %18s %18s %18s %9s %11s %9s %10s%n";
-  private static final String ROW =
-      "%c %c %,11.0f %,18.2f %,18.2f %,18.2f %9.2f %,11.2f %9.4f %,10.0f%n";
 
   private final LineItems items;
 
@@ -58,16 +55,9 @@ final class PricingSummary {
     double[][] theirs = loop();
     out.printf(
         Locale.ROOT, "%nTPC-H query 1 on %,d rows, with the median time%n%n", items.price.length);
-    out.printf(
-        HEADING,
-        "quantity",
-        "price",
-        "discounted",
-        "taxed",
-        "mean qty",
-        "mean price",
-        "mean disc",
-        "items");
+    out.println(
+        "       quantity              price         discounted              taxed"
+            + "  mean qty  mean price mean disc      items");
     boolean agree = true;
     for (int group = 0; group < GROUPS; group++) {
       double[] row = ours[group];
@@ -81,19 +71,9 @@ final class PricingSummary {
       if (row[7] > 0) {
         char flag = LineItems.FLAGS.charAt(group / 2);
         char status = LineItems.STATUSES.charAt(group % 2);
-        out.printf(
-            Locale.ROOT,
-            ROW,
-            flag,
-            status,
-            row[0],
-            row[1],
-            row[2],
-            row[3],
-            row[4],
-            row[5],
-            row[6],
-            row[7]);
+        out.printf(Locale.ROOT, "%c %c %,11.0f", flag, status, row[0]);
+        out.printf(Locale.ROOT, " %,18.2f %,18.2f %,18.2f", row[1], row[2], row[3]);
+        out.printf(Locale.ROOT, " %9.2f %,11.2f %9.4f %,10.0f%n", row[4], row[5], row[6], row[7]);
       }
     }
     out.printf(Locale.ROOT, "%ntilefold  %7.1f ms%n", Query.medianMillis(this::fold, runs));
