@@ -57,7 +57,7 @@ final class Model {
     int layers = config.number("n_layer").intValue();
     for (int index = 0; index < layers; index++) {
       String layer = "h." + index + ".";
-      View cache = buffer(layer + "cache", capacity, 3 * width);
+      View cache = buffer(layer + "cache", capacity, 3L * width);
       linear(layer + "attn.c_attn", norm(layer + "ln_1", x)).copyTo(cache.range(start, length));
       if (index == layers - 1) {
         // From here on, nothing reads the other tokens' rows.
