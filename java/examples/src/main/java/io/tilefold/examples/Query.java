@@ -8,7 +8,6 @@ import io.tilefold.Reduce;
 import io.tilefold.Tilefold;
 import io.tilefold.View;
 import java.io.PrintStream;
-import java.lang.ref.Reference;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Locale;
@@ -28,6 +27,9 @@ public final class Query {
   private static final double LEAST_DISCOUNT = 0.05;
   private static final double MOST_DISCOUNT = 0.07;
   private static final int MOST_ITEMS = 23;
+
+  /** Written by each timed run, so that the compiler can't drop the work. */
+  static volatile Object lastResult = "";
 
   private final int[] shipped;
   private final int[] quantity;
@@ -105,14 +107,11 @@ public final class Query {
 
   static double medianMillis(Supplier<?> query, int runs) {
     long[] nanos = new long[runs];
-    // Kept, so that the compiler can't drop the work.
-    Object[] results = new Object[runs];
     for (int run = 0; run < runs; run++) {
       long start = System.nanoTime();
-      results[run] = query.get();
+      lastResult = query.get();
       nanos[run] = System.nanoTime() - start;
     }
-    Reference.reachabilityFence(results);
     Arrays.sort(nanos);
     return nanos[runs / 2] / 1e6;
   }
