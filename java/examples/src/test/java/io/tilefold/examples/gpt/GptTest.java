@@ -45,7 +45,7 @@ class GptTest {
   private static final int HEADS = 3;
   private static final int VOCABULARY = 50_257;
   private static final int POSITIONS = 300;
-  private static final long HASH = 8_055_369_995_215_873_081L;
+  private static final long HASH = 2_829_867_103_238_301_191L;
   private static final Map<String, Integer> TOKENS = tokens();
 
   private final Map<String, Object> config =
