@@ -153,9 +153,11 @@ public final class Case<I> {
     return python("PyTorch", statements);
   }
 
-  Case<I> polars(String statements) { return python("polars", statements); }
+  Case<I> polars(String statements) {
+    return python("polars", statements);
+  }
 
-/** The statements see the public fields of the inputs as variables. */
+  /** The statements see the public fields of the inputs as variables. */
   private Case<I> python(String library, String statements) {
     return add(library, Role.PEER, size, 1, n -> () -> inputs.apply(n), statements);
   }

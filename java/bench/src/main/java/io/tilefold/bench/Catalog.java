@@ -37,7 +37,13 @@ public final class Catalog {
     new TensorCases(catalog).addAll();
     DerivedCases.addTo(catalog);
     StatisticsCases.addTo(catalog);
-    GraphCases.addTo(catalog);FunctionCases.addTo(catalog); MatrixCases.addTo(catalog); KeyCases.addTo(catalog); OrderCases.addTo(catalog); WindowCases.addTo(catalog); DeploymentCases.addTo(catalog);
+    GraphCases.addTo(catalog);
+    FunctionCases.addTo(catalog);
+    MatrixCases.addTo(catalog);
+    KeyCases.addTo(catalog);
+    OrderCases.addTo(catalog);
+    WindowCases.addTo(catalog);
+    DeploymentCases.addTo(catalog);
     return catalog.cases;
   }
 

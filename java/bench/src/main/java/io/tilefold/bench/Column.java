@@ -2,7 +2,9 @@ package io.tilefold.bench;
 
 import io.tilefold.View;
 
-/** The inputs and outputs of a case on one column of doubles. A Python peer gets the public fields. */
+/**
+ * The inputs and outputs of a case on one column of doubles. A Python peer gets the public fields.
+ */
 public final class Column {
   public final double[] x;
   public int[] keys = {};

@@ -1,9 +1,9 @@
 package io.tilefold.bench;
 
-import io.tilefold.Op;
-import io.tilefold.View;
-import io.tilefold.Stat;
 import io.tilefold.GroupBy;
+import io.tilefold.Op;
+import io.tilefold.Stat;
+import io.tilefold.View;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -13,7 +13,8 @@ import java.util.stream.IntStream;
 /** The cases of {@link GroupBy}. Their loops round at each step. */
 final class KeyCases {
   static final int ROWS = 10_000_000;
-  private static final String FRAME = "f = polars.DataFrame({'k': keys, 'x': x}); c = polars.col('x'); ";
+  private static final String FRAME =
+      "f = polars.DataFrame({'k': keys, 'x': x}); c = polars.col('x'); ";
 
   private KeyCases() {}
 
@@ -24,33 +25,59 @@ final class KeyCases {
           .polars(FRAME + "f.group_by('k').agg(c.sum(), polars.len()).sort('k')['x']");
     }
     deviations(catalog, 100);
-    catalog.add("TPC-H query 1, # rows", ROWS, Items::new).ours(Items::grouped).loop(Items::loop)
-        .polars("f = polars.DataFrame(dict(k=flag, s=status, d=day, q=quantity, p=price, r=discount, t=tax)).lazy(); "
-            + "c = polars.col; net = c('p') * (1 - c('r')); "
-            + "f.filter(c('d') <= 2400).group_by('k', 's').agg(c('q').sum(), c('p').sum(), n=net.sum(), "
-            + "g=(net * (1 + c('t'))).sum(), a=c('q').mean(), b=c('p').mean(), r=c('r').mean(), l=polars.len())"
-            + ".sort('k', 's').collect()['g']");
+    catalog
+        .add("TPC-H query 1, # rows", ROWS, Items::new)
+        .ours(Items::grouped)
+        .loop(Items::loop)
+        .polars(
+            "f = polars.DataFrame(dict(k=flag, s=status, d=day, q=quantity, p=price, r=discount,"
+                + " t=tax)).lazy(); c = polars.col; net = c('p') * (1 - c('r')); f.filter(c('d') <="
+                + " 2400).group_by('k', 's').agg(c('q').sum(), c('p').sum(), n=net.sum(), g=(net *"
+                + " (1 + c('t'))).sum(), a=c('q').mean(), b=c('p').mean(), r=c('r').mean(),"
+                + " l=polars.len()).sort('k', 's').collect()['g']");
     catalog.table("more-keys");
     deviations(catalog, 100_000);
     for (int groups : List.of(1, 1_000_000, ROWS)) {
       sums(catalog, Catalog.count(groups) + " groups", ROWS, n -> new Column(n).keyed(groups));
     }
     sums(catalog, "100 groups", 10 * ROWS, n -> new Column(n).keyed(100));
-    sums(catalog, "skewed keys", ROWS, n -> new Column(n).keyed(Inputs.powerLawTargets(n, 100_000), 100_000));
-    sums(catalog, "sorted keys", ROWS, n -> new Column(n).keyed(IntStream.range(0, n).map(i -> i / 100).toArray(), n / 100 + 1));
+    sums(
+        catalog,
+        "skewed keys",
+        ROWS,
+        n -> new Column(n).keyed(Inputs.powerLawTargets(n, 100_000), 100_000));
+    sums(
+        catalog,
+        "sorted keys",
+        ROWS,
+        n -> new Column(n).keyed(IntStream.range(0, n).map(i -> i / 100).toArray(), n / 100 + 1));
     sums(catalog, "outliers", ROWS, n -> withOutliers(new Column(n).keyed(100)));
     sums(catalog, "600 exponents", ROWS, n -> new Column(Inputs.doubles(n, 600)).keyed(100));
-    catalog.add("sum and count by key, #, half absent", ROWS, n -> new Column(n).keyed(100))
+    catalog
+        .add("sum and count by key, #, half absent", ROWS, n -> new Column(n).keyed(100))
         .ours(c -> sumAndCount(c, c.view.where(c.view.lessThan(0.5))));
   }
 
-  private static Case<Column> sums(Catalog catalog, String name, int size, IntFunction<Column> inputs) {
-    return catalog.add("sum and count by key, #, " + name, size, inputs).ours(c -> sumAndCount(c, c.view)).loop(KeyCases::sumLoop);
+  private static Case<Column> sums(
+      Catalog catalog, String name, int size, IntFunction<Column> inputs) {
+    return catalog
+        .add("sum and count by key, #, " + name, size, inputs)
+        .ours(c -> sumAndCount(c, c.view))
+        .loop(KeyCases::sumLoop);
   }
 
   private static void deviations(Catalog catalog, int groups) {
-    catalog.add("deviation by key, #, " + Catalog.count(groups) + " groups", ROWS, n -> new Column(n).keyed(groups))
-        .ours(c -> GroupBy.of(View.of(c.keys), c.groups).fold(Stat.DEVIATION, c.view, View.of(c.out)).run(), c -> c.out)
+    catalog
+        .add(
+            "deviation by key, #, " + Catalog.count(groups) + " groups",
+            ROWS,
+            n -> new Column(n).keyed(groups))
+        .ours(
+            c ->
+                GroupBy.of(View.of(c.keys), c.groups)
+                    .fold(Stat.DEVIATION, c.view, View.of(c.out))
+                    .run(),
+            c -> c.out)
         .loop(KeyCases::deviationLoop)
         .polars(FRAME + "f.group_by('k').agg(c.std(0)).sort('k')['x']");
   }
@@ -63,7 +90,10 @@ final class KeyCases {
   }
 
   private static double[] sumAndCount(Column c, View values) {
-    GroupBy.of(View.of(c.keys), c.groups).fold(Op.SUM, values, View.of(c.out)).fold(Stat.COUNT, values, View.of(c.counts)).run();
+    GroupBy.of(View.of(c.keys), c.groups)
+        .fold(Op.SUM, values, View.of(c.out))
+        .fold(Stat.COUNT, values, View.of(c.counts))
+        .run();
     return c.out;
   }
 
@@ -115,7 +145,8 @@ final class KeyCases {
 
     double[] grouped() {
       View net = View.of(price).times(View.of(discount).negate().plus(1));
-      GroupBy.of(View.of(flag).times(2).plus(View.of(status)).where(View.of(day).atMost(LAST_DAY)), 6)
+      GroupBy.of(
+              View.of(flag).times(2).plus(View.of(status)).where(View.of(day).atMost(LAST_DAY)), 6)
           .fold(Op.SUM, View.of(quantity), View.of(totals[0]))
           .fold(Op.SUM, View.of(price), View.of(totals[1]))
           .fold(Op.SUM, net, View.of(totals[2]))

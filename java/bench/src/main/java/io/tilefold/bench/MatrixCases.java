@@ -1,14 +1,14 @@
 package io.tilefold.bench;
 
+import io.tilefold.Metric;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
 import io.tilefold.View;
-import io.tilefold.Metric;
+import io.tilefold.bench.Contender.Role;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
-import io.tilefold.bench.Contender.Role;
 
 /** The cases of products of matrices and of distances. */
 final class MatrixCases {
@@ -28,11 +28,23 @@ final class MatrixCases {
     product(catalog, "32 × 384 × 200,000", new Shape(1, 32, DEPTH, DATABASE), "b");
     product(catalog, "1 × 384 × 200,000", new Shape(1, 1, DEPTH, DATABASE), "b");
     catalog.table("queries");
-    query(catalog, "squared distances", q -> Reduce.distances(Metric.SQUARED_EUCLIDEAN, q.query, q.floats, q.scores));
+    query(
+        catalog,
+        "squared distances",
+        q -> Reduce.distances(Metric.SQUARED_EUCLIDEAN, q.query, q.floats, q.scores));
     query(catalog, "products with halves", q -> Reduce.matMul(q.halves, q.query, q.scores));
-    query(catalog, "products of bytes", q -> Reduce.matMul(q.bytes, q.bytes.range(0, 1).reshape(DEPTH), View.of(q.counts)));
-    catalog.add("`HAMMING`, # × 384 bits", DATABASE, Codes::new).ours(Codes::distances).loop(Codes::loop);
-    catalog.add("dot, # bytes", DEPTH, Inputs::bytes).ours(a -> Reduce.dot(a, a)).loop(a -> dot(a, a));
+    query(
+        catalog,
+        "products of bytes",
+        q -> Reduce.matMul(q.bytes, q.bytes.range(0, 1).reshape(DEPTH), View.of(q.counts)));
+    catalog
+        .add("`HAMMING`, # × 384 bits", DATABASE, Codes::new)
+        .ours(Codes::distances)
+        .loop(Codes::loop);
+    catalog
+        .add("dot, # bytes", DEPTH, Inputs::bytes)
+        .ours(a -> Reduce.dot(a, a))
+        .loop(a -> dot(a, a));
     catalog.table("more-matrices");
     for (String transposed : List.of("a", "b")) {
       product(catalog, "512 × 384 × 1,536", new Shape(1, 512, 384, 1536), transposed);
@@ -49,18 +61,30 @@ final class MatrixCases {
     product(catalog, "2^17 of 3 × 3 × 3", new Shape(1 << 17, 3, 3, 3), "");
     product(catalog, "8 × 8 × 8", new Shape(1, 8, 8, 8), "");
     catalog
-        .add("attention × V along an axis, 12 of 256 × 256 × 64", 1 << 20, n -> new Floats(new Shape(12, 256, 256, 64).within(n), ""))
+        .add(
+            "attention × V along an axis, 12 of 256 × 256 × 64",
+            1 << 20,
+            n -> new Floats(new Shape(12, 256, 256, 64).within(n), ""))
         .ours(Floats::alongAnAxis)
         .also("`matMul`", Role.OURS, Floats::product);
   }
 
   private static void product(Catalog catalog, String name, Shape shape, String transposed) {
-    Case<Floats> work = catalog.add(title(name, transposed), 1 << 20, n -> new Floats(shape.within(n), transposed)).ours(Floats::product);
+    Case<Floats> work =
+        catalog
+            .add(title(name, transposed), 1 << 20, n -> new Floats(shape.within(n), transposed))
+            .ours(Floats::product);
     peers(work.loop(Floats::loop), transposed);
   }
 
   private static void doubles(Catalog catalog, String name, Shape shape, String transposed) {
-    Case<Doubles> work = catalog.add(title(name, transposed) + ", double", 1 << 20, n -> new Doubles(shape.within(n), transposed)).ours(Doubles::product);
+    Case<Doubles> work =
+        catalog
+            .add(
+                title(name, transposed) + ", double",
+                1 << 20,
+                n -> new Doubles(shape.within(n), transposed))
+            .ours(Doubles::product);
     peers(work.loop(Doubles::loop), transposed);
   }
 
@@ -71,7 +95,9 @@ final class MatrixCases {
   private static void peers(Case<?> work, String transposed) {
     String shaped =
         (transposed.equals("a") ? "a = a.reshape(-1, k, m).mT; " : "a = a.reshape(-1, m, k); ")
-            + (transposed.equals("b") ? "b = b.reshape(-1, n, k).mT; " : "b = b.reshape(-1, k, n); ")
+            + (transposed.equals("b")
+                ? "b = b.reshape(-1, n, k).mT; "
+                : "b = b.reshape(-1, k, n); ")
             + "out = out.reshape(-1, m, n); "
             + "a, b, out = (a[0], b[0], out[0]) if len(a) == 1 else (a, b, out); ";
     work.numpy(shaped + "np.matmul(a, b, out=out)").torch(shaped + "torch.matmul(a, b, out=out)");
@@ -96,7 +122,8 @@ final class MatrixCases {
     /** The tests ask for a small size. */
     Shape within(int size) {
       int most = size < 1 << 20 ? 40 : Integer.MAX_VALUE;
-      return new Shape(Math.min(batch, most), Math.min(m, most), Math.min(k, most), Math.min(n, most));
+      return new Shape(
+          Math.min(batch, most), Math.min(m, most), Math.min(k, most), Math.min(n, most));
     }
   }
 
@@ -261,7 +288,8 @@ final class MatrixCases {
     }
 
     int[] distances() {
-      Reduce.distances(Metric.HAMMING, View.of(query), View.of(codes).reshape(out.length, WORDS), View.of(out));
+      Reduce.distances(
+          Metric.HAMMING, View.of(query), View.of(codes).reshape(out.length, WORDS), View.of(out));
       return out;
     }
 

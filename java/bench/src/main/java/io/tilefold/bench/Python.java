@@ -63,10 +63,14 @@ public final class Python implements AutoCloseable {
 
   private static byte[] bigEndianBytes(Object array) {
     int length = Array.getLength(array);
-    ByteBuffer bytes = ByteBuffer.allocate(length * (array instanceof boolean[] ? 1 : array instanceof double[] ? 8 : 4));
+    ByteBuffer bytes =
+        ByteBuffer.allocate(
+            length * (array instanceof boolean[] ? 1 : array instanceof double[] ? 8 : 4));
     if (array instanceof float[] floats) {
       bytes.asFloatBuffer().put(floats);
-    } else if (array instanceof double[] doubles) { bytes.asDoubleBuffer().put(doubles); } else if (array instanceof int[] ints) {
+    } else if (array instanceof double[] doubles) {
+      bytes.asDoubleBuffer().put(doubles);
+    } else if (array instanceof int[] ints) {
       bytes.asIntBuffer().put(ints);
     } else {
       for (boolean flag : (boolean[]) array) {

@@ -86,7 +86,8 @@ public final class Compare implements Callable<Integer> {
       names = "--python",
       paramLabel = "FILE",
       defaultValue = "${env:PYTHON:-python3}",
-      description = "The Python that has NumPy, SciPy, PyTorch and polars. Default: $PYTHON, or python3.")
+      description =
+          "The Python that has NumPy, SciPy, PyTorch and polars. Default: $PYTHON, or python3.")
   private String pythonExecutable = "";
 
   @Option(
