@@ -96,7 +96,7 @@ public final class DerivedCalls {
   private void copyTo() {
     Recipe in = input(spec.type(), shape, true);
     Supplier<View> out =
-        output(
+        trial.output(
             spec.type() == Type.BOOLEAN && random.nextBoolean()
                 ? in.contents()
                 : widened(Op.SUM, in));
@@ -202,7 +202,7 @@ public final class DerivedCalls {
                 in.skipsNaN(),
                 (o, x) -> Oracle.scanSegments(o, mode, x, bounds, x.values));
     Dense result = new Dense(type, shape, scanned);
-    Supplier<View> out = output(rowsOf(result, bounds[0], bounds[bounds.length - 1]));
+    Supplier<View> out = trial.output(rowsOf(result, bounds[0], bounds[bounds.length - 1]));
     trial.runs(() -> Scan.segments(op, mode, in.view().get(), offsets.view().get(), out.get()));
   }
 
@@ -262,7 +262,7 @@ public final class DerivedCalls {
     Arrays.setAll(shape, axis -> axis == 0 ? shape[0] : Math.max(shape[axis], 1));
     Recipe[] streams = streams(spec.floating());
     Dense result = Oracle.dropInfinite(Oracle.concatenate(contents(streams)));
-    Supplier<View> out = output(Masked.of(result));
+    Supplier<View> out = trial.output(Masked.of(result));
     trial.returns((long) result.shape[0], () -> Compact.dropInfinite(views(streams), out.get()));
   }
 
@@ -429,7 +429,7 @@ public final class DerivedCalls {
 
   private Supplier<View> folded(Op op, Recipe in, int[] resultShape, Masked.Fold fold) {
     Type type = trial.outputType(op, in.contents().type());
-    return output(
+    return trial.output(
         Masked.of(new Dense(type, resultShape, in.contents().fold(op, type, in.skipsNaN(), fold))));
   }
 
@@ -443,7 +443,7 @@ public final class DerivedCalls {
   private Supplier<View> withRoom(Dense result) {
     int[] longer = result.shapeWithRows(result.shape[0] + random.nextInt(3));
     Dense all = new Dense(result.type, longer, Arrays.copyOf(result.values, Dense.size(longer)));
-    return output(rowsOf(all, 0, result.shape[0]));
+    return trial.output(rowsOf(all, 0, result.shape[0]));
   }
 
   private static Masked rowsOf(Dense all, long from, long to) {
@@ -452,24 +452,5 @@ public final class DerivedCalls {
         Dense.generate(
             Type.BOOLEAN, all.values.length, i -> i / width >= from && i / width < to ? 1 : 0);
     return new Masked(all, written.reshape(all.shape));
-  }
-
-  /**
-   * Returns an output that must get the result's present elements, and keep its others. Floats
-   * sometimes go into halves, unless there is a NaN, whose bits are open.
-   */
-  private Supplier<View> output(Masked result) {
-    boolean fitsHalves =
-        result.type() == Type.FLOAT
-            && Arrays.stream(result.orElse(0).values)
-                .noneMatch(v -> Double.isNaN(Type.FLOAT.toDouble(v)));
-    Half half =
-        fitsHalves && random.nextInt(4) == 0 ? trial.note(Draw.one(random, Half.values())) : null;
-    Dense stored = half == null ? result.values() : half.encode(result.values());
-    Argument out = trial.output(stored.type, stored.shape);
-    long[] expected = out.contents.values.clone();
-    Arrays.setAll(expected, i -> result.has(i) ? stored.values[i] : expected[i]);
-    out.expect(expected);
-    return () -> half == null ? out.view() : half.on(out.view());
   }
 }

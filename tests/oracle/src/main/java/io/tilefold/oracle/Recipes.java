@@ -418,7 +418,7 @@ final class Recipes {
     return where(operands[0], operands[1]);
   }
 
-  private static Recipe where(Recipe x, Recipe mask) {
+  static Recipe where(Recipe x, Recipe mask) {
     return x.then(
         x.contents.where(mask.contents),
         view -> view.where(mask.view.get()),

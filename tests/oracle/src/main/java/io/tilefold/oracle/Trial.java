@@ -107,12 +107,20 @@ public final class Trial {
   }
 
   private void run() {
+    explained(
+        () -> {
+          Object result = call.get();
+          if (!Objects.deepEquals(result, expectedResult)) {
+            throw new AssertionError(difference(result));
+          }
+          regions.forEach(Region::check);
+        });
+  }
+
+  /** Adds the trial's choices to whatever the step throws. */
+  void explained(Runnable step) {
     try {
-      Object result = call.get();
-      if (!Objects.deepEquals(result, expectedResult)) {
-        throw new AssertionError(difference(result));
-      }
-      regions.forEach(Region::check);
+      step.run();
     } catch (AssertionError | RuntimeException e) {
       throw new AssertionError(e + "\n  in " + description, e);
     }
@@ -174,6 +182,31 @@ public final class Trial {
     int size = Dense.size(shape);
     int[] form = size > 0 && random.nextInt(6) == 0 ? new int[] {size} : shape;
     return shapedOutput(type, form);
+  }
+
+  /**
+   * Returns an output that must get the result's present elements, and keep its others. Floats
+   * sometimes go into halves, unless there is a NaN, whose bits are open.
+   */
+  Supplier<View> output(Masked result) {
+    boolean fitsHalves =
+        result.type() == Type.FLOAT
+            && Arrays.stream(result.orElse(0).values)
+                .noneMatch(v -> Double.isNaN(Type.FLOAT.toDouble(v)));
+    Half half =
+        fitsHalves && random.nextInt(4) == 0 ? note(Draw.one(random, Half.values())) : null;
+    Dense stored = half == null ? result.values() : half.encode(result.values());
+    Argument out = output(stored.type, stored.shape);
+    long[] expected = out.contents.values.clone();
+    Arrays.setAll(expected, i -> result.has(i) ? stored.values[i] : expected[i]);
+    out.expect(expected);
+    return () -> half == null ? out.view() : half.on(out.view());
+  }
+
+  /** Returns an output that shares memory with nothing. */
+  Argument separateOutput(Type type, int[] form) {
+    Placement placement = Placement.random(random, form, false);
+    return add(region(type, placement, false), placement, true);
   }
 
   Argument shapedOutput(Type type, int[] form) {
