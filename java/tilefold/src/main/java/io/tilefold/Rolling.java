@@ -1,6 +1,7 @@
 package io.tilefold;
 
 import io.tilefold.bridge.Bridge;
+import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
 
 /**
@@ -35,10 +36,12 @@ public final class Rolling {
   }
 
   private static void roll(int aggregate, View in, int axis, int width, View out) {
+    Operand source = View.input(in, "in");
+    Operand target = View.output(out, "out");
     if (width < 1) {
       throw new IllegalArgumentException("width = " + width + " must be 1 or more");
     }
     long numbers = (long) axis << 32 | aggregate;
-    Bridge.call(Routine.ROLLING, numbers, width, View.input(in, "in"), View.output(out, "out"));
+    Bridge.call(Routine.ROLLING, numbers, width, source, target);
   }
 }

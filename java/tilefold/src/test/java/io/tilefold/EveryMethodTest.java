@@ -33,6 +33,9 @@ class EveryMethodTest {
             Stats.class,
             Normalize.class,
             Scan.class,
+            Rolling.class,
+            Sort.class,
+            GroupBy.class,
             Scatter.class,
             ScatterPlan.class,
             Compact.class)
@@ -125,7 +128,8 @@ class EveryMethodTest {
         Arrays.stream(method.getParameters()).map(EveryMethodTest::sample).toArray();
     arguments[position] = argument;
     try (ScatterPlan plan = ScatterPlan.of(new int[0], new int[0], 0, 0)) {
-      Object receiver = method.getDeclaringClass() == View.class ? sample(View.class) : plan;
+      Class<?> facade = method.getDeclaringClass();
+      Object receiver = facade == View.class || facade == GroupBy.class ? sample(facade) : plan;
       return assertThrows(InvocationTargetException.class, () -> method.invoke(receiver, arguments))
           .getCause();
     }
@@ -148,6 +152,9 @@ class EveryMethodTest {
     }
     if (type == View.class) {
       return View.of(new int[0]);
+    }
+    if (type == GroupBy.class) {
+      return GroupBy.of(View.of(new int[0]), 0);
     }
     if (type == ByteOrder.class) {
       return BIG_ENDIAN;

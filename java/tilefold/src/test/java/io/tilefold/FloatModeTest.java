@@ -7,6 +7,7 @@ import io.tilefold.testing.ForkedJvm;
 import io.tilefold.testing.Subprocess;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -62,6 +63,8 @@ class FloatModeTest {
       float[] crumbs = new float[1 << 22];
       Arrays.fill(crumbs, 0x1p-60f);
       crumbs[0] = 1;
+      // The values of each mode are compared with those of a last round in the default one.
+      List<float[]> algorithms = new ArrayList<>();
       int usual = javaArithmetic();
       for (int mode : args[1].chars().map(digit -> digit - '0').toArray()) {
         setMode(mode);
@@ -80,6 +83,8 @@ class FloatModeTest {
           Scan.inclusive(Arrays.copyOf(crumbs, 4), new float[4]),
           scatterFour(tinies)
         };
+        algorithms.add(algorithms(tinies));
+        algorithms.add(algorithms(crumbs));
         assertEquals(changed, javaArithmetic(), "the caller's mode");
         setMode(0);
         if (mode != 0) {
@@ -90,6 +95,37 @@ class FloatModeTest {
         Fixtures.assertSameBits(
             new float[] {all, all, all, all, 1, tiny, four, 1, four, four, 1, four}, found);
       }
+      float[][] expected = {algorithms(tinies), algorithms(crumbs)};
+      for (int i = 0; i < algorithms.size(); i++) {
+        Fixtures.assertSameBits(expected[i % 2], algorithms.get(i));
+      }
+    }
+
+    /** Returns the results of calls that are long enough for the workers. */
+    private static float[] algorithms(float[] values) {
+      int length = 1 << 16;
+      View in = View.of(values).range(0, length);
+      View rows = in.reshape(64, -1);
+      View zeros = View.of(new byte[length]);
+      View pair = View.of(new float[] {0, tiny});
+      float[] all = new float[6 * length];
+      View out = View.of(all).reshape(6, length);
+      View few = View.of(all).range(0, length);
+      Reduce.matMul(rows, rows.plus(1).transpose(), few.range(0, 4096));
+      Reduce.distances(Metric.SQUARED_EUCLIDEAN, rows, rows.negate(), few.range(4096, 8192));
+      GroupBy.of(zeros, 1)
+          .fold(Op.MEAN, in, few.range(8192, 8193))
+          .fold(Stat.DEVIATION, in, few.range(8193, 8194))
+          .run();
+      Stats.quantiles(new double[] {0.3, 0.99999}, in, new int[] {0}, few.range(8194, 8196));
+      int[] places = new int[length];
+      Sort.search(Sort.Side.LEFT, pair, in, View.of(places));
+      View.of(places).as(float.class).copyTo(out.range(1, 2).reshape(-1));
+      Sort.along(Sort.Order.ASCENDING, in, 0, out.range(2, 3).reshape(-1));
+      Rolling.along(Op.MEAN, in, 0, 3, out.range(3, 4).reshape(-1));
+      Rolling.along(Stat.DEVIATION, in, 0, 3, out.range(4, 5).reshape(-1));
+      Scan.linear(Scan.Mode.INCLUSIVE, rows.plus(1), rows, 1, out.range(5, 6).reshape(-1));
+      return all;
     }
 
     private static float scatterFour(float[] values) {

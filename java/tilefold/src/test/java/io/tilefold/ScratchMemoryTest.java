@@ -1,6 +1,7 @@
 package io.tilefold;
 
 import static io.tilefold.Fixtures.ints;
+import static io.tilefold.Fixtures.longs;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.tilefold.testing.ForkedJvm;
@@ -95,6 +96,21 @@ class ScratchMemoryTest {
     calls.put(
         "a segment of a gather",
         () -> Reduce.segments(Op.SUM, matrix.rows(spread), View.of(ints(0, 20)), vector));
+    View eightRows = View.of(new float[8 * WIDTH]);
+    View first = matrix.range(1, 0, 8);
+    View flat = matrix.reshape(-1);
+    View bins = View.of(new int[2]);
+    calls.put("matMul", () -> Reduce.matMul(product, vector, perRow));
+    calls.put("deep matMul", () -> Reduce.matMul(first.abs().transpose(), matrix, eightRows));
+    calls.put("distances", () -> Reduce.distances(Metric.SQUARED_EUCLIDEAN, vector, product, perRow));
+    GroupBy bySign = GroupBy.of(flat.lessThan(0), 2);
+    calls.put("GroupBy", bySign.fold(Stat.VARIANCE, flat.abs(), vector.range(0, 2))::run);
+    calls.put("histogram", () -> Stats.histogram(masked, View.of(ints(0, 1, 5)), bins));
+    calls.put("sort in place", () -> Sort.along(Sort.Order.ASCENDING, matrix, 1, matrix));
+    calls.put("quantiles", () -> Stats.quantiles(new double[] {0.5}, product, ints(1), perRow));
+    calls.put("top", () -> Reduce.top(Op.MAX, flat.abs(), View.of(longs(0, flat.size())), bins));
+    calls.put("window in place", () -> Rolling.along(Op.MEAN, flat, 0, 100, flat));
+    calls.put("linear in place", () -> Scan.linear(Scan.Mode.INCLUSIVE, vector, matrix, 0, matrix));
     return calls;
   }
 

@@ -10,9 +10,13 @@ import static org.apache.spark.sql.functions.sum;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.tilefold.GroupBy;
+import io.tilefold.Op;
+import io.tilefold.View;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -34,6 +38,24 @@ class SameBitsTest extends OnSpark {
     }
     sparkSums.add(assertExact(Ledger.rows(spark, 3).orderBy(expr("hash(id)")).repartition(5)));
     assertTrue(sparkSums.size() > 1, "Spark's own sum should vary, but was " + sparkSums);
+  }
+
+  @Test
+  @Tag("once")
+  void groupByHasTheBitsOfTheSparkFunctions() {
+    View keys = View.of(LongStream.range(0, Ledger.ROWS).map(id -> id % Ledger.GROUPS).toArray());
+    View amounts = View.of(LongStream.range(0, Ledger.ROWS).mapToDouble(Ledger::amount).toArray());
+    double[] sums = new double[Ledger.GROUPS];
+    double[] means = new double[Ledger.GROUPS];
+    GroupBy.of(keys, Ledger.GROUPS)
+        .fold(Op.SUM, amounts, View.of(sums))
+        .fold(Op.MEAN, amounts, View.of(means))
+        .run();
+    Dataset<Row> groups =
+        Ledger.rows(spark, 3).groupBy("account").agg(exactSum(col("x")), exactAvg(col("x")));
+    assertEquals(
+        collect(groups.orderBy("account").drop("account")),
+        IntStream.range(0, Ledger.GROUPS).mapToObj(g -> row(sums[g], means[g])).toList());
   }
 
   @Test

@@ -79,7 +79,7 @@ public final class Draw {
                 : type == Type.BYTE ? (byte) random.nextInt(1, 256) : 1);
   }
 
-  static int[] permutation(RandomGenerator random, int length) {
+  public static int[] permutation(RandomGenerator random, int length) {
     int[] order = new int[length];
     for (int i = 0; i < length; i++) {
       int other = random.nextInt(i + 1);

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,6 +23,29 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The Java samples of the manual compile, run, and give the values that they show. */
 class DocSamplesTest {
+  /** The names that the tables of from-python.md use. */
+  private static final String OPERANDS =
+      """
+      class Rows {
+        View x, y, index, mask, offsets, counts, order, edges, out;
+        View[] xs;
+        float[] a, b, values;
+        double[] q;
+        int[] ids, pre, post, starts, shape, strides;
+        boolean[] fired;
+        float value;
+        int i, j, n, start;
+        java.nio.ByteBuffer bytes;
+      """;
+
+  /** The statistical, searching and sorting functions of the Python array API. */
+  private static final String ARRAY_API =
+      "cumulative_prod cumulative_sum max mean min prod std sum var"
+          + " argmax argmin count_nonzero nonzero searchsorted where argsort sort";
+
+  /** Code that is not the text of a link. */
+  private static final Pattern CODE = Pattern.compile("\\[`[^`]*`]|`([^`]*)`");
+
   @TempDir Path folder;
 
   static List<Path> pages() throws IOException {
@@ -42,6 +66,27 @@ class DocSamplesTest {
   @MethodSource("pages")
   void samplesRun(Path page) throws Exception {
     run(Files.readAllLines(page));
+  }
+
+  @Test
+  void translationsFromPythonCompile() throws IOException {
+    StringBuilder calls = new StringBuilder();
+    StringBuilder translated = new StringBuilder();
+    for (String line : Files.readAllLines(Published.ROOT.resolve("docs/from-python.md"))) {
+      if (line.startsWith("|")) {
+        String[] cells = line.split("\\|", -1);
+        translated.append(cells[1]);
+        CODE.matcher(cells[cells.length - 2])
+            .results()
+            .filter(code -> code.group(1) != null)
+            .forEach(code -> calls.append(code.group(1)).append(";\n"));
+      }
+    }
+    assertTrue(calls.indexOf("Reduce.sum(a)") >= 0, "no call was found");
+    compile("import io.tilefold.*; import java.nio.*;" + OPERANDS + "void all() {" + calls + "}}");
+    for (String function : ARRAY_API.split(" ", -1)) {
+      assertTrue(translated.indexOf("." + function + "(") >= 0, function + " has no row");
+    }
   }
 
   @Test

@@ -4,10 +4,15 @@ import static io.tilefold.stress.Crowd.require;
 
 import io.tilefold.Compact;
 import io.tilefold.ExactSum;
+import io.tilefold.GroupBy;
+import io.tilefold.Normalize;
 import io.tilefold.Reduce;
+import io.tilefold.Rolling;
 import io.tilefold.Scan;
 import io.tilefold.Scatter;
 import io.tilefold.ScatterPlan;
+import io.tilefold.Sort;
+import io.tilefold.Stats;
 import io.tilefold.View;
 import io.tilefold.oracle.Dense;
 import io.tilefold.oracle.Draw;
@@ -38,11 +43,17 @@ final class BadArguments {
           NullPointerException.class,
           IndexOutOfBoundsException.class,
           IllegalArgumentException.class,
+          ArithmeticException.class,
           ReadOnlyBufferException.class);
 
   private static final List<Method> METHODS =
       Stream.of(
               Reduce.class,
+              Stats.class,
+              Normalize.class,
+              GroupBy.class,
+              Sort.class,
+              Rolling.class,
               Scan.class,
               Scatter.class,
               ScatterPlan.class,
@@ -89,13 +100,15 @@ final class BadArguments {
     Object[] arguments = Arrays.stream(method.getParameterTypes()).map(this::argument).toArray();
     int[] edges = new int[usualLength];
     try (ScatterPlan plan = ScatterPlan.of(edges, edges, usualLength, usualLength)) {
-      method.invoke(
-          method.getDeclaringClass() == ExactSum.class ? new ExactSum() : plan, arguments);
+      if (method.invoke(receiver(method, plan), arguments) instanceof GroupBy folds) {
+        folds.run();
+      }
       RETURNED.increment();
-    } catch (InvocationTargetException e) {
+    } catch (InvocationTargetException | RuntimeException e) {
+      Throwable thrown = e instanceof InvocationTargetException ? e.getCause() : e;
       String call = method + " with " + Arrays.deepToString(arguments);
-      if (!DOCUMENTED.contains(e.getCause().getClass())) {
-        throw new AssertionError(call, e.getCause());
+      if (!DOCUMENTED.contains(thrown.getClass())) {
+        throw new AssertionError(call, thrown);
       }
       require(
           unchanged.stream().allMatch(BooleanSupplier::getAsBoolean), call + " wrote and threw");
@@ -103,6 +116,13 @@ final class BadArguments {
     } catch (IllegalAccessException e) {
       throw new LinkageError(method.toString(), e);
     }
+  }
+
+  private Object receiver(Method method, ScatterPlan plan) {
+    if (method.getDeclaringClass() == GroupBy.class) {
+      return GroupBy.of(View.of((int[]) array(Type.INT)), usualLength);
+    }
+    return method.getDeclaringClass() == ExactSum.class ? new ExactSum() : plan;
   }
 
   private Object argument(Class<?> parameter) {

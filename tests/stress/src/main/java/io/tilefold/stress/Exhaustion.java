@@ -3,11 +3,14 @@ package io.tilefold.stress;
 import static io.tilefold.stress.Crowd.require;
 
 import io.tilefold.Compact;
+import io.tilefold.GroupBy;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
+import io.tilefold.Rolling;
 import io.tilefold.Scan;
 import io.tilefold.Scatter;
 import io.tilefold.ScatterPlan;
+import io.tilefold.Sort;
 import io.tilefold.Tilefold;
 import io.tilefold.View;
 import java.io.IOException;
@@ -88,6 +91,11 @@ final class Exhaustion {
     check(() -> Scatter.into(Op.SUM, target, ids, target), i -> 2 * UNTOUCHED);
     check(() -> Compact.interleave(new View[] {ids}, reversed), i -> LENGTH - 1 - i);
     check(() -> usePlan(ids, target), i -> i);
+    check(() -> Sort.along(Sort.Order.DESCENDING, ids, 0, target), i -> LENGTH - 1 - i);
+    check(() -> Sort.arg(Sort.Order.ASCENDING, ids, 0, target), i -> i);
+    check(() -> Sort.search(Sort.Side.RIGHT, ids, ids, target), i -> i + 1);
+    check(GroupBy.of(ids, LENGTH).fold(Op.SUM, ids, target)::run, i -> i);
+    check(() -> Rolling.along(Op.MAX, ids, 0, LENGTH / 2, target), i -> i);
     require(Reduce.max(in) == LENGTH - 1, "the library stopped working");
   }
 

@@ -7,6 +7,7 @@ import io.tilefold.Reduce;
 import io.tilefold.Scatter;
 import io.tilefold.ScatterPlan;
 import io.tilefold.View;
+import io.tilefold.oracle.Algorithm;
 import io.tilefold.oracle.Operation;
 import io.tilefold.oracle.Spec;
 import io.tilefold.oracle.Trial;
@@ -43,6 +44,11 @@ final class Leaks {
     for (Operation operation : Operation.values()) {
       for (int i = 0; i < 10; i++) {
         trials.add(operation.trial(Spec.random(random, i == 0 ? 700 : 9, 3)));
+      }
+    }
+    for (Algorithm algorithm : Algorithm.values()) {
+      for (int i = 0; i < 5; i++) {
+        trials.add(algorithm.trial(Spec.random(random, i == 0 ? 700 : 9, 3)));
       }
     }
   }

@@ -6,6 +6,7 @@ import io.tilefold.Op;
 import io.tilefold.Reduce;
 import io.tilefold.Scan;
 import io.tilefold.ScatterPlan;
+import io.tilefold.Sort;
 import io.tilefold.View;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -26,7 +27,11 @@ final class LongCalls {
     /** Builds a plan of 2^25 random edges, and uses it. */
     PLAN,
     /** Sums a direct buffer, broadcast to 2^33 elements, into an array. */
-    BROADCAST
+    BROADCAST,
+    /** Multiplies two square matrices of 4,096 rows. */
+    MAT_MUL,
+    /** Of 2^25 random ints. */
+    SORT
   }
 
   private final LongAccumulator longestStall = new LongAccumulator(Math::max, 0);
@@ -60,6 +65,8 @@ final class LongCalls {
       case SCAN -> scan(new float[1 << 28]);
       case PLAN -> plan(1 << 25, 1 << 22);
       case BROADCAST -> broadcast(1 << 21, 1 << 12);
+      case MAT_MUL -> matMul(1 << 12);
+      case SORT -> sort(1 << 25);
     };
   }
 
@@ -84,6 +91,24 @@ final class LongCalls {
         plan.into(Op.PRODUCT, values, View.of(out));
       }
       require(Reduce.max(out) == 0, "the scatter was wrong");
+    };
+  }
+
+  private static Runnable matMul(int side) {
+    View ones = View.of(new float[side * side]).plus(1).reshape(side, side);
+    float[] out = new float[side * side];
+    return () -> {
+      Reduce.matMul(ones, ones, View.of(out));
+      require(Reduce.min(out) == side, "the product was wrong");
+    };
+  }
+
+  private static Runnable sort(int length) {
+    int[] values = new SplittableRandom(1).ints(length).toArray();
+    int[] out = new int[length];
+    return () -> {
+      Sort.along(Sort.Order.ASCENDING, View.of(values), 0, View.of(out));
+      require(out[0] == Reduce.min(values), "the sort was wrong");
     };
   }
 

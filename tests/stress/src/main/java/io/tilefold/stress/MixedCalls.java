@@ -7,6 +7,7 @@ import io.tilefold.Op;
 import io.tilefold.Reduce;
 import io.tilefold.ScatterPlan;
 import io.tilefold.View;
+import io.tilefold.oracle.Algorithm;
 import io.tilefold.oracle.Draw;
 import io.tilefold.oracle.Operation;
 import io.tilefold.oracle.Spec;
@@ -36,16 +37,19 @@ final class MixedCalls {
 
   private void step(RandomGenerator random) {
     Operation[] operations = Operation.values();
-    int next = turn.getAndIncrement() % (operations.length + 2);
+    Algorithm[] algorithms = Algorithm.values();
+    int trials = operations.length + algorithms.length;
+    int next = turn.getAndIncrement() % (trials + 2);
     int size = random.nextInt(8) == 0 ? random.nextInt(70_000, 150_000) : Draw.upTo(random, 5000);
     Runnable call;
-    if (next < operations.length) {
+    if (next < trials) {
       int columns = random.nextBoolean() ? 1 : Draw.upTo(random, size);
       int[] shape = size > 5000 ? new int[] {size / columns, columns} : Draw.shape(random, size);
-      Trial trial = operations[next].trial(Spec.random(random, shape));
+      Spec spec = Spec.random(random, shape);
+      Trial trial = next < operations.length ? operations[next].trial(spec) : algorithms[next - operations.length].trial(spec);
       call = trial::verify;
     } else {
-      call = next == operations.length ? sharedPlan(random) : exactSum(random, size);
+      call = next == trials ? sharedPlan(random) : exactSum(random, size);
     }
     for (int i = 0; i < REPEATS; i++) {
       call.run();

@@ -3,11 +3,16 @@ package io.tilefold.stress;
 import static io.tilefold.stress.Crowd.require;
 
 import io.tilefold.Compact;
+import io.tilefold.GroupBy;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
+import io.tilefold.Rolling;
 import io.tilefold.Scan;
 import io.tilefold.Scatter;
 import io.tilefold.ScatterPlan;
+import io.tilefold.Sort;
+import io.tilefold.Stat;
+import io.tilefold.Stats;
 import io.tilefold.View;
 import io.tilefold.oracle.Draw;
 import java.lang.invoke.VarHandle;
@@ -67,6 +72,12 @@ final class Races {
           out -> Scatter.sum(values, index, index, ROWS / 2),
           out -> Scatter.count(index, ROWS / 2),
           out -> Scatter.events(fired, offsets, index, values, new float[ROWS / 2]),
+          out -> GroupBy.of(View.of(index), ROWS / 2).fold(Stat.VARIANCE, chosen(), upperHalf(out)).run(),
+          out -> Sort.along(Sort.Order.DESCENDING, chosen(), 0, out),
+          out -> Stats.quantiles(new double[] {0.5}, chosen(), View.of(offsets), out.range(ROWS - SEGMENTS, ROWS)),
+          out -> Stats.histogram(View.of(index), View.of(offsets), View.of(new int[SEGMENTS])),
+          out -> Reduce.top(Op.MAX, chosen(), View.of(offsets), View.of(new int[3 * SEGMENTS])),
+          out -> Rolling.along(Op.MEAN, chosen().rows(View.of(index)), 0, 9, out),
           out -> useOnce(ScatterPlan.of(index, index, ROWS, ROWS), out),
           out -> require(Reduce.argMax(values) < ROWS && Reduce.argMin(values) >= 0, "no index"));
 
@@ -131,6 +142,10 @@ final class Races {
     for (int row = from; row < from + 500; row++) {
       choose(row, row % 2 == 0);
     }
+  }
+
+  private View chosen() {
+    return View.of(values).where(View.of(keep));
   }
 
   private void choose(int row, boolean chosen) {
