@@ -41,7 +41,7 @@ class OrderTest {
     SAWTOOTH,
     RARE_OUTLIERS;
 
-    double[] values() {
+    double[] draw() {
       Random random = new Random(1);
       return IntStream.range(0, LENGTH).mapToDouble(i -> value(random, i)).toArray();
     }
@@ -64,7 +64,7 @@ class OrderTest {
   @ParameterizedTest
   @EnumSource
   void sortsAsTheJdkDoes(Pattern pattern) {
-    double[] values = pattern.values();
+    double[] values = pattern.draw();
     double[] sorted = values.clone();
     Arrays.sort(sorted);
     Configurations.bySeed(
@@ -88,8 +88,8 @@ class OrderTest {
   @ParameterizedTest
   @EnumSource
   void quantilesAreTheTrueValuesRoundedOnce(Pattern pattern) {
-    double[] sorted = Arrays.stream(pattern.values()).filter(Double::isFinite).sorted().toArray();
-    View values = View.of(pattern.values()).skipNaN();
+    double[] sorted = Arrays.stream(pattern.draw()).filter(Double::isFinite).sorted().toArray();
+    View values = View.of(pattern.draw()).skipNaN();
     for (double[] q : List.of(doubles(0.99999, 1e-5, 0.50001), new Random(2).doubles(60).toArray())) {
       double[] expected = Arrays.stream(q).map(level -> quantile(sorted, level)).toArray();
       Configurations.bySeed(q.length, () -> assertArrayEquals(expected, quantiles(values, q)));
@@ -98,7 +98,7 @@ class OrderTest {
 
   @Test
   void inputThatChangesMeanwhileSpoilsOnlyTheOutput() throws InterruptedException {
-    double[] values = Pattern.SAWTOOTH.values();
+    double[] values = Pattern.SAWTOOTH.draw();
     AtomicBoolean isOver = new AtomicBoolean();
     Thread writer =
         new Thread(

@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 /** Trials of {@link GroupBy}. */
 final class Groups {
   /** A result of null stands for a total that doesn't fit its output. */
+  @SuppressWarnings("ArrayRecordComponent") // Folds are never compared.
   private record Fold(Aggregate aggregate, Recipe values, Type type, long[] result) {}
 
   private final Operands operands;
