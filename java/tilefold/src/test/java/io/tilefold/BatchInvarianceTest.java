@@ -53,7 +53,7 @@ class BatchInvarianceTest {
 
   /** As above, the hashes must never change. */
   @ParameterizedTest
-  @CsvSource({"float, 130, 5, 0", "float, 20, 300, 0", "double, 70, 37, 0", "double, 5, 9001, 0"})
+  @CsvSource({"float, 130, 5, -1600563654", "float, 20, 300, 1035914074", "double, 70, 37, -1530509663", "double, 5, 9001, 1948364991"})
   void productsOrderAndWindowsHaveTheSameBitsEverywhere(Class<?> type, int count, int length, int golden) {
     View rows = stored(type, values(count, length)).reshape(count, length);
     View transposed = stored(type, read(rows.transpose())).reshape(length, count).transpose();

@@ -197,10 +197,15 @@ class OrderTest {
     View vast = View.of(doubles(3)).strided(0, longs(1L << 35), longs(0));
     View offsets = View.of(longs(5, 7));
     double[] median = new double[1];
-    Stats.quantiles(doubles(0.5), vast, offsets, View.of(median));
-    assertEquals(3, median[0]);
     long[] best = new long[3];
-    Reduce.top(Op.MAX, vast, offsets, View.of(best));
+    // JUnit would end the whole run on an OutOfMemoryError.
+    try {
+      Reduce.top(Op.MAX, vast, offsets, View.of(best));
+      Stats.quantiles(doubles(0.5), vast, offsets, View.of(median));
+    } catch (OutOfMemoryError e) {
+      throw new AssertionError(e);
+    }
+    assertEquals(3, median[0]);
     assertArrayEquals(longs(5, 6, -1), best);
   }
 
