@@ -1,6 +1,6 @@
 /**
- * Sums, scans, products of matrices, folds by key, sorting, windows, scatter-add and stream compaction that give the same bits on any thread count and
- * CPU.
+ * Sums, scans, products of matrices, folds by key, sorting, windows, scatter-add and stream
+ * compaction that give the same bits on any thread count and CPU.
  *
  * <p>On JDK 24 and later, run with {@code --enable-native-access=io.tilefold}.
  */

@@ -9,7 +9,8 @@ import io.tilefold.bridge.Routine;
 import java.util.Arrays;
 
 /**
- * Several folds of rows by one key, in one pass, with results that don't depend on the order of the rows. Immutable: nothing is computed before {@link #run}.
+ * Several folds of rows by one key, in one pass, with results that don't depend on the order of the
+ * rows. Immutable: nothing is computed before {@link #run}.
  *
  * <pre>{@code
  * GroupBy.of(store.where(day.atMost(last)), stores)
@@ -18,7 +19,10 @@ import java.util.Arrays;
  *     .run();
  * }</pre>
  *
- * <p>A sum or a mean is the true value, rounded once, under {@link ExactSum}'s rules for NaN and infinities. Variances have the accuracy of {@link Stats}. A row whose key or value is absent is left out. A group with nothing present has the count and the sum 0. Its mean, variance and extremes are NaN, but for the identity in an integer output.
+ * <p>A sum or a mean is the true value, rounded once, under {@link ExactSum}'s rules for NaN and
+ * infinities. Variances have the accuracy of {@link Stats}. A row whose key or value is absent is
+ * left out. A group with nothing present has the count and the sum 0. Its mean, variance and
+ * extremes are NaN, but for the identity in an integer output.
  *
  * <p>See the <a href="package-summary.html#rules">rules for views</a>.
  */
@@ -65,7 +69,8 @@ public final class GroupBy {
   }
 
   /**
-   * As {@link #fold(Op, View, View)}, for the count, a variance or a deviation. The latter read the rows a second time.
+   * As {@link #fold(Op, View, View)}, for the count, a variance or a deviation. The latter read the
+   * rows a second time.
    *
    * @param out with an element for each group, of a type as for {@link Stats#along}
    */

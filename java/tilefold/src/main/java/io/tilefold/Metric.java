@@ -9,11 +9,15 @@ import static java.util.Objects.requireNonNull;
  */
 public enum Metric {
   /**
-   * The {@linkplain Reduce#dot(float[], float[]) dot product} of the rows' difference with itself, in the output's type. It is never negative.
+   * The {@linkplain Reduce#dot(float[], float[]) dot product} of the rows' difference with itself,
+   * in the output's type. It is never negative.
    */
   SQUARED_EUCLIDEAN,
 
-  /** The number of bits in which two stored rows of one integer type differ, as an {@code int} or a {@code long}. */
+  /**
+   * The number of bits in which two stored rows of one integer type differ, as an {@code int} or a
+   * {@code long}.
+   */
   HAMMING;
 
   /** Returns the number by which the native library knows {@code metric}. */

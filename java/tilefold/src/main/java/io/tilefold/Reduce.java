@@ -14,7 +14,8 @@ import io.tilefold.small.Dots;
 import io.tilefold.small.Folds;
 
 /**
- * Sums, products, minima, maxima and means: of an array, along axes, or by segment. Products of matrices too.
+ * Sums, products, minima, maxima and means: of an array, along axes, or by segment. Products of
+ * matrices too.
  *
  * <p>Sums and products are taken in <b>tile order</b>, which fixes their bits. No values give the
  * identity, and one value gives itself, untouched. More are cut into consecutive tiles of 128. Each
@@ -487,12 +488,14 @@ public final class Reduce {
   }
 
   /**
-   * Finds the positions of the {@code k} least or greatest elements of each segment, as {@link #top(Op, View, int, View)} orders them.
+   * Finds the positions of the {@code k} least or greatest elements of each segment, as {@link
+   * #top(Op, View, int, View)} orders them.
    *
    * @param op {@link Op#MIN} or {@link Op#MAX}
    * @param in of one axis
    * @param offsets one more than there are segments, never decreasing
-   * @param out of {@code int} or {@code long}, with a row of {@code k} for each segment. It gets positions in {@code in}, and -1 where a segment has no more
+   * @param out of {@code int} or {@code long}, with a row of {@code k} for each segment. It gets
+   *     positions in {@code in}, and -1 where a segment has no more
    */
   public static void top(Op op, View in, View offsets, View out) {
     Operand source = View.input(in, "in");
@@ -501,9 +504,12 @@ public final class Reduce {
   }
 
   /**
-   * Multiplies matrices of the shapes (…, m, k) and (…, k, n), as NumPy's {@code matmul} does: leading axes broadcast, and an operand of one axis is a row or a column that the result drops.
+   * Multiplies matrices of the shapes (…, m, k) and (…, k, n), as NumPy's {@code matmul} does:
+   * leading axes broadcast, and an operand of one axis is a row or a column that the result drops.
    *
-   * <p>Both operands are converted to the output's type. Each result then has the bits of {@link #dot(float[], float[]) dot} of its row and column, whatever else is in the batch. Integers wrap in the output's type.
+   * <p>Both operands are converted to the output's type. Each result then has the bits of {@link
+   * #dot(float[], float[]) dot} of its row and column, whatever else is in the batch. Integers wrap
+   * in the output's type.
    *
    * <pre>{@code
    * Reduce.matMul(x.reshape(m, k), weights.reshape(n, k).transpose(), View.of(y));
@@ -513,11 +519,13 @@ public final class Reduce {
    * @throws IllegalArgumentException if the shapes don't fit, or an element may be absent
    */
   public static void matMul(View a, View b, View out) {
-    Bridge.call(Routine.MAT_MUL, 0, 0, View.input(a, "a"), View.input(b, "b"), View.output(out, "out"));
+    Bridge.call(
+        Routine.MAT_MUL, 0, 0, View.input(a, "a"), View.input(b, "b"), View.output(out, "out"));
   }
 
   /**
-   * Writes the distance of each row of {@code a} from each row of {@code b}, under the rules of {@link #matMul}.
+   * Writes the distance of each row of {@code a} from each row of {@code b}, under the rules of
+   * {@link #matMul}.
    *
    * @param a of the shape (m, k), or one row of k
    * @param b of the shape (n, k)
@@ -525,7 +533,8 @@ public final class Reduce {
    */
   public static void distances(Metric metric, View a, View b, View out) {
     int tag = Metric.tag(metric);
-    Bridge.call(Routine.DISTANCES, tag, 0, View.input(a, "a"), View.input(b, "b"), View.output(out, "out"));
+    Bridge.call(
+        Routine.DISTANCES, tag, 0, View.input(a, "a"), View.input(b, "b"), View.output(out, "out"));
   }
 
   /**

@@ -192,7 +192,9 @@ public final class Scan {
   }
 
   /**
-   * Writes the recurrence {@code h = a·h + b} along {@code axis}, from {@code h = 0}. Each output is rounded from the serial loop in {@code double}. The exclusive modes give {@code h} before the step.
+   * Writes the recurrence {@code h = a·h + b} along {@code axis}, from {@code h = 0}. Each output
+   * is rounded from the serial loop in {@code double}. The exclusive modes give {@code h} before
+   * the step.
    *
    * <pre>{@code
    * Scan.linear(Mode.REVERSE_INCLUSIVE, View.of(new float[] {0.99f}), rewards, 0, returns);

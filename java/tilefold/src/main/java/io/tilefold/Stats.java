@@ -9,7 +9,8 @@ import io.tilefold.bridge.Operand;
 import io.tilefold.bridge.Routine;
 
 /**
- * Counts, variances, norms, log-sum-exp, quantiles and histograms, whose bits depend on a group's own values alone.
+ * Counts, variances, norms, log-sum-exp, quantiles and histograms, whose bits depend on a group's
+ * own values alone.
  *
  * <p>Absent elements are left out, and those at a group's end change no bit. Values are first
  * converted to the output's type. For any finite input, the relative error is at most
@@ -59,10 +60,14 @@ public final class Stats {
   }
 
   /**
-   * Writes NumPy's linear quantiles of each group along some axes. With {@code h = q × (n − 1)}, {@code t} its fraction, and {@code a} and {@code b} the sorted values around it, each is the true value of {@code a + t·(b − a)}, rounded once. So it never decreases with {@code q}. Beside one infinity it is that infinity. A group that is empty or has a NaN gives NaN.
+   * Writes NumPy's linear quantiles of each group along some axes. With {@code h = q × (n − 1)},
+   * {@code t} its fraction, and {@code a} and {@code b} the sorted values around it, each is the
+   * true value of {@code a + t·(b − a)}, rounded once. So it never decreases with {@code q}. Beside
+   * one infinity it is that infinity. A group that is empty or has a NaN gives NaN.
    *
    * @param q each from 0 to 1, in any order
-   * @param out of {@code float} or {@code double}, shaped as for {@link #along} with one more axis for {@code q}, or flat
+   * @param out of {@code float} or {@code double}, shaped as for {@link #along} with one more axis
+   *     for {@code q}, or flat
    */
   public static void quantiles(double[] q, View in, int[] axes, View out) {
     Operand source = View.input(in, "in");
@@ -72,20 +77,32 @@ public final class Stats {
   }
 
   /**
-   * Writes {@linkplain #quantiles(double[], View, int[], View) quantiles} of each run of rows, column by column.
+   * Writes {@linkplain #quantiles(double[], View, int[], View) quantiles} of each run of rows,
+   * column by column.
    *
-   * @param offsets one more than there are segments, never decreasing; they need not cover every row
+   * @param offsets one more than there are segments, never decreasing; they need not cover every
+   *     row
    * @param out shaped as for {@link #segments} with one more axis for {@code q}, or flat
    */
   public static void quantiles(double[] q, View in, View offsets, View out) {
     Operand source = View.input(in, "in");
     Operand bounds = View.input(offsets, "offsets");
     Operand target = View.output(out, "out");
-    Bridge.call(Routine.SEGMENT_QUANTILES, 0, 0, source, requireNonNull(q, "q is null"), bounds, target, null);
+    Bridge.call(
+        Routine.SEGMENT_QUANTILES,
+        0,
+        0,
+        source,
+        requireNonNull(q, "q is null"),
+        bounds,
+        target,
+        null);
   }
 
   /**
-   * Counts the elements with {@code edges[i] <= x < edges[i + 1]} for each {@code i}. The last bin holds its right edge too. Numbers are compared by their exact values, whatever the two types. NaNs and values outside the edges are not counted.
+   * Counts the elements with {@code edges[i] <= x < edges[i + 1]} for each {@code i}. The last bin
+   * holds its right edge too. Numbers are compared by their exact values, whatever the two types.
+   * NaNs and values outside the edges are not counted.
    *
    * @param edges at least two, never decreasing and never NaN
    * @param counts of {@code int} or {@code long}, one fewer than the edges

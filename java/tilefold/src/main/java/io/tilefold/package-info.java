@@ -1,11 +1,13 @@
 /**
- * Sums, scans, products of matrices, folds by key, sorting, windows, scatter-add and stream compaction that give the same bits for the same input: on any
- * thread count, instruction set, alignment and memory layout. Only a NaN's payload may differ.
+ * Sums, scans, products of matrices, folds by key, sorting, windows, scatter-add and stream
+ * compaction that give the same bits for the same input: on any thread count, instruction set,
+ * alignment and memory layout. Only a NaN's payload may differ.
  *
  * <p>{@link io.tilefold.Reduce}, {@link io.tilefold.Stats}, {@link io.tilefold.Normalize}, {@link
- * io.tilefold.Scan}, {@link io.tilefold.Rolling}, {@link io.tilefold.Sort}, {@link io.tilefold.Scatter} and {@link io.tilefold.Compact} hold static
- * methods that any number of threads may call. Common calls take plain arrays. The general forms
- * take a {@link io.tilefold.View} of an array or buffer, as does {@link io.tilefold.GroupBy}.
+ * io.tilefold.Scan}, {@link io.tilefold.Rolling}, {@link io.tilefold.Sort}, {@link
+ * io.tilefold.Scatter} and {@link io.tilefold.Compact} hold static methods that any number of
+ * threads may call. Common calls take plain arrays. The general forms take a {@link
+ * io.tilefold.View} of an array or buffer, as does {@link io.tilefold.GroupBy}.
  *
  * <h2 id="rules">Rules for views</h2>
  *

@@ -48,7 +48,10 @@ class AlgorithmErrorsTest {
   @Test
   void distances() {
     View rows = whole.reshape(2, 3);
-    refused(() -> Reduce.distances(SQUARED_EUCLIDEAN, wide, wide.transpose(), out(6)), "[2, 3]", "[3, 2]");
+    refused(
+        () -> Reduce.distances(SQUARED_EUCLIDEAN, wide, wide.transpose(), out(6)),
+        "[2, 3]",
+        "[3, 2]");
     refused(() -> Reduce.distances(SQUARED_EUCLIDEAN, six, six, out(1)), "[6]");
     refused(() -> Reduce.distances(HAMMING, wide, wide, positions(4)), "float");
     refused(() -> Reduce.distances(HAMMING, rows, rows, out(4)), "float");
@@ -119,8 +122,12 @@ class AlgorithmErrorsTest {
     refused(() -> Sort.arg(ASCENDING, six, 0, out(6)), "float");
     refused(() -> Sort.arg(ASCENDING, six, 0, positions(5)), "[5]", "[6]");
     refused(() -> Sort.search(LEFT, wide, six, positions(6)), "sorted", "[2, 3]");
-    refused(() -> Sort.search(LEFT, six.skipNaN(), six, positions(6)), "sorted has a where or a skipNaN");
-    refused(() -> Sort.search(LEFT, six, six.skipNaN(), positions(6)), "values has a where or a skipNaN");
+    refused(
+        () -> Sort.search(LEFT, six.skipNaN(), six, positions(6)),
+        "sorted has a where or a skipNaN");
+    refused(
+        () -> Sort.search(LEFT, six, six.skipNaN(), positions(6)),
+        "values has a where or a skipNaN");
     refused(() -> Sort.search(LEFT, six, wide, positions(5)), "[2, 3]", "[5]");
     refused(() -> Sort.search(LEFT, six, six, out(6)), "float");
     refused(OUTSIDE, () -> Sort.along(ASCENDING, six.rows(whole.times(6)), 0, out(6)), "= 6");
@@ -154,7 +161,8 @@ class AlgorithmErrorsTest {
     refused(() -> Stats.histogram(six, six, positions(6)), "counts", "5");
     refused(() -> Stats.histogram(six, six, out(5)), "counts", "float");
     refused(() -> Stats.histogram(six, wide, positions(5)), "edges", "[2, 3]");
-    refused(() -> Stats.histogram(six, six.skipNaN(), positions(5)), "edges has a where or a skipNaN");
+    refused(
+        () -> Stats.histogram(six, six.skipNaN(), positions(5)), "edges has a where or a skipNaN");
   }
 
   @Test
@@ -168,8 +176,10 @@ class AlgorithmErrorsTest {
     refused(() -> Rolling.along(Op.SUM, six, 0, 2, out(5)), "[5]", "[6]");
     refused(() -> Scan.linear(INCLUSIVE, wide, six.range(0, 3), 0, out(3)), "[2, 3]", "[3]");
     refused(() -> Scan.linear(INCLUSIVE, six, six, 0, out(5)), "[5]", "[6]");
-    refused(() -> Scan.linear(INCLUSIVE, six.skipNaN(), six, 0, out(6)), "a has a where or a skipNaN");
-    refused(() -> Scan.linear(INCLUSIVE, six, six.skipNaN(), 0, out(6)), "b has a where or a skipNaN");
+    refused(
+        () -> Scan.linear(INCLUSIVE, six.skipNaN(), six, 0, out(6)), "a has a where or a skipNaN");
+    refused(
+        () -> Scan.linear(INCLUSIVE, six, six.skipNaN(), 0, out(6)), "b has a where or a skipNaN");
     refused(() -> Scan.linear(INCLUSIVE, whole, whole, 0, positions(6)), "int");
     refused(() -> Scan.linear(INCLUSIVE, six.as(double.class), six, 0, out(6)), "double");
   }

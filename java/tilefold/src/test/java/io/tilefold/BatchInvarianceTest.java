@@ -15,7 +15,10 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A row's statistics, normalised values, products, order and windows have bits that depend on that row alone. */
+/**
+ * A row's statistics, normalised values, products, order and windows have bits that depend on that
+ * row alone.
+ */
 @Tag("once")
 class BatchInvarianceTest {
   /** The hashes were stored when the formulas were fixed, and must never change. */
@@ -53,8 +56,14 @@ class BatchInvarianceTest {
 
   /** As above, the hashes must never change. */
   @ParameterizedTest
-  @CsvSource({"float, 130, 5, -1600563654", "float, 20, 300, 1035914074", "double, 70, 37, -1530509663", "double, 5, 9001, 1948364991"})
-  void productsOrderAndWindowsHaveTheSameBitsEverywhere(Class<?> type, int count, int length, int golden) {
+  @CsvSource({
+    "float, 130, 5, -1600563654",
+    "float, 20, 300, 1035914074",
+    "double, 70, 37, -1530509663",
+    "double, 5, 9001, 1948364991"
+  })
+  void productsOrderAndWindowsHaveTheSameBitsEverywhere(
+      Class<?> type, int count, int length, int golden) {
     View rows = stored(type, values(count, length)).reshape(count, length);
     View transposed = stored(type, read(rows.transpose())).reshape(length, count).transpose();
     View others = rows.range(0, 3);
@@ -62,13 +71,15 @@ class BatchInvarianceTest {
     List<RowCall> calls =
         List.of(
             new RowCall(3, (in, out) -> Reduce.matMul(in, others.transpose(), out)),
-            new RowCall(3, (in, out) -> Reduce.distances(Metric.SQUARED_EUCLIDEAN, in, others, out)),
+            new RowCall(
+                3, (in, out) -> Reduce.distances(Metric.SQUARED_EUCLIDEAN, in, others, out)),
             new RowCall(3, (in, out) -> Stats.quantiles(q, in, new int[] {1}, out)),
             new RowCall(1, BatchInvarianceTest::deviationByKey),
             new RowCall(length, (in, out) -> Sort.along(Sort.Order.DESCENDING, in, 1, out)),
             new RowCall(length, (in, out) -> Rolling.along(Op.SUM, in, 1, 23, out)),
             new RowCall(length, (in, out) -> Rolling.along(Stat.DEVIATION, in, 1, 23, out)),
-            new RowCall(length, (in, out) -> Scan.linear(Scan.Mode.INCLUSIVE, in.tanh(), in, 1, out)));
+            new RowCall(
+                length, (in, out) -> Scan.linear(Scan.Mode.INCLUSIVE, in.tanh(), in, 1, out)));
     double[][] results = new double[calls.size()][];
     for (int i = 0; i < results.length; i++) {
       RowCall call = calls.get(i);

@@ -122,9 +122,7 @@ class GroupByTest {
     double[][] times = all(keys, 1, View.of(longs(0, 10, 20)).plus(1_790_000_000_000_000_000L));
     assertEquals(10, times[3][0]);
     long[] sum = new long[1];
-    GroupBy.of(keys, 1)
-        .fold(Op.SUM, View.of(longs(Long.MAX_VALUE, 5, -6)), View.of(sum))
-        .run();
+    GroupBy.of(keys, 1).fold(Op.SUM, View.of(longs(Long.MAX_VALUE, 5, -6)), View.of(sum)).run();
     assertEquals(Long.MAX_VALUE - 1, sum[0]);
   }
 
@@ -145,6 +143,28 @@ class GroupByTest {
     folds.run();
     assertArrayEquals(
         IntStream.range(0, 128).mapToDouble(i -> i % 64 * (i < 64 ? 2 : 5)).toArray(), table);
+  }
+
+  @Test
+  void eachOfSixtyFourFoldsMayHaveSixteenArraysOfItsOwn() {
+    int[][] sums = new int[64][1];
+    GroupBy folds = GroupBy.of(View.of(new int[2]), 1);
+    for (int i = 0; i < sums.length; i++) {
+      View values = View.of(ints(i, 0));
+      for (int more = 1; more < 16; more++) {
+        values = values.plus(View.of(ints(0, 100)));
+      }
+      folds = folds.fold(Op.SUM, values, View.of(sums[i]));
+    }
+    GroupBy all = folds;
+    Configurations.inEachAccessMode(
+        () -> {
+          all.run();
+          for (int i = 0; i < sums.length; i++) {
+            assertEquals(1500 + i, sums[i][0]);
+            sums[i][0] = 0;
+          }
+        });
   }
 
   @Test

@@ -90,7 +90,8 @@ class OrderTest {
   void quantilesAreTheTrueValuesRoundedOnce(Pattern pattern) {
     double[] sorted = Arrays.stream(pattern.draw()).filter(Double::isFinite).sorted().toArray();
     View values = View.of(pattern.draw()).skipNaN();
-    for (double[] q : List.of(doubles(0.99999, 1e-5, 0.50001), new Random(2).doubles(60).toArray())) {
+    for (double[] q :
+        List.of(doubles(0.99999, 1e-5, 0.50001), new Random(2).doubles(60).toArray())) {
       double[] expected = Arrays.stream(q).map(level -> quantile(sorted, level)).toArray();
       Configurations.bySeed(q.length, () -> assertArrayEquals(expected, quantiles(values, q)));
     }
@@ -164,8 +165,10 @@ class OrderTest {
     Padding.inBothSizes(
         pad -> {
           View values = pad.of(doubles(-INF, 4, 7, INF, INF), NaN).skipNaN();
-          assertArrayEquals(doubles(-INF, 4, INF, INF), quantiles(values, 0.125, 0.25, 0.625, 0.875));
-          assertEquals(1.6e308, quantiles(pad.of(doubles(1.5e308, 1.7e308), NaN).skipNaN(), 0.5)[0]);
+          assertArrayEquals(
+              doubles(-INF, 4, INF, INF), quantiles(values, 0.125, 0.25, 0.625, 0.875));
+          assertEquals(
+              1.6e308, quantiles(pad.of(doubles(1.5e308, 1.7e308), NaN).skipNaN(), 0.5)[0]);
         });
     assertEquals(NaN, quantiles(View.of(doubles(-INF, INF)), 0.5)[0]);
     assertEquals(-0.5, quantiles(View.of(longs(Long.MIN_VALUE, Long.MAX_VALUE)), 0.5)[0]);

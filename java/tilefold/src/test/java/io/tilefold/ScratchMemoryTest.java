@@ -102,7 +102,8 @@ class ScratchMemoryTest {
     View bins = View.of(new int[2]);
     calls.put("matMul", () -> Reduce.matMul(product, vector, perRow));
     calls.put("deep matMul", () -> Reduce.matMul(first.abs().transpose(), matrix, eightRows));
-    calls.put("distances", () -> Reduce.distances(Metric.SQUARED_EUCLIDEAN, vector, product, perRow));
+    calls.put(
+        "distances", () -> Reduce.distances(Metric.SQUARED_EUCLIDEAN, vector, product, perRow));
     GroupBy bySign = GroupBy.of(flat.lessThan(0), 2);
     calls.put("GroupBy", bySign.fold(Stat.VARIANCE, flat.abs(), vector.range(0, 2))::run);
     calls.put("histogram", () -> Stats.histogram(masked, View.of(ints(0, 1, 5)), bins));

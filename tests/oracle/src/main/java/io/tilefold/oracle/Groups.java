@@ -96,7 +96,8 @@ final class Groups {
   }
 
   private long[] result(Aggregate aggregate, Masked in, Type type) {
-    int[] live = IntStream.range(0, rows).filter(i -> keys.contents().has(i) && in.has(i)).toArray();
+    int[] live =
+        IntStream.range(0, rows).filter(i -> keys.contents().has(i) && in.has(i)).toArray();
     long[] key = keys.dense().values;
     long[] out = new long[groups];
     if (aggregate.isExtreme()) {

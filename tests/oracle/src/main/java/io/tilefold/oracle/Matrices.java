@@ -85,7 +85,9 @@ final class Matrices {
     }
     int[] shape = a.dense().shape.length == 1 ? new int[] {n} : new int[] {m, n};
     Supplier<View> out = operands.output(type, shape, expected);
-    operands.trial().runs(() -> Reduce.distances(metric, a.view().get(), b.view().get(), out.get()));
+    operands
+        .trial()
+        .runs(() -> Reduce.distances(metric, a.view().get(), b.view().get(), out.get()));
   }
 
   private void product() {
@@ -110,7 +112,8 @@ final class Matrices {
 
     long[] x = a.dense().as(type).values;
     long[] y = b.dense().as(type).values;
-    long[] pairs = numbered(batches[0]).zip(numbered(batches[1]), (i, j) -> (i << 32) | j).values().values;
+    long[] pairs =
+        numbered(batches[0]).zip(numbered(batches[1]), (i, j) -> (i << 32) | j).values().values;
     long[] expected = new long[pairs.length * m * n];
     long[] terms = new long[k];
     for (int at = 0; at < expected.length; at++) {

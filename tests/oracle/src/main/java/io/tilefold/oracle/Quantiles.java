@@ -55,7 +55,9 @@ final class Quantiles {
     double[] q = levels(operands.trial(), rows / bounds.length);
     int[] kept = in.dense().shapeWithRows(bounds.length - 1);
     Supplier<View> out = output(operands, q, in.contents(), kept, groups);
-    operands.trial().runs(() -> Stats.quantiles(q, in.view().get(), offsets.view().get(), out.get()));
+    operands
+        .trial()
+        .runs(() -> Stats.quantiles(q, in.view().get(), offsets.view().get(), out.get()));
   }
 
   /** Short groups get few, which bounds the oracle's work. */
@@ -72,8 +74,11 @@ final class Quantiles {
     Type type = operands.outputType(Op.MEAN, in);
     long[] expected =
         groups
-            .map(group -> Oracle.gather(in.values().values, 0, Sorts.sorted(Order.ASCENDING, in, group)))
-            .flatMapToDouble(sorted -> Arrays.stream(q).map(p -> quantile(p, in.type(), sorted, type)))
+            .map(
+                group ->
+                    Oracle.gather(in.values().values, 0, Sorts.sorted(Order.ASCENDING, in, group)))
+            .flatMapToDouble(
+                sorted -> Arrays.stream(q).map(p -> quantile(p, in.type(), sorted, type)))
             .mapToLong(type::fromDouble)
             .toArray();
     int[] shape = Arrays.copyOf(kept, kept.length + 1);

@@ -21,7 +21,8 @@ final class Searches {
     Recipe values = operands.input(operands.spec().type(), operands.spec().lengths(), false);
     Dense in = values.dense();
     Recipe sorted = operands.holding(marks(trial, in, 0, true));
-    long[] expected = Arrays.stream(in.values).map(x -> place(side, sorted.dense(), in.type, x)).toArray();
+    long[] expected =
+        Arrays.stream(in.values).map(x -> place(side, sorted.dense(), in.type, x)).toArray();
     Supplier<View> out = operands.output(Draw.indexType(trial.random), in.shape, expected);
     trial.runs(() -> Sort.search(side, sorted.view().get(), values.view().get(), out.get()));
   }

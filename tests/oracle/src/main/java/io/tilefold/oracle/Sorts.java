@@ -55,7 +55,8 @@ final class Sorts {
     long[] expected = new long[(bounds.length - 1) * k];
     Order order = op == Op.MIN ? Order.ASCENDING : Order.DESCENDING;
     for (int s = 0; s + 1 < bounds.length; s++) {
-      int[] best = sorted(order, in.contents(), IntStream.range((int) bounds[s], (int) bounds[s + 1]));
+      int[] best =
+          sorted(order, in.contents(), IntStream.range((int) bounds[s], (int) bounds[s + 1]));
       for (int rank = 0; rank < k; rank++) {
         expected[s * k + rank] = rank < best.length ? best[rank] : -1;
       }

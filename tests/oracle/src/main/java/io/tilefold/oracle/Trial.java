@@ -193,8 +193,7 @@ public final class Trial {
         result.type() == Type.FLOAT
             && Arrays.stream(result.orElse(0).values)
                 .noneMatch(v -> Double.isNaN(Type.FLOAT.toDouble(v)));
-    Half half =
-        fitsHalves && random.nextInt(4) == 0 ? note(Draw.one(random, Half.values())) : null;
+    Half half = fitsHalves && random.nextInt(4) == 0 ? note(Draw.one(random, Half.values())) : null;
     Dense stored = half == null ? result.values() : half.encode(result.values());
     Argument out = output(stored.type, stored.shape);
     long[] expected = out.contents.values.clone();

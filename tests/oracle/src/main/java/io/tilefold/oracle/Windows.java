@@ -19,7 +19,9 @@ final class Windows {
     int[] shape = operands.spec().lengths();
     int axis = operands.spec().axis();
     int width =
-        trial.random.nextInt(20) == 0 ? Integer.MAX_VALUE : Draw.upTo(trial.random, shape[axis] + 3);
+        trial.random.nextInt(20) == 0
+            ? Integer.MAX_VALUE
+            : Draw.upTo(trial.random, shape[axis] + 3);
     trial.note(aggregate + " of width " + width);
     Recipe in = operands.input();
     Type type = aggregate.outputType(operands, in.contents());
@@ -108,7 +110,9 @@ final class Windows {
     long[] values = lines.values().values;
     int length = lines.shape()[1];
     long[] out =
-        type.isFloating() ? shifted(random, aggregate, lines, width, type) : new long[values.length];
+        type.isFloating()
+            ? shifted(random, aggregate, lines, width, type)
+            : new long[values.length];
     int every = values.length / 5000 + 1;
     for (int start = 0; start < values.length; start += length) {
       Tally tally = new Tally(lines.type(), aggregate);
@@ -129,7 +133,9 @@ final class Windows {
     return out;
   }
 
-  /** A floating window's bits are open, but must be those of rows that start with absent elements. */
+  /**
+   * A floating window's bits are open, but must be those of rows that start with absent elements.
+   */
   private static long[] shifted(
       RandomGenerator random, Aggregate aggregate, Masked lines, int width, Type type) {
     int length = lines.shape()[1];

@@ -46,7 +46,10 @@ final class MixedCalls {
       int columns = random.nextBoolean() ? 1 : Draw.upTo(random, size);
       int[] shape = size > 5000 ? new int[] {size / columns, columns} : Draw.shape(random, size);
       Spec spec = Spec.random(random, shape);
-      Trial trial = next < operations.length ? operations[next].trial(spec) : algorithms[next - operations.length].trial(spec);
+      Trial trial =
+          next < operations.length
+              ? operations[next].trial(spec)
+              : algorithms[next - operations.length].trial(spec);
       call = trial::verify;
     } else {
       call = next == trials ? sharedPlan(random) : exactSum(random, size);

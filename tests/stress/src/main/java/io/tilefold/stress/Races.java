@@ -72,9 +72,14 @@ final class Races {
           out -> Scatter.sum(values, index, index, ROWS / 2),
           out -> Scatter.count(index, ROWS / 2),
           out -> Scatter.events(fired, offsets, index, values, new float[ROWS / 2]),
-          out -> GroupBy.of(View.of(index), ROWS / 2).fold(Stat.VARIANCE, chosen(), upperHalf(out)).run(),
+          out ->
+              GroupBy.of(View.of(index), ROWS / 2)
+                  .fold(Stat.VARIANCE, chosen(), upperHalf(out))
+                  .run(),
           out -> Sort.along(Sort.Order.DESCENDING, chosen(), 0, out),
-          out -> Stats.quantiles(new double[] {0.5}, chosen(), View.of(offsets), out.range(ROWS - SEGMENTS, ROWS)),
+          out ->
+              Stats.quantiles(
+                  new double[] {0.5}, chosen(), View.of(offsets), out.range(ROWS - SEGMENTS, ROWS)),
           out -> Stats.histogram(View.of(index), View.of(offsets), View.of(new int[SEGMENTS])),
           out -> Reduce.top(Op.MAX, chosen(), View.of(offsets), View.of(new int[3 * SEGMENTS])),
           out -> Rolling.along(Op.MEAN, chosen().rows(View.of(index)), 0, 9, out),

@@ -113,7 +113,16 @@ public final class Fingerprint implements Supplier<String> {
   private void addFunctions(List<Object> results) {
     for (View x : List.of(some(floats).times(0.01), some(doubles).times(100))) {
       View size = x.abs();
-      for (View y : List.of(x.exp(), size.log(), size.sqrt(), x.tanh(), x.sigmoid(), x.erf(), x.gelu(), x.rint())) {
+      for (View y :
+          List.of(
+              x.exp(),
+              size.log(),
+              size.sqrt(),
+              x.tanh(),
+              x.sigmoid(),
+              x.erf(),
+              x.gelu(),
+              x.rint())) {
         results.add(hash(5000, y.range(0, 5000)::copyTo));
       }
     }
