@@ -73,7 +73,7 @@ public final class Stats {
     Operand source = View.input(in, "in");
     Operand target = View.output(out, "out");
     long set = Checks.axes(axes, in.rank());
-    Bridge.call(Routine.QUANTILES, 0, set, source, requireNonNull(q, "q is null"), target);
+    Bridge.call(Routine.QUANTILES, 0, set, source, levels(q), target);
   }
 
   /**
@@ -88,15 +88,7 @@ public final class Stats {
     Operand source = View.input(in, "in");
     Operand bounds = View.input(offsets, "offsets");
     Operand target = View.output(out, "out");
-    Bridge.call(
-        Routine.SEGMENT_QUANTILES,
-        0,
-        0,
-        source,
-        requireNonNull(q, "q is null"),
-        bounds,
-        target,
-        null);
+    Bridge.call(Routine.SEGMENT_QUANTILES, 0, 0, source, levels(q), bounds, target, null);
   }
 
   /**
@@ -111,5 +103,10 @@ public final class Stats {
     Operand source = View.input(in, "in");
     Operand bounds = View.input(edges, "edges");
     Bridge.call(Routine.HISTOGRAM, 0, 0, source, bounds, View.output(counts, "counts"));
+  }
+
+  /** A copy, so that no other thread can change a level after its check. */
+  private static double[] levels(double[] q) {
+    return requireNonNull(q, "q is null").clone();
   }
 }
