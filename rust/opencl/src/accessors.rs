@@ -5,7 +5,6 @@ use tilefold::{ElementType, Encoding, Result, Scalar};
 
 use crate::device::Limits;
 use crate::operand::Source;
-use crate::program::CType;
 
 /// The function that rounds a result into `output`. Only working memory holds scaled values as they are.
 pub(crate) fn store(output: Encoding, is_scaled: bool, keeps_scaled: bool) -> String {
@@ -211,5 +210,29 @@ impl Constant {
     fn text(self) -> String {
         let CType { name, bits, .. } = CType::of(self.element);
         format!("as_{name}(({bits})grid->numbers.constants[{}])", self.position)
+    }
+}
+
+/// A type in OpenCL C.
+pub(crate) struct CType {
+    pub name: &'static str,
+    /// The unsigned integer of its width.
+    pub bits: &'static str,
+    pub lowest: &'static str,
+    pub highest: &'static str,
+}
+
+impl CType {
+    pub fn of(element: ElementType) -> Self {
+        let (name, bits, lowest, highest) = match element {
+            ElementType::I8 | ElementType::Bool => ("char", "uchar", "SCHAR_MIN", "SCHAR_MAX"),
+            ElementType::I16 => ("short", "ushort", "SHRT_MIN", "SHRT_MAX"),
+            ElementType::I32 => ("int", "uint", "INT_MIN", "INT_MAX"),
+            ElementType::I64 => ("long", "ulong", "LONG_MIN", "LONG_MAX"),
+            ElementType::F32 => ("float", "uint", "-INFINITY", "INFINITY"),
+            ElementType::F64 => ("double", "ulong", "-INFINITY", "INFINITY"),
+            other => unreachable!("no array of {other} can be made"),
+        };
+        Self { name, bits, lowest, highest }
     }
 }

@@ -19,6 +19,13 @@ use crate::tiles::fold_whole;
 #[derive(Clone, Copy, Debug)]
 pub struct GpuEngine<'a>(pub(crate) &'a Gpu);
 
+impl Gpu {
+    /// The calls on [views](crate::Array::view) of this device's arrays.
+    pub fn engine(&self) -> GpuEngine<'_> {
+        GpuEngine(self)
+    }
+}
+
 impl GpuEngine<'_> {
     /// Returns the error, if any, that the CPU's engine finds in the arguments of `call`.
     #[doc(hidden)]

@@ -12,7 +12,6 @@ use tilefold::{
 };
 
 use crate::device;
-use crate::engine::GpuEngine;
 use crate::error::{Doing, invalid};
 use crate::memory::{FIRST_LOAN, Heap, Memory};
 use crate::queue::Queue;
@@ -65,11 +64,6 @@ impl Gpu {
         queue.clear(&array.memory, array.memory.bytes())?;
         queue.finish()?;
         Ok(array)
-    }
-
-    /// The calls on [views](Array::view) of this device's arrays.
-    pub fn engine(&self) -> GpuEngine<'_> {
-        GpuEngine(self)
     }
 
     /// An array with unspecified contents.
@@ -125,7 +119,7 @@ impl Array {
         }
     }
 
-    /// The elements along one axis, to shape and derive from. Only a [`GpuEngine`] can read them: the
+    /// The elements along one axis, to shape and derive from. Only [`Gpu::engine`] can read them: the
     /// CPU's engine panics.
     pub fn view(&self) -> View<'_> {
         self.view_with(self.layout()).expect("an array holds its own elements")

@@ -7,7 +7,7 @@ use opencl3::kernel::{Kernel, create_program_kernels};
 use opencl3::program::Program as ClProgram;
 use tilefold::{ElementType, Encoding, Op, Result};
 
-use crate::accessors::{Loader, store};
+use crate::accessors::{CType, Loader, store};
 use crate::device::Limits;
 use crate::error::{Doing, unsupported};
 use crate::memory::Heap;
@@ -241,30 +241,6 @@ impl Program {
             kernels.insert(name, kernel);
         }
         Ok(kernels)
-    }
-}
-
-/// A type in OpenCL C.
-pub(crate) struct CType {
-    pub name: &'static str,
-    /// The unsigned integer of its width.
-    pub bits: &'static str,
-    lowest: &'static str,
-    highest: &'static str,
-}
-
-impl CType {
-    pub fn of(element: ElementType) -> Self {
-        let (name, bits, lowest, highest) = match element {
-            ElementType::I8 | ElementType::Bool => ("char", "uchar", "SCHAR_MIN", "SCHAR_MAX"),
-            ElementType::I16 => ("short", "ushort", "SHRT_MIN", "SHRT_MAX"),
-            ElementType::I32 => ("int", "uint", "INT_MIN", "INT_MAX"),
-            ElementType::I64 => ("long", "ulong", "LONG_MIN", "LONG_MAX"),
-            ElementType::F32 => ("float", "uint", "-INFINITY", "INFINITY"),
-            ElementType::F64 => ("double", "ulong", "-INFINITY", "INFINITY"),
-            other => unreachable!("no array of {other} can be made"),
-        };
-        Self { name, bits, lowest, highest }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::device::Limits;
 use crate::error::Doing;
 use crate::memory::{Heap, Memory};
 use crate::program::{Program, Programs};
-use crate::transfer::Staging;
+use crate::staging::Staging;
 
 /// An argument of a kernel.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ const MOST_KEPT_BYTES: u64 = 64 << 20;
 /// A device's command queue, with the state that one call at a time may use: kernels, whose
 /// arguments are not safe to set from two threads, and scratch buffers.
 pub(crate) struct Queue {
-    pub staging: Option<Staging>,
+    staging: Option<Staging>,
     queue: Arc<CommandQueue>,
     heap: Arc<Heap>,
     programs: Programs,
@@ -93,8 +93,10 @@ impl Queue {
         &self.heap.limits
     }
 
-    pub fn commands(&self) -> &Arc<CommandQueue> {
-        &self.queue
+    pub fn staging(&mut self) -> Result<&mut Staging> {
+        let new = || Staging::new(&self.heap.context, &self.queue);
+        let staging = self.staging.take().map_or_else(new, Ok)?;
+        Ok(self.staging.insert(staging))
     }
 
     /// Queues a kernel over that many work-groups.

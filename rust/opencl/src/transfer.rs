@@ -1,27 +1,16 @@
 //! Moves elements between the host and a device.
-//!
-//! A card reads and writes page-locked memory several times as fast as any other. So transfers go in
-//! pieces through two such buffers, and the host fills or empties one while the other travels.
 
 use std::ops::Range;
-use std::ptr::{null, null_mut};
-use std::sync::Arc;
+use std::ptr::null;
 
-use opencl3::command_queue::{
-    CommandQueue, enqueue_map_buffer, enqueue_read_buffer, enqueue_unmap_mem_object,
-    enqueue_write_buffer,
-};
+use opencl3::command_queue::{enqueue_read_buffer, enqueue_write_buffer};
 use opencl3::event::Event;
-use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, ClMem};
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use opencl3::types::CL_NON_BLOCKING;
 use tilefold::{Error, ErrorKind, Result};
 
 use crate::error::{Doing, invalid};
 use crate::gpu::{Array, Gpu};
-use crate::queue::Queue;
-
-/// Long enough that starting a piece costs little, and a multiple of every element's width.
-const PIECE_BYTES: u64 = 8 << 20;
+use crate::staging::{PIECE_BYTES, Staging};
 
 impl Gpu {
     /// Overwrites elements `start` and on with `bytes`, which are in the machine's byte order. A
@@ -114,8 +103,7 @@ impl Gpu {
         self.check_owns("array", &array.memory)?;
         assert!(bytes.is_empty() || bytes.end <= array.memory.bytes());
         let mut queue = self.queue();
-        let staging = queue.staging.take().map_or_else(|| Staging::new(&queue), Ok)?;
-        let staging = queue.staging.insert(staging);
+        let staging = queue.staging()?;
         let outcome = work(staging);
         let [first, second] = [0, 1].map(|half| staging.wait(half));
         outcome.and(first).and(second)
@@ -141,65 +129,4 @@ fn byte_range(array: &Array, start: u64, bytes: &[u8]) -> Result<Range<u64>> {
 fn pieces(bytes: &Range<u64>) -> impl Iterator<Item = (usize, Range<u64>)> {
     let starts = bytes.clone().step_by(PIECE_BYTES as usize);
     [0, 1].into_iter().cycle().zip(starts.map(|start| start..bytes.end.min(start + PIECE_BYTES)))
-}
-
-/// Two pieces of host memory that the driver has locked. It stays mapped until the device is closed.
-pub(crate) struct Staging {
-    commands: Arc<CommandQueue>,
-    buffer: Buffer<u8>,
-    address: *mut u8,
-    /// The transfer that each half may still be in.
-    travelling: [Option<Event>; 2],
-}
-
-// SAFETY: the mapping is this value's alone, and OpenCL's objects serve any thread.
-unsafe impl Send for Staging {}
-
-impl Staging {
-    fn new(queue: &Queue) -> Result<Self> {
-        let (commands, size) = (Arc::clone(queue.commands()), 2 * PIECE_BYTES as usize);
-        let (context, access) = (&queue.heap().context, CL_MAP_READ | CL_MAP_WRITE);
-        // SAFETY: no host pointer is passed, and the flags ask for none.
-        let buffer = unsafe { Buffer::create(context, CL_MEM_ALLOC_HOST_PTR, size, null_mut()) };
-        let (buffer, mut address) = (buffer.doing("allocate page-locked memory")?, null_mut());
-        // SAFETY: the range is the buffer's, and the call blocks.
-        let mapped = unsafe {
-            let (queue, buffer) = (commands.get(), buffer.get());
-            enqueue_map_buffer(queue, buffer, CL_BLOCKING, access, 0, size, &mut address, 0, null())
-        };
-        drop(Event::new(mapped.doing("map page-locked memory")?));
-        Ok(Self { commands, buffer, address: address.cast(), travelling: [None, None] })
-    }
-
-    fn start(&mut self, half: usize, transfer: Event) -> Result<()> {
-        self.travelling[half] = Some(transfer);
-        self.commands.flush().doing("start a transfer")
-    }
-
-    /// Waiting for an event also reports its failure.
-    fn wait(&mut self, half: usize) -> Result<()> {
-        self.travelling[half].take().map_or(Ok(()), |event| event.wait().doing("finish a transfer"))
-    }
-
-    /// Room for `piece` in one half, once the device is done with that.
-    fn settled(&mut self, half: usize, piece: &Range<u64>) -> Result<&mut [u8]> {
-        self.wait(half)?;
-        let len = (piece.end - piece.start) as usize;
-        debug_assert!(half < 2 && len as u64 <= PIECE_BYTES);
-        // SAFETY: the half is mapped, no transfer uses it, and `self` stays borrowed.
-        Ok(unsafe {
-            std::slice::from_raw_parts_mut(self.address.add(half * PIECE_BYTES as usize), len)
-        })
-    }
-}
-
-impl Drop for Staging {
-    fn drop(&mut self) {
-        let (queue, buffer) = (self.commands.get(), self.buffer.get());
-        // SAFETY: this is the buffer's mapping, and the queue ends any transfers first.
-        let unmapped =
-            unsafe { enqueue_unmap_mem_object(queue, buffer, self.address.cast(), 0, null()) };
-        // Nothing can be done about a failure here.
-        let _ = unmapped.map(|event| Event::new(event).wait());
-    }
 }
