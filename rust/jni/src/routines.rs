@@ -217,9 +217,13 @@ pub const ROUTINES: &[Routine] = &[
     .in_place(InPlace::Detaches),
     routine("MAT_MUL", Writes::All, |call, out| {
         reply(call.engine.mat_mul(&call[0], &call[1], &mut out[0]))
-    }),
+    })
+    .on_gpu(|gpu, call, out| reply(gpu.mat_mul(&call[0], &call[1], out))),
     routine("DISTANCES", Writes::All, |call, out| {
         reply(call.engine.distances(tag::metric(call.p as i32)?, &call[0], &call[1], &mut out[0]))
+    })
+    .on_gpu(|gpu, call, out| {
+        reply(gpu.distances(tag::metric(call.p as i32)?, &call[0], &call[1], out))
     }),
     routine("GROUP_BY_CHECK", Writes::Some(1), |call, out| reply(call.group_by()?.check(out))),
     routine("GROUP_BY", Writes::Some(1), |call, out| reply(call.group_by()?.run(call.engine, out))),

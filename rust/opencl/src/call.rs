@@ -239,7 +239,8 @@ impl<'a> Call<'a> {
         let (kernels, size) = ((Kernels::Copy, self.out.element()), size(&self.out_shape));
         let shape = Shape { lens: self.out_shape.clone(), members: 0 };
         let mut grid = Grid::new(&self.queue, kernels, &shape, &[&self.out], &[("load", source)])?;
-        let work_groups = size.div_ceil(grid.program.define("LOADS", COPIES).group * COPIES);
+        let group = self.queue.fit(grid.program.define("LOADS", COPIES))?;
+        let work_groups = size.div_ceil(group * COPIES);
         // SAFETY: the kernel takes the elements of the shape, which both sides have.
         unsafe { grid.launch(&mut self.queue, "copy", work_groups, &[Arg::Ulong(size)]) }
     }

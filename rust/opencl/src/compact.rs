@@ -26,12 +26,11 @@ impl Gpu {
             let element = out.element;
             return Err(invalid(format!("out must hold float or double, not {element}")));
         }
-        let program = &Program::new(Kernels::DropInfinite, out.element, &self.heap.limits)?;
-        let block = program.block;
+        let mut queue = self.queue();
+        let program = &mut Program::new(Kernels::DropInfinite, out.element, &self.heap.limits)?;
+        let block = queue.fit(program).map(|_| program.block())?;
         let blocks_of = |stream: &Array| stream.len.div_ceil(block);
         let blocks = streams.iter().copied().map(blocks_of).sum();
-
-        let mut queue = self.queue();
         let ends = queue.scratch(blocks * 8)?;
         let before = out.snapshot(&mut queue, streams)?;
         let each_stream = |queue: &mut Queue, name, further: &[Arg<'_>]| {
@@ -86,7 +85,7 @@ impl Gpu {
         check_room(out, total)?;
 
         let before = out.snapshot(&mut queue, &[input])?;
-        let program = &self.mover(out.element)?;
+        let program = &mover(&mut queue, out.element)?;
         let args = [
             Buffer(before.of(input)),
             Buffer(&ends.memory),
@@ -94,7 +93,7 @@ impl Gpu {
             Ulong(total),
             Buffer(&out.memory),
         ];
-        let groups = total.div_ceil(program.block);
+        let groups = total.div_ceil(program.block());
         // SAFETY: `ends` is as long as the input, and `out` holds `total` elements.
         unsafe { queue.launch(program, "repeat", groups, &args)? };
         queue.finish()?;
@@ -115,8 +114,8 @@ impl Gpu {
 
         let mut queue = self.queue();
         let before = out.snapshot(&mut queue, streams)?;
-        let program = &self.mover(out.element)?;
-        let groups = len.div_ceil(program.block / STREAMS_PER_LAUNCH as u64);
+        let program = &mover(&mut queue, out.element)?;
+        let groups = len.div_ceil(program.block() / STREAMS_PER_LAUNCH as u64);
         for (launch, some) in streams.chunks(STREAMS_PER_LAUNCH).enumerate() {
             let stream = |index: usize| Arg::buffer_or_null(some.get(index).map(|s| before.of(s)));
             let args = [
@@ -155,16 +154,17 @@ impl Gpu {
         }
         Ok(())
     }
+}
 
-    /// The program that moves elements of this width.
-    fn mover(&self, element: ElementType) -> Result<Program> {
-        let integer = match element {
-            ElementType::F32 => ElementType::I32,
-            ElementType::F64 => ElementType::I64,
-            other => other,
-        };
-        Program::new(Kernels::Expand, integer, &self.heap.limits)
-    }
+/// The program that moves elements of this width.
+fn mover(queue: &mut Queue, element: ElementType) -> Result<Program> {
+    let integer = match element {
+        ElementType::F32 => ElementType::I32,
+        ElementType::F64 => ElementType::I64,
+        other => other,
+    };
+    let mut program = Program::new(Kernels::Expand, integer, queue.limits())?;
+    queue.fit(&mut program).map(|_| program)
 }
 
 /// Writes the inclusive scan of `len` counts to the 64-bit `ends`, and returns the last.

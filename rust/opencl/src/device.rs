@@ -98,7 +98,7 @@ pub fn preferred_device() -> Result<usize> {
         .ok_or_else(|| unsupported(NONE_FOUND.to_owned()))
 }
 
-fn best<'a>(devices: impl Iterator<Item = &'a Limits>) -> Option<usize> {
+pub(crate) fn best<'a>(devices: impl Iterator<Item = &'a Limits>) -> Option<usize> {
     let ranks = devices.map(Limits::rank).enumerate();
     ranks.min_by_key(|&(_, rank)| rank).map(|(number, _)| number)
 }
@@ -166,65 +166,4 @@ fn limits(platform: Platform, device: Device) -> opencl3::Result<Limits> {
         buffer_bytes: device.max_mem_alloc_size()?,
         global_bytes: device.global_mem_size()?,
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use opencl3::device::CL_DEVICE_TYPE_ACCELERATOR;
-
-    use super::*;
-
-    const IEEE: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
-
-    fn device(device_type: cl_device_type, float: u64, double: u64) -> Limits {
-        Limits {
-            name: "Card".to_owned(),
-            device_type,
-            float_config: float,
-            double_config: double,
-            group_size: 256,
-            local_bytes: 32 << 10,
-            buffer_bytes: 1 << 28,
-            global_bytes: 1 << 30,
-        }
-    }
-
-    #[test]
-    fn a_device_refuses_only_the_types_that_it_would_get_wrong() {
-        let refusal = |float, double, element| {
-            let outcome = device(CL_DEVICE_TYPE_GPU, float, double).check_type(element);
-            outcome.err().map(|error| {
-                assert_eq!(error.kind(), ErrorKind::Unsupported);
-                error.to_string()
-            })
-        };
-        assert_eq!(refusal(0, 0, ElementType::I64), None);
-        assert_eq!(refusal(IEEE, 0, ElementType::F32), None);
-        assert_eq!(refusal(0, IEEE, ElementType::F64), None);
-        assert_eq!(
-            refusal(IEEE, 0, ElementType::F64).unwrap(),
-            "Card cannot give the CPU's results for double: it has no such type"
-        );
-        let flushing = refusal(IEEE & !CL_FP_DENORM, IEEE, ElementType::F32).unwrap();
-        assert!(flushing.contains("float: it flushes subnormal"), "{flushing}");
-        assert!(refusal(IEEE & !CL_FP_ROUND_TO_NEAREST, IEEE, ElementType::F32).is_some());
-    }
-
-    #[test]
-    fn floats_are_divided_only_where_that_rounds_correctly() {
-        let divide = |float| device(CL_DEVICE_TYPE_GPU, float, IEEE).check_float_division();
-        assert_eq!(divide(IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT), Ok(()));
-        assert_eq!(divide(IEEE).unwrap_err().kind(), ErrorKind::Unsupported);
-    }
-
-    #[test]
-    fn the_first_gpu_is_preferred_wherever_it_is_listed() {
-        let [cpu, accelerator, gpu] =
-            [CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_GPU]
-                .map(|device_type| device(device_type, IEEE, IEEE));
-        assert_eq!(best([&cpu, &accelerator, &gpu, &gpu].into_iter()), Some(2));
-        assert_eq!(best([&cpu, &accelerator].into_iter()), Some(1));
-        assert_eq!(best([&cpu].into_iter()), Some(0));
-        assert_eq!(best([].into_iter()), None);
-    }
 }

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opencl3::context::Context;
+use opencl3::device::Device;
 use tilefold::backend::{Loan, Rehearsal};
 use tilefold::{
     ElementType, Encoding, Engine, InstructionSet, Layout, MAX_ELEMENTS, Result, View, ViewMut,
 };
 
-use crate::device;
+use crate::device::{self, Limits};
 use crate::error::{Doing, invalid};
 use crate::memory::{FIRST_LOAN, Heap, Memory};
 use crate::queue::Queue;
@@ -43,8 +44,12 @@ impl Gpu {
     /// Opens the device with that position in [`devices`](crate::devices).
     pub fn open(number: usize) -> Result<Self> {
         let (device, limits) = device::get(number)?;
+        Self::within(device, limits.clone())
+    }
+
+    pub(crate) fn within(device: &Device, limits: Limits) -> Result<Self> {
         let context = keeping_handlers(|| Context::from_device(device)).doing("open the device")?;
-        let heap = Heap::new(context, limits.clone());
+        let heap = Heap::new(context, limits);
         let queue = Mutex::new(Queue::new(Arc::clone(&heap))?);
         let host = Engine::with(NonZeroUsize::MIN, InstructionSet::Baseline);
         Ok(Self { heap, rehearsal: Rehearsal::default(), host, queue })

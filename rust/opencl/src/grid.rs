@@ -7,15 +7,12 @@ use smallvec::smallvec;
 use tilefold::{ElementType, Result};
 
 use crate::accessors::Loader;
-use crate::operand::{Few, Operand, Source, size};
+use crate::operand::{FAR, Few, Operand, Source, size};
 use crate::program::{Kernels, Program};
 use crate::queue::{Arg, Queue};
 
 /// OpenCL guarantees 1,024 bytes of arguments. This leaves room for each kernel's own.
 const MOST_ARGUMENT_WORDS: usize = 100;
-
-/// Steps of this many bytes or more are equally bad for neighbouring work-items.
-const FAR: u64 = 128;
 
 /// The bytes of a `Vector` of `element.cl`.
 const VECTOR: i64 = 16;
@@ -115,7 +112,11 @@ impl<'a> Grid<'a> {
         // What a reduction writes is too little to count.
         let maps = matches!(kernels, Kernels::Copy | Kernels::Scan);
         let busy = (targets.len()..operands.len()).chain(maps.then_some(0));
-        let (groups, members) = arrange(shape, &operands, |axis| axis.cost(busy.clone()));
+        let (groups, mut members) = arrange(shape, &operands, |axis| axis.cost(busy.clone()));
+        // A lone axis stays, whatever its length: the output may have other members along it.
+        if members.len() != 1 && kernels != Kernels::Product {
+            merge(&mut members, 1, operands.len());
+        }
         let (rows, columns) = (&groups[groups.len() - 1], &members[members.len() - 1]);
         let is_across = rows.len > 1
             && (columns.len < 4 && members.len() > 1
@@ -183,7 +184,6 @@ pub(crate) fn divisor(len: u64) -> [u64; 2] {
 }
 
 /// The axes of the groups, in the order that suits memory, and those of the members, in their own.
-/// Two and one of them serve most calls, so fewer are padded to that, and those calls share programs.
 fn arrange(
     shape: &Shape,
     operands: &[&Operand],
@@ -196,11 +196,7 @@ fn arrange(
     }
     let reach = |axis: &Axis| axis.strides.iter().map(|stride| stride.unsigned_abs()).max();
     groups.sort_by_key(|axis| Reverse((cost(axis), reach(axis))));
-    merge(&mut groups);
-    // A lone axis stays, whatever its length: the output may have other members along it.
-    if members.len() != 1 {
-        merge(&mut members);
-    }
+    merge(&mut groups, 2, operands.len());
 
     // A work-group stays on the innermost axis, so that should not be very short.
     let is_short = |axis: &Axis| axis.len.saturating_mul(shape.member_count()) < 256;
@@ -208,15 +204,12 @@ fn arrange(
         let longest = (0..groups.len()).max_by_key(|&axis| groups[axis].len).unwrap_or(0);
         groups[longest..].rotate_left(1);
     }
-    let point = Axis { len: 1, strides: smallvec![0; operands.len()] };
-    for (axes, least) in [(&mut groups, 2), (&mut members, 1)] {
-        (axes.len()..least).for_each(|_| axes.insert(0, point.clone()));
-    }
     (groups, members)
 }
 
-/// Drops the axes of length 1, and joins those that continue each other in every operand.
-fn merge(axes: &mut Vec<Axis>) {
+/// Drops the axes of length 1, and joins those that continue each other in every operand. Fewer
+/// than the `least`, which serve most calls, are padded to that, so that those calls share programs.
+fn merge(axes: &mut Vec<Axis>, least: usize, operands: usize) {
     axes.retain(|axis| axis.len != 1);
     axes.dedup_by(|axis, outer| {
         let ends = axis.strides.iter().map(|stride| stride.wrapping_mul(axis.len as i64));
@@ -226,4 +219,6 @@ fn merge(axes: &mut Vec<Axis>) {
         }
         continues
     });
+    let point = Axis { len: 1, strides: smallvec![0; operands] };
+    (axes.len()..least).for_each(|_| axes.insert(0, point.clone()));
 }

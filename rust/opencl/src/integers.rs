@@ -103,7 +103,8 @@ fn check(
     copy: &Operand,
 ) -> Result<Finding> {
     let (kernels, len) = ((Kernels::Integers, ElementType::I64), shape.member_count());
-    let grid = Grid::new(queue, kernels, shape, &[copy], &[("load", source)])?;
+    let mut grid = Grid::new(queue, kernels, shape, &[copy], &[("load", source)])?;
+    let group = queue.fit(&mut grid.program)?;
     // A `Report` of `kernels/integers.cl`.
     let mut words = [0_i64; 4];
     let report = queue.scratch(size_of_val(&words) as u64)?;
@@ -116,7 +117,7 @@ fn check(
         queue.read(&report, 0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
     };
     let [fault, tiles]: [u32; 2] =
-        bytemuck::cast(run("check", len.div_ceil(grid.program.group))?[0]);
+        bytemuck::cast(run("check", len.div_ceil(group))?[0]);
     if fault == 0 {
         return Ok(Finding::Fine { longest: u64::from(tiles) * TILE });
     }

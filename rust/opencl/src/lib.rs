@@ -31,6 +31,7 @@ mod grid;
 mod integers;
 mod memory;
 mod operand;
+mod product;
 mod program;
 mod queue;
 mod scatter;
@@ -38,6 +39,8 @@ mod scratch;
 mod signals;
 mod staging;
 mod teams;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod transfer;
 

@@ -11,6 +11,9 @@ use crate::memory::{Heap, Memory};
 /// A number for each axis or operand. Allocating these would show in the time of a short call.
 pub(crate) type Few<T> = SmallVec<[T; 8]>;
 
+/// Steps of this many bytes or more are equally bad for neighbouring work-items.
+pub(crate) const FAR: u64 = 128;
+
 /// The size of a `Scaled` of `kernels/scaled.cl`.
 pub(crate) const SCALED_BYTES: u64 = 16;
 
@@ -90,6 +93,11 @@ impl Operand {
         self.strides.get(axis).copied().unwrap_or(0)
     }
 
+    /// How scattered the accesses of work-items that are side by side on `axis` are.
+    pub fn cost(&self, axis: usize) -> u64 {
+        self.stride(axis).unsigned_abs().min(FAR)
+    }
+
     /// Turns an axis of `len` around.
     pub fn flip(&mut self, axis: usize, len: u64) {
         self.origin += self.stride(axis) * (len as i64 - 1);
@@ -137,6 +145,25 @@ impl Source {
         self.leaves.push(operand.clone());
         let action = Action::Load(self.leaves.len() - 1);
         self.then(operand.element(), action)
+    }
+
+    /// Adds the steps of `other`, which has no absent elements.
+    pub fn then_all(mut self, other: &Self) -> Self {
+        let (first, first_leaf) = (self.steps.len(), self.leaves.len());
+        self.leaves.extend_from_slice(&other.leaves);
+        for mut step in other.steps.iter().copied() {
+            match &mut step.action {
+                Action::Load(leaf) => *leaf += first_leaf,
+                Action::Gather { leaf, index, .. } => {
+                    (*leaf, *index) = (*leaf + first_leaf, *index + first);
+                }
+                Action::Constant(_) => {}
+                Action::Convert(from) => *from += first,
+                Action::Apply(_, _, from) => *from = from.map(|from| from + first),
+            }
+            self.steps.push(step);
+        }
+        Self { value: first + other.value, ..self }
     }
 
     /// Adds a step that applies `function` to `steps`, as `element`s.

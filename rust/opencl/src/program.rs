@@ -11,7 +11,7 @@ use crate::accessors::{CType, Loader, store};
 use crate::device::Limits;
 use crate::error::{Doing, unsupported};
 use crate::memory::Heap;
-use crate::operand::{SCALED_BYTES, is_scaled};
+use crate::operand::SCALED_BYTES;
 use crate::signals::keeping_handlers;
 
 /// The length of a tile in the tile order.
@@ -29,6 +29,7 @@ pub(crate) enum Kernels {
     Scan,
     Segments,
     Scatter,
+    Product,
     Arg,
     Moments,
     Exponentials,
@@ -51,6 +52,7 @@ impl Kernels {
             Self::Scan => files!("scan"),
             Self::Segments => files!("segments"),
             Self::Scatter => files!("scatter"),
+            Self::Product => files!("product"),
             Self::Arg => files!("share", "arg", "teams"),
             Self::Moments => files!("share", "moments", "teams"),
             Self::Exponentials => files!("share", "exponentials", "teams"),
@@ -76,14 +78,13 @@ impl Kernels {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Program {
     kernels: Kernels,
-    /// The work-items in a group.
+    /// The work-items in a group. It is final once the program [fits](Programs::fit).
     pub group: u64,
-    /// The elements that a group stages in local memory at a time.
-    pub block: u64,
-    is_stretch: bool,
-    element: ElementType,
+    /// Whether its patches are those of `kernels/stretch.cl`.
+    pub is_stretch: bool,
+    pub element: ElementType,
     /// Whether its values are those of `kernels/scaled.cl`, and whether it stores them as they are.
-    is_scaled: bool,
+    pub is_scaled: bool,
     pub keeps_scaled: bool,
     /// Whether it loads the bits of longs in the place of doubles.
     pub loads_longs: bool,
@@ -101,17 +102,11 @@ impl Program {
     /// For kernels whose arithmetic is in `element`.
     pub fn new(kernels: Kernels, element: ElementType, limits: &Limits) -> Result<Self> {
         limits.check_type(element)?;
-        let (group, bytes) = kernels.grain();
-        let group = limits.group(group);
-        let is_patch = matches!(kernels, Kernels::Fold | Kernels::Scan);
-        let width = element.width().max(if is_patch { 4 } else { 1 });
-        let block = (group * bytes / width as u64).max(TILE);
         // Booleans are stored as the bytes 0 and 1, and so share the programs of bytes.
         let element = if element == ElementType::Bool { ElementType::I8 } else { element };
         let mut program = Self {
             kernels,
-            group,
-            block,
+            group: limits.group(kernels.grain().0),
             is_stretch: false,
             element,
             is_scaled: false,
@@ -127,20 +122,14 @@ impl Program {
         Ok(program)
     }
 
-    /// Has the values be those of `kernels/scaled.cl`, if `op` needs that.
-    pub fn scale_for(&mut self, op: Op) -> bool {
-        self.is_scaled = is_scaled(op, self.element);
-        if self.is_scaled {
-            self.block =
-                (self.block * self.element.width() as u64 / SCALED_BYTES).max(TILE).max(self.group);
-        }
-        self.is_scaled
-    }
-
-    /// Has the patches be those of `kernels/stretch.cl`. They need few registers, so a unit holds more
-    /// work-groups if each stages less.
-    pub fn use_stretches(&mut self) {
-        (self.is_stretch, self.block) = (true, (self.block / 2).max(TILE));
+    /// The elements that a group stages in local memory at a time.
+    pub fn block(&self) -> u64 {
+        let is_patch = matches!(self.kernels, Kernels::Fold | Kernels::Scan);
+        let width = self.element.width().max(if is_patch { 4 } else { 1 }) as u64;
+        let width = if self.is_scaled { SCALED_BYTES } else { width };
+        // Stretches need few registers, so a unit holds more work-groups if each stages less.
+        let bytes = self.kernels.grain().1 >> u8::from(self.is_stretch);
+        (self.group * bytes / width).max(TILE)
     }
 
     pub fn define(&mut self, name: &'static str, value: impl Into<u64>) -> &mut Self {
@@ -175,7 +164,7 @@ impl Program {
             ("SCALED", self.is_scaled.into()),
             ("LONGS", self.loads_longs.into()),
             ("GROUP", self.group),
-            ("BLOCK", self.block),
+            ("BLOCK", self.block()),
             ("OPERANDS", operands as u64),
         ];
         let types = self.types.iter().map(|&(name, element)| (name, CType::of(element).name));
@@ -204,7 +193,8 @@ impl Program {
         [&macros, arithmetic, &grid, patch, self.kernels.text()].concat()
     }
 
-    fn build(&self, heap: &Heap) -> Result<HashMap<String, Kernel>> {
+    /// The kernels by name, unless one of them needs more than the device gives a work-group.
+    fn build(&self, heap: &Heap) -> Result<Option<Built>> {
         let Heap { context, limits, .. } = heap;
         let device = context.default_device();
         // One string, because cl3 0.13 passes a list of several to the driver wrongly.
@@ -232,15 +222,11 @@ impl Program {
             };
             let (name, most_items, local_bytes) = inspect().doing("inspect a kernel")?;
             if (most_items as u64) < self.group || local_bytes > limits.local_bytes {
-                return Err(unsupported(format!(
-                    "the kernel {name} needs {} work-items and {local_bytes} bytes of \
-                     local memory, and {} allows {most_items} and {}",
-                    self.group, limits.name, limits.local_bytes
-                )));
+                return Ok(None);
             }
             kernels.insert(name, kernel);
         }
-        Ok(kernels)
+        Ok(Some(kernels))
     }
 }
 
@@ -255,47 +241,45 @@ pub(crate) fn op_code(op: Op) -> Result<u32> {
     }
 }
 
-/// The values that were asked for last, up to `CAPACITY` of them, from the longest unused.
-pub(crate) struct Recent<K, V, const CAPACITY: usize>(Vec<(K, V)>);
+type Built = HashMap<String, Kernel>;
 
-impl<K: Clone + Eq, V, const CAPACITY: usize> Recent<K, V, CAPACITY> {
-    pub fn new() -> Self {
-        Self(Vec::new())
-    }
-
-    fn get_or_make(&mut self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<&V> {
-        let entry = match self.0.iter().rposition(|(kept, _)| kept == key) {
-            Some(place) => self.0.remove(place),
-            None => (key.clone(), make()?),
-        };
-        if self.0.len() == CAPACITY {
-            self.0.remove(0);
-        }
-        self.0.push(entry);
-        Ok(&self.0[self.0.len() - 1].1)
-    }
-}
-
-/// The programs that one device has built. OpenCL keeps a dropped kernel until its launches end.
-pub(crate) type Programs = Recent<Program, HashMap<String, Kernel>, MOST_PROGRAMS>;
+/// The programs that one device has built, from the longest unused. OpenCL keeps a dropped kernel
+/// until its launches end.
+#[derive(Default)]
+pub(crate) struct Programs(Vec<(Program, Option<Built>)>);
 
 impl Programs {
-    pub fn kernel(&mut self, heap: &Heap, program: &Program, name: &str) -> Result<&Kernel> {
-        Ok(&self.get_or_make(program, || program.build(heap))?[name])
+    /// Halves the work-groups of `program` until the device can run its kernels, which may take
+    /// fewer work-items than the device's own limit.
+    pub fn fit(&mut self, heap: &Heap, program: &mut Program) -> Result<()> {
+        while self.get(heap, program)?.is_none() {
+            if program.group == 1 {
+                return Err(heap.limits.refuse("this call", "it has too little local memory"));
+            }
+            program.group /= 2;
+        }
+        Ok(())
+    }
+
+    pub fn get(&mut self, heap: &Heap, program: &Program) -> Result<Option<&Built>> {
+        recent(&mut self.0, MOST_PROGRAMS, program, || program.build(heap)).map(Option::as_ref)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::Recent;
-
-    #[test]
-    fn the_longest_unused_entry_makes_room() {
-        let (mut recent, mut made) = (Recent::<char, char, 2>::new(), String::new());
-        for key in "abacab".chars() {
-            let make = || Ok(key).inspect(|&key| made.push(key));
-            assert_eq!(recent.get_or_make(&key, make), Ok(&key));
-        }
-        assert_eq!((made.as_str(), recent.0.len()), ("abcb", 2));
+/// Finds or makes the value of `key`, and moves it to the end of a list of at most `capacity`.
+pub(crate) fn recent<'a, K: Clone + Eq, V>(
+    list: &'a mut Vec<(K, V)>,
+    capacity: usize,
+    key: &K,
+    make: impl FnOnce() -> Result<V>,
+) -> Result<&'a V> {
+    let entry = match list.iter().rposition(|(kept, _)| kept == key) {
+        Some(place) => list.remove(place),
+        None => (key.clone(), make()?),
+    };
+    if list.len() == capacity {
+        list.remove(0);
     }
+    list.push(entry);
+    Ok(&list[list.len() - 1].1)
 }

@@ -43,7 +43,7 @@ const MOST_KEPT_BYTES: u64 = 64 << 20;
 /// arguments are not safe to set from two threads, and scratch buffers.
 pub(crate) struct Queue {
     staging: Option<Staging>,
-    queue: Arc<CommandQueue>,
+    pub queue: Arc<CommandQueue>,
     heap: Arc<Heap>,
     programs: Programs,
     scratch: Vec<Arc<Memory>>,
@@ -59,7 +59,7 @@ impl Queue {
                 CommandQueue::create_default(&heap.context, 0).doing("create a queue")?,
             ),
             heap,
-            programs: Programs::new(),
+            programs: Programs::default(),
             scratch: Vec::new(),
             unchecked: Vec::new(),
         })
@@ -99,7 +99,12 @@ impl Queue {
         Ok(self.staging.insert(staging))
     }
 
-    /// Queues a kernel over that many work-groups.
+    /// Builds `program`, and returns the work-items in each of its groups.
+    pub fn fit(&mut self, program: &mut Program) -> Result<u64> {
+        self.programs.fit(&self.heap, program).map(|()| program.group)
+    }
+
+    /// Queues a kernel of a program that [fits](Self::fit), over that many work-groups.
     ///
     /// # Safety
     ///
@@ -117,7 +122,7 @@ impl Queue {
         }
         let local = program.group as usize;
         let global = groups as usize * local;
-        let kernel = self.programs.kernel(&self.heap, program, name)?;
+        let kernel = &self.programs.get(&self.heap, program)?.expect("the program fits")[name];
         for (index, arg) in (0..).zip(args) {
             // SAFETY: the caller vouches for the types. OpenCL copies the value.
             let set = unsafe {
@@ -229,37 +234,5 @@ impl Queue {
                 _ => Ok(()),
             }
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::{Write, stderr};
-
-    use opencl3::error_codes::CL_OUT_OF_RESOURCES;
-    use opencl3::event::{Event, create_user_event, set_user_event_status};
-    use tilefold::ElementType;
-
-    use crate::{Gpu, devices, preferred_device};
-
-    #[test]
-    fn reports_a_command_that_fails_after_it_was_queued() {
-        if devices().len() == 0 {
-            // The test harness would swallow `eprintln!`.
-            writeln!(stderr(), "skipped: there is no OpenCL device").unwrap();
-            return;
-        }
-        let gpu = Gpu::open(preferred_device().unwrap()).unwrap();
-        let array = gpu.allocate(ElementType::I32, 4).unwrap();
-        let mut queue = gpu.queue();
-        // Everything behind the barrier is accepted, and then fails with the event.
-        let gate = Event::new(create_user_event(gpu.heap.context.get()).unwrap());
-        // SAFETY: the event is live, and of the queue's context.
-        let _barrier = unsafe { queue.queue.enqueue_barrier_with_wait_list(&[gate.get()]) };
-        queue.clear(&array.memory, 16).unwrap();
-        set_user_event_status(gate.get(), CL_OUT_OF_RESOURCES).unwrap();
-
-        let message = queue.finish().unwrap_err().to_string();
-        assert!(message.contains("could not clear device memory"), "{message}");
     }
 }

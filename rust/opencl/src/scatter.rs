@@ -106,7 +106,7 @@ impl GpuEngine<'_> {
             let (offsets, sources) = (Buffer(&plan.offsets), Buffer(&plan.sources));
             let weights = Arg::buffer_or_null(plan.weights.as_deref());
             let args = |outputs| [op, Words(&by_columns), offsets, sources, weights, outputs];
-            let work_groups = (outputs * columns).div_ceil(grid.program.group);
+            let work_groups = (outputs * columns).div_ceil(queue.fit(&mut grid.program)?);
             // SAFETY: a plan's sources are below its in_size, which is the number of rows. It has an
             // offset for each output and one more, and its edges are padded to whole batches.
             unsafe {

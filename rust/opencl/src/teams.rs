@@ -80,9 +80,6 @@ impl Formula {
             _ => limits.check_type(ElementType::F64).map(|()| out.element())?,
         };
         let mut grid = Grid::new(queue, (kernels, element), shape, &[out], sources)?;
-        if grid.program.group < LANES {
-            return Err(limits.refuse("this call", "its work-groups have fewer than 16 items"));
-        }
         grid.program.loads_longs = matches!(self, Self::Variance { .. })
             && element == ElementType::F64
             && sources[0].1.value_type() == ElementType::I64;
@@ -108,14 +105,17 @@ impl Formula {
     ) -> Result<()> {
         let (mut grid, (_, [least_passes, most_passes], options)) =
             (self.grid(queue, shape, sources, out)?, self.parts());
-        let (group, columns, members) =
-            (grid.program.group, shape.group_count(), shape.member_count());
+        let (columns, members) = (shape.group_count(), shape.member_count());
         let (segments, longest) = bounds.map_or((1, members), |all| (all.segments, all.longest));
+        let group = queue.fit(grid.program.define("ALONE", longest <= DEPTH))?;
+        if group < LANES {
+            let lack = "its work-groups have fewer than 16 items";
+            return Err(queue.limits().refuse("this call", lack));
+        }
         let side_by_side = if grid.is_across { grid.rows.next_power_of_two() } else { 1 };
         let usual = longest.min(members.div_ceil(segments.max(1)).saturating_mul(2));
         let team = usual.div_ceil(DEPTH).next_power_of_two().min(group / side_by_side).max(LANES);
         let team = if longest <= DEPTH { 1 } else { team };
-        grid.program.define("ALONE", team == 1);
         let sizes = [segments, members, team.ilog2().into(), grid.is_across.into()];
         let teams = [&divisor(columns)[..], &sizes, &options].concat();
         let common = [Words(&teams), Arg::buffer_or_null(bounds.map(|bounds| &*bounds.memory))];

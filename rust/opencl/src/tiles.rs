@@ -7,7 +7,7 @@ use tilefold::{ElementType, Engine, Layout, Op, Result, Scalar, ScanMode, View};
 
 use crate::grid::{Grid, Shape, divisor};
 use crate::integers::Bounds;
-use crate::operand::{Few, Operand, Source, size};
+use crate::operand::{Few, Operand, Source, is_scaled, size};
 use crate::program::{Kernels, TILE, op_code};
 use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
 use crate::queue::Queue;
@@ -145,17 +145,18 @@ unsafe fn launch_patches(
     name: &str,
     args: &[Arg<'_>],
 ) -> Result<()> {
-    let is_scaled = grid.program.scale_for(op);
-    let (mut block, group, members) =
-        (grid.program.block, grid.program.group, shape.member_count());
+    let (program, members) = (&mut grid.program, shape.member_count());
+    program.is_scaled = is_scaled(op, program.element);
     // One stretch of memory is quickest to read. Otherwise a patch has as many groups as it can.
-    let is_stretch = !grid.is_across && members.next_multiple_of(block) - members < members / 8;
-    let most_rows = if is_stretch { 1 } else { block / members.next_power_of_two().min(TILE) };
-    let rows = grid.rows.next_power_of_two().min(most_rows);
-    if grid.is_packed && !is_scaled && !grid.is_across && rows == 1 {
-        grid.program.use_stretches();
-        block = grid.program.block;
-    }
+    let rows_of = |block: u64| {
+        let is_stretch = !grid.is_across && members.next_multiple_of(block) - members < members / 8;
+        let most = if is_stretch { 1 } else { block / members.next_power_of_two().min(TILE) };
+        grid.rows.next_power_of_two().min(most)
+    };
+    program.is_stretch =
+        grid.is_packed && !program.is_scaled && !grid.is_across && rows_of(program.block()) == 1;
+    let (group, block) = (queue.fit(program)?, program.block());
+    let rows = if program.is_stretch { 1 } else { rows_of(block) };
     let span = block / rows;
     let (down, along) = (grid.rows.div_ceil(rows), members.div_ceil(span).max(1));
     let (side, [near, far]) =
@@ -203,7 +204,7 @@ pub(crate) fn fold_segments(
     for (level, (slots, totals)) in (0..).zip(&levels) {
         let kernels = (Kernels::Segments, out.element());
         let mut grid = Grid::new(queue, kernels, shape, &[out, totals], &[("load", &source)])?;
-        grid.program.scale_for(op);
+        grid.program.is_scaled = is_scaled(op, out.element());
         let units = bounds.segments + slots;
         let args = [
             Buffer(&bounds.memory),
@@ -213,7 +214,7 @@ pub(crate) fn fold_segments(
             Uint(level),
             Uint(op_code(op)?),
         ];
-        let work_groups = (units * columns).div_ceil(grid.program.group);
+        let work_groups = (units * columns).div_ceil(queue.fit(&mut grid.program)?);
         // SAFETY: the bounds rise within the rows, so their slots lie within those of this level.
         unsafe { grid.launch(queue, "fold_segments", work_groups, &args)? };
         drop(grid);

@@ -11,6 +11,7 @@ import torch
 from torch.nn import functional
 
 ROWS, COLUMNS = 65_536, 4_096
+PRODUCTS = [(4096,) * 3, (1024,) * 3, (128, 768, 3072), (16, 4096, 4096), (1, 4096, 4096)]
 
 
 def on_device(call):
@@ -48,5 +49,9 @@ report("scan of rows", lambda: torch.cumsum(matrix, 1, out=other))
 report("softmax", lambda: torch.softmax(matrix, 1))
 report("layerNorm", lambda: functional.layer_norm(matrix, (COLUMNS,), scale, scale, 1e-5))
 report("rmsNorm", lambda: functional.rms_norm(matrix, (COLUMNS,), scale, 1e-5))
+torch.backends.cuda.matmul.allow_tf32 = False
+for m, k, n in PRODUCTS:
+    a, b = matrix.view(-1)[: m * k].view(m, k), matrix.view(-1)[: k * n].view(k, n)
+    report(f"matMul {m} x {k} x {n}", lambda: a @ b)
 report("upload", lambda: other.copy_(host), on_host, 7)
 report("download", lambda: host.copy_(matrix), on_host, 7)

@@ -11,7 +11,7 @@ use fastrand::Rng;
 use sample::{GPU, Twin, canonical};
 use tilefold::ElementType::{self, *};
 use tilefold::{
-    Encoding, Engine, ErrorKind, Op, Result, ScanMode, ScatterPlan, Stat, View, ViewMut,
+    Encoding, Engine, ErrorKind, Metric, Op, Result, ScanMode, ScatterPlan, Stat, View, ViewMut,
 };
 use tilefold_opencl::{Gpu, preferred_device};
 
@@ -62,6 +62,12 @@ impl Sample {
         let mixed = values.times(&rows)?.plus(rows.abs()?.minus(3)?)?;
         let is_float = matches!(self.0, Form::Derived(F32 | F64));
         if is_float { mixed.divided_by(3)?.skip_nan()? } else { mixed }.present_where(mask)
+    }
+
+    /// The view with a value for each absent element.
+    fn present<'a>(&'a self, side: fn(&'a Twin) -> View<'a>) -> Result<View<'a>> {
+        let view = self.view(side)?;
+        if matches!(self.0, Form::Derived(_)) { view.or_else(2) } else { Ok(view) }
     }
 }
 
@@ -350,6 +356,52 @@ fn planned_scatter() {
         );
         target.assert_same(&format!("{op} of {form:?} {shape:?}"));
     });
+}
+
+#[test]
+fn products_of_matrices() {
+    for_forms(&[FLOATS, DERIVED_HALVES], |random, gpu, form, out| {
+        if !out.element_type().is_float() {
+            return;
+        }
+        let [m, n] = [(); 2].map(|()| pick(random, &[0, 1, 3, 8, 9, 64, 65, 130]));
+        let (k, is_distance) = (pick(random, &[0, 1, 2, 9, 128, 129, 300]), random.u8(..4) == 0);
+        let stacks = [
+            (vec![], vec![], vec![]),
+            (vec![2, 1], vec![3], vec![2, 3]),
+            (vec![11], vec![], vec![11]),
+        ];
+        let (a, b, stack) = &stacks[if is_distance { 0 } else { random.usize(..3) }];
+        let b = if is_distance { vec![n, k] } else { [&b[..], &[k, n]].concat() };
+        let shapes = [[&a[..], &[m, k]].concat(), b];
+        let [a, b] = shapes.each_ref().map(|shape| Sample::draw(random, form, shape));
+        let target = Twin::draw(random, out, &[&stack[..], &[m, n]].concat());
+        compare!(gpu, target, (is_distance, form, &shapes), |engine, side, out| {
+            let (a, b) = (a.present(side)?, b.present(side)?);
+            match is_distance {
+                true => engine.distances(Metric::SquaredEuclidean, &a, &b, out),
+                false => engine.mat_mul(&a, &b, out),
+            }
+        });
+    });
+}
+
+#[test]
+fn a_refused_call_on_small_host_views_changes_nothing() {
+    let Some(gpu) = gpu() else { return };
+    let (input, mut out) = (View::new(&[1.0_f32, 2.0, 3.0, 4.0]), [7.0_f32; 2]);
+    let (matrix, own) = (input.reshape(&[2, 2]).unwrap(), gpu.allocate(F32, 4).unwrap());
+    for (view, words) in [
+        (matrix, "in is on the host"),
+        (own.view().reshape(&[2, 2]).unwrap(), "out is on the host"),
+    ] {
+        for axis in [0, 1] {
+            let refusal = gpu.engine().along(Op::Sum, &view, &[axis], &mut ViewMut::new(&mut out));
+            let message = refusal.unwrap_err().to_string();
+            assert!(message.contains(words), "{message}");
+            assert_eq!(out, [7.0; 2]);
+        }
+    }
 }
 
 #[test]

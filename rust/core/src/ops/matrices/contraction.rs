@@ -52,18 +52,6 @@ impl Contraction {
             .map(|axes| Axis::count(axes))
     }
 
-    /// For a back end: each axis of the stack, the rows, the columns and the terms, as its length and its
-    /// strides in the two operands and the output.
-    pub fn axes(&self) -> [Vec<(usize, [isize; 3])>; 4] {
-        let list = |all: &[Axes]| {
-            let strides = |axis: usize| {
-                [0, 1, 2].map(|view| all.get(view).map_or(0, |axes| axes[axis].stride))
-            };
-            (0..all[0].len()).map(|axis| (all[0][axis].len, strides(axis))).collect()
-        };
-        [list(&self.stack), list(&self.rows), list(&self.columns), list(&self.depth)]
-    }
-
     /// Whether this is quicker than summing a recipe. A matrix of plain floats times a vector `is_fused` there.
     pub(super) fn beats_a_fold(&self, is_fused: bool) -> bool {
         let [_, rows, columns, depth] = self.lens();

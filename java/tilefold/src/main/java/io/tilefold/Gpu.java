@@ -25,10 +25,12 @@ import java.util.List;
  *
  * <p>A call runs where its views live. These take {@linkplain GpuArray#view device views}, in any
  * layout and with any derived steps: {@link Reduce#whole}, {@link Reduce#along along}, {@link
- * Reduce#argAlong argAlong} and {@link Reduce#segments segments}, {@link Scan#along}, all of {@link
- * Stats} and {@link Normalize}, {@link ScatterPlan#into} and {@link View#copyTo}. Any other call
- * throws an {@link UnsupportedOperationException}. Only {@code copyTo} takes a view on the host
- * together with one on a device. The methods of this class work on whole arrays.
+ * Reduce#argAlong argAlong} and {@link Reduce#segments segments}, {@link Reduce#matMul matMul} and
+ * squared {@link Reduce#distances distances} into floating outputs, {@link Scan#along}, {@link
+ * Stats} but for quantiles and histograms, {@link Normalize}, {@link ScatterPlan#into} and {@link
+ * View#copyTo}. Any other call throws an {@link UnsupportedOperationException}. Only {@code copyTo}
+ * takes a view on the host together with one on a device. The methods of this class work on whole
+ * arrays.
  *
  * <p>Uploading an array takes longer than summing it on the CPU, so a device pays only for data
  * that stays there over many calls. The first use of an operation on a type, or on a derived view's

@@ -209,4 +209,47 @@ class GpuViewsTest extends OnGpu {
       calls.forEach((name, call) -> assertRefused(UnsupportedOperationException.class, call, name));
     }
   }
+
+  @Test
+  void foldsByKeySortsAndWindowsAreRefusedAndChangeNothing() {
+    float[] values = floats(7, 8);
+    int[] integers = ints(1, 0);
+    List<Object> arrays = List.of(floats(2, 3), ints(0, 1), values, integers);
+    List<GpuArray> copies = arrays.stream().map(this::upload).toList();
+    // The inputs are on the device, or the outputs, or both.
+    for (int places = 1; places < 4; places++) {
+      View[] views = new View[4];
+      for (int at = 0; at < 4; at++) {
+        views[at] = (places >> (at / 2) & 1) == 1 ? copies.get(at).view() : view(arrays.get(at));
+      }
+      for (var call : hostOnly(views[0], views[1], views[2], views[3])) {
+        assertRefused(
+            UnsupportedOperationException.class,
+            call.getValue(),
+            call.getKey() + " does not take views on a Gpu",
+            "copyTo");
+      }
+    }
+    assertHolds(floats(7, 8), copies.get(2), "floats on the device");
+    assertHolds(ints(1, 0), copies.get(3), "ints on the device");
+    assertArrayEquals(floats(7, 8), values);
+    assertArrayEquals(ints(1, 0), integers);
+  }
+
+  private static List<Map.Entry<String, Executable>> hostOnly(View x, View i, View y, View j) {
+    double[] q = {0, 1};
+    return List.of(
+        Map.entry("GroupBy", () -> GroupBy.of(i, 2).fold(Op.SUM, x, y).run()),
+        Map.entry("GroupBy", () -> GroupBy.of(View.of(ints(0, 1)), 2).fold(Stat.COUNT, x, j).run()),
+        Map.entry("Sort.along", () -> Sort.along(Sort.Order.ASCENDING, x, 0, y)),
+        Map.entry("Sort.arg", () -> Sort.arg(Sort.Order.ASCENDING, x, 0, j)),
+        Map.entry("Sort.search", () -> Sort.search(Sort.Side.LEFT, x, x, j)),
+        Map.entry("Stats.quantiles", () -> Stats.quantiles(q, x, ints(0), y)),
+        Map.entry("Stats.quantiles", () -> Stats.quantiles(q, x, i, y)),
+        Map.entry("Stats.histogram", () -> Stats.histogram(x, x, j.range(0, 1))),
+        Map.entry("Rolling.along", () -> Rolling.along(Op.SUM, x, 0, 2, y)),
+        Map.entry("Rolling.along", () -> Rolling.along(Stat.VARIANCE, x, 0, 2, y)),
+        Map.entry("Scan.linear", () -> Scan.linear(Scan.Mode.INCLUSIVE, x, x, 0, y)),
+        Map.entry("Reduce.top", () -> Reduce.top(Op.MAX, x, i, j.reshape(1, 2))));
+  }
 }

@@ -32,6 +32,9 @@ public final class GpuComparison {
   private static final int COLUMNS = 4096;
   private static final int ROWS = SIZE / COLUMNS;
   private static final int NODES = 1 << 20;
+  private static final int[][] PRODUCTS = {
+    {4096, 4096, 4096}, {1024, 1024, 1024}, {128, 768, 3072}, {16, 4096, 4096}, {1, 4096, 4096}
+  };
   private static final int WARM_UPS = 5;
   private static final int RUNS = 31;
 
@@ -55,6 +58,7 @@ public final class GpuComparison {
       GpuComparison comparison = new GpuComparison(gpu, baselines);
       comparison.besideCuda();
       comparison.besidePyTorch();
+      comparison.products();
       comparison.besideTheCpu();
     }
   }
@@ -157,6 +161,28 @@ public final class GpuComparison {
       compare("upload", () -> in.upload(View.of(values)));
       compare("download", () -> in.download(View.of(copy)));
       require(Arrays.equals(values, copy), "a transfer");
+    }
+  }
+
+  private void products() {
+    System.out.println("\n| floats, m × k × n | tilefold, ms | PyTorch without TF32, ms | ratio |");
+    System.out.println("| --- | --- | --- | --- |");
+    View host = View.of(values).range(0, COLUMNS * COLUMNS);
+    for (int[] shape : PRODUCTS) {
+      int m = shape[0];
+      int k = shape[1];
+      int n = shape[2];
+      BiConsumer<View, View> product =
+          (x, out) ->
+              Reduce.matMul(x.range(0, m * k).reshape(m, k), x.range(0, k * n).reshape(k, n), out);
+      float[] expected = new float[m * n];
+      product.accept(host, View.of(expected));
+      try (GpuArray in = gpu.upload(host);
+          GpuArray out = gpu.allocate(float.class, expected.length)) {
+        String name = "matMul " + m + " x " + k + " x " + n;
+        compare(name, () -> product.accept(in.view(), out.view()));
+        requireHolds(expected, out, name);
+      }
     }
   }
 
