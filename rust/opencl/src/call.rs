@@ -28,6 +28,9 @@ pub(crate) enum Results {
     Rows(u64),
 }
 
+/// Queues a call's results. It is not generic, so that what surrounds it is compiled once.
+type Work<'w, 'a> = &'w dyn Fn(&mut Call<'a>) -> Result<()>;
+
 /// A call that has the device to itself. Its input is checked, and safe from its output.
 pub(crate) struct Call<'a> {
     pub queue: MutexGuard<'a, Queue>,
@@ -66,12 +69,7 @@ impl<'a> Call<'a> {
     }
 
     /// Has `work` queue the `results` for `out`, unless there are none, and waits for them.
-    pub fn write(
-        mut self,
-        results: Results,
-        out: &ViewMut<'_>,
-        work: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
+    pub fn write(mut self, results: Results, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
         match results {
             Results::Groups => {}
             Results::Elements => self.out_shape.clone_from(&self.shape.lens),
@@ -87,11 +85,7 @@ impl<'a> Call<'a> {
     }
 
     /// Has `work` queue the result of the only group, and returns it.
-    pub fn result(
-        &mut self,
-        element: ElementType,
-        work: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<Scalar> {
+    pub fn result(&mut self, element: ElementType, work: Work<'_, 'a>) -> Result<Scalar> {
         let memory = self.queue.scratch(8)?;
         self.out = Operand::dense(&memory, element, &[]);
         work(self)?;
@@ -138,9 +132,8 @@ impl<'a> Call<'a> {
 
     /// Queues the means. Those whose sums are not finite are taken again, from shrunk values.
     fn mean(&mut self, element: ElementType) -> Result<()> {
-        let [sums, shrunk] =
-            [(); 2].map(|()| Operand::scratch(&mut self.queue, element, &self.out_shape));
-        let (sums, shrunk, source) = (sums?, shrunk?, self.source.clone());
+        let sums = Operand::scratch(&mut self.queue, element, &self.out_shape)?;
+        let source = self.source.clone();
         self.fold_into(Op::Sum, &source, &sums)?;
         let (counts, double) = (self.counts()?, ElementType::F64);
         let (count, sum) = (counts.value, counts.steps.len());
@@ -155,6 +148,7 @@ impl<'a> Call<'a> {
             element,
             [value, factor, 0],
         );
+        let shrunk = Operand::scratch(&mut self.queue, element, &self.out_shape)?;
         self.fold_into(Op::Sum, &source, &shrunk)?;
         let largest = if element == double { f64::MAX } else { f32::MAX.into() };
         let ([low, high, factor, again], means) = (

@@ -7,12 +7,13 @@ use tilefold::{ElementType, Error, ErrorKind, Op, Result, ScanMode};
 use crate::error::invalid;
 use crate::gpu::{Array, Gpu};
 use crate::grid::Shape;
+use crate::integers::first_negative;
 use crate::memory::Memory;
 use crate::operand::{Operand, Source};
 use crate::program::{Kernels, Program};
 use crate::queue::Arg::{self, Buffer, Uint, Ulong};
 use crate::queue::Queue;
-use crate::tiles::{fold, scan};
+use crate::tiles::scan;
 
 /// How many streams one launch of `interleave` takes.
 const STREAMS_PER_LAUNCH: usize = 4;
@@ -32,11 +33,11 @@ impl Gpu {
         let blocks_of = |stream: &Array| stream.len.div_ceil(block);
         let blocks = streams.iter().copied().map(blocks_of).sum();
         let ends = queue.scratch(blocks * 8)?;
-        let before = out.snapshot(&mut queue, streams)?;
+        let before = kept_from(&mut queue, out, streams)?;
         let each_stream = |queue: &mut Queue, name, further: &[Arg<'_>]| {
             let mut first_block = 0;
-            for &stream in streams {
-                let place = [Buffer(before.of(stream)), Ulong(stream.len), Ulong(first_block)];
+            for (&stream, memory) in streams.iter().zip(&before) {
+                let place = [Buffer(memory), Ulong(stream.len), Ulong(first_block)];
                 let args = [&place, further].concat();
                 // SAFETY: `ends` has an element for each block of each stream, and the second
                 // kernel runs only once `out` is known to hold all that the first one counted.
@@ -46,7 +47,7 @@ impl Gpu {
             Result::Ok(())
         };
         each_stream(&mut queue, "count_kept", &[Buffer(&ends)])?;
-        let kept = running_totals(&mut queue, &ends, ElementType::I64, blocks, &ends)?;
+        let kept = running_totals(&mut queue, longs(&ends, blocks), blocks, &ends)?;
         check_room(out, kept)?;
         each_stream(&mut queue, "write_kept", &[Buffer(&ends), Buffer(&out.memory)])?;
         let groups = out.len.div_ceil(block) - kept / block;
@@ -72,23 +73,23 @@ impl Gpu {
         }
 
         let mut queue = self.queue();
-        if has_negative(&mut queue, counts)? {
-            return Err(first_negative_count(&mut queue, counts)?);
+        let counts = Source::stored(&Operand::dense(&counts.memory, counts.element, &[input.len]));
+        if let Some((at, value)) = first_negative(&mut queue, &counts, input.len)? {
+            return Err(invalid(format!("counts[{at}] = {value} must be 0 or more")));
         }
-        let ends = self.unfilled(ElementType::I64, counts.len)?;
-        let total =
-            running_totals(&mut queue, &counts.memory, counts.element, counts.len, &ends.memory)?;
+        let ends = queue.scratch(input.len * 8)?;
+        let total = running_totals(&mut queue, counts, input.len, &ends)?;
         // No count is negative, so the first total to wrap is.
-        if has_negative(&mut queue, &ends)? {
+        if first_negative(&mut queue, &longs(&ends, input.len), input.len)?.is_some() {
             return Err(too_short(out, format_args!("more than {}", i64::MAX)));
         }
         check_room(out, total)?;
 
-        let before = out.snapshot(&mut queue, &[input])?;
+        let before = kept_from(&mut queue, out, &[input])?;
         let program = &mover(&mut queue, out.element)?;
         let args = [
-            Buffer(before.of(input)),
-            Buffer(&ends.memory),
+            Buffer(&before[0]),
+            Buffer(&ends),
             Ulong(input.len),
             Ulong(total),
             Buffer(&out.memory),
@@ -113,11 +114,11 @@ impl Gpu {
         check_room(out, total)?;
 
         let mut queue = self.queue();
-        let before = out.snapshot(&mut queue, streams)?;
+        let before = kept_from(&mut queue, out, streams)?;
         let program = &mover(&mut queue, out.element)?;
         let groups = len.div_ceil(program.block() / STREAMS_PER_LAUNCH as u64);
-        for (launch, some) in streams.chunks(STREAMS_PER_LAUNCH).enumerate() {
-            let stream = |index: usize| Arg::buffer_or_null(some.get(index).map(|s| before.of(s)));
+        for (launch, some) in before.chunks(STREAMS_PER_LAUNCH).enumerate() {
+            let stream = |index: usize| Arg::buffer_or_null(some.get(index).map(Arc::as_ref));
             let args = [
                 stream(0),
                 stream(1),
@@ -168,47 +169,25 @@ fn mover(queue: &mut Queue, element: ElementType) -> Result<Program> {
 }
 
 /// Writes the inclusive scan of `len` counts to the 64-bit `ends`, and returns the last.
-fn running_totals(
-    queue: &mut Queue,
-    counts: &Arc<Memory>,
-    element: ElementType,
-    len: u64,
-    ends: &Arc<Memory>,
-) -> Result<u64> {
+fn running_totals(queue: &mut Queue, counts: Source, len: u64, ends: &Arc<Memory>) -> Result<u64> {
     let Some(last) = len.checked_sub(1) else { return Ok(0) };
-    let source = Source::stored(&Operand::dense(counts, element, &[len]));
     let out = Operand::dense(ends, ElementType::I64, &[len]);
-    scan(queue, (Op::Sum, ScanMode::Inclusive), &Shape::line(len), source, out)?;
+    scan(queue, (Op::Sum, ScanMode::Inclusive), &Shape::line(len), counts, out)?;
     queue.read_bits(ends, last, 8)
 }
 
-fn has_negative(queue: &mut Queue, integers: &Array) -> Result<bool> {
-    let Array { memory, element, len, .. } = integers;
-    let source = Source::stored(&Operand::dense(memory, *element, &[*len]));
-    let least = queue.scratch(8)?;
-    fold(queue, Op::Min, &Shape::line(*len), &source, &Operand::dense(&least, *element, &[]))?;
-    Ok(queue.read_bits(&least, 0, element.width())? >> (element.width() * 8 - 1) == 1)
+fn longs(memory: &Arc<Memory>, len: u64) -> Source {
+    Source::stored(&Operand::dense(memory, ElementType::I64, &[len]))
 }
 
-/// Searches on the host, since only a refused call gets here.
-fn first_negative_count(queue: &mut Queue, counts: &Array) -> Result<Error> {
-    let width = counts.element.width();
-    let mut words = vec![0_i64; 1 << 17];
-    let step = words.len() * 8 / width;
-    for start in (0..counts.len).step_by(step) {
-        let len = (counts.len - start).min(step as u64) as usize;
-        let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..len * width];
-        queue.read(&counts.memory, start * width as u64, bytes)?;
-        let count = |index: usize| match counts.element {
-            ElementType::I32 => bytemuck::cast_slice::<_, i32>(&words)[index].into(),
-            _ => words[index],
-        };
-        if let Some(index) = (0..len).find(|&index| count(index) < 0) {
-            let (at, value) = (start + index as u64, count(index));
-            return Ok(invalid(format!("counts[{at}] = {value} must be 0 or more")));
-        }
-    }
-    unreachable!("the least count is negative, and the queue's lock keeps it so")
+/// Where to read each of the `inputs` while `out` is being written: in a copy, if it is `out`.
+fn kept_from(queue: &mut Queue, out: &Array, inputs: &[&Array]) -> Result<Vec<Arc<Memory>>> {
+    let is_out = |input: &&Array| std::ptr::eq(*input, out);
+    let copy =
+        inputs.iter().any(is_out).then(|| queue.duplicate(&out.memory, 0..out.memory.bytes()));
+    let copy = copy.transpose()?;
+    let memory = |input| copy.as_ref().filter(|_| is_out(input)).unwrap_or(&input.memory).clone();
+    Ok(inputs.iter().map(memory).collect())
 }
 
 fn check_room(out: &Array, needed: u64) -> Result<()> {

@@ -62,9 +62,10 @@ impl Limits {
     /// Refuses to divide floats unless the quotients are correctly rounded. Those of doubles must be.
     pub fn check_float_division(&self) -> Result<()> {
         match self.float_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT {
-            0 => {
-                Err(self.refuse("dividedBy", "it does not round the quotients of floats correctly"))
-            }
+            0 => Err(self.refuse(
+                "dividedBy, sqrt or a function",
+                "it does not round the quotients of floats correctly",
+            )),
             _ => Ok(()),
         }
     }

@@ -38,7 +38,7 @@ impl GpuEngine<'_> {
         self.check(|engine| engine.whole(op, input, result))?;
         let mut call = Call::new(self.0, "in", input, u64::MAX)?;
         if is_scaled(op, result) || call.empty(op, result).is_some() {
-            return call.result(result, |call| call.reduce(op));
+            return call.result(result, &|call| call.reduce(op));
         }
         let fold = |call: &mut Call<'_>, op| {
             fold_whole((&mut call.queue, &self.0.host), op, &call.shape, &call.source, result)
@@ -48,7 +48,7 @@ impl GpuEngine<'_> {
         }
         // On the host, since the device may have no doubles.
         let count = match call.source.is_masked() {
-            true => call.result(ElementType::I64, Call::count)?.to_bits(),
+            true => call.result(ElementType::I64, &Call::count)?.to_bits(),
             false => input.layout().size() as u64,
         };
         let sum = fold(&mut call, Op::Sum)?;
@@ -58,7 +58,7 @@ impl GpuEngine<'_> {
                 .filter(|mean| mean.is_finite())
                 .map(Scalar::from),
         });
-        mean.map_or_else(|| call.result(result, |call| call.reduce(op)), Ok)
+        mean.map_or_else(|| call.result(result, &|call| call.reduce(op)), Ok)
     }
 
     /// As [`Engine::along`].
@@ -71,7 +71,7 @@ impl GpuEngine<'_> {
     ) -> Result<()> {
         self.check(|engine| engine.along(op, input, axes, out))?;
         let call = Call::new(self.0, "in", input, members(input, axes))?;
-        call.write(Results::Groups, out, |call| call.reduce(op))
+        call.write(Results::Groups, out, &|call| call.reduce(op))
     }
 
     /// As [`Engine::arg_along`].
@@ -85,7 +85,7 @@ impl GpuEngine<'_> {
         self.check(|engine| engine.arg_along(op, input, axis, out))?;
         let call = Call::new(self.0, "in", input, members(input, &[axis]))?;
         let formula = Formula::Arg { is_least: op == Op::Min, element: call.source.value_type() };
-        call.write(Results::Groups, out, |call| call.apply(formula, &[]))
+        call.write(Results::Groups, out, &|call| call.apply(formula, &[]))
     }
 
     /// As [`Engine::reduce_segments`].
@@ -98,7 +98,7 @@ impl GpuEngine<'_> {
     ) -> Result<()> {
         self.check(|engine| engine.reduce_segments(op, input, offsets, out))?;
         Call::of_segments(self.0, input, offsets)?
-            .write(Results::Groups, out, |call| call.reduce(op))
+            .write(Results::Groups, out, &|call| call.reduce(op))
     }
 
     /// As [`Engine::scan`].
@@ -112,20 +112,20 @@ impl GpuEngine<'_> {
     ) -> Result<()> {
         self.check(|engine| engine.scan(op, mode, input, axis, out))?;
         let call = Call::new(self.0, "in", input, members(input, &[axis]))?;
-        call.write(Results::Elements, out, |call| call.scan(op, mode))
+        call.write(Results::Elements, out, &|call| call.scan(op, mode))
     }
 
     /// As [`Engine::copy_to`], within the device.
     pub fn copy_to(self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
         self.check(|engine| engine.copy_to(input, out))?;
         let call = Call::new(self.0, "in", input, 0)?;
-        call.write(Results::Elements, out, |call| call.store(&call.source.clone()))
+        call.write(Results::Elements, out, &|call| call.store(&call.source.clone()))
     }
 
     /// As [`Engine::stat`].
     pub fn stat(self, stat: Stat, input: &View<'_>) -> Result<Scalar> {
         let element = stat.result_type(input.layout().element_type());
-        Call::new(self.0, "in", input, u64::MAX)?.result(element, |call| run_stat(call, stat))
+        Call::new(self.0, "in", input, u64::MAX)?.result(element, &|call| run_stat(call, stat))
     }
 
     /// As [`Engine::stat_along`].
@@ -138,7 +138,7 @@ impl GpuEngine<'_> {
     ) -> Result<()> {
         self.check(|engine| engine.stat_along(stat, input, axes, out))?;
         let call = Call::new(self.0, "in", input, members(input, axes))?;
-        call.write(Results::Groups, out, |call| run_stat(call, stat))
+        call.write(Results::Groups, out, &|call| run_stat(call, stat))
     }
 
     /// As [`Engine::stat_segments`].
@@ -151,7 +151,7 @@ impl GpuEngine<'_> {
     ) -> Result<()> {
         self.check(|engine| engine.stat_segments(stat, input, offsets, out))?;
         let call = Call::of_segments(self.0, input, offsets)?;
-        call.write(Results::Groups, out, |call| run_stat(call, stat))
+        call.write(Results::Groups, out, &|call| run_stat(call, stat))
     }
 
     /// As [`Engine::softmax`].
@@ -173,7 +173,7 @@ impl GpuEngine<'_> {
     ) -> Result<()> {
         self.check(|engine| engine.softmax(input, axis, out))?;
         let call = Call::new(self.0, "in", input, members(input, &[axis]))?;
-        call.write(Results::Elements, out, |call| call.apply(Formula::Softmax { is_log }, &[]))
+        call.write(Results::Elements, out, &|call| call.apply(Formula::Softmax { is_log }, &[]))
     }
 
     /// As [`Engine::softmax_segments`].
@@ -186,7 +186,7 @@ impl GpuEngine<'_> {
         self.check(|engine| engine.softmax_segments(input, offsets, out))?;
         let (call, formula) =
             (Call::of_segments(self.0, input, offsets)?, Formula::Softmax { is_log: false });
-        call.write(Results::Elements, out, |call| call.apply(formula, &[]))
+        call.write(Results::Elements, out, &|call| call.apply(formula, &[]))
     }
 
     /// As [`Engine::layer_norm`].
@@ -233,7 +233,7 @@ impl GpuEngine<'_> {
     ) -> Result<()> {
         let mut call = Call::new(self.0, "in", input, members(input, &[-1]))?;
         affine.iter().flatten().try_for_each(|view| check_gathers(&mut call.queue, view))?;
-        call.write(Results::Elements, out, |call| {
+        call.write(Results::Elements, out, &|call| {
             let mut sources = Vec::new();
             let names = [("scale", "load_scale"), ("shift", "load_shift")];
             for ((name, function), view) in names.into_iter().zip(affine) {

@@ -63,21 +63,15 @@ impl Gpu {
     /// Makes an array of zeros. Refuses a floating type if the device would give other results
     /// than the CPU.
     pub fn allocate(&self, element: ElementType, len: u64) -> Result<Array> {
-        let array = self.unfilled(element, len)?;
-        let mut queue = self.queue();
-        // Clearing also makes a driver that allocates lazily report a lack of memory now.
-        queue.clear(&array.memory, array.memory.bytes())?;
-        queue.finish()?;
-        Ok(array)
-    }
-
-    /// An array with unspecified contents.
-    pub(crate) fn unfilled(&self, element: ElementType, len: u64) -> Result<Array> {
         self.heap.limits.check_type(element)?;
         if len > MAX_ELEMENTS as u64 {
             return Err(invalid(format!("length = {len} is outside 0..{MAX_ELEMENTS}")));
         }
         let memory = self.heap.allocate(len * element.width() as u64)?;
+        let mut queue = self.queue();
+        // Clearing also makes a driver that allocates lazily report a lack of memory now.
+        queue.clear(&memory, memory.bytes())?;
+        queue.finish()?;
         static NEXT_LOAN: AtomicUsize = AtomicUsize::new(FIRST_LOAN);
         let loan = Loan::new(NEXT_LOAN.fetch_add(1, Ordering::Relaxed));
         self.heap.arrays().insert(loan.number(), Arc::downgrade(&memory));
@@ -171,38 +165,11 @@ impl Array {
             len => Err(invalid(format!("{name} has {len} elements, and must have {expected}"))),
         }
     }
-
-    /// A copy of this output if it is also among the inputs, for the kernel to read instead.
-    pub(crate) fn snapshot<'a>(
-        &'a self,
-        queue: &mut Queue,
-        inputs: &[&Array],
-    ) -> Result<Snapshot<'a>> {
-        let is_input = inputs.iter().any(|input| std::ptr::eq(*input, self));
-        let copy = is_input.then(|| queue.duplicate(&self.memory, 0..self.memory.bytes()));
-        Ok(Snapshot { out: self, copy: copy.transpose()? })
-    }
 }
 
 impl Drop for Array {
     fn drop(&mut self) {
         self.memory.heap().arrays().remove(&self.loan.number());
-    }
-}
-
-/// What an output held before the call.
-pub(crate) struct Snapshot<'a> {
-    out: &'a Array,
-    copy: Option<Arc<Memory>>,
-}
-
-impl Snapshot<'_> {
-    /// Where to read `input` while the output is being written.
-    pub fn of<'a>(&'a self, input: &'a Array) -> &'a Memory {
-        match &self.copy {
-            Some(copy) if std::ptr::eq(input, self.out) => copy,
-            _ => &input.memory,
-        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Checks the elements of indices and offsets, on the device.
+//! Checks the elements of indices, offsets and counts, on the device.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use tilefold::{ElementType, Result, View};
 
 use crate::grid::{Grid, Shape};
 use crate::memory::Memory;
-use crate::operand::{Operand, Source, shape_of};
+use crate::operand::{Operand, Source, row_major, shape_of};
 use crate::program::{Kernels, TILE};
 use crate::queue::Arg::{Buffer, Ulong};
 use crate::queue::Queue;
@@ -62,25 +62,27 @@ enum Finding {
 
 /// Whether the first `len` floating values of `dense` are all finite.
 pub(crate) fn are_finite(queue: &mut Queue, dense: &Operand, len: u64) -> Result<bool> {
-    let (element, values) = (
-        dense.element(),
-        Operand { strides: [dense.encoding.width() as i64][..].into(), ..dense.clone() },
-    );
-    // A value less itself is NaN unless it is finite, and only zero is below the limit.
-    let source = Source::stored(&values).then_apply(Function::Minus, element, [0; 3]).then_apply(
-        Function::IsNumber,
-        element,
-        [1, 0, 0],
-    );
-    let source = source.then(ElementType::I8, Action::Constant(1_i8.into())).then_apply(
-        Function::Minus,
-        ElementType::I8,
-        [2, 3, 0],
-    );
-    Ok(matches!(
-        check(queue, &source, &Shape::line(len), 1, &Operand::none(ElementType::I64))?,
-        Finding::Fine { .. }
-    ))
+    let element = dense.element();
+    let values = Operand { strides: row_major(&[len], element.width() as i64), ..dense.clone() };
+    // A value less itself is NaN unless it is finite, so this gives 0 or -1.
+    let flags = Source::stored(&values)
+        .then_apply(Function::Minus, element, [0; 3])
+        .then_apply(Function::IsNumber, element, [1, 0, 0])
+        .then(ElementType::I8, Action::Constant(1_i8.into()))
+        .then_apply(Function::Minus, ElementType::I8, [2, 3, 0]);
+    Ok(first_negative(queue, &flags, len)?.is_none())
+}
+
+/// The position and the value of the first of `len` integers that is negative.
+pub(crate) fn first_negative(
+    queue: &mut Queue,
+    source: &Source,
+    len: u64,
+) -> Result<Option<(usize, i64)>> {
+    Ok(match check(queue, source, &Shape::line(len), 1 << 63, &Operand::none(ElementType::I64))? {
+        Finding::Fine { .. } => None,
+        Finding::Bad { position, value, .. } => Some((position, value)),
+    })
 }
 
 fn check_view(
@@ -116,8 +118,7 @@ fn check(
         };
         queue.read(&report, 0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
     };
-    let [fault, tiles]: [u32; 2] =
-        bytemuck::cast(run("check", len.div_ceil(group))?[0]);
+    let [fault, tiles]: [u32; 2] = bytemuck::cast(run("check", len.div_ceil(group))?[0]);
     if fault == 0 {
         return Ok(Finding::Fine { longest: u64::from(tiles) * TILE });
     }

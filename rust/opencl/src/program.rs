@@ -37,14 +37,15 @@ pub(crate) enum Kernels {
     Expand,
 }
 
+/// A list, since joining them here would put a copy of a file in the library for each use.
 macro_rules! files {
     ($($name:literal),+) => {
-        concat!($(include_str!(concat!("kernels/", $name, ".cl"))),+)
+        &[$(include_str!(concat!("kernels/", $name, ".cl"))),+]
     };
 }
 
 impl Kernels {
-    fn text(self) -> &'static str {
+    fn files(self) -> &'static [&'static str] {
         match self {
             Self::Copy => files!("copy"),
             Self::Integers => files!("integers"),
@@ -174,8 +175,8 @@ impl Program {
             words.chain(numbers).map(|(name, value)| format!("#define {name} {value}\n")).collect();
         let mut grid = String::new();
         if operands > 0 {
-            grid =
-                files!("grid").to_owned() + &store(self.output, self.is_scaled, self.keeps_scaled);
+            grid = include_str!("kernels/grid.cl").to_owned()
+                + &store(self.output, self.is_scaled, self.keeps_scaled);
             let (loaded, wrapper) = match (self.is_scaled, self.loads_longs) {
                 (true, _) => (element, "scaled"),
                 (_, true) => (ElementType::I64, "as_double"),
@@ -183,14 +184,14 @@ impl Program {
             };
             grid.extend(self.loaders.iter().map(|loader| loader.text(loaded, wrapper)));
         }
-        let patch = match self.kernels {
+        let patch: &[_] = match self.kernels {
             Kernels::Fold | Kernels::Scan if self.is_stretch => files!("patch", "stretch"),
             Kernels::Fold | Kernels::Scan => files!("patch", "rectangle"),
-            _ => "",
+            _ => &[],
         };
         let arithmetic =
             if self.is_scaled { files!("element", "scaled") } else { files!("element", "combine") };
-        [&macros, arithmetic, &grid, patch, self.kernels.text()].concat()
+        [&[&macros[..]][..], arithmetic, &[&grid], patch, self.kernels.files()].concat().concat()
     }
 
     /// The kernels by name, unless one of them needs more than the device gives a work-group.

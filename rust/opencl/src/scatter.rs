@@ -87,7 +87,7 @@ impl GpuEngine<'_> {
         self.0.check_owns("plan", &plan.offsets)?;
         self.check(|engine| plan.outline.scatter_into(engine, op, values, out))?;
         let outputs = plan.outline.out_size() as u64;
-        Call::new(self.0, "values", values, 1)?.write(Results::Rows(outputs), out, |call| {
+        Call::new(self.0, "values", values, 1)?.write(Results::Rows(outputs), out, &|call| {
             let Call { queue, shape, source, out, .. } = call;
             let kernels = (Kernels::Scatter, out.element());
             let mut grid = Grid::new(queue, kernels, shape, &[out], &[("load", source)])?;

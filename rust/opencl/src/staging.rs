@@ -5,21 +5,25 @@ use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use opencl3::command_queue::{CommandQueue, enqueue_map_buffer, enqueue_unmap_mem_object};
+use opencl3::command_queue::{
+    CommandQueue, enqueue_map_buffer, enqueue_read_buffer, enqueue_unmap_mem_object,
+    enqueue_write_buffer,
+};
 use opencl3::context::Context;
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, ClMem};
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 use tilefold::Result;
 
 use crate::error::Doing;
+use crate::memory::Memory;
 
 /// Long enough that starting a piece costs little, and a multiple of every element's width.
 pub(crate) const PIECE_BYTES: u64 = 8 << 20;
 
 /// Two pieces of host memory that the driver has locked. It stays mapped until the device is closed.
 pub(crate) struct Staging {
-    pub commands: Arc<CommandQueue>,
+    commands: Arc<CommandQueue>,
     buffer: Buffer<u8>,
     address: *mut u8,
     /// The transfer that each half may still be in.
@@ -45,8 +49,29 @@ impl Staging {
         Ok(Self { commands, buffer, address: address.cast(), travelling: [None, None] })
     }
 
-    pub fn start(&mut self, half: usize, transfer: Event) -> Result<()> {
-        self.travelling[half] = Some(transfer);
+    /// Starts to move one half to a `piece` of `memory`, or from it.
+    pub fn start(
+        &mut self,
+        half: usize,
+        piece: &Range<u64>,
+        memory: &Memory,
+        is_upload: bool,
+    ) -> Result<()> {
+        let (queue, buffer, at) = (self.commands.get(), memory.handle(), piece.start as usize);
+        let host = self.settled(half, piece)?;
+        let (data, size) = (host.as_mut_ptr().cast(), host.len());
+        // SAFETY: `settled` lends the half only after this ends. OpenCL checks the buffer's range.
+        let transfer = unsafe {
+            match is_upload {
+                true => {
+                    enqueue_write_buffer(queue, buffer, CL_NON_BLOCKING, at, size, data, 0, null())
+                }
+                false => {
+                    enqueue_read_buffer(queue, buffer, CL_NON_BLOCKING, at, size, data, 0, null())
+                }
+            }
+        };
+        self.travelling[half] = Some(Event::new(transfer.doing("start a transfer")?));
         self.commands.flush().doing("start a transfer")
     }
 

@@ -35,8 +35,8 @@ pub(crate) fn fold(
     above.map_or(Ok(()), |(shape, totals)| fold(queue, op, &shape, &Source::stored(&totals), out))
 }
 
-/// The total of the only group, unless it is a mean or a floating product. The `host` folds the last levels, which it does in less time than
-/// a launch takes.
+/// The total of the only group, unless it is a mean or a floating product. The `host` folds the last
+/// levels, which it does in less time than a launch takes.
 pub(crate) fn fold_whole(
     (queue, host): (&mut Queue, &Engine),
     op: Op,

@@ -1,14 +1,10 @@
 //! Moves elements between the host and a device.
 
 use std::ops::Range;
-use std::ptr::null;
 
-use opencl3::command_queue::{enqueue_read_buffer, enqueue_write_buffer};
-use opencl3::event::Event;
-use opencl3::types::CL_NON_BLOCKING;
 use tilefold::{Error, ErrorKind, Result};
 
-use crate::error::{Doing, invalid};
+use crate::error::invalid;
 use crate::gpu::{Array, Gpu};
 use crate::staging::{PIECE_BYTES, Staging};
 
@@ -41,15 +37,8 @@ impl Gpu {
     ) -> Result<()> {
         self.transfer(array, &bytes, |staging| {
             for (half, piece) in pieces(&bytes) {
-                let host = staging.settled(half, &piece)?;
-                fill((piece.start - bytes.start) as usize, host)?;
-                let (data, size, offset) = (host.as_ptr().cast(), host.len(), piece.start as usize);
-                let (queue, to) = (staging.commands.get(), array.memory.handle());
-                // SAFETY: the half is left alone until this ends. OpenCL checks the buffer's range.
-                let sent = unsafe {
-                    enqueue_write_buffer(queue, to, CL_NON_BLOCKING, offset, size, data, 0, null())
-                };
-                staging.start(half, Event::new(sent.doing("write to the device")?))?;
+                fill((piece.start - bytes.start) as usize, staging.settled(half, &piece)?)?;
+                staging.start(half, &piece, &array.memory, true)?;
             }
             Ok(())
         })
@@ -67,24 +56,7 @@ impl Gpu {
             let mut arriving = None;
             for next in pieces(&bytes).map(Some).chain([None]) {
                 if let Some((half, piece)) = &next {
-                    let host = staging.settled(*half, piece)?;
-                    let (data, size, offset) =
-                        (host.as_mut_ptr().cast(), host.len(), piece.start as usize);
-                    let (queue, from) = (staging.commands.get(), array.memory.handle());
-                    // SAFETY: the half is left alone until this ends. OpenCL checks the buffer's range.
-                    let asked = unsafe {
-                        enqueue_read_buffer(
-                            queue,
-                            from,
-                            CL_NON_BLOCKING,
-                            offset,
-                            size,
-                            data,
-                            0,
-                            null(),
-                        )
-                    };
-                    staging.start(*half, Event::new(asked.doing("read from the device")?))?;
+                    staging.start(*half, piece, &array.memory, false)?;
                 }
                 if let Some((half, piece)) = std::mem::replace(&mut arriving, next) {
                     take((piece.start - bytes.start) as usize, staging.settled(half, &piece)?)?;

@@ -19,11 +19,13 @@
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define INLINE static inline __attribute__((always_inline))
 
+#define PRAGMA(words) _Pragma(#words)
 #if UNROLLS
-#define UNROLL _Pragma("unroll")
+#define UNROLL_BY(count) PRAGMA(unroll count)
 #else
-#define UNROLL _Pragma("nounroll")
+#define UNROLL_BY(count) PRAGMA(nounroll)
 #endif
+#define UNROLL UNROLL_BY()
 
 #define TILE_BITS 7
 #define TILE (1u << TILE_BITS)
@@ -37,3 +39,6 @@
 #define GREATER(a, b) (a == b ? (a == 0 ? a + b : a) : a > b || a != a ? a : b)
 
 enum { SUM, PRODUCT, MIN, MAX };
+
+#define FOLD_BATCH(op, total, batch, len) \
+    WITH_OP(op, UNROLL for (uint i = 0; i < len; i++) total = combine(OP, total, batch[i]))

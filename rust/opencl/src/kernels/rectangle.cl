@@ -4,18 +4,13 @@
 #define LOADS (RUN < 16 ? RUN : 16)
 
 #define PIECE_LEN 1
+#define UNROLL_PIECES UNROLL_BY(16)
 #define PIECES_OF(len) (len)
 #define STAGE_LEN (BLOCK + BLOCK / 32)
 typedef union {
     T bits;
     T lane[1];
 } Piece;
-
-#if UNROLLS
-#define UNROLL_PIECES _Pragma("unroll 16")
-#else
-#define UNROLL_PIECES UNROLL
-#endif
 
 typedef struct {
     ulong outer, row, member;  // its corner
@@ -96,10 +91,7 @@ INLINE void store_patch(const Grid *grid, const Patch *patch, local const Piece 
         }
         return;
     }
-#if UNROLLS
-#pragma unroll 4
-#endif
-    for (uint i = 0; i < patch->run.count; i++) {
+    UNROLL_BY(4) for (uint i = 0; i < patch->run.count; i++) {
         const T value = stage[staged(patch, patch->index + i * patch->index_step)].bits;
         store(grid, at_step(grid, &patch->run, i), value);
     }

@@ -39,10 +39,7 @@ INLINE T carry_of(uint op, global const T *entries, ulong entry, bool is_unscann
         return entries[entry];
     }
     T carry = identity(op);
-#if UNROLLS
-#pragma unroll 8
-#endif
-    for (uint i = 0; i < entry; i++) {
+    UNROLL_BY(8) for (uint i = 0; i < entry; i++) {
         carry = combine(op, carry, entries[i]);
     }
     return carry;

@@ -19,13 +19,6 @@ INLINE T carried(
     return *is_present ? value : pad;
 }
 
-INLINE T fold_batch(uint op, T total, const T batch[BATCH]) {
-    UNROLL for (uint i = 0; i < BATCH; i++) {
-        total = combine(op, total, batch[i]);
-    }
-    return total;
-}
-
 // One work-item for each element of the output.
 KERNEL scatter_outputs(
     GRID_PARAMETERS, uint op, Divisor columns, global const uint *offsets,
@@ -63,16 +56,13 @@ KERNEL scatter_outputs(
             const T value = carried(&grid, column, source, weights, first + i, pad, &is_present);
             gathered[i] = is_own ? value : pad;
         }
-        WITH_OP(op, total = fold_batch(OP, total, gathered));
+        FOLD_BATCH(op, total, gathered, BATCH);
     }
     *out = total;
 }
 
 INLINE T fold_vectors(uint op, T total, local const Vector *vectors, uint count) {
-#if UNROLLS
-#pragma unroll 4
-#endif
-    for (uint v = 0; v < count; v++) {
+    UNROLL_BY(4) for (uint v = 0; v < count; v++) {
         Vector vector;
         vector.bits = vectors[v].bits;
         UNROLL for (uint lane = 0; lane < LANES; lane++) {
@@ -107,10 +97,7 @@ KERNEL scatter_crowded(
     for (ulong first = offsets[output]; first < end; first += BLOCK) {
         const uint count = min(end - first, (ulong)BLOCK);
         const uint vectors = (count + LANES - 1) / LANES;
-#if UNROLLS
-#pragma unroll 4
-#endif
-        for (uint i = item; i < vectors * LANES; i += GROUP) {
+        UNROLL_BY(4) for (uint i = item; i < vectors * LANES; i += GROUP) {
             const ulong edge = first + min(i, count - 1);
             bool is_present;
             const T value = carried(&grid, column, sources[edge], weights, edge, pad, &is_present);

@@ -9,13 +9,6 @@
 // The members of the output are the segments, and those of this operand the slots.
 enum { TOTALS = 1 };
 
-INLINE T fold_batch(uint op, T total, const T batch[LOADS]) {
-    UNROLL for (uint i = 0; i < LOADS; i++) {
-        total = combine(op, total, batch[i]);
-    }
-    return total;
-}
-
 // The units are the segments, and then the slots.
 KERNEL fold_segments(
     GRID_PARAMETERS, global const long *bounds, ulong segments, Divisor columns, ulong units,
@@ -48,7 +41,7 @@ KERNEL fold_segments(
             const T value = load(&grid, along(&grid, &run, first + i), &is_present);
             batch[i] = first + i >= count ? padding(op) : is_present ? value : identity(op);
         }
-        WITH_OP(op, total = fold_batch(OP, total, batch));
+        FOLD_BATCH(op, total, batch, LOADS);
     }
     if (is_slot) {
         *ADDRESS(T, &grid, at_member(&grid, column, slot), TOTALS) = total;

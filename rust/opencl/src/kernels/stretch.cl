@@ -2,15 +2,10 @@
 // little arithmetic to find, which would hold back the first load of each work-group.
 
 #define PIECE_LEN LANES
+#define UNROLL_PIECES UNROLL_BY(4)
 #define PIECES_OF(len) (TILE / LANES)
 #define STAGE_LEN (BLOCK / LANES + BLOCK / TILE)
 typedef Vector Piece;
-
-#if UNROLLS
-#define UNROLL_PIECES _Pragma("unroll 4")
-#else
-#define UNROLL_PIECES UNROLL
-#endif
 
 #define INPUT (OPERANDS - 1)
 

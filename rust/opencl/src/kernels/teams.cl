@@ -112,10 +112,7 @@ INLINE Total total_again(const Grid *grid, State state, Share *share, Options op
     return own_total(false, state, share, options);
 #else
     Total total = nothing(share);
-#if UNROLLS
-#pragma unroll 4
-#endif
-    for (uint i = 0; i < (state.is_done ? 0 : share->run.count); i++) {
+    UNROLL_BY(4) for (uint i = 0; i < (state.is_done ? 0 : share->run.count); i++) {
         Member member = {0, true, i << SPACING_BITS};
         member.value = load(grid, at_step(grid, &share->run, i), &member.is_present);
         total = add(false, state, total, &member, options);
