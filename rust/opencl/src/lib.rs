@@ -31,11 +31,16 @@ mod grid;
 mod integers;
 mod memory;
 mod operand;
+mod product;
 mod program;
 mod queue;
 mod scatter;
+mod scratch;
 mod signals;
+mod staging;
 mod teams;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod transfer;
 
