@@ -5,29 +5,7 @@ use crate::base::element::Element;
 use crate::base::tuning::BLIND_COPIES;
 use crate::simd::{Target, vectorized};
 
-/// The bytes in a row, known to the compiler or not.
-pub(crate) trait RowSize: Copy {
-    fn bytes(self) -> usize;
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Fixed<const BYTES: usize>;
-
-impl<const BYTES: usize> RowSize for Fixed<BYTES> {
-    #[inline(always)]
-    fn bytes(self) -> usize {
-        BYTES
-    }
-}
-
-impl RowSize for usize {
-    #[inline(always)]
-    fn bytes(self) -> usize {
-        self
-    }
-}
-
-/// Evaluates `$body` with `$size` as the [`RowSize`] of `$bytes`.
+/// Evaluates `$body` with `$size` as `$bytes`, in a copy for each size that is worth being a constant.
 macro_rules! with_row_size {
     ($bytes:expr, $size:ident => $body:expr) => {
         with_row_size!($bytes, $size => $body, 1 2 3 4 6 8 12 16 24 32)
@@ -35,7 +13,7 @@ macro_rules! with_row_size {
     ($bytes:expr, $size:ident => $body:expr, $($fixed:literal)+) => {
         match $bytes {
             $($fixed => {
-                let $size = $crate::loops::compact::moves::Fixed::<$fixed>;
+                let $size: usize = $fixed;
                 $body
             })+
             $size => $body,
@@ -57,8 +35,7 @@ pub(crate) fn repeat_rows(
 }
 
 #[inline(always)]
-fn repeat(size: impl RowSize, values: &[u8], counts: &mut [i64], mut out: &mut [u8]) -> usize {
-    let bytes = size.bytes();
+fn repeat(bytes: usize, values: &[u8], counts: &mut [i64], mut out: &mut [u8]) -> usize {
     for (index, (row, count)) in values.chunks_exact(bytes).zip(&mut *counts).enumerate() {
         let mut copies = *count as usize;
         if copies <= BLIND_COPIES && bytes <= 32 && BLIND_COPIES * bytes <= out.len() {
@@ -67,9 +44,8 @@ fn repeat(size: impl RowSize, values: &[u8], counts: &mut [i64], mut out: &mut [
             }
         } else {
             copies = copies.min(out.len() / bytes);
-            out[..copies * bytes]
-                .chunks_exact_mut(bytes)
-                .for_each(|slot| slot.copy_from_slice(row));
+            let slots = out[..copies * bytes].chunks_exact_mut(bytes);
+            slots.for_each(|slot| slot.copy_from_slice(row));
             *count -= copies as i64;
             if *count > 0 {
                 return index;
@@ -83,8 +59,8 @@ fn repeat(size: impl RowSize, values: &[u8], counts: &mut [i64], mut out: &mut [
 /// Copies the rows of `values` to `out`, `pitch` bytes apart.
 pub(crate) fn spread_rows(row_bytes: usize, values: &[u8], out: &mut [u8], pitch: usize) {
     with_row_size!(row_bytes, size => {
-        for (row, slot) in values.chunks_exact(size.bytes()).zip(out.chunks_mut(pitch)) {
-            slot[..size.bytes()].copy_from_slice(row);
+        for (row, slot) in values.chunks_exact(size).zip(out.chunks_mut(pitch)) {
+            slot[..size].copy_from_slice(row);
         }
     });
 }

@@ -6,7 +6,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 
-use super::moves::{RowSize, with_row_size};
+use super::moves::with_row_size;
 use crate::base::element::Element;
 use crate::base::tuning::SPARSE_MARKS;
 use crate::simd::{InstructionSet, Isa, Target, compress_lanes, lanes, prefetch_run, vectorized};
@@ -135,11 +135,8 @@ impl Selection {
 
 /// Positive infinity, as the integer `T` with its bits.
 pub(crate) fn infinity<T: Element>() -> T {
-    T::from_raw(if T::BITS == 32 {
-        f32::INFINITY.to_bits().into()
-    } else {
-        f64::INFINITY.to_bits()
-    })
+    let (float, double) = (f32::INFINITY.to_bits(), f64::INFINITY.to_bits());
+    T::from_raw(if T::BITS == 32 { float.into() } else { double })
 }
 
 #[inline(always)]
@@ -211,8 +208,7 @@ fn compress<'o, I: Isa, T: Element>(
 
 /// Copies marked rows one at a time, until `out` is full.
 #[inline(always)]
-fn pick(size: impl RowSize, words: &[u64], values: &[u8], out: &mut [u8]) {
-    let bytes = size.bytes();
+fn pick(bytes: usize, words: &[u64], values: &[u8], out: &mut [u8]) {
     let mut slots = out.chunks_exact_mut(bytes);
     for (index, &word) in words.iter().enumerate() {
         for bit in ones(word) {

@@ -3,27 +3,15 @@
 //! These only move data, so they are compiled for each element width and not for each type.
 
 mod filter;
-mod interleave;
-mod mask;
-
-mod repeat;
-
+mod spread;
 mod stream;
 
-use std::marker::PhantomData;
-
-use crate::base::element::{Element, with_element, with_type, with_width};
-use crate::base::error::{Result, out_of_bounds, require};
-use crate::base::heap::{try_list, try_with_capacity};
+use crate::base::element::{with_element, with_type, with_width};
+use crate::base::error::{Result, require};
 use crate::exec::Engine;
-use crate::loops::compact::selection::infinity;
-use crate::view::{
-    Axis, Input, Integers, Layout, Sink, Source, View, ViewMut, check_same_type, same_shape,
-};
-use filter::{Filter, Indices};
-pub(crate) use mask::Mask;
-use repeat::Repeat;
-use stream::{Job, Reader, Stream, Writer};
+use crate::view::{Input, Integers, View, ViewMut};
+pub(crate) use filter::Mask;
+use stream::Writer;
 
 impl Engine {
     /// Copies the rows of `input` whose flag in `keep` is not zero to the start of `out`, and returns
@@ -76,12 +64,11 @@ impl Engine {
         mask: &Mask<'_>,
         out: &mut ViewMut<'_>,
     ) -> Option<usize> {
-        let (Input::Apart(input), 1, 1) = (input, input.layout(out).rank(), out.layout().rank())
-        else {
-            return None;
-        };
+        let input =
+            input.view().filter(|view| view.layout().rank() == 1 && out.layout().rank() == 1)?;
         with_element!(out.layout().element_type(), T => {
-            let (values, selection) = (self.short_slice::<T>(input).filter(|_| out.is_slice::<T>())?, mask.select_all()?);
+            let values = self.short_slice::<T>(input).filter(|_| out.is_slice::<T>())?;
+            let selection = mask.select_all()?;
             selection.compress(1, values, out.prefix_mut(selection.count())?);
             Some(selection.count())
         })
@@ -111,32 +98,12 @@ impl Engine {
         mask: Option<&Mask<'_>>,
         out: &mut ViewMut<'_>,
     ) -> Result<usize> {
-        out.layout().check_writable_from(
-            streams.first().map_or(out.layout(), |stream| stream.layout(out)).element_type(),
-        )?;
-        let room = Room::check(streams.iter().map(|stream| stream.layout(out)), out.layout())?;
-        self.check_streams(streams.iter().flat_map(Input::views).copied())?;
-        let is_in_place = matches!(streams, [Input::InPlace]);
         let layout = out.layout().clone();
-        with_width!(layout.element_type(), T => {
-            let sink = Sink::new(self, out);
-            let (mut inputs, mut lens) = (try_list(streams.len())?, try_list(streams.len())?);
-            inputs.extend(streams.iter().map(|stream| match stream {
-                Input::Apart(view) => self.reader(view),
-                Input::InPlace => Stream::new(sink.source::<T>(), &layout),
-            }));
-            lens.extend(inputs.iter().map(|input| input.len));
-            let out = room.writer(sink, &layout);
-            // In place, a later part would overwrite rows that an earlier one has yet to read.
-            let crew = if is_in_place { self.lone_crew(room.cost::<T>()) } else { self.crew(room.cost::<T>()) };
-            let job = Job { lens: &lens, capacity: out.len, only_drops: true, row_bytes: out.width * size_of::<T>() };
-            let count = job.run(self, crew, &Filter { target: self.target, inputs: &inputs, mask, out: &out })?;
-            if mask.is_none() {
-                // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
-                unsafe { sink.claim(out.rest(count)) }.fill(self, infinity::<T>());
-            }
-            Ok(count)
-        })
+        let layouts = streams.iter().map(|stream| stream.view().map_or(&layout, View::layout));
+        layout.check_writable_from(layouts.clone().next().unwrap_or(&layout).element_type())?;
+        let out = Writer::new(self, layouts, out)?;
+        self.check_streams(streams.iter().flat_map(Input::views).copied())?;
+        with_width!(layout.element_type(), T => out.keep::<T>(streams, mask))
     }
 
     /// Writes the index of each flag in `keep` that is not zero, and returns how many there are.
@@ -145,20 +112,13 @@ impl Engine {
     ///
     /// If `keep` is not a mask or bytes, or `out` is too short or holds neither `I32` nor `I64`.
     pub fn indices(&self, keep: &View<'_>, out: &mut ViewMut<'_>) -> Result<usize> {
-        let (mask, layout) = (Mask::new(self, "keep", keep)?, out.layout().clone());
-        let (len, is_narrow) = (mask.len(), layout.check_positions("out", mask.len())?);
-        let job = Job {
-            lens: &[len],
-            capacity: layout.only_axis("out")?.len,
-            only_drops: true,
-            row_bytes: layout.element_type().width(),
-        };
-        self.call(&[keep], || {
-            with_type!(is_narrow, T => {
-            let out = Stream::new(Sink::new(self, out), &layout);
-            job.run(self, self.crew(len * size_of::<T>()), &Indices::<T> { mask: &mask, out, index: PhantomData })
-        }, true => i32, false => i64)
-        })
+        let mask = Mask::new(self, "keep", keep)?;
+        let is_narrow = out.layout().check_positions("out", mask.len())?;
+        out.layout().only_axis("out")?;
+        let out = Writer::new(self, [], out)?;
+        let write =
+            || with_type!(is_narrow, T => out.indices::<T>(&mask), true => i32, false => i64);
+        self.call(&[keep], write)
     }
 
     /// Writes row `i` of `input` `counts[i]` times, and returns the number of rows written.
@@ -175,27 +135,11 @@ impl Engine {
         let rows = input.layout().rows("in")?.0.len;
         input.check_all_present("in")?;
         let (views, counts) = ([input, counts], Integers::counts(self, "counts", counts)?);
-        require!(
-            counts.len() == rows,
-            "counts has {} elements, but in has {rows} rows",
-            counts.len()
-        );
+        let len = counts.len();
+        require!(len == rows, "counts has {len} elements, but in has {rows} rows");
         out.layout().check_writable()?;
-        let (room, layout) =
-            (Room::check([input.layout()].into_iter(), out.layout())?, out.layout().clone());
-        let job = Job {
-            lens: &[rows],
-            capacity: room.capacity,
-            only_drops: false,
-            row_bytes: room.width.saturating_mul(layout.element_type().width()),
-        };
-        self.call(&views, || {
-            with_width!(layout.element_type(), T => {
-                let out = room.writer(Sink::new(self, out), &layout);
-                let crew = self.crew(room.cost::<T>().saturating_add(rows * 16));
-                job.run(self, crew, &Repeat { engine: self, input: self.reader::<T>(input), counts, out })
-            })
-        })
+        let out = Writer::new(self, [input.layout()], out)?;
+        self.call(&views, || with_width!(out.sink.element(), T => out.repeat::<T>(input, &counts)))
     }
 
     /// Writes row `p / k` of stream `p % k` to row `p` of `out`, for `k` streams of equal length, and
@@ -206,34 +150,21 @@ impl Engine {
     /// If the streams differ in type or shape, or `out` is too short or doesn't fit.
     pub fn interleave(&self, streams: &[View<'_>], out: &mut ViewMut<'_>) -> Result<usize> {
         out.layout().check_writable()?;
-        let (room, layout) =
-            (Room::check(streams.iter().map(View::layout), out.layout())?, out.layout().clone());
+        let out = Writer::new(self, streams.iter().map(View::layout), out)?;
         let len_of = |stream: &View<'_>| stream.layout().axes()[0].len;
         let len = streams.first().map_or(0, len_of);
         for (index, found) in streams.iter().map(len_of).enumerate() {
             require!(found == len, "streams[{index}] has {found} rows, but streams[0] has {len}");
         }
-        if room.input_rows > room.capacity {
-            return Err(out_of_bounds!(
-                "out has room for {} rows, but the result has {}",
-                room.capacity,
-                room.input_rows
-            ));
+        if out.input_rows > out.capacity {
+            return Err(out.too_short(out.input_rows));
         }
         self.call(&[], || {
             self.check_streams(streams.iter())?;
-            if room.width > 0 {
-                with_width!(layout.element_type(), T => {
-                    let mut inputs = try_with_capacity(streams.len())?;
-                    inputs.extend(streams.iter().map(|stream| self.reader::<T>(stream)));
-                    let out = room.writer(Sink::new(self, out), &layout);
-                    // SAFETY: disjoint rows of the inputs go to disjoint rows of `out`.
-                    self.crew(room.cost::<T>()).split(len, |rows| unsafe {
-                        interleave::interleave(self.target, &inputs, rows, &out);
-                    });
-                });
+            if out.width > 0 {
+                with_width!(out.sink.element(), T => out.interleave::<T>(streams, len))?;
             }
-            Ok(room.input_rows)
+            Ok(out.input_rows)
         })
     }
 
@@ -242,49 +173,5 @@ impl Engine {
             stream.check_all_present("in")?;
             stream.check_gathers(self)
         })
-    }
-
-    fn reader<'a, T: Element>(&self, view: &'a View<'_>) -> Reader<'a, T> {
-        Stream::new(Source::bits(self, view), view.layout())
-    }
-}
-
-/// What a compaction's output can take.
-struct Room {
-    width: usize,
-    capacity: usize,
-    input_rows: usize,
-}
-
-impl Room {
-    /// Checks that all `streams` have the type of `out`, and rows of one shape that it can hold.
-    fn check<'a>(streams: impl Iterator<Item = &'a Layout>, out: &'a Layout) -> Result<Self> {
-        let (mut shape, mut input_rows): (Option<&[Axis]>, usize) = (None, 0);
-        for (index, stream) in streams.enumerate() {
-            let (first, row) = stream.rows("a stream")?;
-            check_same_type(stream, out)?;
-            let expected = *shape.get_or_insert(row);
-            require!(
-                same_shape(row, expected),
-                "streams[{index}] has rows of shape {:?}, but streams[0] has {:?}",
-                Axis::lengths(row),
-                Axis::lengths(expected)
-            );
-            input_rows = input_rows.saturating_add(first.len);
-        }
-        let row = match shape {
-            Some(row) => row,
-            None => out.rows("out")?.1,
-        };
-        Ok(Self { width: Axis::count(row), capacity: out.row_capacity(row)?, input_rows })
-    }
-
-    /// The work of reading every input row, and writing it.
-    fn cost<T>(&self) -> usize {
-        self.input_rows.saturating_mul(self.width).saturating_mul(2 * size_of::<T>())
-    }
-
-    fn writer<'a>(&self, sink: Sink<'a>, out: &Layout) -> Writer<'a> {
-        Stream::shaped(sink, out.walk(), self.capacity, self.width)
     }
 }

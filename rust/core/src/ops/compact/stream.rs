@@ -3,43 +3,35 @@
 use std::ops::Range;
 
 use crate::base::element::Element;
-use crate::base::error::{Result, out_of_bounds};
+use crate::base::error::{Error, Result, out_of_bounds, require};
 use crate::base::heap::try_with_capacity;
 use crate::base::lender;
 use crate::base::ranges::pieces;
 use crate::base::scratch::Scratch;
 use crate::base::tuning::STAGE;
 use crate::exec::{Crew, Engine};
-use crate::view::{Layout, Sink, Source, Span, Walk};
+use crate::view::{Axis, Claim, Layout, Sink, Source, Span, View, ViewMut, Walk};
+use crate::view::{check_same_type, same_shape};
 
-/// A view as `len` rows of `width` elements, in row-major order.
-pub(super) struct Stream<Port> {
-    pub port: Port,
-    pub len: usize,
+/// The bits of an input, as rows of `width` elements.
+pub(super) struct Reader<'a, T> {
+    pub source: Source<'a, T>,
+    pub walk: Walk,
     pub width: usize,
-    walk: Walk,
 }
 
-pub(super) type Reader<'a, T> = Stream<Source<'a, T>>;
-pub(super) type Writer<'a> = Stream<Sink<'a>>;
-
-impl<Port> Stream<Port> {
-    /// The rows along the first axis of `layout`, which must have one.
-    pub fn new(port: Port, layout: &Layout) -> Self {
-        Self::shaped(port, layout.walk(), layout.axes()[0].len, layout.row_len())
+impl<'a, T: Element> Reader<'a, T> {
+    pub fn new(engine: &Engine, view: &'a View<'_>) -> Self {
+        let layout = view.layout();
+        Self { source: Source::bits(engine, view), walk: layout.walk(), width: layout.row_len() }
     }
 
-    pub fn shaped(port: Port, walk: Walk, len: usize, width: usize) -> Self {
-        Self { port, len, width, walk }
-    }
-
-    pub fn rows(&self, rows: Range<usize>) -> Span<'_> {
+    pub fn span(&self, rows: Range<usize>) -> Span<'_> {
         self.walk.span(rows.start * self.width..rows.end * self.width)
     }
 
-    /// The elements from row `first` to the end of the view, a ragged end included.
-    pub fn rest(&self, first: usize) -> Span<'_> {
-        self.walk.span(first * self.width..self.walk.len())
+    pub fn read<'s>(&'s self, rows: Range<usize>, stage: &'s mut Scratch<T>) -> &'s [T] {
+        self.source.read(self.span(rows), stage)
     }
 
     /// Whether rows are so long that they are moved one at a time, in pieces.
@@ -53,116 +45,146 @@ impl<Port> Stream<Port> {
     }
 }
 
-impl Writer<'_> {
-    /// Copies row `from` of `input` to row `to`.
-    ///
-    /// # Safety
-    ///
-    /// Nothing else may use row `to`.
-    pub unsafe fn copy_row<T: Element>(
-        &self,
+/// An output with room for `capacity` rows of `width` elements, in row-major order.
+pub(super) struct Writer<'a> {
+    pub engine: &'a Engine,
+    pub sink: Sink<'a>,
+    pub walk: Walk,
+    pub capacity: usize,
+    pub width: usize,
+    /// The rows of all inputs together.
+    pub input_rows: usize,
+}
+
+/// Rows of the output that one task has alone, and fills from the front.
+pub(super) struct Room<'a> {
+    pub out: &'a Writer<'a>,
+    rows: Range<usize>,
+}
+
+impl Room<'_> {
+    /// Removes the first `count` rows, or as many as are left.
+    pub fn take(&mut self, count: usize) -> Claim<'_> {
+        let (Writer { sink, walk, width, .. }, start) = (self.out, self.rows.start);
+        self.rows.start += count.min(self.len());
+        // SAFETY: the room has its rows alone, and an input that shares their memory is staged.
+        unsafe { sink.claim(walk.span(start * width..self.rows.start * width)) }
+    }
+
+    /// Fills the next row, if there is one, with a `row` of `input`.
+    pub fn copy_row<T: Element>(
+        &mut self,
         input: &Reader<'_, T>,
-        from: usize,
-        to: usize,
+        row: usize,
         stage: &mut Scratch<T>,
     ) {
-        // SAFETY: the caller has the row alone.
-        let row = unsafe { self.port.claim(self.rows(to..to + 1)) };
-        row.transfer(&input.port, input.rows(from..from + 1), stage);
+        if self.len() > 0 {
+            self.take(1).transfer(&input.source, input.span(row..row + 1), stage);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
     }
 }
 
-/// Some rows of one input stream.
-#[derive(Clone)]
-pub(super) struct Stretch {
-    pub stream: usize,
-    pub rows: Range<usize>,
-}
+impl<'a> Writer<'a> {
+    /// Checks that all `streams` have the type of `out`, which is writable, and rows of one shape that
+    /// it can hold.
+    pub fn new<'s>(
+        engine: &'a Engine,
+        streams: impl IntoIterator<Item = &'s Layout>,
+        out: &'a mut ViewMut<'_>,
+    ) -> Result<Self> {
+        let (layout, mut shape, mut input_rows) = (out.layout(), None, 0_usize);
+        for (index, stream) in streams.into_iter().enumerate() {
+            let (first, row) = stream.rows("a stream")?;
+            check_same_type(stream, layout)?;
+            let expected = *shape.get_or_insert(row);
+            require!(
+                same_shape(row, expected),
+                "streams[{index}] has rows of shape {:?}, but streams[0] has {:?}",
+                Axis::lengths(row),
+                Axis::lengths(expected)
+            );
+            input_rows = input_rows.saturating_add(first.len);
+        }
+        let row = shape.map_or_else(|| layout.rows("out").map(|(_, row)| row), Ok)?;
+        let (walk, width, capacity) = (layout.walk(), Axis::count(row), layout.row_capacity(row)?);
+        Ok(Self { engine, sink: Sink::new(engine, out), walk, capacity, width, input_rows })
+    }
 
-/// An operation that turns each input row into some number of output rows.
-pub(super) trait Compaction: Sync {
-    /// The number of output rows that `part` gives. It saturates.
-    fn count(&self, part: &Stretch) -> Result<usize>;
+    pub fn row_bytes(&self) -> usize {
+        self.width.saturating_mul(self.sink.element().width())
+    }
 
-    /// Writes the output of `part` from the start of `room`, as far as it fits, and returns where
-    /// it ends.
-    ///
+    /// The work of reading every input row, and writing it.
+    pub fn cost(&self) -> usize {
+        self.input_rows.saturating_mul(self.row_bytes()).saturating_mul(2)
+    }
+
     /// # Safety
     ///
-    /// Nothing else may use the output rows of `room`.
-    unsafe fn write(&self, part: &Stretch, room: Range<usize>) -> usize;
-}
+    /// Nothing else may use the `rows`.
+    pub unsafe fn room(&self, rows: Range<usize>) -> Room<'_> {
+        Room { out: self, rows }
+    }
 
-/// What is known of a compaction before it starts.
-pub(super) struct Job<'a> {
-    /// The number of rows of each input stream.
-    pub lens: &'a [usize],
-    /// The number of rows that the output has room for.
-    pub capacity: usize,
-    /// Whether each row gives one at most, and can't be refused.
-    pub only_drops: bool,
-    /// The size of a row of the output.
-    pub row_bytes: usize,
-}
+    pub fn too_short(&self, needed: impl std::fmt::Display) -> Error {
+        out_of_bounds!("out has room for {} rows, but the result has {needed}", self.capacity)
+    }
 
-impl Job<'_> {
-    /// Counts the output of each part, checks that all of it fits, and then writes each part where
-    /// the scan of the counts puts it. Returns the number of rows written.
-    pub fn run(
+    /// Turns each row of streams with some `lens` into any number of rows, and returns how many it wrote.
+    /// If it `only_drops`, each gives one at most, and can't be refused.
+    ///
+    /// It has `count` give the output of each part, saturating, and checks that all of it fits. Then it
+    /// has `write` put each part where the scan of the counts says. A part is some rows of one stream.
+    pub fn compact(
         &self,
-        engine: &Engine,
         crew: Crew<'_>,
-        compaction: &dyn Compaction,
+        lens: &[usize],
+        only_drops: bool,
+        count: &(dyn Fn(usize, Range<usize>) -> Result<usize> + Sync),
+        write: &(dyn Fn(usize, Range<usize>, &mut Room<'_>) + Sync),
     ) -> Result<usize> {
-        let total = self.lens.iter().fold(0_usize, |sum, &len| sum.saturating_add(len));
-        let part_len = crew.task_len(total).saturating_add(63) & !63;
-        let parts = self.lens.iter().enumerate().flat_map(|(stream, &len)| {
-            pieces(0..len, part_len).map(move |rows| Stretch { stream, rows })
-        });
-        if crew.is_alone() && self.only_drops && self.row_bytes > 0 && total <= self.capacity {
-            return Ok(parts.fold(0, |end, part| {
-                // SAFETY: each part borrows its slices itself, and this thread works alone.
-                unsafe {
-                    lender::pause_before(part.rows.len().saturating_mul(self.row_bytes));
-                    compaction.write(&part, end..self.capacity)
-                }
-            }));
-        }
-        let mut tasks = try_with_capacity(total / part_len + self.lens.len())?;
-        tasks.extend(parts.map(|part| (part, Ok(0), 0)));
-        crew.run(tasks.iter_mut(), |(part, count, _)| *count = compaction.count(part));
-        let mut end = 0_usize;
-        for (_, count, start) in &mut tasks {
-            *start = end;
-            end = end.saturating_add(count.clone()?);
-        }
-        if end > self.capacity {
-            let needed = if end > isize::MAX as usize {
-                "more than 2^63 - 1".to_owned()
-            } else {
-                end.to_string()
-            };
-            return Err(out_of_bounds!(
-                "out has room for {} rows, but the result has {needed}",
-                self.capacity
-            ));
-        }
-        if self.row_bytes > 0 {
-            // A few counts may make most of the output, so only now is the work known.
-            let longest =
-                tasks.iter().filter_map(|(_, count, _)| count.clone().ok()).max().unwrap_or(0);
-            let crew = if self.only_drops {
-                crew
-            } else {
-                drop(crew);
-                engine.crew(end * self.row_bytes)
-            };
-            let crew = crew.with_longest_task(longest * self.row_bytes);
-            crew.run(tasks.into_iter(), |(part, count, start)| {
-                // SAFETY: the scan of the counts gives each part rows of its own.
-                unsafe { compaction.write(&part, start..start + count.unwrap_or(0)) };
+        let total = lens.iter().fold(0_usize, |sum, &len| sum.saturating_add(len));
+        let (part_len, row_bytes) =
+            (crew.task_len(total).saturating_add(63) & !63, self.row_bytes());
+        let parts_of = |stream| pieces(0..lens[stream], part_len).map(move |rows| (stream, rows));
+        let parts = (0..lens.len()).flat_map(parts_of);
+        if crew.is_alone() && only_drops && row_bytes > 0 && total <= self.capacity {
+            // SAFETY: this thread works alone.
+            let mut room = unsafe { self.room(0..self.capacity) };
+            parts.for_each(|(stream, rows)| {
+                // SAFETY: each part borrows its slices itself.
+                unsafe { lender::pause_before(rows.len().saturating_mul(row_bytes)) };
+                write(stream, rows, &mut room);
             });
+            return Ok(room.rows.start);
         }
+        let mut tasks = try_with_capacity(total / part_len + lens.len())?;
+        tasks.extend(parts.map(|(stream, rows)| (stream, rows, Ok(0), 0..0)));
+        crew.run(tasks.iter_mut(), |(stream, rows, len, _)| *len = count(*stream, rows.clone()));
+        let (mut end, mut longest) = (0_usize, 0);
+        for (.., len, room) in &mut tasks {
+            *room = end..end.saturating_add(len.clone()?);
+            (end, longest) = (room.end, longest.max(room.len()));
+        }
+        if end > isize::MAX as usize {
+            return Err(self.too_short("more than 2^63 - 1"));
+        } else if end > self.capacity {
+            return Err(self.too_short(end));
+        } else if row_bytes == 0 {
+            return Ok(end);
+        }
+        // A few counts may make most of the output, so only now is the work known.
+        let kept = only_drops.then_some(crew);
+        let crew = kept.unwrap_or_else(|| self.engine.crew(end * row_bytes));
+        let crew = crew.with_longest_task(longest * row_bytes);
+        crew.run(tasks.into_iter(), |(stream, rows, _, room)| {
+            // SAFETY: the scan of the counts gives each part rows of its own.
+            write(stream, rows, &mut unsafe { self.room(room) });
+        });
         Ok(end)
     }
 }
