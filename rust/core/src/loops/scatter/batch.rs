@@ -37,7 +37,37 @@ pub(crate) struct SelectionBuffers<T> {
     values: Scratch<T>,
 }
 
-impl<T: Element> Carried<'_, T> {
+impl<'a, T: Element> Carried<'a, T> {
+    /// The rows, and which of them each edge carries if not its own.
+    #[inline(always)]
+    pub fn rows(self) -> (&'a [T], Option<&'a [i32]>) {
+        match self {
+            Self::Each(table) => (table, None),
+            Self::Picked { table, picks } => (table, Some(picks)),
+            Self::Constant(_) => unreachable!("a constant is a single value"),
+        }
+    }
+
+    /// One `column` of rows of `width`, for as many edges as `room` has elements.
+    pub fn column(self, column: usize, width: usize, room: &'a mut [T]) -> &'a [T] {
+        match self {
+            Self::Each(values) if width == 1 => return values,
+            Self::Each(values) => {
+                let rows = values.chunks_exact(width);
+                room.iter_mut().zip(rows).for_each(|(value, row)| *value = row[column]);
+            }
+            Self::Picked { table, picks } => {
+                for (value, pick) in room.iter_mut().zip(picks) {
+                    // A pick out of range makes the call fail, whatever it carries.
+                    let at = load_once(pick).wrapping_mul(width).wrapping_add(column);
+                    *value = table.get(at).copied().unwrap_or(T::ZERO);
+                }
+            }
+            Self::Constant(value) => room.fill(value),
+        }
+        room
+    }
+
     #[inline]
     pub fn slice(self, edges: Range<usize>, width: usize) -> Self {
         match self {
@@ -50,13 +80,8 @@ impl<T: Element> Carried<'_, T> {
 
 impl<'a, T: Element> EdgeBatch<'a, T> {
     #[inline]
-    pub fn new(
-        first_edge: usize,
-        targets: &'a [i32],
-        carried: Carried<'a, T>,
-        width: usize,
-    ) -> Self {
-        Self { targets, carried, present: None, first_edge, first_column: 0, width }
+    pub fn new(first: usize, targets: &'a [i32], carried: Carried<'a, T>, width: usize) -> Self {
+        Self { targets, carried, present: None, first_edge: first, first_column: 0, width }
     }
 
     #[inline]
@@ -67,15 +92,14 @@ impl<'a, T: Element> EdgeBatch<'a, T> {
 
     /// The edges of single values that `selection` marks.
     pub fn select(self, selection: &Selection, buffers: &'a mut SelectionBuffers<T>) -> Self {
-        let carried = match self.carried {
-            Carried::Each(values) => {
-                Carried::Each(selected(selection, values, &mut buffers.values))
+        let mut carried = self.carried;
+        match &mut carried {
+            Carried::Each(values) => *values = selected(selection, values, &mut buffers.values),
+            Carried::Picked { picks, .. } => {
+                *picks = selected(selection, picks, &mut buffers.picks)
             }
-            Carried::Picked { table, picks } => {
-                Carried::Picked { table, picks: selected(selection, picks, &mut buffers.picks) }
-            }
-            constant @ Carried::Constant(_) => constant,
-        };
+            Carried::Constant(_) => {}
+        }
         let targets = selected(selection, self.targets, &mut buffers.targets);
         Self::new(self.first_edge, targets, carried, 1)
     }
@@ -96,27 +120,4 @@ pub(crate) fn selected<'s, T: Element>(
 pub(crate) fn load_once(index: &i32) -> usize {
     // SAFETY: a reference is valid for reads.
     unsafe { std::ptr::read_volatile(index) }.cast_unsigned() as usize
-}
-
-impl<'a, T: Element> Carried<'a, T> {
-    /// One `column` of rows of `width`, for as many edges as `room` has elements.
-    pub fn column(self, column: usize, width: usize, room: &'a mut [T]) -> &'a [T] {
-        match self {
-            Self::Each(values) if width == 1 => return values,
-            Self::Each(values) => {
-                room.iter_mut()
-                    .zip(values.chunks_exact(width))
-                    .for_each(|(value, row)| *value = row[column]);
-            }
-            Self::Picked { table, picks } => {
-                for (value, pick) in room.iter_mut().zip(picks) {
-                    // A pick out of range makes the call fail, whatever it carries.
-                    let at = load_once(pick).wrapping_mul(width).wrapping_add(column);
-                    *value = table.get(at).copied().unwrap_or(T::ZERO);
-                }
-            }
-            Self::Constant(value) => room.fill(value),
-        }
-        room
-    }
 }

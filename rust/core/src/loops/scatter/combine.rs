@@ -60,18 +60,6 @@ impl<T: Element> Kernel<T> {
     }
 }
 
-impl<'a, T: Element> Carried<'a, T> {
-    /// The rows, and which of them each edge carries if not its own.
-    #[inline(always)]
-    pub fn rows(self) -> (&'a [T], Option<&'a [i32]>) {
-        match self {
-            Self::Each(table) => (table, None),
-            Self::Picked { table, picks } => (table, Some(picks)),
-            Self::Constant(_) => unreachable!("a constant is a single value"),
-        }
-    }
-}
-
 /// Each edge has a target and a key, from which `value` finds what it carries. `touch` prefetches that.
 #[inline(always)]
 fn combine<T: Element, O: Operator, K>(
@@ -158,9 +146,8 @@ fn combine_short_rows<T: Element, O: Operator, const WIDTH: usize>(
     let (table, picks) = batch.carried.rows();
     let (table, first, count, mut slots) =
         (table.as_chunks::<WIDTH>().0, out.first, out.len() / WIDTH, out.reborrow());
-    for (edge, slot) in
-        batch.targets.iter().map(|target| load_once(target).wrapping_sub(first)).enumerate()
-    {
+    for (edge, target) in batch.targets.iter().enumerate() {
+        let slot = load_once(target).wrapping_sub(first);
         if slot < count
             && let Some(&row) = table.get(picks.map_or(edge, |picks| load_once(&picks[edge])))
         {

@@ -36,13 +36,8 @@ impl<'a, T: Element> Slots<'a, T> {
     /// The elements of `out`, if they are plain neighbours. They last until the next pause.
     #[inline]
     pub fn of(out: &'a mut ViewMut<'_>, width: usize) -> Option<Self> {
-        Some(Self {
-            first: 0,
-            width,
-            len: out.layout().size(),
-            start: out.plain_start()?,
-            borrow: PhantomData,
-        })
+        let (len, start) = (out.layout().size(), out.plain_start()?);
+        Some(Self { first: 0, width, start, len, borrow: PhantomData })
     }
 
     /// The number of elements.
@@ -104,9 +99,8 @@ impl<'a, T: Element> Slots<'a, T> {
             slots.for_each(|slot| _ = own.element(slot).map(|single| *single = value));
         } else {
             let count = own.len / width;
-            slots
-                .filter(|&slot| slot < count)
-                .for_each(|slot| own.run(slot * width, width).fill(value));
+            let slots = slots.filter(|&slot| slot < count);
+            slots.for_each(|slot| own.run(slot * width, width).fill(value));
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::loops::Kernel;
 use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::operator::{Add, Operator, is_ordered, with_operator};
 use crate::simd::{Isa, WIDEST, lanes, prefetch_run, vectorized};
-use crate::view::{SHRINKING, View};
+use crate::view::SHRINKING;
 
 /// The outputs that advance together.
 pub(crate) const TEAM: usize = 8;
@@ -114,48 +114,32 @@ impl<'a> Lane<'a> {
 
 /// What a plan stores for an edge beside its source, and that scales a `T`.
 pub(crate) trait Weight<T: Element>: Copy + Sync {
-    fn view(weights: &[Self]) -> Option<View<'_>>;
-    fn scale(self, value: T) -> T;
-    fn scale_lanes<I: Isa>(self, isa: I, values: I::Vector<T>) -> I::Vector<T>;
-}
-
-impl<T: Element> Weight<T> for () {
-    fn view(_: &[Self]) -> Option<View<'_>> {
-        None
-    }
+    fn factor(self) -> Option<T>;
 
     #[inline(always)]
     fn scale(self, value: T) -> T {
-        value
+        if let Some(factor) = self.factor() { value.times(factor) } else { value }
     }
 
     #[inline(always)]
-    fn scale_lanes<I: Isa>(self, _: I, values: I::Vector<T>) -> I::Vector<T> {
-        values
+    fn scale_lanes<I: Isa>(self, isa: I, values: I::Vector<T>) -> I::Vector<T> {
+        if let Some(factor) = self.factor() { values * isa.splat(factor) } else { values }
     }
 }
 
-macro_rules! weight {
-    ($($weight:ty => $type:ty),+) => {$(
-        impl Weight<$type> for $weight {
-            fn view(weights: &[Self]) -> Option<View<'_>> {
-                Some(View::new(weights))
-            }
-
-            #[inline(always)]
-            fn scale(self, value: $type) -> $type {
-                value * <$type>::from(self)
-            }
-
-            #[inline(always)]
-            fn scale_lanes<I: Isa>(self, isa: I, values: I::Vector<$type>) -> I::Vector<$type> {
-                values * isa.splat(<$type>::from(self))
-            }
-        }
-    )+};
+impl<T: Element> Weight<T> for () {
+    #[inline(always)]
+    fn factor(self) -> Option<T> {
+        None
+    }
 }
 
-weight!(f32 => f32, f32 => f64, f64 => f64);
+impl<T: Element + From<W>, W: Element> Weight<T> for W {
+    #[inline(always)]
+    fn factor(self) -> Option<T> {
+        Some(self.into())
+    }
+}
 
 /// The edges of a window, and the rows that they pick from.
 #[derive(Clone, Copy)]
@@ -178,44 +162,34 @@ impl<T: Element> Kernel<T> {
         edges: WindowEdges<'_, T, W>,
         out: &mut Slots<'_, T>,
     ) {
-        let is_crowded = |member: &Member| {
-            T::TYPE == ElementType::F32
-                && member.degree as usize > CROWD
-                && matches!(self.op, Op::Sum | Op::Mean)
-        };
+        let may_crowd = || T::TYPE == ElementType::F32 && matches!(self.op, Op::Sum | Op::Mean);
+        let is_crowded = |member: &Member| may_crowd() && member.degree as usize > CROWD;
         for team in teams(edges.members) {
             if out.width == 1 {
+                let crowded = team.members.partition_point(is_crowded);
                 // SAFETY: the caller vouches for the sources.
-                unsafe {
-                    self.gather_values(
-                        &team,
-                        start,
-                        team.members.partition_point(is_crowded),
-                        edges,
-                        out,
-                    )
-                };
+                unsafe { self.gather_values(&team, start, crowded, edges, out) };
             } else {
                 team.for_each_lane(|member, lane| {
 let totals = out.row(member.slot);
-if start == Start::Identity {
-totals.fill(self.identity());
-}
+if start == Start::Identity { totals.fill(self.identity()); }
 if const { !T::TYPE.is_float() } {
 self.scatter_lane(edges, lane, totals);
 } else if is_crowded(&member) {
 self.gather_crowded_row(edges, lane, member, totals);
 } else if matches!(self.op, Op::Sum | Op::Mean) {
-vectorized!(self.target, isa => gather_row::<_, T, Add, W>(isa, edges, lane, totals));
+vectorized!(self.target, isa => edges.gather_row::<_, Add>(isa, lane, totals));
 } else {
-with_operator!(self.op, O => vectorized!(narrow self.target, isa => gather_row::<_, T, O, W>(isa, edges, lane, totals)));
+with_operator!(self.op, O => vectorized!(narrow self.target, isa => {
+                            edges.gather_row::<_, O>(isa, lane, totals)
+                        }));
 }
 });
             }
             if const { T::TYPE.is_float() } && self.op == Op::Mean {
                 team.for_each_lane(|member, lane| {
                     if !is_crowded(&member) {
-                        finish_means(edges, lane, member, out.row(member.slot));
+                        edges.finish_means(lane, member, out.row(member.slot));
                     }
                 });
             }
@@ -236,19 +210,16 @@ with_operator!(self.op, O => vectorized!(narrow self.target, isa => gather_row::
         out: &mut Slots<'_, T>,
     ) {
         let mut totals = [self.identity(); TEAM];
-        for (total, member) in
-            totals.iter_mut().zip(team.members).filter(|_| start == Start::Output)
-        {
-            *total = out.row(member.slot)[0];
-        }
+        let lanes = totals.iter_mut().zip(team.members).filter(|_| start == Start::Output);
+        lanes.for_each(|(total, member)| *total = out.row(member.slot)[0]);
         let mut wide = totals.map(T::to_f64);
         // SAFETY: the caller vouches for the sources.
         unsafe {
             if crowded < team.members.len() {
-                with_operator!(self.op, O => advance_team::<T, T, O, W>(team, edges, &mut totals));
+                with_operator!(self.op, O => edges.advance_team::<T, O>(team, &mut totals));
             }
             if const { T::TYPE as u8 == ElementType::F32 as u8 } && crowded > 0 {
-                advance_team::<T, f64, Add, W>(team, edges, &mut wide);
+                edges.advance_team::<f64, Add>(team, &mut wide);
             }
         }
         for (lane, member) in team.members.iter().enumerate() {
@@ -276,29 +247,24 @@ with_operator!(self.op, O => vectorized!(narrow self.target, isa => gather_row::
             let (totals, sums) = (&mut totals[columns.clone()], room.take(columns.len()));
             sums.iter_mut().zip(&*totals).for_each(|(sum, total)| *sum = total.to_f64());
             vectorized!(narrow self.target, _isa => lane.for_each_place(#[inline(always)] |place| {
-                let (row, weight) = (&edges.values[edges.sources[place] as usize * width + columns.start..], edges.weights[place]);
+                let (row, weight) = (edges.row(place, width, columns.start), edges.weights[place]);
                 for (sum, &value) in sums.iter_mut().zip(row) {
                     *sum += weight.scale(value).to_f64();
                 }
             }));
-            totals
-                .iter_mut()
-                .zip(sums)
-                .for_each(|(total, &mut sum)| *total = self.round_crowded(sum, member));
+            for (total, &mut sum) in totals.iter_mut().zip(sums) {
+                *total = self.round_crowded(sum, member);
+            }
         }
     }
 
-    /// As [`gather_row`], through memory. It serves integers, which have no weights, and are too rare
+    /// As [`WindowEdges::gather_row`], through memory. It serves integers, which have no weights, and are too rare
     /// to be worth the code of their own loops.
     fn scatter_lane<W>(self, edges: WindowEdges<'_, T, W>, lane: Lane<'_>, totals: &mut [T]) {
         let (width, mut picks, mut count) = (totals.len(), [0; LANE_PIECE], 0);
         let mut scatter = |picks: &[i32]| {
-            let batch = EdgeBatch::new(
-                0,
-                &[0; LANE_PIECE][..picks.len()],
-                Carried::Picked { table: edges.values, picks },
-                width,
-            );
+            let carried = Carried::Picked { table: edges.values, picks };
+            let batch = EdgeBatch::new(0, &[0; LANE_PIECE][..picks.len()], carried, width);
             self.scatter(batch, &mut Slots::new(totals, width));
         };
         lane.for_each_place(|place| {
@@ -312,55 +278,103 @@ with_operator!(self.op, O => vectorized!(narrow self.target, isa => gather_row::
     }
 }
 
-/// Turns a member's sums into means. One that is not finite is taken again, shrunk.
-fn finish_means<T: Element, W: Weight<T>>(
-    edges: WindowEdges<'_, T, W>,
-    lane: Lane<'_>,
-    member: Member,
-    sums: &mut [T],
-) {
-    let (width, count) = (sums.len(), member.degree.into());
-    for (column, sum) in sums.iter_mut().enumerate() {
-        if sum.is_finite() {
-            *sum = mean_of(*sum, count);
-            continue;
-        }
-        let mut shrunk = T::ZERO;
-        lane.for_each_place(|place| {
-            let value = edges.weights[place]
-                .scale(edges.values[edges.sources[place] as usize * width + column]);
-            shrunk = shrunk.plus(value.times(T::from_f64(SHRINKING)));
-        });
-        *sum = mean_of_shrunk(shrunk, count);
+impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
+    /// The values from a `column` of the row that the edge at `place` picks.
+    #[inline(always)]
+    fn row(self, place: usize, width: usize, column: usize) -> &'a [T] {
+        &self.values[self.sources[place] as usize * width + column..]
     }
-}
 
-/// Combines the single values of a team into its `totals`, which are `T`s, or `f64`s for floats.
-///
-/// # Safety
-///
-/// Each source must be an index into the values.
-unsafe fn advance_team<T: Element, A: Element, O: Operator, W: Weight<T>>(
-    team: &Team<'_>,
-    edges: WindowEdges<'_, T, W>,
-    totals: &mut [A; TEAM],
-) {
-    for Phase { active, start, end } in team.phases() {
-        let advance = match active {
-            1 if const { !is_ordered::<A, O>() } => advance_alone::<T, A, O, W>,
-            1 => advance::<T, A, O, W, 1>,
-            2 => advance::<T, A, O, W, 2>,
-            3 => advance::<T, A, O, W, 3>,
-            4 => advance::<T, A, O, W, 4>,
-            5 => advance::<T, A, O, W, 5>,
-            6 => advance::<T, A, O, W, 6>,
-            7 => advance::<T, A, O, W, 7>,
-            _ => advance::<T, A, O, W, TEAM>,
-        };
-        // SAFETY: the caller vouches for the sources.
-        unsafe {
-            advance(totals, &edges.sources[start..end], &edges.weights[start..end], edges.values)
-        };
+    /// Turns a member's sums into means. One that is not finite is taken again, shrunk.
+    fn finish_means(self, lane: Lane<'_>, member: Member, sums: &mut [T]) {
+        let (width, count) = (sums.len(), member.degree.into());
+        for (column, sum) in sums.iter_mut().enumerate() {
+            if sum.is_finite() {
+                *sum = mean_of(*sum, count);
+                continue;
+            }
+            let mut shrunk = T::ZERO;
+            lane.for_each_place(|place| {
+                let value = self.weights[place].scale(self.row(place, width, column)[0]);
+                shrunk = shrunk.plus(value.times(T::from_f64(SHRINKING)));
+            });
+            *sum = mean_of_shrunk(shrunk, count);
+        }
+    }
+
+    /// Combines the single values of a team into its `totals`, which are `T`s, or `f64`s for floats.
+    ///
+    /// # Safety
+    ///
+    /// Each source must be an index into the values.
+    unsafe fn advance_team<A: Element, O: Operator>(self, team: &Team<'_>, totals: &mut [A; TEAM]) {
+        let Self { sources, weights, values, .. } = self;
+        for Phase { active, start, end } in team.phases() {
+            let advance = match active {
+                1 if const { !is_ordered::<A, O>() } => advance_alone::<T, A, O, W>,
+                1 => advance::<T, A, O, W, 1>,
+                2 => advance::<T, A, O, W, 2>,
+                3 => advance::<T, A, O, W, 3>,
+                4 => advance::<T, A, O, W, 4>,
+                5 => advance::<T, A, O, W, 5>,
+                6 => advance::<T, A, O, W, 6>,
+                7 => advance::<T, A, O, W, 7>,
+                _ => advance::<T, A, O, W, TEAM>,
+            };
+            // SAFETY: the caller vouches for the sources.
+            unsafe { advance(totals, &sources[start..end], &weights[start..end], values) };
+        }
+    }
+
+    /// Combines the rows of one member into its `totals`, which stay in registers meanwhile.
+    #[inline(always)]
+    fn gather_row<I: Isa, O: Operator>(self, isa: I, lane: Lane<'_>, totals: &mut [T]) {
+        let (lanes, width) = (lanes::<I, T>(), totals.len());
+        let Self { sources, weights, values, .. } = self;
+        let mut column = 0;
+        while column + ROW_VECTORS * lanes <= width {
+            let totals = &mut totals[column..][..ROW_VECTORS * lanes];
+            let mut block = [isa.splat(T::ZERO); ROW_VECTORS];
+            for (index, total) in block.iter_mut().enumerate() {
+                *total = isa.load(&totals[index * lanes..]);
+            }
+            lane.for_each_place(
+                #[inline(always)]
+                |place| {
+                    // The edge beside this one is the next member's.
+                    if let Some(&next) = sources.get(place + 1) {
+                        let row = values.as_ptr().wrapping_add(next as usize * width + column);
+                        prefetch_run(row, ROW_VECTORS * lanes);
+                    }
+                    let row = &self.row(place, width, column)[..ROW_VECTORS * lanes];
+                    let weight = weights[place];
+                    for (index, total) in block.iter_mut().enumerate() {
+                        let values = weight.scale_lanes(isa, isa.load(&row[index * lanes..]));
+                        *total = O::lanewise::<I, T>(*total, values);
+                    }
+                },
+            );
+            for (index, total) in block.into_iter().enumerate() {
+                isa.store(total, &mut totals[index * lanes..]);
+            }
+            column += ROW_VECTORS * lanes;
+        }
+        // The last vector may reach into the next row. Those lanes are dropped.
+        while column < width {
+            let mut total = load_padded(isa, &totals[column..]);
+            lane.for_each_place(
+                #[inline(always)]
+                |place| {
+                    let row = load_padded(isa, self.row(place, width, column));
+                    total = O::lanewise::<I, T>(total, weights[place].scale_lanes(isa, row));
+                },
+            );
+            let (mut room, len) = ([0_u64; WIDEST / 8], lanes.min(width - column));
+            let room = bytemuck::cast_slice_mut(&mut room);
+            isa.store(total, room);
+            totals[column..][..len].copy_from_slice(&room[..len]);
+            column += lanes;
+        }
     }
 }
 
@@ -416,66 +430,6 @@ unsafe fn advance_alone<T: Element, A: Element, O: Operator, W: Weight<T>>(
             totals[0] = O::serial(totals[0], &parts);
         }
         advance::<T, A, O, W, 1>(totals, &sources[dealt..], &weights[dealt..], values);
-    }
-}
-
-/// Combines the rows of one member into its `totals`, which stay in registers meanwhile.
-#[inline(always)]
-fn gather_row<I: Isa, T: Element, O: Operator, W: Weight<T>>(
-    isa: I,
-    edges: WindowEdges<'_, T, W>,
-    lane: Lane<'_>,
-    totals: &mut [T],
-) {
-    let (lanes, width) = (lanes::<I, T>(), totals.len());
-    let WindowEdges { sources, weights, values, .. } = edges;
-    let mut column = 0;
-    while column + ROW_VECTORS * lanes <= width {
-        let totals = &mut totals[column..][..ROW_VECTORS * lanes];
-        let mut block = [isa.splat(T::ZERO); ROW_VECTORS];
-        for (index, total) in block.iter_mut().enumerate() {
-            *total = isa.load(&totals[index * lanes..]);
-        }
-        lane.for_each_place(
-            #[inline(always)]
-            |place| {
-                // The edge beside this one is the next member's.
-                if let Some(&next) = sources.get(place + 1) {
-                    prefetch_run(
-                        values.as_ptr().wrapping_add(next as usize * width + column),
-                        ROW_VECTORS * lanes,
-                    );
-                }
-                let (row, weight) = (
-                    &values[sources[place] as usize * width + column..][..ROW_VECTORS * lanes],
-                    weights[place],
-                );
-                for (index, total) in block.iter_mut().enumerate() {
-                    let values = weight.scale_lanes(isa, isa.load(&row[index * lanes..]));
-                    *total = O::lanewise::<I, T>(*total, values);
-                }
-            },
-        );
-        for (index, total) in block.into_iter().enumerate() {
-            isa.store(total, &mut totals[index * lanes..]);
-        }
-        column += ROW_VECTORS * lanes;
-    }
-    // The last vector may reach into the next row. Those lanes are dropped.
-    while column < width {
-        let mut total = load_padded(isa, &totals[column..]);
-        lane.for_each_place(
-            #[inline(always)]
-            |place| {
-                let row = load_padded(isa, &values[sources[place] as usize * width + column..]);
-                total = O::lanewise::<I, T>(total, weights[place].scale_lanes(isa, row));
-            },
-        );
-        let (mut room, len) = ([0_u64; WIDEST / 8], lanes.min(width - column));
-        let room = bytemuck::cast_slice_mut(&mut room);
-        isa.store(total, room);
-        totals[column..][..len].copy_from_slice(&room[..len]);
-        column += lanes;
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which edge gives each slot its minimum or maximum: a scatter finds the extremes, and a second pass
 //! the first edge that attains each.
 
-use super::arguments::{Shape, Values};
+use super::arguments::Shape;
 use super::edges::Edges;
 use super::output::write_all;
 use super::runs::rounds;
@@ -45,18 +45,14 @@ impl Engine {
         require!(matches!(op, Op::Min | Op::Max), "op = {op}, but arg takes MIN or MAX");
         let shape = Shape::of(values.layout(), out.layout())?;
         out.layout().check_positions("out", shape.rows)?;
-        let targets = shape.index(index)?;
+        let edges = shape.edges(self, values, index)?;
         self.call(&[values, index], || {
-            let edges =
-                Edges { width: shape.width, ..Edges::new(self, Values::Of(values), targets) };
-            targets.check(self)?;
+            edges.targets.check(self)?;
             if out.layout().size() == 0 {
                 return Ok(());
             }
             let mut firsts = try_zeroed(out.layout().size())?;
-            with_element!(values.value_type(), T => {
-                edges.find_firsts::<T>(Kernel::new(self, op), &mut firsts)?;
-            });
+            with_element!(values.value_type(), T => edges.find_firsts::<T>(op, &mut firsts))?;
             write_all(self, &firsts, out);
             Ok(())
         })
@@ -64,43 +60,36 @@ impl Engine {
 }
 
 impl Edges<'_> {
-    fn find_firsts<T: Element>(&self, kernel: Kernel<T>, firsts: &mut [i64]) -> Result<()> {
-        let mut extremes = try_zeroed(firsts.len())?;
+    fn find_firsts<T: Element>(&self, op: Op, firsts: &mut [i64]) -> Result<()> {
+        let (kernel, mut extremes) = (Kernel::<T>::new(self.engine, op), try_zeroed(firsts.len())?);
         for round in rounds(self.engine, firsts.len()) {
             extremes[round.clone()].fill(kernel.identity());
             firsts[round].fill(NO_EDGE);
         }
         self.combine_all(kernel, &mut extremes);
-        for round in self.rounds::<T>() {
-            round.for_each_batch(kernel, usize::MAX, &mut |batch| {
-                mark_firsts(batch, self.width, &extremes, firsts);
-            });
-        }
+        self.for_all_batches(kernel, &mut |batch| self.mark_firsts(batch, &extremes, firsts));
         Ok(())
     }
-}
 
-/// `extremes` and `firsts` have rows of `pitch` elements.
-fn mark_firsts<T: Element>(
-    batch: EdgeBatch<'_, T>,
-    pitch: usize,
-    extremes: &[T],
-    firsts: &mut [i64],
-) {
-    let Carried::Each(values) = batch.carried else { unreachable!("each edge has its own row") };
-    let (width, slots) = (batch.width, extremes.len() / pitch);
-    for (edge, slot) in batch.targets.iter().map(load_once).enumerate() {
-        if slot >= slots {
-            continue;
-        }
-        for column in 0..width {
-            let (from, to) = (edge * width + column, slot * pitch + batch.first_column + column);
-            // Few values attain an extreme, so the branch is well predicted.
-            if values[from].attains(extremes[to])
-                && firsts[to] == NO_EDGE
-                && batch.present.is_none_or(|flags| flags[from] != 0)
-            {
-                firsts[to] = (batch.first_edge + edge) as i64;
+    fn mark_firsts<T: Element>(&self, batch: EdgeBatch<'_, T>, extremes: &[T], firsts: &mut [i64]) {
+        let Carried::Each(values) = batch.carried else {
+            unreachable!("each edge has its own row")
+        };
+        let (width, pitch, slots) = (batch.width, self.width, extremes.len() / self.width);
+        for (edge, slot) in batch.targets.iter().map(load_once).enumerate() {
+            if slot >= slots {
+                continue;
+            }
+            for column in 0..width {
+                let (from, to) =
+                    (edge * width + column, slot * pitch + batch.first_column + column);
+                // Few values attain an extreme, so the branch is well predicted.
+                if values[from].attains(extremes[to])
+                    && firsts[to] == NO_EDGE
+                    && batch.present.is_none_or(|flags| flags[from] != 0)
+                {
+                    firsts[to] = (batch.first_edge + edge) as i64;
+                }
             }
         }
     }

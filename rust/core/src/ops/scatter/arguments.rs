@@ -1,9 +1,11 @@
 //! The arguments of a scatter, and their checks.
 
+use super::edges::Edges;
 use super::index::{Index, MAX_SLOTS};
 use crate::base::element::Scalar;
 use crate::base::error::{Result, require};
 use crate::base::op::Op;
+use crate::exec::Engine;
 use crate::view::{Axis, Layout, View};
 
 /// What edges carry.
@@ -54,22 +56,24 @@ impl Shape {
     pub(super) fn of(values: &Layout, out: &Layout) -> Result<Self> {
         let (first, row) = values.rows("values")?;
         let (slots, width) = (out.row_capacity(row)?, Axis::count(row));
-        require!(
-            slots.saturating_mul(width) == out.size(),
-            "out has {} elements, which are not whole rows of {width}",
-            out.size()
-        );
+        let (len, is_whole) = (out.size(), slots.saturating_mul(width) == out.size());
+        require!(is_whole, "out has {len} elements, which are not whole rows of {width}");
         let slots = (width > 0 || out.rank() > 1).then_some(slots);
         Ok(Self { rows: first.len, slots, width })
     }
 
-    /// The argument that names a slot for each row.
+    /// An edge for each row of `values`, to the slot that `index` names.
     #[inline]
-    pub(super) fn index<'a>(self, index: &'a View<'a>) -> Result<Index<'a>> {
-        let index = Index::new("index", index, self.slots.unwrap_or(MAX_SLOTS))?;
-        let (len, rows) = (index.len(), self.rows);
+    pub fn edges<'a>(
+        self,
+        engine: &'a Engine,
+        values: &'a View<'a>,
+        index: &'a View<'a>,
+    ) -> Result<Edges<'a>> {
+        let targets = Index::new("index", index, self.slots.unwrap_or(MAX_SLOTS))?;
+        let (len, rows) = (targets.len(), self.rows);
         require!(len == rows, "index has {len} elements, but values has {rows} rows");
-        Ok(index)
+        Ok(Edges { width: self.width, ..Edges::new(engine, Values::Of(values), targets) })
     }
 }
 
@@ -86,7 +90,7 @@ pub(super) fn check_line(out: &Layout) -> Result<usize> {
 }
 
 #[inline]
-pub(super) fn check_output(out: &Layout) -> Result<()> {
+fn check_output(out: &Layout) -> Result<()> {
     out.check_writable()?;
     require!(
         out.encoding() == out.element_type().into(),

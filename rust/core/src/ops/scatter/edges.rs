@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::arguments::Values;
 use super::index::{Index, IndexBuffers, NOWHERE, all_below};
-use super::numbers::SlotNumbers;
+use super::private::SlotNumbers;
 use super::runs::Runs;
 use crate::base::element::Element;
 use crate::base::op::Op;
@@ -45,15 +45,6 @@ pub(super) struct TargetBuffers {
     renumbered: Scratch<i32>,
 }
 
-#[derive(Default)]
-struct BatchBuffers<T> {
-    targets: TargetBuffers,
-    picks: IndexBuffers,
-    values: Scratch<T>,
-    weights: Scratch<T>,
-    present: Scratch<i8>,
-}
-
 impl<'a> Edges<'a> {
     /// An edge with a single value for each of `targets`.
     #[inline]
@@ -89,11 +80,8 @@ impl<'a> Edges<'a> {
     /// The arguments themselves, as one batch, if they are slices. It lasts until the next pause.
     #[inline]
     pub fn borrow<T: Element>(&self) -> Option<EdgeBatch<'a, T>> {
-        let targets = self
-            .targets
-            .view
-            .as_slice()
-            .filter(|_| self.numbers.is_none() && self.target_mask.is_none())?;
+        let is_given = self.numbers.is_none() && self.target_mask.is_none();
+        let targets = self.targets.view.as_slice().filter(|_| is_given)?;
         let picks = match self.picks {
             Some(picks) => Some(picks.view.as_slice()?),
             None => None,
@@ -102,10 +90,7 @@ impl<'a> Edges<'a> {
     }
 
     #[inline]
-    pub fn borrow_values<'s, T: Element>(&self, picks: Option<&'s [i32]>) -> Option<Carried<'s, T>>
-    where
-        'a: 's,
-    {
+    pub fn borrow_values<T: Element>(&self, picks: Option<&'a [i32]>) -> Option<Carried<'a, T>> {
         match self.values {
             Values::Constant(value) => value.get().map(Carried::Constant),
             Values::Of(view) => {
@@ -116,10 +101,7 @@ impl<'a> Edges<'a> {
     }
 
     /// The targets of some `edges`, which must fit a staging buffer.
-    pub fn read_targets<'s>(&self, edges: Range<usize>, buffers: &'s mut TargetBuffers) -> &'s [i32]
-    where
-        'a: 's,
-    {
+    pub fn read_targets(&self, edges: Range<usize>, buffers: &'a mut TargetBuffers) -> &'a [i32] {
         let mut targets = self.targets.read(self.engine, edges.clone(), &mut buffers.given);
         if let Some(view) = self.target_mask
             && let Some(presence) = Source::<f64>::new(self.engine, view).presence::<i8>()
@@ -136,6 +118,16 @@ impl<'a> Edges<'a> {
         self.numbers.map_or(targets, |numbers| numbers.look_up(targets, &mut buffers.renumbered))
     }
 
+    /// As [`for_each_batch`](Self::for_each_batch), for all rounds.
+    pub fn for_all_batches<T: Element>(
+        &self,
+        kernel: Kernel<T>,
+        visit: &mut dyn FnMut(EdgeBatch<'_, T>),
+    ) -> bool {
+        self.rounds::<T>()
+            .fold(true, |all, round| round.for_each_batch(kernel, usize::MAX, visit) & all)
+    }
+
     /// Calls `visit` on the edges in order, at most `most` at a time, with no pause. Returns whether
     /// it met them all: it may leave out a batch that picks a row out of range.
     pub fn for_each_batch<T: Element>(
@@ -148,14 +140,15 @@ impl<'a> Edges<'a> {
             self.runs.pieces(most).for_each(|edges| visit(all.slice(edges)));
             return true;
         }
-        let (engine, width, mut buffers) = (self.engine, self.width, BatchBuffers::default());
+        let (engine, width, neutral) = (self.engine, self.width, neutral(kernel));
+        let (mut target_room, mut pick_room) = Default::default();
+        let (mut stage, mut weight_stage, mut flags) = <(Scratch<T>, _, _)>::default();
         let is_borrowed = self.borrow_values::<T>(None).is_some();
         let most = most.min(if is_borrowed { STAGE } else { STAGE.div_ceil(width) });
         let mut is_complete = true;
         for edges in self.runs.pieces(most) {
-            let targets = self.read_targets(edges.clone(), &mut buffers.targets);
-            let picks =
-                self.picks.map(|picks| picks.read(engine, edges.clone(), &mut buffers.picks));
+            let targets = self.read_targets(edges.clone(), &mut target_room);
+            let picks = self.picks.map(|picks| picks.read(engine, edges.clone(), &mut pick_room));
             if let Some(mut carried) = self.borrow_values(picks) {
                 if picks.is_none() {
                     carried = carried.slice(edges.clone(), width);
@@ -163,45 +156,32 @@ impl<'a> Edges<'a> {
                 visit(EdgeBatch::new(edges.start, targets, carried, width));
                 continue;
             }
+            let limit = self.picks.map_or(0, |all| all.limit);
+            if picks.is_some_and(|picks| !all_below(engine.target, picks, limit)) {
+                is_complete = false;
+                continue;
+            }
             let values = self.values.view().expect("a constant has the output's type");
-            let (picks_view, picked);
-            let (view, rows) = match picks {
-                None => (values, edges.clone()),
-                Some(picks)
-                    if all_below(engine.target, picks, self.picks.map_or(0, |all| all.limit)) =>
-                {
-                    picks_view = View::new(picks);
-                    picked = values
-                        .picked(&picks_view)
-                        .expect("a batch is no larger than a row or a stage");
-                    (&picked, 0..edges.len())
-                }
-                Some(_) => {
-                    is_complete = false;
-                    continue;
-                }
-            };
+            let picks = picks.map(View::new);
+            let picked = picks.as_ref().map(|picks| values.picked(picks)).transpose();
+            let picked = picked.expect("a batch is no larger than a row or a stage");
+            let (view, rows) =
+                picked.as_ref().map_or((values, edges.clone()), |view| (view, 0..edges.len()));
             let (first, row) = view.layout().axes().split_first().expect("values have rows");
             let (rows, row) = (Span::along(0, first).slice(rows), Walk::new(0, row));
-            let source = Source::new(engine, view).absent_as(neutral(kernel));
+            let source = Source::new(engine, view).absent_as(neutral);
+            let presence = source.presence().filter(|_| self.has_absent_values());
             for columns in pieces(0..width, STAGE) {
                 // Single values go as one long row, which is what staging is quickest at.
-                let region = if width == 1 {
-                    rows.into()
-                } else {
-                    Region { rows, columns: row.span(columns.clone()) }
-                };
-                let values = buffers.values.take(region.len());
-                source.copy(region, values);
-                let present = source
-                    .presence()
-                    .filter(|_| self.has_absent_values())
-                    .map(|flags| flags.read(region, &mut buffers.present));
+                let matrix = Region { rows, columns: row.span(columns.clone()) };
+                let region = if width == 1 { rows.into() } else { matrix };
+                let values = source.stage(region, &mut stage);
+                let present = presence.map(|presence| presence.read(region, &mut flags));
                 if let Some(weights) = self.weights {
                     let walk = weights.layout().walk();
                     let weights = Source::new(engine, weights);
-                    let weights = weights.read(walk.span(edges.clone()), &mut buffers.weights);
-                    weigh(values, weights, present, neutral(kernel));
+                    let weights = weights.read(walk.span(edges.clone()), &mut weight_stage);
+                    weigh(values, weights, present, neutral);
                 }
                 if self.shrinks {
                     shrink(values);
@@ -225,9 +205,7 @@ fn neutral<T: Element>(kernel: Kernel<T>) -> T {
 fn weigh<T: Element>(values: &mut [T], weights: &[T], present: Option<&[i8]>, neutral: T) {
     assert!(T::TYPE.is_float(), "weights widen to no other type");
     match values.len() / weights.len() {
-        1 => {
-            values.iter_mut().zip(weights).for_each(|(value, &weight)| *value = value.times(weight))
-        }
+        1 => values.iter_mut().zip(weights).for_each(|(value, &by)| *value = value.times(by)),
         width => {
             for (row, &weight) in values.chunks_exact_mut(width).zip(weights) {
                 row.iter_mut().for_each(|value| *value = value.times(weight));

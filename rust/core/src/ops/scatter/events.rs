@@ -49,10 +49,9 @@ impl Engine {
         weights: Values<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let targets = check_edges(post, weights, out)?;
+        let edges = Edges::of_events(self, post, weights, out)?;
         self.call(&[fired, offsets, post, weights.view().unwrap_or(post)], || {
-            let runs = RunFinder::new(self, offsets, targets.len())?.of_mask(fired)?;
-            self.deliver(&runs, targets, weights, out)
+            edges.deliver(&RunFinder::new(self, offsets, edges.runs.len())?.of_mask(fired)?, out)
         })
     }
 
@@ -69,42 +68,40 @@ impl Engine {
         weights: Values<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let targets = check_edges(post, weights, out)?;
+        let edges = Edges::of_events(self, post, weights, out)?;
         self.call(&[rows, offsets, post, weights.view().unwrap_or(post)], || {
-            let runs = RunFinder::new(self, offsets, targets.len())?.of_list(rows)?;
-            self.deliver(&runs, targets, weights, out)
+            edges.deliver(&RunFinder::new(self, offsets, edges.runs.len())?.of_list(rows)?, out)
         })
     }
+}
 
-    fn deliver(
-        &self,
-        runs: &[Range<usize>],
-        targets: Index<'_>,
-        weights: Values<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+impl<'a> Edges<'a> {
+    /// The edges of all rows.
+    fn of_events(
+        engine: &'a Engine,
+        post: &'a View<'a>,
+        weights: Values<'a>,
+        out: &ViewMut<'_>,
+    ) -> Result<Self> {
+        let targets = Index::new("post", post, check_line(out.layout())?)?;
+        if let Some(len) = weights.check("weights", out.layout())? {
+            targets.check_len("weights", len)?;
+        }
+        Ok(Self::new(engine, weights, targets))
+    }
+
+    /// Checks and adds those of some `runs`.
+    fn deliver(&self, runs: &[Range<usize>], out: &mut ViewMut<'_>) -> Result<()> {
         // The rows are far apart, and would otherwise be fetched one after another.
-        if let Some(post) = targets.view.as_slice::<i32>() {
+        if let Some(post) = self.targets.view.as_slice::<i32>() {
             for run in runs.iter().take(PREFETCHED_ROWS) {
                 prefetch_run(post.as_ptr().wrapping_add(run.start), run.len().min(128));
             }
         }
-        let edges = Edges { runs: Runs::listed(runs), ..Edges::new(self, weights, targets) };
-        targets.check_runs(self, edges.runs)?;
+        let edges = Edges { runs: Runs::listed(runs), ..*self };
+        self.targets.check_runs(self.engine, edges.runs)?;
         edges.scatter(Op::Sum, Start::Output, out).map(drop)
     }
-}
-
-fn check_edges<'a>(
-    post: &'a View<'a>,
-    weights: Values<'_>,
-    out: &ViewMut<'_>,
-) -> Result<Index<'a>> {
-    let targets = Index::new("post", post, check_line(out.layout())?)?;
-    if let Some(len) = weights.check("weights", out.layout())? {
-        targets.check_len("weights", len)?;
-    }
-    Ok(targets)
 }
 
 /// Collects the edges of rows, and joins those that follow each other.
@@ -129,18 +126,11 @@ impl<'a> RunFinder<'a> {
 
     fn of_mask(mut self, fired: &View<'_>) -> Result<Vec<Range<usize>>> {
         let (mask, mut stage) = (Mask::new(self.engine, "fired", fired)?, Scratch::default());
-        let rows = mask.len();
-        require!(
-            self.row_count == rows,
-            "offsets has {} elements, but {rows} rows need {}",
-            self.row_count + 1,
-            rows + 1
-        );
-        for round in rounds(self.engine, rows) {
-            for piece in pieces(round, MAX_ROWS) {
-                let selection = mask.select(piece.clone(), &mut stage);
-                self.add(selection.count(), selection.rows().map(|row| Ok(piece.start + row)))?;
-            }
+        let (rows, len) = (mask.len(), self.row_count + 1);
+        require!(len == rows + 1, "offsets has {len} elements, but {rows} rows need {}", rows + 1);
+        for piece in rounds(self.engine, rows).flat_map(|round| pieces(round, MAX_ROWS)) {
+            let selection = mask.select(piece.clone(), &mut stage);
+            self.add(selection.count(), selection.rows().map(|row| Ok(piece.start + row)))?;
         }
         Ok(self.runs)
     }
@@ -268,9 +258,8 @@ impl<'a> Events<'a> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         let post = View::new(post);
-        let targets = check_edges(&post, weights, out)?;
-        self.engine
-            .call(weights.view().as_slice(), || self.engine.deliver(runs, targets, weights, out))
+        let edges = Edges::of_events(self.engine, &post, weights, out)?;
+        self.engine.call(weights.view().as_slice(), || edges.deliver(runs, out))
     }
 }
 

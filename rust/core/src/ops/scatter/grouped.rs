@@ -9,12 +9,12 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::computed::ComputedEdges;
-use super::index::{Index, all_below, changed_meanwhile};
+use super::edges::Edges;
+use super::index::{Index, MAX_SLOTS, all_below, changed_meanwhile};
 use super::output::{Output, StandIn};
-use super::runs::{Runs, rounds};
-use super::sort::{Items, Sort};
-use super::weights::{EdgeWeights, weights_like};
+use super::plan::PlanCall;
+use super::runs::rounds;
+use super::sort::Sort;
 use crate::base::element::{Element, ElementType};
 use crate::base::error::Result;
 use crate::base::heap::{try_with_capacity, try_zeroed};
@@ -22,14 +22,12 @@ use crate::base::lender;
 use crate::base::op::Op;
 use crate::base::ranges::pieces;
 use crate::base::scratch::Scratch;
-use crate::base::tuning::{
-    LINE, MOST_STAGED_BYTES, MOST_WINDOW_TASKS, ROUND_BYTES, WINDOW, WINDOW_EDGES,
-};
+use crate::base::tuning::{LINE, MOST_WINDOW_TASKS, ROUND_BYTES, STAGE, WINDOW, WINDOW_EDGES};
 use crate::exec::{Crew, Engine};
 use crate::loops::Kernel;
 use crate::loops::scatter::crowded::CROWD;
 use crate::loops::scatter::slots::{Slots, Start};
-use crate::loops::scatter::teams::{Lane, Member, TEAM, Weight, WindowEdges, teams};
+use crate::loops::scatter::teams::{Lane, Member, TEAM, Team, Weight, WindowEdges, teams};
 use crate::view::{Source, View, ViewMut};
 
 /// Where a window starts. One more ends the list.
@@ -46,39 +44,23 @@ pub(super) struct Grouped {
     windows: Vec<Window>,
     members: Vec<Member>,
     /// Each is below `in_size`.
-    sources: Vec<u32>,
+    pub sources: Vec<u32>,
 }
 
 impl Grouped {
-    /// Sorts the edges by `post`, and their `weights` with them. `pre` has been checked.
-    pub fn new(
-        engine: &Engine,
-        pre: Index<'_>,
-        post: Index<'_>,
-        weights: Option<&View<'_>>,
-    ) -> Result<(Self, Option<EdgeWeights>)> {
-        let sort = Sort::count(engine, post)?;
-        if sort.offsets[post.limit] as usize != post.len() {
-            return Err(changed_meanwhile(post));
+    /// Groups the edges by the keys of `sort`. `pre` has been checked.
+    pub fn new(sort: &Sort<'_>, pre: Index<'_>) -> Result<Self> {
+        let engine = sort.engine;
+        if sort.len() != sort.keys.len() {
+            return Err(changed_meanwhile(sort.keys));
         }
-        let mut grouped = Self::cut_windows(engine, &sort.offsets, pre.limit)?;
-        let mut sources = sort.sorted::<i32>(Items::Indices(pre))?;
-        if !rounds(engine, sources.len())
-            .all(|round| all_below(engine.target, &sources[round], pre.limit))
-        {
+        let grouped = Self::cut_windows(engine, &sort.offsets, pre.limit)?;
+        let sources = grouped.arrange::<i32>(sort, pre.view)?;
+        let mut rounds = rounds(engine, sources.len());
+        if !rounds.all(|round| all_below(engine.target, &sources[round], pre.limit)) {
             return Err(changed_meanwhile(pre));
         }
-        grouped.interleave(engine, &sort.offsets, &mut sources)?;
-        grouped.sources = bytemuck::cast_vec(sources);
-        let weights = weights.map(|weights| {
-            weights_like!(weights, W => {
-                let mut sorted = sort.sorted::<W>(Items::Elements(weights))?;
-                grouped.interleave(engine, &sort.offsets, &mut sorted)?;
-                sorted
-            })
-        });
-        let weights = weights.transpose()?;
-        Ok((grouped, weights))
+        Ok(Self { sources: bytemuck::cast_vec(sources), ..grouped })
     }
 
     /// Finds the windows and their teams, from where each slot's edges start.
@@ -92,24 +74,19 @@ impl Grouped {
         let mut windows: Vec<Window> =
             try_with_capacity(count / WINDOW + (edges / most_edges).min(count / TEAM) + 2)?;
         for slot in rounds(engine, slots).flat_map(hit) {
-            let next = Window {
-                slot: slot as u32,
-                member: members.len() as u32,
-                edge: offsets[slot] as u32,
-            };
+            let (member, edge) = (members.len() as u32, offsets[slot] as u32);
             let is_full = |window: &Window| {
-                let len = (next.member - window.member) as usize;
-                len == WINDOW
-                    || (len.is_multiple_of(TEAM)
-                        && (next.edge - window.edge) as usize >= most_edges)
+                let (len, edges) =
+                    ((member - window.member) as usize, (edge - window.edge) as usize);
+                len == WINDOW || len.is_multiple_of(TEAM) && edges >= most_edges
             };
             if windows.last().is_none_or(is_full) {
-                windows.push(next);
+                windows.push(Window { slot: slot as u32, member, edge });
             }
-            members.push(Member { slot: next.slot, degree: degree(slot) });
+            members.push(Member { slot: slot as u32, degree: degree(slot) });
         }
         windows.push(Window { slot: slots as u32, member: count as u32, edge: edges as u32 });
-        let parts = cut(&mut members, windows.iter().map(|window| window.member))?;
+        let parts = cut(&mut members, windows[1..].iter().map(|next| next.member))?;
         engine.crew(count * 256).run(parts.into_iter(), |members| {
             members.sort_unstable_by_key(|member| Reverse(member.degree));
         });
@@ -118,18 +95,13 @@ impl Grouped {
         Ok(Self { in_size, greatest_degree, windows, members, sources: Vec::new() })
     }
 
-    /// Takes `items` from the order of the slots, which start at `offsets`, to that of the teams.
-    fn interleave<T: Element>(
-        &self,
-        engine: &Engine,
-        offsets: &[i64],
-        items: &mut [T],
-    ) -> Result<()> {
+    /// Puts an item for each edge in the order of the slots, and then in that of the teams.
+    pub fn arrange<T: Element>(&self, sort: &Sort<'_>, items: &View<'_>) -> Result<Vec<T>> {
+        let (engine, mut items) = (sort.engine, sort.sorted::<T>(Some(items))?);
         let (crew, failure) = (engine.crew(items.len() * 32), OnceLock::new());
-        let parts = cut(items, self.windows.iter().map(|window| window.edge))?;
-        let crew =
-            crew.with_longest_task(parts.iter().map(|part| part.len() * 32).max().unwrap_or(0));
-        crew.run(parts.into_iter().enumerate(), |(window, items)| {
+        let parts = cut(&mut items, self.windows[1..].iter().map(|next| next.edge))?;
+        let longest = parts.iter().map(|part| part.len() * 32).max().unwrap_or(0);
+        crew.with_longest_task(longest).run(parts.into_iter().enumerate(), |(window, items)| {
             let (mut scratch, mut heap) = (Scratch::default(), Vec::new());
             if engine.weigh(items.len()) > 2 * WINDOW_EDGES {
                 match try_zeroed(items.len()) {
@@ -140,8 +112,8 @@ impl Grouped {
             let by_slot = if heap.is_empty() { scratch.take(items.len()) } else { &mut heap };
             by_slot.copy_from_slice(items);
             self.for_each_member(window, |member, lane| {
-                let mut from =
-                    offsets[member.slot as usize] as usize - self.windows[window].edge as usize;
+                let mut from = sort.offsets[member.slot as usize] as usize
+                    - self.windows[window].edge as usize;
                 let (by_slot, items) = (&by_slot[..], &mut *items);
                 lane.for_each_place(|place| {
                     items[place] = by_slot[from];
@@ -149,17 +121,17 @@ impl Grouped {
                 });
             });
         });
-        failure.into_inner().map_or(Ok(()), Err)
+        failure.into_inner().map_or(Ok(items), Err)
     }
 
     /// Calls `visit` on each member of a window, and the places of its edges there.
     fn for_each_member(&self, window: usize, mut visit: impl FnMut(Member, Lane<'_>)) {
-        teams(self.members(window..window + 1)).for_each(|team| team.for_each_lane(&mut visit));
+        teams(self.members(window)).for_each(|team| team.for_each_lane(&mut visit));
     }
 
-    fn members(&self, windows: Range<usize>) -> &[Member] {
+    fn members(&self, window: usize) -> &[Member] {
         &self.members
-            [self.windows[windows.start].member as usize..self.windows[windows.end].member as usize]
+            [self.windows[window].member as usize..self.windows[window + 1].member as usize]
     }
 
     fn edges(&self, windows: Range<usize>) -> Range<usize> {
@@ -176,8 +148,8 @@ impl Grouped {
             + size_of_val(&*self.sources)
     }
 
-    /// Where each slot's edges start, in the order of the slots.
-    pub fn offsets(&self, engine: &Engine) -> Result<Vec<u32>> {
+    /// Takes `items` back to the order of the slots, and tells where each slot's own start.
+    pub fn by_slot<T: Element>(&self, engine: &Engine, items: &[T]) -> Result<(Vec<u32>, Vec<T>)> {
         let mut offsets = try_zeroed(self.windows[self.window_count()].slot as usize + 1)?;
         for member in rounds(engine, self.members.len()).flat_map(|round| &self.members[round]) {
             offsets[member.slot as usize + 1] = member.degree;
@@ -185,15 +157,6 @@ impl Grouped {
         for slot in rounds(engine, offsets.len() - 1).flatten() {
             offsets[slot + 1] += offsets[slot];
         }
-        Ok(offsets)
-    }
-
-    pub fn sources(&self) -> &[u32] {
-        &self.sources
-    }
-
-    /// Takes `items` back to the order of the slots, which start at `offsets`.
-    pub fn by_slot<T: bytemuck::Pod>(&self, offsets: &[u32], items: &[T]) -> Result<Vec<T>> {
         let mut by_slot = try_zeroed(items.len())?;
         for window in 0..self.window_count() {
             let items = &items[self.edges(window..window + 1)];
@@ -207,16 +170,35 @@ impl Grouped {
                 });
             });
         }
-        Ok(by_slot)
+        Ok((offsets, by_slot))
+    }
+
+    /// The slot of each edge of some `windows`. Those of one slot keep their order, so they are a list of
+    /// edges like any other.
+    fn targets(&self, windows: Range<usize>) -> impl Iterator<Item = i32> {
+        windows
+            .flat_map(|window| teams(self.members(window)))
+            .flat_map(Team::targets)
+            .map(u32::cast_signed)
+    }
+
+    /// The slot of each of the sources.
+    pub fn all_targets(&self, engine: &Engine) -> Result<Vec<i32>> {
+        let mut list = try_with_capacity(self.sources.len())?;
+        let mut targets = self.targets(0..self.window_count());
+        for round in rounds(engine, self.sources.len()) {
+            list.extend(targets.by_ref().take(round.len()));
+        }
+        Ok(list)
     }
 
     /// Whether [`scatter`](Self::scatter) takes the call. Teams can't skip values, and rows that are computed
     /// for each edge get neither a second pass nor a wider sum.
-    pub fn takes(&self, engine: &Engine, op: Op, values: &View<'_>, element: ElementType) -> bool {
+    pub fn takes(&self, call: &PlanCall<'_>, element: ElementType) -> bool {
+        let PlanCall { op, values, .. } = *call;
         let is_crowded =
             || op == Op::Sum && element == ElementType::F32 && self.greatest_degree > CROWD;
-        !(values.is_masked()
-            || is_computed(engine, values, element) && (op == Op::Mean || is_crowded()))
+        !(values.is_masked() || call.is_computed(element) && (op == Op::Mean || is_crowded()))
     }
 
     /// Combines the edges into `out`.
@@ -226,22 +208,19 @@ impl Grouped {
     /// values get none, since they may be far larger than the memory that they are made of.
     pub fn scatter<T: Element, W: Weight<T>>(
         &self,
-        engine: &Engine,
-        (kernel, start): (Kernel<T>, Start),
+        call: &PlanCall<'_>,
         weights: &[W],
-        values: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let (width, in_len, out_len) =
-            (values.layout().row_len(), values.layout().size(), out.layout().size());
-        let (staged_len, row_cost, steps) = if is_computed(engine, values, T::TYPE) {
+        let PlanCall { engine, op, start, values, width, .. } = *call;
+        let (kernel, out_len) = (Kernel::<T>::new(engine, op), out.layout().size());
+        let (staged_len, row_cost, steps) = if call.is_computed(T::TYPE) {
             let cost = width * Source::<T>::new(engine, values).cost(false);
             (0, cost, cost.div_ceil(size_of::<T>()))
         } else {
-            (in_len, width * size_of::<T>(), width.div_ceil(16))
+            (values.layout().size(), width * size_of::<T>(), width.div_ceil(16))
         };
-        let (round_edges, edge_bytes) =
-            ((2 * ROUND_BYTES / engine.weigh(steps * LINE)).max(1), row_cost.max(16));
+        let round_edges = (2 * ROUND_BYTES / engine.weigh(steps * LINE)).max(1);
         // A short call on slices takes no pause, and so needs no room.
         let are_slices = values.is_slice::<T>() && out.is_slice::<T>();
         let may_pause = (self.sources.len() > round_edges || !are_slices) && lender::may_pause();
@@ -254,7 +233,7 @@ impl Grouped {
             let limit = self.windows[next].edge as usize + round_edges;
             let count = self.windows[next + 1..].partition_point(|end| end.edge as usize <= limit);
             let windows = next..next + count.max(1);
-            let bytes = self.edges(windows.clone()).len().saturating_mul(edge_bytes);
+            let bytes = self.edges(windows.clone()).len().saturating_mul(row_cost.max(16));
             // Copying one pauses, and so may take the other's address.
             let mut is_settled = false;
             while !is_settled {
@@ -265,44 +244,61 @@ impl Grouped {
                 is_settled = !(table.take_over(engine, values, staged_len)
                     || totals.take_over(engine, &out.as_view(), out_len));
             }
-            let slots = totals
-                .get()
-                .map(|totals| Slots::new(totals, width))
-                .or_else(|| Slots::of(out, width));
-            let slots = slots.expect("it has a stand-in if it needs one");
+            let copy = totals.get().map(|totals| Slots::new(totals, width));
+            let slots =
+                copy.or_else(|| Slots::of(out, width)).expect("it has a stand-in if it needs one");
+            let table = table.get().map(|copy| &*copy).or_else(|| values.as_slice());
+            assert!(table.is_none_or(|table| table.len() == self.in_size * width));
+            let gather = |window: usize, slots: &mut Slots<'_, T>| {
+                let Some(values) = table else { return self.gather_computed(call, window, slots) };
+                let (members, edges) = (self.members(window), self.edges(window..window + 1));
+                let (sources, weights) = (&self.sources[edges.clone()], &weights[edges]);
+                let edges = WindowEdges { members, sources, weights, values };
+                // SAFETY: every source is below `in_size`, which is the number of rows of `values`.
+                unsafe { kernel.gather(start, edges, slots) };
+            };
             next = windows.end;
-            let share = |work: &(dyn Fn(usize, &mut Slots<'_, T>) + Sync)| {
-                self.share(&engine.crew(bytes), windows, slots, work);
-            };
-            let edges_of = |window: usize| {
-                let edges = self.edges(window..window + 1);
-                (self.members(window..window + 1), &self.sources[edges.clone()], &weights[edges])
-            };
-            let Some(values) = table.get().map(|copy| &*copy).or_else(|| values.as_slice()) else {
-                lender::steady(|| {
-                    share(&|window, slots| {
-                        let (members, sources, weights) = edges_of(window);
-                        let weights = W::view(weights);
-                        ComputedEdges { engine, members, sources, weights, values }
-                            .gather(kernel, start, slots);
-                    });
-                });
-                continue;
-            };
-            assert_eq!(values.len(), self.in_size * width);
-            lender::on_slices(|| {
-                share(&|window, slots| {
-                    let (members, sources, weights) = edges_of(window);
-                    let edges = WindowEdges { members, sources, weights, values };
-                    // SAFETY: every source is below `in_size`, which is the number of rows of `values`.
-                    unsafe { kernel.gather(start, edges, slots) };
-                });
-            });
+            let share = || self.share(&engine.crew(bytes), windows, slots, &gather);
+            if table.is_some() { lender::on_slices(share) } else { lender::steady(share) }
         }
         if let Some(totals) = totals.get() {
-            self.write_back(engine, totals, &mut hits, Output::new(engine, out, width), width);
+            self.count_hits(engine, out_len / width, &mut hits);
+            let mut output = Output::new(engine, out, width);
+            for slots in engine.rounds(0..hits.len(), width * LINE) {
+                let totals = &totals[slots.start * width..slots.end * width];
+                output.write_hit(slots.start * width, totals, &hits[slots], width);
+            }
         }
         Ok(())
+    }
+
+    /// As [`Kernel::gather`], for values that are too large to stage: each edge's row is computed as it is needed.
+    fn gather_computed<T: Element>(
+        &self,
+        call: &PlanCall<'_>,
+        window: usize,
+        out: &mut Slots<'_, T>,
+    ) {
+        let kernel = Kernel::new(call.engine, call.op);
+        if call.start == Start::Identity {
+            self.members(window)
+                .iter()
+                .for_each(|member| out.row(member.slot).fill(kernel.identity()));
+        }
+        self.for_each_list(call, window, &mut |edges| {
+            edges.for_each_batch(kernel, STAGE, &mut |batch| _ = kernel.scatter(batch, out));
+        });
+    }
+
+    #[inline(never)]
+    fn for_each_list(&self, call: &PlanCall<'_>, window: usize, visit: &mut dyn FnMut(Edges<'_>)) {
+        let (mut slots, mut room) = (self.targets(window..window + 1), Scratch::default());
+        for piece in pieces(self.edges(window..window + 1), STAGE) {
+            let (pre, post) =
+                (bytemuck::cast_slice(&self.sources[piece.clone()]), room.take(piece.len()));
+            post.iter_mut().zip(&mut slots).for_each(|(target, slot)| *target = slot);
+            call.with_edges(piece.start, Some(pre), post, MAX_SLOTS, &mut *visit);
+        }
     }
 
     /// Has the `crew` call `work` on each of `windows`, with slots of `out` that include the window's.
@@ -316,49 +312,26 @@ impl Grouped {
         let slot = |window: usize| self.windows[window].slot as usize;
         out.split_off(slot(windows.start));
         let task_len = crew.task_len(windows.len()).max(windows.len().div_ceil(MOST_WINDOW_TASKS));
-        let tasks: SmallVec<[_; MOST_WINDOW_TASKS]> = pieces(windows, task_len)
-            .map(|windows| {
-                (windows.clone(), out.split_off(slot(windows.end) - slot(windows.start)))
-            })
-            .collect();
-        crew.run(tasks.into_iter(), |(windows, mut slots)| {
-            windows.for_each(|window| work(window, &mut slots))
+        let own = |part: Range<usize>| (out.split_off(slot(part.end) - slot(part.start)), part);
+        let tasks: SmallVec<[_; MOST_WINDOW_TASKS]> = pieces(windows, task_len).map(own).collect();
+        crew.run(tasks.into_iter(), |(mut slots, part)| {
+            part.for_each(|window| work(window, &mut slots))
         });
     }
 
-    /// Writes the rows that have edges. `hits` is room for a count of each slot.
-    fn write_back<T: Element>(
-        &self,
-        engine: &Engine,
-        totals: &[T],
-        hits: &mut Vec<i64>,
-        mut output: Output<'_, T>,
-        width: usize,
-    ) {
-        rounds(engine, totals.len() / width).for_each(|round| hits.resize(round.end, 0));
+    /// Lists the degree of each of the `slots` in `hits`, which has room for that.
+    fn count_hits(&self, engine: &Engine, slots: usize, hits: &mut Vec<i64>) {
+        rounds(engine, slots).for_each(|round| hits.resize(round.end, 0));
         for member in rounds(engine, self.members.len()).flat_map(|round| &self.members[round]) {
             hits[member.slot as usize] = member.degree.into();
-        }
-        let rounds = Runs::single(0..hits.len()).rounds(engine, width);
-        for slots in rounds.flat_map(|round| round.pieces(usize::MAX)) {
-            let totals = &totals[slots.start * width..slots.end * width];
-            output.write_hit(slots.start * width, totals, &hits[slots], width);
         }
     }
 }
 
-/// The parts of `items` between consecutive `bounds`, which start at 0.
-fn cut<T>(
-    mut items: &mut [T],
-    bounds: impl ExactSizeIterator<Item = u32> + Clone,
-) -> Result<Vec<&mut [T]>> {
-    let mut parts = try_with_capacity(bounds.len())?;
-    let lengths = bounds.clone().zip(bounds.skip(1)).map(|(start, end)| (end - start) as usize);
+/// The parts of `items` that have the given `ends`.
+fn cut<T>(mut items: &mut [T], ends: impl ExactSizeIterator<Item = u32>) -> Result<Vec<&mut [T]>> {
+    let (mut parts, mut start) = (try_with_capacity(ends.len())?, 0);
+    let lengths = ends.map(|end| (end - std::mem::replace(&mut start, end)) as usize);
     parts.extend(lengths.map_while(|len| items.split_off_mut(..len)));
     Ok(parts)
-}
-
-fn is_computed(engine: &Engine, values: &View<'_>, element: ElementType) -> bool {
-    values.recipe().is_some()
-        && engine.weigh(values.layout().size() * element.width()) > MOST_STAGED_BYTES
 }

@@ -29,12 +29,11 @@ impl Edges<'_> {
         {
             return self.scatter_privately(op, start, out);
         }
-        Ok(
-            with_element!(element, T => self.in_place::<T>(Kernel::new(self.engine, op), start, out)),
-        )
+        Ok(with_element!(element, T => self.in_place::<T>(op, start, out)))
     }
 
-    fn in_place<T: Element>(&self, kernel: Kernel<T>, start: Start, out: &mut ViewMut<'_>) -> bool {
+    fn in_place<T: Element>(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> bool {
+        let kernel = Kernel::<T>::new(self.engine, op);
         let work = self.engine.weigh(self.runs.len().saturating_mul(self.width));
         if work <= SHORT_SCATTER
             && start == Start::Output
@@ -46,27 +45,22 @@ impl Edges<'_> {
             }
             return is_valid;
         }
-        self.in_rounds(kernel, start, out)
+        self.in_rounds::<T>(op, start, out)
     }
 
     /// A first pass may reset the slots that are hit, and the last one combines. Lent memory can lose
     /// its address at any round. What is left then goes through a private table, or, if there is no
     /// memory for one, an element at a time: the output is half written, so it is too late to fail.
     #[inline(never)]
-    fn in_rounds<T: Element>(
-        &self,
-        kernel: Kernel<T>,
-        start: Start,
-        out: &mut ViewMut<'_>,
-    ) -> bool {
-        let (mut may_copy, mut is_valid) = (true, true);
+    fn in_rounds<T: Element>(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> bool {
+        let (kernel, mut may_copy, mut is_valid) = (Kernel::<T>::new(self.engine, op), true, true);
         let resets = (start == Start::Identity).then_some(start);
         for pass in resets.into_iter().chain([Start::Output]) {
             let mut done = 0;
             for round in self.rounds::<T>() {
                 if may_copy && self.prefers_copy::<T>(pass, out) {
                     let rest = Self { runs: self.runs.skip(done), ..*self };
-                    if rest.scatter_privately(kernel.op, pass, out).is_ok() {
+                    if rest.scatter_privately(op, pass, out).is_ok() {
                         return false;
                     }
                     may_copy = false;
@@ -76,16 +70,14 @@ impl Edges<'_> {
                     continue;
                 }
                 done += round.runs.len();
-                is_valid &= match Slots::of(out, self.width) {
-                    Some(slots) => round.combine(kernel, slots),
-                    None => {
-                        let mut output = Output::new(self.engine, out, self.width);
-                        round.for_each_batch(kernel, usize::MAX, &mut |batch| {
-                            output.scatter(kernel, batch);
-                        });
-                        false
-                    }
-                };
+                if let Some(slots) = Slots::of(out, self.width) {
+                    is_valid &= round.combine(kernel, slots);
+                    continue;
+                }
+                let mut output = Output::new(self.engine, out, self.width);
+                round
+                    .for_each_batch(kernel, usize::MAX, &mut |batch| output.scatter(kernel, batch));
+                is_valid = false;
             }
         }
         is_valid

@@ -38,10 +38,8 @@ impl<'a> Index<'a> {
     pub fn new(name: &'static str, view: &'a View<'a>, limit: usize) -> Result<Self> {
         view.layout().check_integers(name)?;
         view.layout().only_axis(name)?;
-        require!(
-            limit <= MAX_SLOTS,
-            "{name} chooses from {limit} rows, which passes the limit of 2^31"
-        );
+        let fits = limit <= MAX_SLOTS;
+        require!(fits, "{name} chooses from {limit} rows, which passes the limit of 2^31");
         Ok(Self { name, view, limit })
     }
 
@@ -58,27 +56,22 @@ impl<'a> Index<'a> {
     }
 
     /// The indices of `range`, unchecked. They must fit a staging buffer.
-    pub fn read<'s>(
+    pub fn read(
         self,
         engine: &Engine,
         range: Range<usize>,
-        buffers: &'s mut IndexBuffers,
-    ) -> &'s [i32]
-    where
-        'a: 's,
-    {
+        room: &'a mut IndexBuffers,
+    ) -> &'a [i32] {
         if let Some(indices) = self.view.as_slice() {
             return &indices[range];
         }
         let span = Span::along(0, &self.view.layout().axes()[0]).slice(range);
         if self.view.value_type() != ElementType::I64 {
-            return Source::new(engine, self.view)
-                .absent_as(NOWHERE)
-                .read(span, &mut buffers.narrow);
+            return Source::new(engine, self.view).absent_as(NOWHERE).read(span, &mut room.narrow);
         }
         let source = Source::new(engine, self.view).absent_as(i64::from(NOWHERE));
-        let wide = source.read(span, &mut buffers.wide);
-        let narrow = buffers.narrow.take(wide.len());
+        let wide = source.read(span, &mut room.wide);
+        let narrow = room.narrow.take(wide.len());
         vectorized!(engine.target, _isa => {
             for (narrow, &wide) in narrow.iter_mut().zip(wide) {
                 *narrow = if wide.cast_unsigned() >> 31 == 0 { wide as i32 } else { NOWHERE };
@@ -90,12 +83,8 @@ impl<'a> Index<'a> {
     /// Checks the indices that are present, and reports the first that is out of range.
     #[inline]
     pub fn check(self, engine: &Engine) -> Result<()> {
-        if self.len() <= SHORT_SCATTER
-            && self
-                .view
-                .as_slice()
-                .is_some_and(|indices| all_below(engine.target, indices, self.limit))
-        {
+        let are_valid = |indices| all_below(engine.target, indices, self.limit);
+        if self.len() <= SHORT_SCATTER && self.view.as_slice().is_some_and(are_valid) {
             return Ok(());
         }
         Integers::index(engine, self.name, self.view)?.check_below(engine, self.limit)
@@ -104,18 +93,11 @@ impl<'a> Index<'a> {
     /// As [`check`](Self::check), for the indices of some `runs`.
     pub fn check_runs(self, engine: &Engine, runs: Runs<'_>) -> Result<()> {
         for round in runs.rounds(engine, 1) {
-            let are_valid = |indices: &[i32]| {
-                are_below(
-                    engine.target,
-                    round.pieces(usize::MAX).map(|run| &indices[run]),
-                    self.limit,
-                )
-            };
-            if !self.view.as_slice().is_some_and(are_valid) {
+            let runs = || round.pieces(usize::MAX);
+            let slices = self.view.as_slice().map(|indices| runs().map(move |run| &indices[run]));
+            if !slices.is_some_and(|slices| are_below(engine.target, slices, self.limit)) {
                 let integers = Integers::index(engine, self.name, self.view)?;
-                round
-                    .pieces(usize::MAX)
-                    .try_for_each(|run| integers.check_range(engine, run, self.limit))?;
+                runs().try_for_each(|run| integers.check_range(engine, run, self.limit))?;
             }
         }
         Ok(())

@@ -6,26 +6,22 @@
 
 mod arg;
 mod arguments;
-mod computed;
 mod crowded;
 mod edges;
 mod events;
 mod grouped;
 mod in_place;
 mod index;
-mod numbers;
 mod output;
 mod owners;
 mod plan;
 mod private;
 mod runs;
 mod sort;
-mod weights;
 
 pub use arguments::Values;
 pub use events::Events;
-pub use plan::{EdgeGroups, ScatterPlan};
-pub use weights::EdgeWeights;
+pub use plan::{EdgeGroups, EdgeWeights, ScatterPlan};
 
 use crate::base::element::with_element;
 use crate::base::error::{Result, require};
@@ -90,12 +86,9 @@ impl Engine {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         check_types(op, values.layout(), out.layout())?;
-        let shape = Shape::of(values.layout(), out.layout())?;
-        let targets = shape.index(index)?;
+        let edges = Shape::of(values.layout(), out.layout())?.edges(self, values, index)?;
         self.call(&[values, index], || {
-            let edges =
-                Edges { width: shape.width, ..Edges::new(self, Values::Of(values), targets) };
-            targets.check(self)?;
+            edges.targets.check(self)?;
             edges.scatter(op, start, out).map(drop)
         })
     }

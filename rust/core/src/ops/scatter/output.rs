@@ -9,8 +9,7 @@ use crate::base::scratch::Scratch;
 use crate::base::tuning::{COLUMN_BLOCK, SHORT_RUN};
 use crate::exec::Engine;
 use crate::loops::Kernel;
-use crate::loops::operator::Operator as _;
-use crate::loops::operator::with_operator;
+use crate::loops::operator::{Operator, with_operator};
 use crate::loops::scatter::batch::{EdgeBatch, load_once};
 use crate::view::{Axis, Sink, Source, Span, View, ViewMut, Walk};
 
@@ -47,21 +46,15 @@ impl<'a, T: Element> Output<'a, T> {
         self.source.copy(self.elements.span(first..first + values.len()), values);
     }
 
-    pub fn write(&mut self, first: usize, values: &[T]) {
-        // SAFETY: the output is borrowed uniquely.
-        unsafe { self.sink.claim(self.elements.span(first..first + values.len())) }.copy(values);
-    }
-
     /// Writes those groups of `group_len` of the `values` that have `hits`. Other threads may own the rest.
     pub fn write_hit(&mut self, first: usize, values: &[T], hits: &[i64], group_len: usize) {
+        let span = self.elements.span(first..first + values.len());
         if (group_len < SHORT_RUN || values.len() < 4 * SHORT_RUN)
             && let Some(cells) = self.sink.cells::<T>()
         {
-            let span = self.elements.span(first..first + values.len());
             for (group, _) in hits.iter().enumerate().filter(|&(_, &hits)| hits > 0) {
-                for (&value, index) in
-                    values[group * group_len..][..group_len].iter().zip(group * group_len..)
-                {
+                let start = group * group_len;
+                for (index, &value) in (start..).zip(&values[start..][..group_len]) {
                     // SAFETY: the output is borrowed uniquely, and nothing here pauses.
                     unsafe { cells.update(span.offset(index), |_| value) };
                 }
@@ -70,11 +63,12 @@ impl<'a, T: Element> Output<'a, T> {
         }
         let mut start = 0;
         for run in hits.split(|&hits| hits == 0) {
-            let len = run.len() * group_len;
-            if len > 0 {
-                self.write(first + start, &values[start..start + len]);
+            let end = start + run.len() * group_len;
+            if end > start {
+                // SAFETY: the output is borrowed uniquely.
+                unsafe { self.sink.claim(span.slice(start..end)) }.copy(&values[start..end]);
             }
-            start += len + group_len;
+            start = end + group_len;
         }
     }
 
@@ -103,26 +97,19 @@ impl<'a, T: Element> Output<'a, T> {
 
     /// Combines `values` into one `column` of the rows that `targets` name, unless they are out of range.
     #[inline(never)]
-    pub fn update(
-        &mut self,
-        column: usize,
-        targets: &[i32],
-        values: &[T],
-        combine: impl Fn(T, T) -> T,
-    ) {
-        let (rows, column, cells) =
-            (self.rows, self.row.all().offset(column), self.sink.cells::<T>());
+    fn update(&mut self, column: usize, targets: &[i32], values: &[T], apply: impl Fn(T, T) -> T) {
+        let (rows, column) = (self.rows, self.row.all().offset(column));
         let edges = targets.iter().map(load_once).zip(values);
-        let Some(cells) = cells else {
+        let Some(cells) = self.sink.cells::<T>() else {
             for (slot, &value) in edges.filter(|&(slot, _)| slot < rows.len) {
-                self.update_remotely(column + rows.at(slot), &|total| combine(total, value));
+                self.update_remotely(column + rows.at(slot), &|total| apply(total, value));
             }
             return;
         };
         for (slot, &value) in edges {
             if slot < rows.len {
                 // SAFETY: the output is borrowed uniquely, and nothing here pauses.
-                unsafe { cells.update(column + rows.at(slot), |total| combine(total, value)) };
+                unsafe { cells.update(column + rows.at(slot), |total| apply(total, value)) };
             }
         }
     }
@@ -167,10 +154,9 @@ impl<T: Element> StandIn<T> {
 pub(super) fn append<T: Element>(engine: &Engine, view: &View<'_>, len: usize, copy: &mut Vec<T>) {
     debug_assert!(copy.capacity() - copy.len() >= len);
     let (source, walk) = (Source::new(engine, view), view.layout().walk());
+    let mut extend = |_, values: &[T]| copy.extend_from_slice(values);
     for round in rounds(engine, len) {
-        source.for_each(walk.span(round), &mut Scratch::default(), |_, values| {
-            copy.extend_from_slice(values);
-        });
+        source.for_each(walk.span(round), &mut Scratch::default(), &mut extend);
     }
 }
 

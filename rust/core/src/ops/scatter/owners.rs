@@ -34,16 +34,13 @@ impl Edges<'_> {
         let share = (out.len() / width).div_ceil(crew.threads().min(MAX_OWNERS)).max(1);
         let is_masked = self.targets.view.is_masked() || self.target_mask.is_some();
         let selects = width == 1 && (is_masked || !crew.is_alone());
-        let combined = AtomicUsize::new(0);
-        lender::steady(|| {
-            let owners: SmallVec<[_; MAX_OWNERS]> = pieces(0..out.len() / width, share)
-                .map(|slots| out.split_off(slots.len()))
-                .collect();
-            crew.run(owners.into_iter(), |mut slots| {
-                combined
-                    .fetch_add(self.combine_own(kernel, selects, &mut slots), Ordering::Relaxed);
-            });
-        });
+        let (combined, ranges) = (AtomicUsize::new(0), pieces(0..out.len() / width, share));
+        let owners: SmallVec<[_; MAX_OWNERS]> =
+            ranges.map(|own| out.split_off(own.len())).collect();
+        let combine_own = |mut slots| {
+            combined.fetch_add(self.combine_own(kernel, selects, &mut slots), Ordering::Relaxed);
+        };
+        lender::steady(|| crew.run(owners.into_iter(), combine_own));
         combined.into_inner() == self.runs.len()
     }
 
@@ -57,24 +54,18 @@ impl Edges<'_> {
     ) -> usize {
         let (mut combined, mut buffers) = (0, SelectionBuffers::default());
         self.for_each_batch(kernel, if selects { MAX_ROWS } else { usize::MAX }, &mut |batch| {
-            let batch = if selects {
-                let (first, last) = (out.first as i32, (out.first + out.len() - 1) as i32);
-                batch.select(
-                    &Selection::within(kernel.target, batch.targets, first, last),
-                    &mut buffers,
-                )
-            } else {
-                batch
-            };
+            let (first, last) = (out.first as i32, (out.first + out.len()).wrapping_sub(1) as i32);
+            let own = selects.then(|| Selection::within(kernel.target, batch.targets, first, last));
+            let batch = own.as_ref().map_or(batch, |own| batch.select(own, &mut buffers));
             combined += if kernel.scatter(batch, out) { batch.targets.len() } else { 0 };
         });
         combined
     }
 
-    /// Combines all rounds into a private table.
-    pub fn combine_all<T: Element>(&self, kernel: Kernel<T>, totals: &mut [T]) {
-        self.rounds::<T>()
-            .for_each(|round| _ = round.combine(kernel, Slots::new(totals, self.width)));
+    /// Combines all rounds into a private table. Returns as [`combine`](Self::combine) does.
+    pub fn combine_all<T: Element>(&self, kernel: Kernel<T>, totals: &mut [T]) -> bool {
+        let rounds = self.rounds::<T>();
+        rounds.fold(true, |all, round| round.combine(kernel, Slots::new(totals, self.width)) & all)
     }
 
     /// Counts the hits of each slot, or of each element if values may be absent. Unless it must be `exact`,
@@ -84,9 +75,10 @@ impl Edges<'_> {
         if let Some(values) = self.values.view().filter(|_| self.has_absent_values()) {
             let ones = Recipe::presence(values).ok().flatten().expect("the values are masked");
             let ones = Edges { values: Values::Of(&ones), weights: None, ..*self };
-            return ones.combine_all(Kernel::new(self.engine, Op::Sum), hits);
-        } else if !is_exact
-            && let Some(runs) = later.take_front(hits.len().saturating_mul(COVERING_EDGES))
+            ones.combine_all(Kernel::new(self.engine, Op::Sum), hits);
+            return;
+        }
+        if !is_exact && let Some(runs) = later.take_front(hits.len().saturating_mul(COVERING_EDGES))
         {
             Self { runs, ..*self }.count_hits(hits);
         }
@@ -99,10 +91,6 @@ impl Edges<'_> {
     pub fn count_hits(&self, hits: &mut [i64]) -> bool {
         let values = Values::Constant(1_i64.into());
         let ones = Self { values, picks: None, weights: None, width: 1, ..*self };
-        let kernel = Kernel::new(self.engine, Op::Sum);
-        let mut is_valid = true;
-        ones.rounds::<i64>()
-            .for_each(|round| is_valid &= round.combine(kernel, Slots::new(hits, 1)));
-        is_valid
+        ones.combine_all(Kernel::new(self.engine, Op::Sum), hits)
     }
 }

@@ -1,7 +1,6 @@
 //! A fixed set of edges, checked and arranged once.
 
 use std::fmt;
-use std::iter::repeat_n;
 use std::num::NonZeroUsize;
 
 use super::arguments::{Shape, Values, check_types};
@@ -10,16 +9,14 @@ use super::grouped::Grouped;
 use super::index::{Index, IndexBuffers, all_below, changed_meanwhile};
 use super::output::append;
 use super::runs::rounds;
-use super::sort::{Items, Sort};
-use super::weights::{EdgeWeights, weights_like};
-use crate::base::element::{ElementType, with_element};
+use super::sort::Sort;
+use crate::base::element::{Element, ElementType, with_element, with_float};
 use crate::base::error::{Result, invalid, require};
 use crate::base::heap::try_with_capacity;
 use crate::base::op::Op;
 use crate::base::ranges::pieces;
-use crate::base::tuning::STAGE;
+use crate::base::tuning::{MOST_STAGED_BYTES, STAGE};
 use crate::exec::Engine;
-use crate::loops::Kernel;
 use crate::loops::scatter::slots::Start;
 use crate::simd::InstructionSet;
 use crate::view::{Layout, View, ViewMut};
@@ -55,6 +52,23 @@ enum Order {
     Grouped(Grouped),
 }
 
+impl Order {
+    /// Copies an item for each edge, in this order. A grouped one came from `sort`.
+    fn copy<T: Element>(
+        &self,
+        engine: &Engine,
+        sort: Option<&Sort<'_>>,
+        items: &View<'_>,
+    ) -> Result<Vec<T>> {
+        if let (Self::Grouped(grouped), Some(sort)) = (self, sort) {
+            return grouped.arrange(sort, items);
+        }
+        let mut copy = try_with_capacity(items.layout().size())?;
+        append(engine, items, items.layout().size(), &mut copy);
+        Ok(copy)
+    }
+}
+
 /// The edges of each output in their first order, as compressed sparse rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EdgeGroups {
@@ -62,6 +76,25 @@ pub struct EdgeGroups {
     pub offsets: Vec<u32>,
     /// The input that each edge starts from.
     pub sources: Vec<u32>,
+}
+
+/// A weight for each edge of a plan.
+#[derive(Clone, Debug, PartialEq)]
+pub enum EdgeWeights {
+    /// For outputs of `f32` or `f64`.
+    F32(Vec<f32>),
+    /// For outputs of `f64`.
+    F64(Vec<f64>),
+}
+
+impl EdgeWeights {
+    /// The weights along one axis.
+    pub fn view(&self) -> View<'_> {
+        match self {
+            Self::F32(weights) => View::new(weights),
+            Self::F64(weights) => View::new(weights),
+        }
+    }
 }
 
 impl ScatterPlan {
@@ -131,23 +164,19 @@ impl ScatterPlan {
         post.view.check_all_present("post")?;
         // Grouping turns random updates of the output into random reads of the input. That gains
         // nothing where either has hardly any edges to a row.
-        let (order, weights) = if edge_count > 0 && edge_count >= 2 * in_size.max(out_size) {
+        let (order, sort) = if edge_count > 0 && edge_count >= 2 * in_size.max(out_size) {
             pre.check(engine)?;
-            let (grouped, weights) = Grouped::new(engine, pre, post, weights)?;
-            (Order::Grouped(grouped), weights)
+            let sort = Sort::count(engine, post)?;
+            (Order::Grouped(Grouped::new(&sort, pre)?), Some(sort))
         } else {
             let pre = (!is_identity(engine, pre)).then(|| checked_copy(engine, pre)).transpose()?;
-            let order = Order::Given { pre, post: checked_copy(engine, post)? };
-            let copy = |weights: &View<'_>| {
-                weights_like!(weights, W => {
-                    let mut copy = try_with_capacity::<W>(edge_count)?;
-                    append(engine, weights, edge_count, &mut copy);
-                    copy
-                })
-            };
-            (order, weights.map(copy).transpose()?)
+            (Order::Given { pre, post: checked_copy(engine, post)? }, None)
         };
-        Ok(Self { in_size, out_size, edge_count, order, weights })
+        let copy = |weights: &View<'_>| match weights.layout().element_type() {
+            ElementType::F32 => order.copy(engine, sort.as_ref(), weights).map(EdgeWeights::F32),
+            _ => order.copy(engine, sort.as_ref(), weights).map(EdgeWeights::F64),
+        };
+        Ok(Self { in_size, out_size, edge_count, weights: weights.map(copy).transpose()?, order })
     }
 
     /// The number of input rows.
@@ -185,21 +214,12 @@ impl ScatterPlan {
     ///
     /// If memory runs out.
     pub fn groups(&self) -> Result<EdgeGroups> {
-        on_own_engine(|engine| match &self.order {
-            Order::Given { pre, post } => {
-                let (post, pre) = (View::new(post), pre.as_deref().map(View::new));
-                let sort = Sort::count(engine, Index::new("post", &post, self.out_size)?)?;
-                let sources =
-                    sort.sorted::<i32>(pre.as_ref().map_or(Items::EdgeNumbers, Items::Elements))?;
-                let mut offsets = try_with_capacity(sort.offsets.len())?;
-                offsets.extend(sort.offsets.iter().map(|&offset| offset as u32));
-                Ok(EdgeGroups { offsets, sources: bytemuck::cast_vec(sources) })
-            }
-            Order::Grouped(grouped) => {
-                let offsets = grouped.offsets(engine)?;
-                Ok(EdgeGroups { sources: grouped.by_slot(&offsets, grouped.sources())?, offsets })
-            }
-        })
+        let sources = match &self.order {
+            Order::Given { pre, .. } => pre.as_deref(),
+            Order::Grouped(grouped) => Some(bytemuck::cast_slice(&grouped.sources)),
+        };
+        let (offsets, sources) = self.by_slot(sources)?;
+        Ok(EdgeGroups { offsets, sources: bytemuck::cast_vec(sources) })
     }
 
     /// The weights, if there are any, in the order of the sources of [`groups`](Self::groups).
@@ -208,20 +228,30 @@ impl ScatterPlan {
     ///
     /// If memory runs out.
     pub fn grouped_weights(&self) -> Result<Option<EdgeWeights>> {
-        let regroup = |weights: View<'_>| {
-            on_own_engine(|engine| match &self.order {
-                Order::Given { post, .. } => {
-                    let post = View::new(post);
-                    let sort = Sort::count(engine, Index::new("post", &post, self.out_size)?)?;
-                    weights_like!(weights, W => sort.sorted::<W>(Items::Elements(&weights))?)
-                }
-                Order::Grouped(grouped) => weights_like!(weights, W => {
-                    let weights = weights.as_slice::<W>().expect("they are a vector");
-                    grouped.by_slot(&grouped.offsets(engine)?, weights)?
-                }),
-            })
-        };
-        self.weights.as_ref().map(EdgeWeights::view).map(regroup).transpose()
+        Ok(match &self.weights {
+            None => None,
+            Some(EdgeWeights::F32(weights)) => {
+                Some(EdgeWeights::F32(self.by_slot(Some(weights))?.1))
+            }
+            Some(EdgeWeights::F64(weights)) => {
+                Some(EdgeWeights::F64(self.by_slot(Some(weights))?.1))
+            }
+        })
+    }
+
+    /// Where each slot's edges start, and their `items` in that order, or else their numbers.
+    fn by_slot<T: Element>(&self, items: Option<&[T]>) -> Result<(Vec<u32>, Vec<T>)> {
+        let engine = &Engine::with(NonZeroUsize::MIN, InstructionSet::Baseline);
+        engine.call(&[], || match &self.order {
+            Order::Given { post, .. } => {
+                let post = View::new(post);
+                let sort = Sort::count(engine, Index::new("post", &post, self.out_size)?)?;
+                let mut offsets = try_with_capacity(sort.offsets.len())?;
+                offsets.extend(sort.offsets.iter().map(|&offset| offset as u32));
+                Ok((offsets, sort.sorted(items.map(View::new).as_ref())?))
+            }
+            Order::Grouped(grouped) => grouped.by_slot(engine, items.expect("it has sources")),
+        })
     }
 
     /// A plan with no edges that refuses the same calls, for a back end to rehearse them on.
@@ -299,68 +329,77 @@ impl ScatterPlan {
         }
         // Values that the output overlaps are copied: all rows, or those of the edges if they are fewer.
         let few_picks = match &self.order {
-            Order::Given { pre: Some(pre), .. }
-                if values.is_overwritten() && pre.len() < self.in_size =>
-            {
-                Some(View::new(pre))
-            }
+            Order::Given { pre: Some(pre), .. } if pre.len() < self.in_size => Some(pre),
             _ => None,
         };
-        let (picked, mut copies) =
-            (few_picks.map(|picks| values.picked(&picks)).transpose()?, Vec::new());
+        let few_picks = few_picks.filter(|_| values.is_overwritten()).map(|pre| View::new(pre));
+        let picked = few_picks.map(|picks| values.picked(&picks)).transpose()?;
+        let (values, mut copies) = (picked.as_ref().unwrap_or(values), Vec::new());
         // SAFETY: the copies outlive the view.
-        let values =
-            &unsafe { engine.detach(picked.as_ref().unwrap_or(values), None, &mut copies) }?;
-        let element = out.layout().element_type();
-        let mut in_order = |pre: Option<&[i32]>, post: &[i32], weights: Option<&EdgeWeights>| {
-            let (pre, post, weights) =
-                (pre.map(View::new), View::new(post), weights.map(EdgeWeights::view));
-            let picks = pre.as_ref().map(|view| Index { name: "pre", view, limit: self.in_size });
-            let targets = Index { name: "post", view: &post, limit: self.out_size };
-            let edges = Edges::new(engine, Values::Of(values), targets);
-            Edges { picks, weights: weights.as_ref(), width, ..edges }
-                .scatter(op, start, out)
-                .map(drop)
+        let values = &unsafe { engine.detach(values, None, &mut copies) }?;
+        let (element, weights) = (out.layout().element_type(), self.weights.as_ref());
+        let call = &PlanCall { engine, op, start, values, width, weights };
+        let (pre, post) = match &self.order {
+            Order::Given { pre, post } => (pre.as_deref().filter(|_| picked.is_none()), post),
+            Order::Grouped(grouped) if !grouped.takes(call, element) => {
+                (Some(bytemuck::cast_slice(&grouped.sources)), &grouped.all_targets(engine)?)
+            }
+            Order::Grouped(grouped) => {
+                return match weights {
+                    None => {
+                        let weights = vec![(); self.edge_count];
+                        with_element!(element, T => grouped.scatter::<T, _>(call, &weights, out))
+                    }
+                    Some(EdgeWeights::F32(weights)) => {
+                        with_float!(element, T => grouped.scatter::<T, _>(call, weights, out))
+                    }
+                    Some(EdgeWeights::F64(weights)) => {
+                        grouped.scatter::<f64, _>(call, weights, out)
+                    }
+                };
+            }
         };
-        let grouped = match &self.order {
-            Order::Given { pre, post } => {
-                return in_order(
-                    pre.as_deref().filter(|_| picked.is_none()),
-                    post,
-                    self.weights.as_ref(),
-                );
-            }
-            Order::Grouped(grouped) if !grouped.takes(engine, op, values, element) => {
-                // The edges are listed again.
-                let (groups, weights) = (self.groups()?, self.grouped_weights()?);
-                let post = targets_of(engine, &groups)?;
-                return in_order(
-                    Some(bytemuck::cast_slice(&groups.sources)),
-                    &post,
-                    weights.as_ref(),
-                );
-            }
-            Order::Grouped(grouped) => grouped,
-        };
-        macro_rules! scatter {
-            ($T:ty, $weights:expr) => {
-                grouped.scatter::<$T, _>(
-                    engine,
-                    (Kernel::new(engine, op), start),
-                    $weights,
-                    values,
-                    out,
-                )
-            };
-        }
-        match &self.weights {
-            None => with_element!(element, T => scatter!(T, &vec![(); self.edge_count])),
-            Some(EdgeWeights::F32(weights)) if element == ElementType::F32 => {
-                scatter!(f32, weights)
-            }
-            Some(EdgeWeights::F32(weights)) => scatter!(f64, weights),
-            Some(EdgeWeights::F64(weights)) => scatter!(f64, weights),
-        }
+        call.with_edges(0, pre, post, self.out_size, |edges| {
+            edges.scatter(op, start, out).map(drop)
+        })
+    }
+}
+
+/// The arguments of a scatter along a plan, but for its output.
+pub(super) struct PlanCall<'a> {
+    pub engine: &'a Engine,
+    pub op: Op,
+    pub start: Start,
+    pub values: &'a View<'a>,
+    /// The elements in a row.
+    pub width: usize,
+    weights: Option<&'a EdgeWeights>,
+}
+
+impl PlanCall<'_> {
+    /// Whether the values are derived, and too large to stage as `element`s.
+    pub fn is_computed(&self, element: ElementType) -> bool {
+        let bytes = || self.engine.weigh(self.values.layout().size() * element.width());
+        self.values.recipe().is_some() && bytes() > MOST_STAGED_BYTES
+    }
+
+    /// Calls `visit` on the plan's edges from the `first`, which end in as many `slots`.
+    pub fn with_edges<R>(
+        &self,
+        first: usize,
+        pre: Option<&[i32]>,
+        post: &[i32],
+        slots: usize,
+        visit: impl FnOnce(Edges<'_>) -> R,
+    ) -> R {
+        let weights = self.weights.map(|all| all.view().range(first..first + post.len()));
+        let weights = weights.transpose().expect("each edge has one");
+        let (pre, post, limit) =
+            (pre.map(View::new), View::new(post), self.values.layout().axes()[0].len);
+        let picks = pre.as_ref().map(|view| Index { name: "pre", view, limit });
+        let targets = Index { name: "post", view: &post, limit: slots };
+        let edges = Edges::new(self.engine, Values::Of(self.values), targets);
+        visit(Edges { picks, weights: weights.as_ref(), width: self.width, ..edges })
     }
 }
 
@@ -369,25 +408,6 @@ impl fmt::Debug for ScatterPlan {
         let Self { in_size, out_size, edge_count, .. } = self;
         write!(formatter, "ScatterPlan({edge_count} edges, {in_size} to {out_size})")
     }
-}
-
-/// Runs `work` for a method that is given no engine.
-fn on_own_engine<R>(work: impl FnOnce(&Engine) -> Result<R>) -> Result<R> {
-    let engine = Engine::with(NonZeroUsize::MIN, InstructionSet::Baseline);
-    engine.call(&[], || work(&engine))
-}
-
-/// The output of each edge of `groups`.
-fn targets_of(engine: &Engine, groups: &EdgeGroups) -> Result<Vec<i32>> {
-    let (mut targets, mut slot) = (try_with_capacity(groups.sources.len())?, 0);
-    for round in rounds(engine, groups.sources.len()) {
-        while targets.len() < round.end {
-            let end = groups.offsets[slot + 1] as usize;
-            targets.extend(repeat_n(slot as i32, end.min(round.end) - targets.len()));
-            slot += usize::from(end <= round.end);
-        }
-    }
-    Ok(targets)
 }
 
 /// Whether `index` names each of its rows in turn.

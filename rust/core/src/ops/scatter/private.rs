@@ -6,14 +6,18 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::edges::Edges;
-use super::numbers::SlotNumbers;
+use super::index::NOWHERE;
 use super::output::Output;
-use super::runs::{Runs, rounds};
+use super::runs::rounds;
 use crate::base::element::{Element, with_element};
 use crate::base::error::{Error, Result};
 use crate::base::heap::{try_grow, try_zeroed};
 use crate::base::op::Op;
+use crate::base::ranges::pieces;
+use crate::base::scratch::Scratch;
 use crate::base::tuning::{LINE, NUMBERING_BYTES, STAGE};
 use crate::loops::Kernel;
 use crate::loops::mean::{mean_of, mean_of_shrunk};
@@ -21,7 +25,22 @@ use crate::loops::scatter::batch::load_once;
 use crate::loops::scatter::slots::Start;
 use crate::view::ViewMut;
 
+/// The slots that are hit, numbered from 0 in the order of their first edges.
+#[derive(Default)]
+pub(super) struct SlotNumbers {
+    numbers: FxHashMap<i32, i32>,
+    slots: Vec<i32>,
+}
+
 impl SlotNumbers {
+    pub fn look_up<'s>(&self, targets: &[i32], scratch: &'s mut Scratch<i32>) -> &'s [i32] {
+        let numbers = scratch.take(targets.len());
+        for (number, target) in numbers.iter_mut().zip(targets) {
+            *number = self.numbers.get(&(load_once(target) as i32)).copied().unwrap_or(NOWHERE);
+        }
+        numbers
+    }
+
     fn of(edges: &Edges<'_>) -> Result<Self> {
         let (Self { mut numbers, mut slots }, mut buffers) = Default::default();
         // Growing the map would take long with no pause.
@@ -52,42 +71,36 @@ impl Edges<'_> {
             <= self.runs.len().saturating_mul(row_bytes + NUMBERING_BYTES);
         let numbers = if is_dense { None } else { Some(SlotNumbers::of(self)?) };
         let edges = Edges { numbers: numbers.as_ref(), ..*self };
-        with_element!(element, T => edges.through_table::<T>(Kernel::new(self.engine, op), start, out))
+        with_element!(element, T => edges.through_table::<T>(op, start, out))
     }
 
     fn through_table<T: Element>(
         &self,
-        kernel: Kernel<T>,
+        op: Op,
         start: Start,
         out: &mut ViewMut<'_>,
     ) -> Result<bool> {
-        let (engine, width) = (self.engine, self.width);
+        let (engine, width, kernel) = (self.engine, self.width, Kernel::<T>::new(self.engine, op));
         let rows = self.numbers.map_or(self.targets.limit, |numbers| numbers.slots.len());
         // The elements that share a count.
         let group_len = if self.has_absent_values() { 1 } else { width };
         let mut totals = try_zeroed::<T>(rows * width)?;
         let mut hits = try_zeroed::<i64>(rows * width / group_len)?;
         let mut output = Output::new(engine, out, width);
-        match start {
-            Start::Output => self.for_each_stretch(rows, &mut |elements, first| {
-                output.read(first, &mut totals[elements]);
-            }),
-            Start::Identity => {
-                rounds(engine, totals.len())
-                    .for_each(|round| totals[round].fill(kernel.identity()));
-            }
+        if start == Start::Output {
+            self.for_each_stretch(rows, &mut |own, first| output.read(first, &mut totals[own]));
+        } else {
+            rounds(engine, totals.len()).for_each(|round| totals[round].fill(kernel.identity()));
         }
         let mut is_valid = false;
-        match bytemuck::try_cast_slice_mut(&mut totals) {
-            Ok(totals) if self.may_crowd(kernel.op, T::TYPE) => {
-                is_valid = self.combine_crowded(kernel.op, totals, &mut hits)?
-            }
-            _ => {
-                self.count_elements(kernel.op == Op::Mean, &mut hits);
-                self.combine_all(kernel, &mut totals);
-            }
+        if self.may_crowd(op, T::TYPE) {
+            is_valid =
+                self.combine_crowded(op, bytemuck::cast_slice_mut(&mut totals), &mut hits)?;
+        } else {
+            self.count_elements(op == Op::Mean, &mut hits);
+            self.combine_all(kernel, &mut totals);
         }
-        if const { T::TYPE.is_float() } && kernel.op == Op::Mean {
+        if const { T::TYPE.is_float() } && op == Op::Mean {
             self.divide(kernel, &mut totals, &hits)?;
         }
         self.for_each_stretch(rows, &mut |elements, first| {
@@ -109,12 +122,11 @@ impl Edges<'_> {
             return Ok(());
         }
         for group in self.engine.rounds(0..hits.len(), group_len * LINE).flatten() {
-            for (at, sum) in (group * group_len..).zip(&mut sums[group * group_len..][..group_len])
-            {
-                *sum = if sum.is_finite() {
-                    mean_of(*sum, hits[group])
-                } else {
-                    mean_of_shrunk(shrunk[at], hits[group])
+            let (first, hits) = (group * group_len, hits[group]);
+            for (at, sum) in (first..).zip(&mut sums[first..][..group_len]) {
+                *sum = match sum.is_finite() {
+                    true => mean_of(*sum, hits),
+                    false => mean_of_shrunk(shrunk[at], hits),
                 };
             }
         }
@@ -125,10 +137,9 @@ impl Edges<'_> {
     fn for_each_stretch(&self, rows: usize, visit: &mut dyn FnMut(Range<usize>, usize)) {
         let width = self.width;
         // A row that is looked up misses the cache.
-        let steps = if self.numbers.is_some() { width + 4 } else { width };
-        let most = if self.numbers.is_some() { 1 } else { STAGE.div_ceil(width) };
-        let rounds = Runs::single(0..rows).rounds(self.engine, steps);
-        for rows in rounds.flat_map(|round| round.pieces(most)) {
+        let (steps, most) = self.numbers.map_or((width, STAGE.div_ceil(width)), |_| (width + 4, 1));
+        for rows in self.engine.rounds(0..rows, steps * LINE).flat_map(|round| pieces(round, most))
+        {
             let slot =
                 self.numbers.map_or(rows.start, |numbers| numbers.slots[rows.start] as usize);
             visit(rows.start * width..rows.end * width, slot * width);

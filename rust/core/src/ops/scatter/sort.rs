@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::arguments::Values;
 use super::edges::Edges;
-use super::index::{Index, IndexBuffers};
+use super::index::Index;
 use super::output::{StandIn, write_all};
 use super::runs::rounds;
 use crate::base::element::Element;
@@ -61,8 +61,8 @@ impl Engine {
         self.call(&[index], || {
             let sort = Sort::count(self, keys)?;
             match is_narrow {
-                true => sort.place::<i32>(Items::EdgeNumbers, order)?,
-                false => sort.place::<i64>(Items::EdgeNumbers, order)?,
+                true => sort.place::<i32>(None, order)?,
+                false => sort.place::<i64>(None, order)?,
             }
             write_all(self, &sort.offsets, offsets);
             Ok(())
@@ -70,21 +70,12 @@ impl Engine {
     }
 }
 
-/// What is sorted: an item for each edge.
-#[derive(Clone, Copy)]
-pub(super) enum Items<'a> {
-    EdgeNumbers,
-    /// Integers that are below 2^31.
-    Indices(Index<'a>),
-    Elements(&'a View<'a>),
-}
-
 /// Keys that were checked and counted.
 ///
 /// Another thread may change them before they are placed. The result is then wrong, but in bounds.
 pub(super) struct Sort<'a> {
-    engine: &'a Engine,
-    keys: Index<'a>,
+    pub engine: &'a Engine,
+    pub keys: Index<'a>,
     /// Where each slot's edges start in the result, and where the last one's end.
     pub offsets: Vec<i64>,
 }
@@ -116,18 +107,19 @@ impl<'a> Sort<'a> {
     }
 
     /// The number of edges that have a slot.
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.offsets[self.keys.limit] as usize
     }
 
-    pub fn sorted<T: Element>(&self, items: Items<'_>) -> Result<Vec<T>> {
+    /// Sorts the `items`, of which each edge has one, or else the numbers of the edges.
+    pub fn sorted<T: Element>(&self, items: Option<&View<'_>>) -> Result<Vec<T>> {
         let mut sorted = try_zeroed(self.keys.len())?;
         self.place::<T>(items, &mut ViewMut::new(&mut sorted))?;
         Ok(sorted)
     }
 
     /// Writes the sorted `items` to the start of `out`. It fails, if it does, before it writes.
-    fn place<T: Element>(&self, items: Items<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+    fn place<T: Element>(&self, items: Option<&View<'_>>, out: &mut ViewMut<'_>) -> Result<()> {
         let (engine, len) = (self.engine, self.len());
         if len == 0 {
             return Ok(());
@@ -143,11 +135,8 @@ impl<'a> Sort<'a> {
             let crew = engine.crew(round.len() * EDGE_BYTES);
             let owners = self.owners(crew.threads().min(MAX_OWNERS), &mut cursors, places);
             let selects = !crew.is_alone() || self.keys.view.is_masked();
-            lender::steady(|| {
-                crew.run(owners.into_iter().flatten(), |mut owner| {
-                    self.place_own(items, round.clone(), selects, &mut owner);
-                });
-            });
+            let place_own = |mut owner| self.place_own(items, round.clone(), selects, &mut owner);
+            lender::steady(|| crew.run(owners.into_iter().flatten(), place_own));
         }
         if let Some(places) = stand_in.get() {
             write_all(engine, places, out);
@@ -176,15 +165,13 @@ impl<'a> Sort<'a> {
 
     fn place_own<T: Element>(
         &self,
-        items: Items<'_>,
+        items: Option<&View<'_>>,
         edges: Range<usize>,
         selects: bool,
         owner: &mut Owner<'_, T>,
     ) {
         let engine = self.engine;
-        let (mut key_buffers, mut index_buffers) =
-            (IndexBuffers::default(), IndexBuffers::default());
-        let (mut stage, mut own_keys, mut own_items) = Default::default();
+        let (mut key_buffers, mut stage, mut own_keys, mut own_items) = Default::default();
         let (first, last) = (owner.first_slot, owner.first_slot + owner.cursors.len() - 1);
         let is_spread = engine.weigh(size_of_val(owner.places)) > SPREAD_BYTES
             && engine.weigh(owner.cursors.len()) > SPREAD_SLOTS;
@@ -192,25 +179,22 @@ impl<'a> Sort<'a> {
         for edges in pieces(edges, MAX_ROWS) {
             let mut keys = self.keys.read(engine, edges.clone(), &mut key_buffers);
             let mut items = match items {
-                Items::EdgeNumbers => numbers(edges, &mut stage),
-                Items::Indices(index) => {
-                    bytemuck::cast_slice(index.read(engine, edges, &mut index_buffers))
-                }
-                Items::Elements(view) => {
+                None => numbers(edges, &mut stage),
+                Some(view) => {
                     Source::new(engine, view).read(view.layout().walk().span(edges), &mut stage)
                 }
             };
             if selects {
                 let own = Selection::within(engine.target, keys, first as i32, last as i32);
-                (keys, items) =
-                    (selected(&own, keys, &mut own_keys), selected(&own, items, &mut own_items));
+                keys = selected(&own, keys, &mut own_keys);
+                items = selected(&own, items, &mut own_items);
             }
             match &mut buckets {
                 Some(buckets) => buckets.add(keys, items, owner),
                 None => owner.place(keys, items),
             }
         }
-        if let Some(buckets) = &mut buckets {
+        if let Some(buckets) = buckets {
             buckets.flush(owner);
         }
     }
@@ -228,11 +212,8 @@ impl<T: Element> Owner<'_, T> {
         let (first_slot, first_place) = (self.first_slot, self.first_place);
         let (cursors, places) = (&mut *self.cursors, &mut *self.places);
         let slot = |key: &i32| load_once(key).wrapping_sub(first_slot);
-        let ahead = if size_of_val(places) > CACHED_BYTES {
-            keys.len().saturating_sub(2 * PLACE_LOOKAHEAD)
-        } else {
-            0
-        };
+        let is_cached = size_of_val(places) <= CACHED_BYTES;
+        let ahead = if is_cached { 0 } else { keys.len().saturating_sub(2 * PLACE_LOOKAHEAD) };
         let items = &items[..keys.len()];
         let place = |cursors: &mut [i64], places: &mut [T], key: &i32, item: T| {
             if let Some(cursor) = cursors.get_mut(slot(key))
@@ -268,13 +249,8 @@ impl<T: Element> Buckets<T> {
     fn new(engine: &Engine, slots: usize) -> Self {
         let low_bits = slots.div_ceil(BUCKETS).next_power_of_two().ilog2();
         let capacity = BUCKET_BYTES.div_ceil(engine.weigh(size_of::<i32>() + size_of::<T>()));
-        Self {
-            low_bits,
-            capacity,
-            lengths: [0; BUCKETS],
-            keys: Scratch::default(),
-            items: Scratch::default(),
-        }
+        let (keys, items) = Default::default();
+        Self { low_bits, capacity, lengths: [0; BUCKETS], keys, items }
     }
 
     #[inline(never)]
@@ -297,11 +273,11 @@ impl<T: Element> Buckets<T> {
         }
     }
 
-    fn flush(&mut self, owner: &mut Owner<'_, T>) {
+    fn flush(mut self, owner: &mut Owner<'_, T>) {
         let keys = self.keys.take(BUCKETS * self.capacity).chunks(self.capacity);
         let items = self.items.take(BUCKETS * self.capacity).chunks(self.capacity);
-        for ((keys, items), len) in keys.zip(items).zip(&mut self.lengths) {
-            owner.place(&keys[..std::mem::take(len)], items);
+        for ((keys, items), len) in keys.zip(items).zip(self.lengths) {
+            owner.place(&keys[..len], items);
         }
     }
 }
