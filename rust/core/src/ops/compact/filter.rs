@@ -67,14 +67,10 @@ impl<T: Element> Reader<'_, T> {
 impl Writer<'_> {
     /// Keeps the rows that `mask` names. Without one, it keeps those whose first element is not
     /// infinite, and fills the rest.
-    pub fn keep<T: Element>(
-        &self,
-        streams: &[Input<'_>],
-        mask: Option<&Mask<'_>>,
-    ) -> Result<usize> {
+    pub fn keep<T: Element>(&self, from: &[Input<'_>], mask: Option<&Mask<'_>>) -> Result<usize> {
         let Self { engine, sink, ref walk, width, .. } = *self;
-        let (mut inputs, mut lens) = (try_list(streams.len())?, try_list(streams.len())?);
-        for stream in streams {
+        let (mut inputs, mut lens) = (try_list(from.len())?, try_list(from.len())?);
+        for stream in from {
             let in_place = || Reader { source: sink.source::<T>(), walk: walk.clone(), width };
             inputs.push(stream.view().map_or_else(in_place, |view| Reader::new(engine, view)));
             lens.push(stream.view().map_or(self.capacity, |view| view.layout().axes()[0].len));
@@ -89,9 +85,8 @@ impl Writer<'_> {
             })
         };
         // In place, a later part would overwrite rows that an earlier one has yet to read.
-        let is_in_place = matches!(streams, [Input::InPlace]);
-        let crew =
-            if is_in_place { engine.lone_crew(self.cost()) } else { engine.crew(self.cost()) };
+        let (is_in_place, cost) = (matches!(from, [Input::InPlace]), self.cost());
+        let crew = if is_in_place { engine.lone_crew(cost) } else { engine.crew(cost) };
         let kept = self.compact(crew, &lens, true, &count, &|stream, rows, room| {
             let input = &inputs[stream];
             let (mut stage, mut flags, mut firsts, mut out_stage) = Default::default();
@@ -110,9 +105,9 @@ impl Writer<'_> {
             }
         })?;
         if mask.is_none() {
+            let rest = walk.span(kept * width..walk.len());
             // SAFETY: the output is borrowed uniquely, and does not overlap itself.
-            unsafe { sink.claim(walk.span(kept * width..walk.len())) }
-                .fill(engine, infinity::<T>());
+            unsafe { sink.claim(rest) }.fill(engine, infinity::<T>());
         }
         Ok(kept)
     }
@@ -132,24 +127,19 @@ impl Writer<'_> {
     /// Writes the numbers of the rows that `mask` names.
     pub fn indices<T: Element>(&self, mask: &Mask<'_>) -> Result<usize> {
         let crew = self.engine.crew(mask.len() * size_of::<T>());
-        self.compact(
-            crew,
-            &[mask.len()],
-            true,
-            &|_, rows| Ok(mask.count(rows)),
-            &|_, rows, room| {
-                let (mut steps, mut flags, mut stage) = <(Scratch<T>, _, _)>::default();
-                let steps = steps.take(rows.len().min(MAX_ROWS));
-                (0..).zip(&mut *steps).for_each(|(step, slot)| *slot = T::from_raw(step));
-                for rows in pieces(rows, MAX_ROWS) {
-                    let selection = mask.select(rows.clone(), &mut flags);
-                    room.take(selection.count()).write(&mut stage, |out| {
-                        selection.compress(1, &steps[..rows.len()], out);
-                        let first = T::from_raw(rows.start as u64);
-                        out.iter_mut().for_each(|index| *index = index.plus(first));
-                    });
-                }
-            },
-        )
+        let count = |_, rows| Ok(mask.count(rows));
+        self.compact(crew, &[mask.len()], true, &count, &|_, rows, room| {
+            let (mut steps, mut flags, mut stage) = <(Scratch<T>, _, _)>::default();
+            let steps = steps.take(rows.len().min(MAX_ROWS));
+            (0..).zip(&mut *steps).for_each(|(step, slot)| *slot = T::from_raw(step));
+            for rows in pieces(rows, MAX_ROWS) {
+                let selection = mask.select(rows.clone(), &mut flags);
+                room.take(selection.count()).write(&mut stage, |out| {
+                    selection.compress(1, &steps[..rows.len()], out);
+                    let first = T::from_raw(rows.start as u64);
+                    out.iter_mut().for_each(|index| *index = index.plus(first));
+                });
+            }
+        })
     }
 }

@@ -10,8 +10,9 @@ use crate::base::ranges::pieces;
 use crate::base::scratch::Scratch;
 use crate::base::tuning::STAGE;
 use crate::exec::{Crew, Engine};
-use crate::view::{Axis, Claim, Layout, Sink, Source, Span, View, ViewMut, Walk};
-use crate::view::{check_same_type, same_shape};
+use crate::view::{
+    Axis, Claim, Layout, Sink, Source, Span, View, ViewMut, Walk, check_same_type, same_shape,
+};
 
 /// The bits of an input, as rows of `width` elements.
 pub(super) struct Reader<'a, T> {
@@ -148,10 +149,9 @@ impl<'a> Writer<'a> {
         write: &(dyn Fn(usize, Range<usize>, &mut Room<'_>) + Sync),
     ) -> Result<usize> {
         let total = lens.iter().fold(0_usize, |sum, &len| sum.saturating_add(len));
-        let (part_len, row_bytes) =
-            (crew.task_len(total).saturating_add(63) & !63, self.row_bytes());
+        let part_len = crew.task_len(total).saturating_add(63) & !63;
         let parts_of = |stream| pieces(0..lens[stream], part_len).map(move |rows| (stream, rows));
-        let parts = (0..lens.len()).flat_map(parts_of);
+        let (parts, row_bytes) = ((0..lens.len()).flat_map(parts_of), self.row_bytes());
         if crew.is_alone() && only_drops && row_bytes > 0 && total <= self.capacity {
             // SAFETY: this thread works alone.
             let mut room = unsafe { self.room(0..self.capacity) };
@@ -178,8 +178,8 @@ impl<'a> Writer<'a> {
             return Ok(end);
         }
         // A few counts may make most of the output, so only now is the work known.
-        let kept = only_drops.then_some(crew);
-        let crew = kept.unwrap_or_else(|| self.engine.crew(end * row_bytes));
+        let crew = only_drops.then_some(crew);
+        let crew = crew.unwrap_or_else(|| self.engine.crew(end * row_bytes));
         let crew = crew.with_longest_task(longest * row_bytes);
         crew.run(tasks.into_iter(), |(stream, rows, _, room)| {
             // SAFETY: the scan of the counts gives each part rows of its own.

@@ -16,7 +16,6 @@ use crate::base::ranges::pieces;
 use crate::base::tuning::{BUSY_EDGES, EDGES_PER_BIN, FEW_SLOTS, LEAST_BINS, LINE, STAGE};
 use crate::groups::Rooms;
 use crate::loops::Kernel;
-use crate::loops::scatter::batch::EdgeBatch;
 use crate::loops::scatter::crowded::{
     CROWD, add_both, add_wide_rows, count_into_bins, narrow_half,
 };
@@ -37,8 +36,8 @@ impl Edges<'_> {
         let crew = engine.crew(edges * 2 * size_of::<i32>());
         let bins = Rooms::new(crew.threads(), || try_zeroed(len))?;
         let count = |task: Range<usize>, bins: &mut Vec<u32>| {
-            let (mut buffers, runs) =
-                (Default::default(), self.runs.skip(task.start).take_front(task.len()));
+            let runs = self.runs.skip(task.start).take_front(task.len());
+            let mut buffers = Default::default();
             for piece in runs.into_iter().flat_map(|runs| runs.pieces(STAGE)) {
                 let targets = self.read_targets(piece, &mut buffers);
                 count_into_bins(engine.target, targets, len.ilog2(), slots, bins);
@@ -57,8 +56,7 @@ impl Edges<'_> {
     /// has one hit. Returns `true` only if it found every index in range.
     pub fn combine_crowded(&self, op: Op, totals: &mut [f32], hits: &mut [i64]) -> Result<bool> {
         let (engine, width, kernel) = (self.engine, self.width, Kernel::new(self.engine, op));
-        let round =
-            |sum: f64, hits: i64| (if op == Op::Mean { sum / hits as f64 } else { sum }) as f32;
+        let round = |sum: f64, hits| (if op == Op::Mean { sum / hits as f64 } else { sum }) as f32;
         let is_crowded = |hits: i64| hits > CROWD as i64;
         if width == 1 && !self.has_absent_values() {
             let mut sums = try_with_capacity(totals.len())?;
@@ -66,9 +64,9 @@ impl Edges<'_> {
             rounds(engine, totals.len())
                 .for_each(|slots| sums.extend(totals[slots].iter().map(both)));
             let mut is_valid = true;
-            let mut add =
-                |batch: EdgeBatch<'_, f32>| is_valid &= add_both(engine.target, batch, &mut sums);
-            let is_complete = self.for_all_batches(kernel, &mut add);
+            let is_complete = self.for_all_batches(kernel, &mut |batch| {
+                is_valid &= add_both(engine.target, batch, &mut sums);
+            });
             let needs_counts = op == Op::Mean && self.runs.len() > 1 << f32::MANTISSA_DIGITS;
             if needs_counts {
                 self.count_hits(hits);
@@ -76,11 +74,8 @@ impl Edges<'_> {
             for slot in rounds(engine, totals.len()).flatten() {
                 let [narrow, count] = *narrow_half(&mut sums[slot]);
                 let count = if needs_counts { hits[slot] } else { count as i64 };
-                (totals[slot], hits[slot]) = if is_crowded(count) {
-                    (round(sums[slot][0], count), 1)
-                } else {
-                    (narrow, count)
-                };
+                totals[slot] = if is_crowded(count) { round(sums[slot][0], count) } else { narrow };
+                hits[slot] = if is_crowded(count) { 1 } else { count };
             }
             return Ok(is_valid && is_complete);
         }

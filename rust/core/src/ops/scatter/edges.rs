@@ -124,8 +124,8 @@ impl<'a> Edges<'a> {
         kernel: Kernel<T>,
         visit: &mut dyn FnMut(EdgeBatch<'_, T>),
     ) -> bool {
-        self.rounds::<T>()
-            .fold(true, |all, round| round.for_each_batch(kernel, usize::MAX, visit) & all)
+        let rounds = self.rounds::<T>();
+        rounds.fold(true, |all, round| round.for_each_batch(kernel, usize::MAX, visit) & all)
     }
 
     /// Calls `visit` on the edges in order, at most `most` at a time, with no pause. Returns whether
@@ -165,8 +165,8 @@ impl<'a> Edges<'a> {
             let picks = picks.map(View::new);
             let picked = picks.as_ref().map(|picks| values.picked(picks)).transpose();
             let picked = picked.expect("a batch is no larger than a row or a stage");
-            let (view, rows) =
-                picked.as_ref().map_or((values, edges.clone()), |view| (view, 0..edges.len()));
+            let view = picked.as_ref().unwrap_or(values);
+            let rows = if picked.is_some() { 0..edges.len() } else { edges.clone() };
             let (first, row) = view.layout().axes().split_first().expect("values have rows");
             let (rows, row) = (Span::along(0, first).slice(rows), Walk::new(0, row));
             let source = Source::new(engine, view).absent_as(neutral);

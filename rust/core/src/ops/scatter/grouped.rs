@@ -76,9 +76,9 @@ impl Grouped {
         for slot in rounds(engine, slots).flat_map(hit) {
             let (member, edge) = (members.len() as u32, offsets[slot] as u32);
             let is_full = |window: &Window| {
-                let (len, edges) =
-                    ((member - window.member) as usize, (edge - window.edge) as usize);
-                len == WINDOW || len.is_multiple_of(TEAM) && edges >= most_edges
+                let len = (member - window.member) as usize;
+                let is_long = (edge - window.edge) as usize >= most_edges;
+                len == WINDOW || len.is_multiple_of(TEAM) && is_long
             };
             if windows.last().is_none_or(is_full) {
                 windows.push(Window { slot: slot as u32, member, edge });
@@ -111,9 +111,9 @@ impl Grouped {
             }
             let by_slot = if heap.is_empty() { scratch.take(items.len()) } else { &mut heap };
             by_slot.copy_from_slice(items);
+            let first_edge = self.windows[window].edge as usize;
             self.for_each_member(window, |member, lane| {
-                let mut from = sort.offsets[member.slot as usize] as usize
-                    - self.windows[window].edge as usize;
+                let mut from = sort.offsets[member.slot as usize] as usize - first_edge;
                 let (by_slot, items) = (&by_slot[..], &mut *items);
                 lane.for_each_place(|place| {
                     items[place] = by_slot[from];
@@ -130,8 +130,8 @@ impl Grouped {
     }
 
     fn members(&self, window: usize) -> &[Member] {
-        &self.members
-            [self.windows[window].member as usize..self.windows[window + 1].member as usize]
+        let first = |window: usize| self.windows[window].member as usize;
+        &self.members[first(window)..first(window + 1)]
     }
 
     fn edges(&self, windows: Range<usize>) -> Range<usize> {
@@ -176,10 +176,8 @@ impl Grouped {
     /// The slot of each edge of some `windows`. Those of one slot keep their order, so they are a list of
     /// edges like any other.
     fn targets(&self, windows: Range<usize>) -> impl Iterator<Item = i32> {
-        windows
-            .flat_map(|window| teams(self.members(window)))
-            .flat_map(Team::targets)
-            .map(u32::cast_signed)
+        let teams = windows.flat_map(|window| teams(self.members(window)));
+        teams.flat_map(Team::targets).map(u32::cast_signed)
     }
 
     /// The slot of each of the sources.
@@ -245,8 +243,8 @@ impl Grouped {
                     || totals.take_over(engine, &out.as_view(), out_len));
             }
             let copy = totals.get().map(|totals| Slots::new(totals, width));
-            let slots =
-                copy.or_else(|| Slots::of(out, width)).expect("it has a stand-in if it needs one");
+            let slots = copy.or_else(|| Slots::of(out, width));
+            let slots = slots.expect("it has a stand-in if it needs one");
             let table = table.get().map(|copy| &*copy).or_else(|| values.as_slice());
             assert!(table.is_none_or(|table| table.len() == self.in_size * width));
             let gather = |window: usize, slots: &mut Slots<'_, T>| {
@@ -281,9 +279,8 @@ impl Grouped {
     ) {
         let kernel = Kernel::new(call.engine, call.op);
         if call.start == Start::Identity {
-            self.members(window)
-                .iter()
-                .for_each(|member| out.row(member.slot).fill(kernel.identity()));
+            let members = self.members(window).iter();
+            members.for_each(|member| out.row(member.slot).fill(kernel.identity()));
         }
         self.for_each_list(call, window, &mut |edges| {
             edges.for_each_batch(kernel, STAGE, &mut |batch| _ = kernel.scatter(batch, out));
@@ -294,8 +291,8 @@ impl Grouped {
     fn for_each_list(&self, call: &PlanCall<'_>, window: usize, visit: &mut dyn FnMut(Edges<'_>)) {
         let (mut slots, mut room) = (self.targets(window..window + 1), Scratch::default());
         for piece in pieces(self.edges(window..window + 1), STAGE) {
-            let (pre, post) =
-                (bytemuck::cast_slice(&self.sources[piece.clone()]), room.take(piece.len()));
+            let pre = bytemuck::cast_slice(&self.sources[piece.clone()]);
+            let post = room.take(piece.len());
             post.iter_mut().zip(&mut slots).for_each(|(target, slot)| *target = slot);
             call.with_edges(piece.start, Some(pre), post, MAX_SLOTS, &mut *visit);
         }

@@ -34,9 +34,9 @@ impl Edges<'_> {
         let share = (out.len() / width).div_ceil(crew.threads().min(MAX_OWNERS)).max(1);
         let is_masked = self.targets.view.is_masked() || self.target_mask.is_some();
         let selects = width == 1 && (is_masked || !crew.is_alone());
-        let (combined, ranges) = (AtomicUsize::new(0), pieces(0..out.len() / width, share));
-        let owners: SmallVec<[_; MAX_OWNERS]> =
-            ranges.map(|own| out.split_off(own.len())).collect();
+        let owners = pieces(0..out.len() / width, share).map(|own| out.split_off(own.len()));
+        let (owners, combined) =
+            (SmallVec::<[_; MAX_OWNERS]>::from_iter(owners), AtomicUsize::new(0));
         let combine_own = |mut slots| {
             combined.fetch_add(self.combine_own(kernel, selects, &mut slots), Ordering::Relaxed);
         };
@@ -78,8 +78,8 @@ impl Edges<'_> {
             ones.combine_all(Kernel::new(self.engine, Op::Sum), hits);
             return;
         }
-        if !is_exact && let Some(runs) = later.take_front(hits.len().saturating_mul(COVERING_EDGES))
-        {
+        let covering = hits.len().saturating_mul(COVERING_EDGES);
+        if !is_exact && let Some(runs) = later.take_front(covering) {
             Self { runs, ..*self }.count_hits(hits);
         }
         if later.len() > 0 && (is_exact || hits.contains(&0)) {

@@ -228,15 +228,11 @@ impl ScatterPlan {
     ///
     /// If memory runs out.
     pub fn grouped_weights(&self) -> Result<Option<EdgeWeights>> {
-        Ok(match &self.weights {
-            None => None,
-            Some(EdgeWeights::F32(weights)) => {
-                Some(EdgeWeights::F32(self.by_slot(Some(weights))?.1))
-            }
-            Some(EdgeWeights::F64(weights)) => {
-                Some(EdgeWeights::F64(self.by_slot(Some(weights))?.1))
-            }
-        })
+        let Some(weights) = &self.weights else { return Ok(None) };
+        Ok(Some(match weights {
+            EdgeWeights::F32(weights) => EdgeWeights::F32(self.by_slot(Some(weights))?.1),
+            EdgeWeights::F64(weights) => EdgeWeights::F64(self.by_slot(Some(weights))?.1),
+        }))
     }
 
     /// Where each slot's edges start, and their `items` in that order, or else their numbers.
@@ -337,31 +333,16 @@ impl ScatterPlan {
         let (values, mut copies) = (picked.as_ref().unwrap_or(values), Vec::new());
         // SAFETY: the copies outlive the view.
         let values = &unsafe { engine.detach(values, None, &mut copies) }?;
-        let (element, weights) = (out.layout().element_type(), self.weights.as_ref());
-        let call = &PlanCall { engine, op, start, values, width, weights };
+        let call = &PlanCall { engine, op, start, values, width, weights: self.weights.as_ref() };
         let (pre, post) = match &self.order {
             Order::Given { pre, post } => (pre.as_deref().filter(|_| picked.is_none()), post),
-            Order::Grouped(grouped) if !grouped.takes(call, element) => {
+            Order::Grouped(grouped) if !grouped.takes(call, out.layout().element_type()) => {
                 (Some(bytemuck::cast_slice(&grouped.sources)), &grouped.all_targets(engine)?)
             }
-            Order::Grouped(grouped) => {
-                return match weights {
-                    None => {
-                        let weights = vec![(); self.edge_count];
-                        with_element!(element, T => grouped.scatter::<T, _>(call, &weights, out))
-                    }
-                    Some(EdgeWeights::F32(weights)) => {
-                        with_float!(element, T => grouped.scatter::<T, _>(call, weights, out))
-                    }
-                    Some(EdgeWeights::F64(weights)) => {
-                        grouped.scatter::<f64, _>(call, weights, out)
-                    }
-                };
-            }
+            Order::Grouped(grouped) => return call.gather(grouped, out),
         };
-        call.with_edges(0, pre, post, self.out_size, |edges| {
-            edges.scatter(op, start, out).map(drop)
-        })
+        let scatter = |edges: Edges<'_>| edges.scatter(op, start, out).map(drop);
+        call.with_edges(0, pre, post, self.out_size, scatter)
     }
 }
 
@@ -377,6 +358,18 @@ pub(super) struct PlanCall<'a> {
 }
 
 impl PlanCall<'_> {
+    /// Picks the loops for the types of the weights and of `out`.
+    fn gather(&self, edges: &Grouped, out: &mut ViewMut<'_>) -> Result<()> {
+        let (element, no_weights) = (out.layout().element_type(), vec![(); edges.sources.len()]);
+        match self.weights {
+            None => with_element!(element, T => edges.scatter::<T, _>(self, &no_weights, out)),
+            Some(EdgeWeights::F32(weights)) => {
+                with_float!(element, T => edges.scatter::<T, _>(self, weights, out))
+            }
+            Some(EdgeWeights::F64(weights)) => edges.scatter::<f64, _>(self, weights, out),
+        }
+    }
+
     /// Whether the values are derived, and too large to stage as `element`s.
     pub fn is_computed(&self, element: ElementType) -> bool {
         let bytes = || self.engine.weigh(self.values.layout().size() * element.width());
@@ -394,8 +387,8 @@ impl PlanCall<'_> {
     ) -> R {
         let weights = self.weights.map(|all| all.view().range(first..first + post.len()));
         let weights = weights.transpose().expect("each edge has one");
-        let (pre, post, limit) =
-            (pre.map(View::new), View::new(post), self.values.layout().axes()[0].len);
+        let (pre, post) = (pre.map(View::new), View::new(post));
+        let limit = self.values.layout().axes()[0].len;
         let picks = pre.as_ref().map(|view| Index { name: "pre", view, limit });
         let targets = Index { name: "post", view: &post, limit: slots };
         let edges = Edges::new(self.engine, Values::Of(self.values), targets);

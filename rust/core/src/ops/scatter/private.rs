@@ -71,15 +71,10 @@ impl Edges<'_> {
             <= self.runs.len().saturating_mul(row_bytes + NUMBERING_BYTES);
         let numbers = if is_dense { None } else { Some(SlotNumbers::of(self)?) };
         let edges = Edges { numbers: numbers.as_ref(), ..*self };
-        with_element!(element, T => edges.through_table::<T>(op, start, out))
+        with_element!(element, T => edges.in_table::<T>(op, start, out))
     }
 
-    fn through_table<T: Element>(
-        &self,
-        op: Op,
-        start: Start,
-        out: &mut ViewMut<'_>,
-    ) -> Result<bool> {
+    fn in_table<T: Element>(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> Result<bool> {
         let (engine, width, kernel) = (self.engine, self.width, Kernel::<T>::new(self.engine, op));
         let rows = self.numbers.map_or(self.targets.limit, |numbers| numbers.slots.len());
         // The elements that share a count.
@@ -92,14 +87,13 @@ impl Edges<'_> {
         } else {
             rounds(engine, totals.len()).for_each(|round| totals[round].fill(kernel.identity()));
         }
-        let mut is_valid = false;
-        if self.may_crowd(op, T::TYPE) {
-            is_valid =
-                self.combine_crowded(op, bytemuck::cast_slice_mut(&mut totals), &mut hits)?;
+        let is_valid = if self.may_crowd(op, T::TYPE) {
+            self.combine_crowded(op, bytemuck::cast_slice_mut(&mut totals), &mut hits)?
         } else {
             self.count_elements(op == Op::Mean, &mut hits);
             self.combine_all(kernel, &mut totals);
-        }
+            false
+        };
         if const { T::TYPE.is_float() } && op == Op::Mean {
             self.divide(kernel, &mut totals, &hits)?;
         }
@@ -138,10 +132,9 @@ impl Edges<'_> {
         let width = self.width;
         // A row that is looked up misses the cache.
         let (steps, most) = self.numbers.map_or((width, STAGE.div_ceil(width)), |_| (width + 4, 1));
-        for rows in self.engine.rounds(0..rows, steps * LINE).flat_map(|round| pieces(round, most))
-        {
-            let slot =
-                self.numbers.map_or(rows.start, |numbers| numbers.slots[rows.start] as usize);
+        let rounds = self.engine.rounds(0..rows, steps * LINE);
+        for rows in rounds.flat_map(|round| pieces(round, most)) {
+            let slot = self.numbers.map_or(rows.start, |hit| hit.slots[rows.start] as usize);
             visit(rows.start * width..rows.end * width, slot * width);
         }
     }
