@@ -1,14 +1,14 @@
 //! Writes the steps of a view as an OpenCL function. `kernels/grid.cl` has what the text refers to.
 
-use tilefold::backend::{Action, Class, Function, Step};
+use tilefold::backend::{Action, Class, Function};
 use tilefold::{ElementType, Encoding, Result, Scalar};
 
 use crate::device::Limits;
-use crate::operand::Source;
+use crate::operand::{Few, Source};
 
 /// The function that rounds a result into `output`. Only working memory holds scaled values as they are.
 pub(crate) fn store(output: Encoding, is_scaled: bool, keeps_scaled: bool) -> String {
-    let name = if keeps_scaled { "T" } else { CType::of(output.element_type()).name };
+    let name = if keeps_scaled { "T" } else { c_type(output.element_type()) };
     let value = if is_scaled && !keeps_scaled { "rounded(value)" } else { "value" };
     let statement = match output {
         Encoding::Float16 => format!("vstore_half_rte({value}, 0, ADDRESS(half, grid, place, 0))"),
@@ -16,10 +16,8 @@ pub(crate) fn store(output: Encoding, is_scaled: bool, keeps_scaled: bool) -> St
         Encoding::Plain(_) => format!("*ADDRESS({name}, grid, place, 0) = {value}"),
         other => unreachable!("no output holds {other}"),
     };
-    format!(
-        "INLINE void store(const Grid *grid, Place place, {} value) {{ {statement}; }}\n",
-        if is_scaled { "T" } else { name }
-    )
+    let given = if is_scaled { "T" } else { name };
+    format!("INLINE void store(const Grid *grid, Place place, {given} value) {{ {statement}; }}\n")
 }
 
 /// The form of the function that reads one input. Calls are told apart by this, and only a new form
@@ -27,32 +25,15 @@ pub(crate) fn store(output: Encoding, is_scaled: bool, keeps_scaled: bool) -> St
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Loader {
     function: &'static str,
-    terms: Vec<(ElementType, Term)>,
+    /// Each step's type, its action with zeros for numbers, so that the text fits any values of them,
+    /// and the position of those among the grid's constants.
+    steps: Vec<(ElementType, Action, usize)>,
     value: usize,
     condition: Option<usize>,
-}
-
-/// An [`Action`] with its numbers left to the grid, so that the text fits any values of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Term {
-    Load(Leaf),
-    Gather { leaf: Leaf, index: usize, rows: Constant, stride: Constant },
-    Constant(Constant),
-    Convert(usize),
-    Apply(Function, ElementType, [usize; 3]),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Leaf {
-    operand: usize,
-    encoding: Encoding,
+    leaves: Few<Encoding>,
+    first_leaf: usize,
+    /// Whether it reads the totals of a product as they are.
     is_scaled: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Constant {
-    position: usize,
-    element: ElementType,
 }
 
 impl Loader {
@@ -63,139 +44,107 @@ impl Loader {
         first_leaf: usize,
         constants: &mut Vec<u64>,
     ) -> Self {
-        let leaf = |at: usize| Leaf {
-            operand: first_leaf + at,
-            encoding: source.leaves[at].encoding,
-            is_scaled: source.leaves[at].is_scaled,
-        };
-        let mut constant = |value: Scalar| {
-            constants.push(value.to_bits());
-            Constant { position: constants.len() - 1, element: value.element_type() }
-        };
-        let mut term = |action| match action {
-            Action::Load(at) => Term::Load(leaf(at)),
-            Action::Gather { leaf: at, index, rows, stride } => {
-                let bytes = stride as i64 * leaf(at).encoding.width() as i64;
-                let [rows, stride] = [rows as i64, bytes].map(|number| constant(number.into()));
-                Term::Gather { leaf: leaf(at), index, rows, stride }
+        let leaves: Few<_> = source.leaves.iter().map(|leaf| leaf.encoding).collect();
+        let mut steps = Vec::with_capacity(source.steps.len());
+        for step in &source.steps {
+            let (mut action, position) = (step.action, constants.len());
+            if let Action::Gather { leaf, index, rows, stride } = action {
+                constants.extend([rows as u64, (stride * leaves[leaf].width() as isize) as u64]);
+                action = Action::Gather { leaf, index, rows: 0, stride: 0 };
+            } else if let Action::Constant(value) = &mut action {
+                constants.push(value.to_bits());
+                *value = Scalar::from_bits(step.element, 0);
             }
-            Action::Constant(value) => Term::Constant(constant(value)),
-            Action::Convert(step) => Term::Convert(step),
-            Action::Apply(function, domain, steps) => Term::Apply(function, domain, steps),
-        };
-        let terms =
-            source.steps.iter().map(|&Step { element, action, .. }| (element, term(action)));
-        Self { function, terms: terms.collect(), value: source.value, condition: source.condition }
+            steps.push((step.element, action, position));
+        }
+        let Source { value, condition, .. } = *source;
+        let is_scaled = source.is_stored() && source.leaves[0].is_scaled;
+        Self { function, steps, value, condition, leaves, first_leaf, is_scaled }
     }
 
     /// Refuses a device on which the steps would give other bits.
     pub fn check(&self, limits: &Limits) -> Result<()> {
-        self.terms.iter().try_for_each(|&(element, _)| limits.check_type(element))?;
+        self.steps.iter().try_for_each(|&(element, ..)| limits.check_type(element))?;
         if self.divides_floats() { limits.check_float_division() } else { Ok(()) }
     }
 
     pub fn divides_floats(&self) -> bool {
-        let divides = |&(element, term): &_| {
-            element == ElementType::F32
-                && matches!(term, Term::Apply(function, ..) if matches!(function, Function::DividedBy | Function::Sqrt) || Function::FORMULAS.contains(&function))
-        };
-        self.terms.iter().any(divides)
+        self.steps.iter().any(|step| match step {
+            (ElementType::F32, Action::Apply(Function::DividedBy | Function::Sqrt, ..), _) => true,
+            (ElementType::F32, Action::Apply(other, ..), _) => Function::FORMULAS.contains(other),
+            _ => false,
+        })
     }
 
     /// The function converts each value to `result`, and then passes it through the function `wrapper`.
     pub fn text(&self, result: ElementType, wrapper: &str) -> String {
-        let Self { function, ref terms, value, condition } = *self;
-        let head =
-            format!("INLINE T {function}(const Grid *grid, Place place, bool *is_present) {{\n");
-        if let [(_, Term::Load(Leaf { operand, is_scaled: true, .. }))] = terms[..] {
-            return format!(
-                "{head}    *is_present = true;\n    return *ADDRESS(T, grid, place, {operand});\n}}\n"
-            );
-        }
-        let steps: String = (0..terms.len()).map(|step| self.statement(step)).collect();
-        let is_present = condition.map_or("true".into(), |step| format!("s{step} != 0"));
-        format!(
-            "{head}{steps}    *is_present = {is_present};\n    return {wrapper}({});\n}}\n",
-            self.converted(value, result)
-        )
+        let (steps, value) = if self.is_scaled {
+            (String::new(), format!("*ADDRESS(T, grid, place, {})", self.first_leaf))
+        } else {
+            let steps = (0..self.steps.len()).map(|step| self.statement(step)).collect();
+            (steps, format!("{wrapper}({})", self.converted(self.value, result)))
+        };
+        let is_present = self.condition.map_or("true".into(), |step| format!("s{step} != 0"));
+        let head = format!("T {}(const Grid *grid, Place place, bool *is_present)", self.function);
+        format!("INLINE {head} {{\n{steps}*is_present = {is_present};\nreturn {value};\n}}\n")
     }
 
     fn statement(&self, step: usize) -> String {
-        let (element, term) = self.terms[step];
-        let name = CType::of(element).name;
-        let value = match term {
-            Term::Load(leaf) => leaf.text("0"),
-            Term::Gather { leaf, index, rows, stride } => {
-                let ([rows, stride], index) =
-                    ([rows, stride].map(Constant::text), self.converted(index, ElementType::I64));
+        let (element, action, position) = self.steps[step];
+        let name = c_type(element);
+        let constant = |at| format!("grid->numbers.constants[{}]", position + at);
+        let value = match action {
+            Action::Load(leaf) => self.element(leaf, "0"),
+            Action::Gather { leaf, index, .. } => {
+                let index = self.converted(index, ElementType::I64);
                 // An absent index has not been checked.
-                leaf.text(&format!("((ulong){index} < (ulong){rows} ? {index} : 0) * {stride}"))
+                let row = format!("((ulong){index} < {} ? {index} : 0)", constant(0));
+                self.element(leaf, &format!("{row} * as_long({})", constant(1)))
             }
-            Term::Constant(constant) => constant.text(),
-            Term::Convert(from) => self.converted(from, element),
-            Term::Apply(function, domain, steps) => {
-                return format!(
-                    "    {name} s{step};\n{}",
-                    self.application(step, function, domain, steps)
-                );
+            Action::Constant(_) => from_bits(element, &constant(0)),
+            Action::Convert(from) => self.converted(from, element),
+            Action::Apply(function, domain, steps) => {
+                let (statements, value) = self.applied(function, domain, steps);
+                return format!("{name} s{step};\n{{\n{statements}s{step} = {value};\n}}\n");
             }
         };
-        format!("    const {name} s{step} = {value};\n")
+        format!("const {name} s{step} = {value};\n")
     }
 
-    fn application(
-        &self,
-        step: usize,
-        function: Function,
-        domain: ElementType,
-        steps: [usize; 3],
-    ) -> String {
+    /// The statements that prepare a function's value, and that value.
+    fn applied(&self, function: Function, domain: ElementType, of: [usize; 3]) -> (String, String) {
         // Only unsigned arithmetic is defined to wrap, and narrow types would be promoted to int.
         let wraps = function.class() == Class::Ring && !domain.is_float();
-        let mut text = String::from("    {\n");
-        for (at, (operand, from)) in
-            ["a", "b", "c"].into_iter().zip(steps).take(function.arity()).enumerate()
-        {
-            let element = if at == 0 && function.class() == Class::Choice {
-                ElementType::Bool
-            } else {
-                domain
-            };
-            let name =
-                if wraps { ["uint", "ulong"][domain.width() / 8] } else { CType::of(element).name };
-            text +=
-                &format!("        const {name} {operand} = {};\n", self.converted(from, element));
+        let mut text = String::new();
+        for (operand, from) in ["a", "b", "c"].into_iter().zip(of).take(function.arity()) {
+            let is_mask = operand == "a" && function.class() == Class::Choice;
+            let element = if is_mask { ElementType::Bool } else { domain };
+            let name = if wraps { ["uint", "ulong"][domain.width() / 8] } else { c_type(element) };
+            text += &format!("const {name} {operand} = {};\n", self.converted(from, element));
         }
-        let (CType { name, bits, .. }, [statements, formula]) =
-            (CType::of(domain), function.text(domain));
-        let result = if wraps { format!("as_{name}(({bits})({formula}))") } else { formula };
-        text + &format!("{statements}        s{step} = {result};\n    }}\n")
+        let [statements, formula] = function.text(domain);
+        (text + &statements, if wraps { from_bits(domain, &formula) } else { formula })
     }
 
     /// The value of `step` as an `element`, as Rust's `as` gives it.
     fn converted(&self, step: usize, element: ElementType) -> String {
-        let (own, CType { name, bits, .. }) = (self.terms[step].0, CType::of(element));
+        let (own, name, value) = (self.steps[step].0, c_type(element), format!("s{step}"));
         match (own, element) {
-            _ if own == element => format!("s{step}"),
-            (ElementType::Bool, _) | (_, ElementType::Bool) => format!("({name})(s{step} != 0)"),
-            _ if element.is_float() => format!("({name})s{step}"),
+            _ if own == element => value,
+            (ElementType::Bool, _) | (_, ElementType::Bool) => format!("({name})({value} != 0)"),
+            _ if element.is_float() => format!("({name}){value}"),
+            _ if !own.is_float() => from_bits(element, &value),
             // Some drivers' saturating conversions don't give 0 for NaN.
-            _ if own.is_float() => {
-                format!("(s{step} == s{step} ? convert_{name}_sat(s{step}) : 0)")
-            }
-            _ => format!("as_{name}(({bits})s{step})"),
+            _ => format!("({value} == {value} ? convert_{name}_sat({value}) : 0)"),
         }
     }
-}
 
-impl Leaf {
-    /// The element that lies `offset` bytes from its place.
-    fn text(self, offset: &str) -> String {
-        let operand = self.operand;
-        let at =
-            |name| format!("(global {name} *)(ADDRESS(uchar, grid, place, {operand}) + {offset})");
-        match self.encoding {
-            Encoding::Plain(element) => format!("*{}", at(CType::of(element).name)),
+    /// The element of a leaf that lies `offset` bytes from its place.
+    fn element(&self, leaf: usize, offset: &str) -> String {
+        let address = format!("ADDRESS(uchar, grid, place, {}) + {offset}", self.first_leaf + leaf);
+        let at = |name| format!("(global {name} *)({address})");
+        match self.leaves[leaf] {
+            Encoding::Plain(element) => format!("*{}", at(c_type(element))),
             Encoding::Float16 => format!("vload_half(0, {})", at("half")),
             Encoding::Bfloat16 => format!("as_float((uint)*{} << 16)", at("ushort")),
             Encoding::U8 => format!("*{}", at("uchar")),
@@ -206,33 +155,21 @@ impl Leaf {
     }
 }
 
-impl Constant {
-    fn text(self) -> String {
-        let CType { name, bits, .. } = CType::of(self.element);
-        format!("as_{name}(({bits})grid->numbers.constants[{}])", self.position)
+/// The name of a type in OpenCL C.
+pub(crate) fn c_type(element: ElementType) -> &'static str {
+    match element {
+        ElementType::F32 => "float",
+        ElementType::F64 => "double",
+        integer => &c_bits(integer)["u".len()..],
     }
 }
 
-/// A type in OpenCL C.
-pub(crate) struct CType {
-    pub name: &'static str,
-    /// The unsigned integer of its width.
-    pub bits: &'static str,
-    pub lowest: &'static str,
-    pub highest: &'static str,
+/// The unsigned integer that is as wide as `element`.
+pub(crate) fn c_bits(element: ElementType) -> &'static str {
+    ["uchar", "ushort", "uint", "ulong"][element.width().ilog2() as usize]
 }
 
-impl CType {
-    pub fn of(element: ElementType) -> Self {
-        let (name, bits, lowest, highest) = match element {
-            ElementType::I8 | ElementType::Bool => ("char", "uchar", "SCHAR_MIN", "SCHAR_MAX"),
-            ElementType::I16 => ("short", "ushort", "SHRT_MIN", "SHRT_MAX"),
-            ElementType::I32 => ("int", "uint", "INT_MIN", "INT_MAX"),
-            ElementType::I64 => ("long", "ulong", "LONG_MIN", "LONG_MAX"),
-            ElementType::F32 => ("float", "uint", "-INFINITY", "INFINITY"),
-            ElementType::F64 => ("double", "ulong", "-INFINITY", "INFINITY"),
-            other => unreachable!("no array of {other} can be made"),
-        };
-        Self { name, bits, lowest, highest }
-    }
+/// The `element` that has the lowest bits of an integer.
+fn from_bits(element: ElementType, integer: &str) -> String {
+    format!("as_{}(({})({integer}))", c_type(element), c_bits(element))
 }

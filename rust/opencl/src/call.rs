@@ -1,32 +1,22 @@
 //! One call on device views: its checked operands, and the launches that each kind of call is made of.
 
-use std::sync::MutexGuard;
+use std::sync::{Arc, MutexGuard};
 
-use tilefold::backend::{Action, Function, Recipe, SHRINKING};
-use tilefold::{ElementType, Op, Result, Scalar, ScanMode, View, ViewMut};
+use tilefold::ElementType::{Bool, F64, I8, I64};
+use tilefold::backend::Function::{Between, Choose, DividedBy, Max, Min, Minus, Times};
+use tilefold::backend::{Action, Recipe, SHRINKING};
+use tilefold::{ElementType, Op, Result, Scalar, ScanMode, Stat, View, ViewMut};
 
 use crate::gpu::Gpu;
 use crate::grid::{Grid, Shape};
-use crate::integers::{Bounds, are_finite, check_gathers};
+use crate::integers::Bounds;
 use crate::operand::{Few, Operand, Source, shape_of, size};
 use crate::program::Kernels;
 use crate::queue::{Arg, Queue};
 use crate::teams::Formula;
-use crate::tiles::{fold, fold_segments, scan};
 
 /// The elements that one work-item copies.
 const COPIES: u64 = 8;
-
-/// What a call writes.
-#[derive(Clone, Copy)]
-pub(crate) enum Results {
-    /// One for each group.
-    Groups,
-    /// One for each element, which no work-item but the one that writes it reads by then.
-    Elements,
-    /// This many rows, with the shape of the input's.
-    Rows(u64),
-}
 
 /// Queues a call's results. It is not generic, so that what surrounds it is compiled once.
 type Work<'w, 'a> = &'w dyn Fn(&mut Call<'a>) -> Result<()>;
@@ -42,7 +32,8 @@ pub(crate) struct Call<'a> {
     /// If the first axis is cut into segments.
     bounds: Option<Bounds>,
     pub out: Operand,
-    out_shape: Few<u64>,
+    /// At first it has one result for each group.
+    pub out_shape: Few<u64>,
 }
 
 impl<'a> Call<'a> {
@@ -50,34 +41,43 @@ impl<'a> Call<'a> {
     /// passed a rehearsal.
     pub fn new(gpu: &'a Gpu, name: &str, input: &View<'_>, members: u64) -> Result<Self> {
         let (mut queue, shape) = (gpu.queue(), Shape { lens: shape_of(input), members });
-        let source = Source::of(queue.heap(), name, input, shape.lens.len())?;
-        check_gathers(&mut queue, input)?;
-        let (out, out_shape) = (Operand::none(ElementType::I8), shape.reduced());
-        let (is_mask, skips_nan) = (
-            input.layout().element_type() == ElementType::Bool,
-            Recipe::for_view(input).skips_nan(),
-        );
+        let source = Source::of(&queue.heap, name, input, shape.lens.len())?;
+        queue.check_gathers(input)?;
+        let (out, out_shape) = (Operand::none(I8), shape.reduced());
+        let is_mask = input.layout().element_type() == Bool;
+        let skips_nan = Recipe::for_view(input).skips_nan();
         Ok(Self { queue, shape, source, is_mask, skips_nan, bounds: None, out, out_shape })
+    }
+
+    /// As [`new`](Self::new), for the groups along some `axes`.
+    pub fn along(gpu: &'a Gpu, input: &View<'_>, axes: &[isize]) -> Result<Self> {
+        let rank = input.layout().rank() as isize;
+        Self::new(gpu, "in", input, axes.iter().map(|axis| 1 << axis.rem_euclid(rank)).sum())
     }
 
     /// As [`new`](Self::new), for the segments of the first axis.
     pub fn of_segments(gpu: &'a Gpu, input: &View<'_>, offsets: &View<'_>) -> Result<Self> {
         let mut call = Self::new(gpu, "in", input, 1)?;
-        let bounds = Bounds::new(&mut call.queue, offsets, call.shape.lens[0])?;
+        let bounds = call.queue.bounds(offsets, call.shape.lens[0])?;
         call.out_shape[0] = bounds.segments;
         Ok(Self { bounds: Some(bounds), ..call })
     }
 
-    /// Has `work` queue the `results` for `out`, unless there are none, and waits for them.
-    pub fn write(mut self, results: Results, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
-        match results {
-            Results::Groups => {}
-            Results::Elements => self.out_shape.clone_from(&self.shape.lens),
-            Results::Rows(rows) => self.out_shape[0] = rows,
-        }
-        self.out = Operand::output(self.queue.heap(), &out.as_view(), &self.out_shape)?;
-        let (out, maps) = ((&self.out, &self.out_shape[..]), matches!(results, Results::Elements));
+    /// Has `work` queue the results for `out`, unless there are none, and waits for them.
+    pub fn write(self, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
+        self.finish(false, out, work)
+    }
+
+    /// As [`write`](Self::write), for a result in the place of each element, which no work-item but
+    /// the one that writes it reads by then.
+    pub fn map(self, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
+        Self { out_shape: self.shape.lens.clone(), ..self }.finish(true, out, work)
+    }
+
+    fn finish(mut self, maps: bool, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
+        self.out = Operand::output(&self.queue.heap, &out.as_view(), &self.out_shape)?;
         if size(&self.out_shape) > 0 {
+            let out = (&self.out, &self.out_shape[..]);
             self.source.keep_from(&mut self.queue, &self.shape.lens, out, maps)?;
             work(&mut self)?;
         }
@@ -95,16 +95,23 @@ impl<'a> Call<'a> {
     /// A further input, which runs along the last axis. Its gathers must have been checked.
     pub fn along_last_axis(&mut self, name: &str, view: &View<'_>) -> Result<Source> {
         let (shape, out) = (&self.shape.lens, (&self.out, &self.out_shape[..]));
-        let mut source = Source::of(self.queue.heap(), name, view, shape.len())?;
+        let mut source = Source::of(&self.queue.heap, name, view, shape.len())?;
         source.keep_from(&mut self.queue, shape, out, false)?;
         Ok(source)
     }
 
     fn fold_into(&mut self, op: Op, source: &Source, out: &Operand) -> Result<()> {
+        let mut tiles = self.queue.tiles(op, out.element());
         match &self.bounds {
-            Some(bounds) => fold_segments(&mut self.queue, op, &self.shape, bounds, source, out),
-            None => fold(&mut self.queue, op, &self.shape, source, out),
+            Some(bounds) => tiles.fold_segments(&self.shape, bounds, source, out),
+            None => tiles.fold(&self.shape, source, out),
         }
+    }
+
+    /// Queues the sum of each group, into working memory.
+    fn sums(&mut self, source: &Source, element: ElementType) -> Result<Operand> {
+        let sums = self.queue.tiles(Op::Sum, element).totals(&self.out_shape)?;
+        self.fold_into(Op::Sum, source, &sums).map(|()| sums)
     }
 
     /// What `op` gives as an `element` where nothing is present, unless that is its identity.
@@ -125,123 +132,127 @@ impl<'a> Call<'a> {
                 self.fold_into(op, &source, &out)?;
                 self.store_where_zero(counts, empty)
             }
-            None if op == Op::Mean => self.mean(element),
+            None if op == Op::Mean => self.mean(source, element),
             None => self.fold_into(op, &source, &out),
         }
     }
 
     /// Queues the means. Those whose sums are not finite are taken again, from shrunk values.
-    fn mean(&mut self, element: ElementType) -> Result<()> {
-        let sums = Operand::scratch(&mut self.queue, element, &self.out_shape)?;
-        let source = self.source.clone();
-        self.fold_into(Op::Sum, &source, &sums)?;
-        let (counts, double) = (self.counts()?, ElementType::F64);
-        let (count, sum) = (counts.value, counts.steps.len());
-        let means =
-            counts.then_load(&sums).then_apply(Function::DividedBy, double, [sum, count, 0]);
-        if are_finite(&mut self.queue, &sums, size(&self.out_shape))? {
+    fn mean(&mut self, mut values: Source, element: ElementType) -> Result<()> {
+        let (sums, mut means) = (self.sums(&values, element)?, self.counts()?);
+        let (count, sum) = (means.value, means.load(&sums));
+        let mean = means.apply(DividedBy, F64, &[sum, count]);
+        if self.queue.are_finite(&sums, size(&self.out_shape))? {
             return self.store(&means);
         }
-        let (value, factor) = (source.value, source.steps.len());
-        let source = source.then(double, Action::Constant(SHRINKING.into())).then_apply(
-            Function::Times,
-            element,
-            [value, factor, 0],
-        );
-        let shrunk = Operand::scratch(&mut self.queue, element, &self.out_shape)?;
-        self.fold_into(Op::Sum, &source, &shrunk)?;
-        let largest = if element == double { f64::MAX } else { f32::MAX.into() };
-        let ([low, high, factor, again], means) = (
-            [2, 3, 4, 5].map(|step| sum + step),
-            [-largest, largest, SHRINKING]
-                .into_iter()
-                .fold(means, |means, value| means.then(double, Action::Constant(value.into()))),
-        );
-        let means = means
-            .then_load(&shrunk)
-            .then_apply(Function::DividedBy, double, [again, count, 0])
-            .then_apply(Function::DividedBy, double, [again + 1, factor, 0])
-            .then_apply(Function::Min, double, [again + 2, high, 0])
-            .then_apply(Function::Max, double, [again + 3, low, 0])
-            .then_apply(Function::Between, double, [again, low, high])
-            .then_apply(Function::Choose, double, [again + 5, again + 4, again + 1])
-            .then_apply(Function::Between, double, [sum, low, high])
-            .then_apply(Function::Choose, double, [again + 7, sum + 1, again + 6]);
+        let factors = [values.value, values.constant(SHRINKING.into())];
+        values.apply(Times, element, &factors);
+        let largest = if element == F64 { f64::MAX } else { f32::MAX.into() };
+        let [low, high, factor] = [-largest, largest, SHRINKING].map(|x| means.constant(x.into()));
+        let shrunk_sum = means.load(&self.sums(&values, element)?);
+        let mut apply = |function, steps: &[usize]| means.apply(function, F64, steps);
+        let shrunk_mean = apply(DividedBy, &[shrunk_sum, count]);
+        let grown = apply(DividedBy, &[shrunk_mean, factor]);
+        let capped = apply(Min, &[grown, high]);
+        let clamped = apply(Max, &[capped, low]);
+        let is_shrunk_finite = apply(Between, &[shrunk_sum, low, high]);
+        let again = apply(Choose, &[is_shrunk_finite, clamped, shrunk_mean]);
+        let is_finite = apply(Between, &[sum, low, high]);
+        apply(Choose, &[is_finite, mean, again]);
         self.store(&means)
     }
 
     /// Queues a scan along the only axis of members.
     pub fn scan(&mut self, op: Op, mode: ScanMode) -> Result<()> {
-        let (source, out, byte) = (self.source.clone(), self.out.clone(), ElementType::I8);
-        let Some(empty) = self.empty(op, out.element()) else {
-            return scan(&mut self.queue, (op, mode), &self.shape, source, out);
+        let empty = self.empty(op, self.out.element());
+        let Self { queue, shape, source, out, .. } = self;
+        let Some(empty) = empty else {
+            return queue.tiles(op, out.element()).scan(mode, shape, source, out);
         };
         // The running maximum of ones is one just from the first element that is present.
-        let seen = Operand::scratch(&mut self.queue, byte, &self.out_shape)?;
-        scan(
-            &mut self.queue,
-            (Op::Max, mode),
-            &self.shape,
-            source.clone().then(byte, Action::Constant(1_i8.into())),
-            seen.clone(),
-        )?;
-        scan(&mut self.queue, (op, mode), &self.shape, source, out)?;
+        let seen = queue.tiles(Op::Max, I8).totals(&shape.lens)?;
+        queue.tiles(Op::Max, I8).scan(mode, shape, &source.filled(1_i8), &seen)?;
+        queue.tiles(op, out.element()).scan(mode, shape, source, out)?;
         self.store_where_zero(Source::stored(&seen), empty)
     }
 
     /// Queues `value` for the outputs whose `counts` are not positive.
-    fn store_where_zero(&mut self, counts: Source, value: Scalar) -> Result<()> {
-        let (count, low, long) = (counts.value, counts.steps.len(), ElementType::I64);
-        let bounds = counts
-            .then(long, Action::Constant(i64::MIN.into()))
-            .then(long, Action::Constant(0_i64.into()));
-        let is_zero = bounds.then_apply(Function::Between, long, [count, low, low + 1]);
-        let condition = Some(is_zero.value);
-        self.store(&Source {
-            condition,
-            ..is_zero.then(value.element_type(), Action::Constant(value))
-        })
+    fn store_where_zero(&mut self, mut counts: Source, value: Scalar) -> Result<()> {
+        let steps = [counts.value, counts.constant(i64::MIN.into()), counts.constant(0_i64.into())];
+        counts.condition = Some(counts.apply(Between, I64, &steps));
+        self.store(&counts.filled(value))
     }
 
-    /// Queues the number of members that are present in each group.
-    pub fn count(&mut self) -> Result<()> {
-        let counts = self.counts()?;
-        self.store(&counts)
-    }
-
-    fn counts(&mut self) -> Result<Source> {
-        let long = ElementType::I64;
-        if self.source.is_masked() {
-            let counts = Operand::scratch(&mut self.queue, long, &self.out_shape)?;
-            let ones = self.source.clone().then(long, Action::Constant(1_i64.into()));
-            self.fold_into(Op::Sum, &ones, &counts)?;
-            return Ok(Source::stored(&counts));
+    /// Queues a statistic of each group.
+    pub fn stat(&mut self, stat: Stat) -> Result<()> {
+        match stat {
+            Stat::Count => self.counts().and_then(|counts| self.store(&counts)),
+            _ => self.apply(Formula::stat(stat)?, &[]),
         }
-        let len = Scalar::from_bits(long, self.shape.member_count());
-        Ok(match &self.bounds {
-            Some(bounds) => Source::stored(&bounds.from(1)).then_load(&bounds.from(0)).then_apply(
-                Function::Minus,
-                long,
-                [0, 1, 0],
-            ),
-            None => Source::default().then(long, Action::Constant(len)),
-        })
+    }
+
+    /// The number of members that are present in each group.
+    fn counts(&mut self) -> Result<Source> {
+        let mut counts = Source::default();
+        if self.source.condition.is_some() {
+            counts.load(&self.sums(&self.source.filled(1_i64), I64)?);
+        } else if let Some(Bounds { offsets, .. }) = &self.bounds {
+            let ends = [8, 0].map(|origin| counts.load(&Operand { origin, ..offsets.clone() }));
+            counts.apply(Minus, I64, &ends);
+        } else {
+            counts.constant(Scalar::from_bits(I64, self.shape.member_count()));
+        }
+        Ok(counts)
     }
 
     /// Queues a copy of the elements of `source` that are present, in the output's shape.
     pub fn store(&mut self, source: &Source) -> Result<()> {
-        let (kernels, size) = ((Kernels::Copy, self.out.element()), size(&self.out_shape));
-        let shape = Shape { lens: self.out_shape.clone(), members: 0 };
-        let mut grid = Grid::new(&self.queue, kernels, &shape, &[&self.out], &[("load", source)])?;
-        let group = self.queue.fit(grid.program.define("LOADS", COPIES))?;
-        let work_groups = size.div_ceil(group * COPIES);
+        let Self { queue, out, out_shape, .. } = self;
+        let (shape, size) = (Shape { lens: out_shape.clone(), members: 0 }, size(out_shape));
+        let mut grid = Grid::new(queue, Kernels::Copy, &shape, &[out], &[("load", source)])?;
+        let work_groups = size.div_ceil(queue.fit(grid.program.define("LOADS", COPIES))? * COPIES);
         // SAFETY: the kernel takes the elements of the shape, which both sides have.
-        unsafe { grid.launch(&mut self.queue, "copy", work_groups, &[Arg::Ulong(size)]) }
+        unsafe { grid.launch(queue, "copy", work_groups, &[Arg::Ulong(size)]) }
     }
 
     /// Queues a formula, with any `further` inputs under the names of their functions.
-    pub fn apply(&mut self, formula: Formula, further: &[(&'static str, &Source)]) -> Result<()> {
-        let sources = [&[("load", &self.source)], further].concat();
+    pub fn apply(&mut self, formula: Formula, further: &[(&'static str, Source)]) -> Result<()> {
+        let mut sources = vec![("load", &self.source)];
+        sources.extend(further.iter().map(|(name, source)| (*name, source)));
         formula.run(&mut self.queue, &self.shape, self.bounds.as_ref(), &sources, &self.out)
+    }
+}
+
+impl Source {
+    /// Copies the leaves that writing `out`, in `out_shape`, could change before they are read. If
+    /// the call `maps` each element to its own place, it can work in place.
+    pub fn keep_from(
+        &mut self,
+        queue: &mut Queue,
+        shape: &[u64],
+        (out, out_shape): (&Operand, &[u64]),
+        maps: bool,
+    ) -> Result<()> {
+        let Some(written) = out.memory.as_ref().filter(|_| size(shape) > 0) else { return Ok(()) };
+        for step in &self.steps {
+            let Some(leaf) = step.action.leaf().map(|at| &mut self.leaves[at]) else { continue };
+            if !leaf.memory.as_ref().is_some_and(|memory| Arc::ptr_eq(memory, written)) {
+                continue;
+            }
+            let width = leaf.encoding.width() as i64;
+            let gather = match step.action {
+                Action::Gather { rows, stride, .. } => (rows as i64 - 1) * stride as i64 * width,
+                _ => 0,
+            };
+            let (read, changed) = (leaf.span(shape, gather), out.span(out_shape, 0));
+            let is_in_place = (maps && gather == 0)
+                && (leaf.origin, width) == (out.origin, out.encoding.width() as i64)
+                && (0..shape.len()).all(|axis| leaf.stride(axis) == out.stride(axis));
+            if read.start < changed.end && changed.start < read.end && !is_in_place {
+                leaf.memory = Some(queue.duplicate(written, read.start as u64..read.end as u64)?);
+                leaf.origin -= read.start;
+            }
+        }
+        Ok(())
     }
 }

@@ -1,19 +1,18 @@
 //! Operations that move elements: dropping, repeating and interleaving them.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
-use tilefold::{ElementType, Error, ErrorKind, Op, Result, ScanMode};
+use tilefold::{ElementType, Error, Op, Result, ScanMode};
 
-use crate::error::invalid;
+use crate::error::{error, require};
 use crate::gpu::{Array, Gpu};
 use crate::grid::Shape;
-use crate::integers::first_negative;
 use crate::memory::Memory;
 use crate::operand::{Operand, Source};
 use crate::program::{Kernels, Program};
-use crate::queue::Arg::{self, Buffer, Uint, Ulong};
+use crate::queue::Arg::{self, Buffer, Nullable, Uint, Ulong};
 use crate::queue::Queue;
-use crate::tiles::scan;
 
 /// How many streams one launch of `interleave` takes.
 const STREAMS_PER_LAUNCH: usize = 4;
@@ -23,13 +22,10 @@ impl Gpu {
     /// fills the rest of `out` with +∞. Returns how many stayed.
     pub fn drop_infinite(&self, streams: &[&Array], out: &Array) -> Result<u64> {
         self.check_streams(streams, out)?;
-        if !out.element.is_float() {
-            let element = out.element;
-            return Err(invalid(format!("out must hold float or double, not {element}")));
-        }
+        require!(out.element.is_float(), "out must hold float or double, not {}", out.element);
         let mut queue = self.queue();
-        let program = &mut Program::new(Kernels::DropInfinite, out.element, &self.heap.limits)?;
-        let block = queue.fit(program).map(|_| program.block())?;
+        let program = &fitted(&mut queue, Kernels::DropInfinite, out.element)?;
+        let block = program.block();
         let blocks_of = |stream: &Array| stream.len.div_ceil(block);
         let blocks = streams.iter().copied().map(blocks_of).sum();
         let ends = queue.scratch(blocks * 8)?;
@@ -63,10 +59,8 @@ impl Gpu {
     pub fn repeat(&self, input: &Array, counts: &Array, out: &Array) -> Result<u64> {
         self.check_movable("in", input, out)?;
         self.check_owns("counts", &counts.memory)?;
-        if !matches!(counts.element, ElementType::I32 | ElementType::I64) {
-            let element = counts.element;
-            return Err(invalid(format!("counts must hold int or long, not {element}")));
-        }
+        let is_wide = matches!(counts.element, ElementType::I32 | ElementType::I64);
+        require!(is_wide, "counts must hold int or long, not {}", counts.element);
         counts.check_len("counts", input.len)?;
         if input.is_empty() {
             return Ok(0);
@@ -74,26 +68,21 @@ impl Gpu {
 
         let mut queue = self.queue();
         let counts = Source::stored(&Operand::dense(&counts.memory, counts.element, &[input.len]));
-        if let Some((at, value)) = first_negative(&mut queue, &counts, input.len)? {
-            return Err(invalid(format!("counts[{at}] = {value} must be 0 or more")));
+        if let Some((at, value)) = queue.first_negative(&counts, input.len)? {
+            return Err(error!(InvalidArgument, "counts[{at}] = {value} must be 0 or more"));
         }
         let ends = queue.scratch(input.len * 8)?;
         let total = running_totals(&mut queue, counts, input.len, &ends)?;
         // No count is negative, so the first total to wrap is.
-        if first_negative(&mut queue, &longs(&ends, input.len), input.len)?.is_some() {
+        if queue.first_negative(&longs(&ends, input.len), input.len)?.is_some() {
             return Err(too_short(out, format_args!("more than {}", i64::MAX)));
         }
         check_room(out, total)?;
 
         let before = kept_from(&mut queue, out, &[input])?;
-        let program = &mover(&mut queue, out.element)?;
-        let args = [
-            Buffer(&before[0]),
-            Buffer(&ends),
-            Ulong(input.len),
-            Ulong(total),
-            Buffer(&out.memory),
-        ];
+        let program = &fitted(&mut queue, Kernels::Expand, out.element)?;
+        let [from, ends, to] = [&before[0], &ends, &out.memory].map(|memory| Buffer(memory));
+        let args = [from, ends, Ulong(input.len), Ulong(total), to];
         let groups = total.div_ceil(program.block());
         // SAFETY: `ends` is as long as the input, and `out` holds `total` elements.
         unsafe { queue.launch(program, "repeat", groups, &args)? };
@@ -115,23 +104,14 @@ impl Gpu {
 
         let mut queue = self.queue();
         let before = kept_from(&mut queue, out, streams)?;
-        let program = &mover(&mut queue, out.element)?;
+        let program = &fitted(&mut queue, Kernels::Expand, out.element)?;
         let groups = len.div_ceil(program.block() / STREAMS_PER_LAUNCH as u64);
         for (launch, some) in before.chunks(STREAMS_PER_LAUNCH).enumerate() {
-            let stream = |index: usize| Arg::buffer_or_null(some.get(index).map(Arc::as_ref));
-            let args = [
-                stream(0),
-                stream(1),
-                stream(2),
-                stream(3),
-                Uint(some.len() as u32),
-                Ulong(len),
-                Ulong((launch * STREAMS_PER_LAUNCH) as u64),
-                Ulong(columns),
-                Buffer(&out.memory),
-            ];
+            let streams = [0, 1, 2, 3].map(|index| Nullable(some.get(index).map(Arc::as_ref)));
+            let sizes = [len, (launch * STREAMS_PER_LAUNCH) as u64, columns].map(Ulong);
+            let args = [&streams[..], &[Uint(some.len() as u32)], &sizes, &[Buffer(&out.memory)]];
             // SAFETY: each stream has `len` elements, and `out` holds `len` rows of `columns`.
-            unsafe { queue.launch(program, "interleave", groups, &args)? };
+            unsafe { queue.launch(program, "interleave", groups, &args.concat())? };
         }
         queue.finish()?;
         Ok(total)
@@ -139,32 +119,27 @@ impl Gpu {
 
     fn check_streams(&self, streams: &[&Array], out: &Array) -> Result<()> {
         self.check_owns("out", &out.memory)?;
-        streams.iter().enumerate().try_for_each(|(index, stream)| {
-            self.check_movable(&format!("streams[{index}]"), stream, out)
-        })
+        let check = |(index, stream)| self.check_movable(&format!("streams[{index}]"), stream, out);
+        streams.iter().copied().enumerate().try_for_each(check)
     }
 
     fn check_movable(&self, name: &str, input: &Array, out: &Array) -> Result<()> {
         self.check_owns(name, &input.memory)?;
         self.check_owns("out", &out.memory)?;
         let (from, needed, to) = (input.element, input.stored_type(), out.element);
-        if to != needed {
-            return Err(invalid(format!(
-                "{name} holds {from}, so out must hold {needed}, not {to}"
-            )));
-        }
+        require!(to == needed, "{name} holds {from}, so out must hold {needed}, not {to}");
         Ok(())
     }
 }
 
-/// The program that moves elements of this width.
-fn mover(queue: &mut Queue, element: ElementType) -> Result<Program> {
-    let integer = match element {
-        ElementType::F32 => ElementType::I32,
-        ElementType::F64 => ElementType::I64,
-        other => other,
+fn fitted(queue: &mut Queue, kernels: Kernels, element: ElementType) -> Result<Program> {
+    // Elements that are only moved share the program of the integers of their width.
+    let element = match (kernels, element) {
+        (Kernels::Expand, ElementType::F32) => ElementType::I32,
+        (Kernels::Expand, ElementType::F64) => ElementType::I64,
+        _ => element,
     };
-    let mut program = Program::new(Kernels::Expand, integer, queue.limits())?;
+    let mut program = Program::new(kernels, element, &queue.heap.limits)?;
     queue.fit(&mut program).map(|_| program)
 }
 
@@ -172,7 +147,8 @@ fn mover(queue: &mut Queue, element: ElementType) -> Result<Program> {
 fn running_totals(queue: &mut Queue, counts: Source, len: u64, ends: &Arc<Memory>) -> Result<u64> {
     let Some(last) = len.checked_sub(1) else { return Ok(0) };
     let out = Operand::dense(ends, ElementType::I64, &[len]);
-    scan(queue, (Op::Sum, ScanMode::Inclusive), &Shape::line(len), counts, out)?;
+    let shape = Shape { lens: [len].into_iter().collect(), members: 1 };
+    queue.tiles(Op::Sum, ElementType::I64).scan(ScanMode::Inclusive, &shape, &counts, &out)?;
     queue.read_bits(ends, last, 8)
 }
 
@@ -183,18 +159,16 @@ fn longs(memory: &Arc<Memory>, len: u64) -> Source {
 /// Where to read each of the `inputs` while `out` is being written: in a copy, if it is `out`.
 fn kept_from(queue: &mut Queue, out: &Array, inputs: &[&Array]) -> Result<Vec<Arc<Memory>>> {
     let is_out = |input: &&Array| std::ptr::eq(*input, out);
-    let copy =
-        inputs.iter().any(is_out).then(|| queue.duplicate(&out.memory, 0..out.memory.bytes()));
+    let copy = inputs.iter().any(is_out).then(|| queue.duplicate(&out.memory, 0..out.memory.bytes));
     let copy = copy.transpose()?;
     let memory = |input| copy.as_ref().filter(|_| is_out(input)).unwrap_or(&input.memory).clone();
     Ok(inputs.iter().map(memory).collect())
 }
 
 fn check_room(out: &Array, needed: u64) -> Result<()> {
-    if needed <= out.len { Ok(()) } else { Err(too_short(out, format_args!("{needed}"))) }
+    if needed <= out.len { Ok(()) } else { Err(too_short(out, needed)) }
 }
 
-fn too_short(out: &Array, needed: std::fmt::Arguments<'_>) -> Error {
-    let message = format!("out has {} elements, and the result has {needed}", out.len);
-    Error::new(ErrorKind::OutOfBounds, message)
+fn too_short(out: &Array, needed: impl Display) -> Error {
+    error!(OutOfBounds, "out has {} elements, and the result has {needed}", out.len)
 }

@@ -10,9 +10,9 @@ use opencl3::device::{
 };
 use opencl3::platform::{Platform, get_platforms};
 use opencl3::types::{cl_device_fp_config, cl_device_type};
-use tilefold::{ElementType, Error, ErrorKind, Result};
+use tilefold::{ElementType, Error, Result};
 
-use crate::error::unsupported;
+use crate::error::error;
 use crate::signals::keeping_handlers;
 
 /// The names of the usable devices of all platforms. Empty where there is no OpenCL.
@@ -61,31 +61,19 @@ impl Limits {
 
     /// Refuses to divide floats unless the quotients are correctly rounded. Those of doubles must be.
     pub fn check_float_division(&self) -> Result<()> {
-        match self.float_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT {
-            0 => Err(self.refuse(
-                "dividedBy, sqrt or a function",
-                "it does not round the quotients of floats correctly",
-            )),
-            _ => Ok(()),
+        if self.float_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
+            return Ok(());
         }
+        let lack = "it does not round the quotients of floats correctly";
+        Err(self.refuse("dividedBy, sqrt or a function", lack))
     }
 
     pub fn refuse(&self, what: impl Display, lack: &str) -> Error {
-        unsupported(format!("{} cannot give the CPU's results for {what}: {lack}", self.name))
-    }
-
-    /// The work-items in a group: a power of two, and `wanted` if the device allows.
-    pub fn group(&self, wanted: usize) -> u64 {
-        1 << self.group_size.clamp(1, wanted).ilog2()
+        error!(Unsupported, "{} cannot give the CPU's results for {what}: {lack}", self.name)
     }
 
     pub fn is_cpu(&self) -> bool {
         self.device_type & CL_DEVICE_TYPE_CPU != 0
-    }
-
-    /// Sorts GPUs before accelerators, and those before CPUs.
-    fn rank(&self) -> (bool, bool) {
-        (self.device_type & CL_DEVICE_TYPE_GPU == 0, self.is_cpu())
     }
 }
 
@@ -96,24 +84,22 @@ impl Limits {
 /// If there is no device at all. The message says what to install.
 pub fn preferred_device() -> Result<usize> {
     best(listed().iter().map(|(_, limits)| limits))
-        .ok_or_else(|| unsupported(NONE_FOUND.to_owned()))
+        .ok_or_else(|| error!(Unsupported, "{NONE_FOUND}"))
 }
 
+/// Prefers GPUs to accelerators, and those to CPUs.
 pub(crate) fn best<'a>(devices: impl Iterator<Item = &'a Limits>) -> Option<usize> {
-    let ranks = devices.map(Limits::rank).enumerate();
-    ranks.min_by_key(|&(_, rank)| rank).map(|(number, _)| number)
+    let rank = |limits: &Limits| (limits.device_type & CL_DEVICE_TYPE_GPU == 0, limits.is_cpu());
+    devices.map(rank).enumerate().min_by_key(|&(_, rank)| rank).map(|(number, _)| number)
 }
 
 /// The device with that position in [`devices`].
 pub(crate) fn get(number: usize) -> Result<&'static (Device, Limits)> {
-    listed().get(number).ok_or_else(|| {
-        // A binding's negative number arrives wrapped.
-        let number = number.cast_signed();
-        let message = match listed().len() {
-            0 => format!("device = {number} is not listed: {NONE_FOUND}"),
-            count => format!("device = {number} is outside 0..{}", count - 1),
-        };
-        Error::new(ErrorKind::OutOfBounds, message)
+    // A binding's negative number arrives wrapped.
+    let given = number.cast_signed();
+    listed().get(number).ok_or_else(|| match listed().len() {
+        0 => error!(OutOfBounds, "device = {given} is not listed: {NONE_FOUND}"),
+        count => error!(OutOfBounds, "device = {given} is outside 0..{}", count - 1),
     })
 }
 
@@ -132,31 +118,23 @@ fn find_devices() -> Vec<(Device, Limits)> {
     let mut found = Vec::new();
     for platform in get_platforms().unwrap_or_default() {
         for id in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default() {
-            let device = Device::new(id);
-            if is_usable(device).unwrap_or(false)
-                && let Ok(limits) = limits(platform, device)
-            {
-                found.push((device, limits));
-            }
+            found.extend(if_usable(platform, Device::new(id)).unwrap_or(None));
         }
     }
     found
 }
 
-fn is_usable(device: Device) -> opencl3::Result<bool> {
+fn if_usable(platform: Platform, device: Device) -> opencl3::Result<Option<(Device, Limits)>> {
     let version = device.version()?;
-    Ok(device.available()?
+    let is_usable = device.available()?
         && device.compiler_available()?
         // The embedded profile may lack 64-bit integers.
         && device.profile()? == "FULL_PROFILE"
         && device.endian_little()? == cfg!(target_endian = "little")
         && !version.starts_with("OpenCL 1.0")
-        && !version.starts_with("OpenCL 1.1"))
-}
-
-fn limits(platform: Platform, device: Device) -> opencl3::Result<Limits> {
+        && !version.starts_with("OpenCL 1.1");
     let first_dimension = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
-    Ok(Limits {
+    let limits = Limits {
         name: format!("{} ({})", device.name()?.trim(), platform.name()?.trim()),
         device_type: device.dev_type()?,
         float_config: device.single_fp_config()?,
@@ -166,5 +144,6 @@ fn limits(platform: Platform, device: Device) -> opencl3::Result<Limits> {
         local_bytes: device.local_mem_size()?,
         buffer_bytes: device.max_mem_alloc_size()?,
         global_bytes: device.global_mem_size()?,
-    })
+    };
+    Ok(is_usable.then_some((device, limits)))
 }

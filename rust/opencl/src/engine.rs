@@ -1,15 +1,14 @@
 //! The calls on device views. Each has the CPU's engine check its arguments, and then runs a [`Call`].
 
 use tilefold::backend::in_default_mode;
-use tilefold::{ElementType, Engine, Op, Result, Scalar, ScanMode, Stat, View, ViewMut};
+use tilefold::{
+    ElementType, Engine, Op, Result, Scalar, ScanMode, Stat, View, ViewMut, partials_shape,
+};
 
-use crate::call::{Call, Results};
-use crate::error::unsupported;
-use crate::gpu::Gpu;
-use crate::integers::check_gathers;
+use crate::call::Call;
+use crate::gpu::{Array, Gpu};
 use crate::operand::is_scaled;
 use crate::teams::Formula;
-use crate::tiles::fold_whole;
 
 /// The calls of an [`Engine`], for the [views](crate::Array::view) of one [`Gpu`]. They give the same
 /// bits and the same errors. Views from the host or another `Gpu` are refused.
@@ -23,6 +22,37 @@ impl Gpu {
     /// The calls on [views](crate::Array::view) of this device's arrays.
     pub fn engine(&self) -> GpuEngine<'_> {
         GpuEngine(self)
+    }
+
+    /// Reduces all of `input` in tile order, with the arithmetic in `result`, as
+    /// [`Engine::whole`] does.
+    pub fn whole(&self, op: Op, input: &Array, result: ElementType) -> Result<Scalar> {
+        self.check_owns("in", &input.memory)?;
+        self.engine().whole(op, &input.view(), result)
+    }
+
+    /// Sums `input`, in the shape `(factor / pack, len / factor, pack)`, along its first and last
+    /// axes. `factor` must divide the length, and `pack` must divide `factor`.
+    pub fn partials(&self, input: &Array, factor: i32, pack: i32, out: &Array) -> Result<()> {
+        self.check_pair("in", input, out)?;
+        let shape = partials_shape(input.len as usize, factor as isize, pack as isize)?;
+        out.check_len("out", shape[1] as u64)?;
+        self.engine().along(Op::Sum, &input.view().reshape(&shape)?, &[0, 2], &mut out.view_mut())
+    }
+
+    /// Writes the tile-order result of each prefix of `input`, or of each suffix, to `out`, which
+    /// has the same length and the same or a wider type. Takes any operation but the mean.
+    pub fn scan(&self, op: Op, mode: ScanMode, input: &Array, out: &Array) -> Result<()> {
+        self.check_pair("in", input, out)?;
+        out.check_len("out", input.len)?;
+        self.engine().scan(op, mode, &input.view(), 0, &mut out.view_mut())
+    }
+
+    /// Checks that both arrays are this device's, and that `out` can hold results of `input`.
+    pub(crate) fn check_pair(&self, name: &str, input: &Array, out: &Array) -> Result<()> {
+        self.check_owns(name, &input.memory)?;
+        self.check_owns("out", &out.memory)?;
+        input.element.check_widens_to(out.element)
     }
 }
 
@@ -40,23 +70,19 @@ impl GpuEngine<'_> {
         if is_scaled(op, result) || call.empty(op, result).is_some() {
             return call.result(result, &|call| call.reduce(op));
         }
-        let fold = |call: &mut Call<'_>, op| {
-            fold_whole((&mut call.queue, &self.0.host), op, &call.shape, &call.source, result)
-        };
         if op != Op::Mean {
-            return fold(&mut call, op);
+            return call.queue.tiles(op, result).fold_whole(&call.shape, &call.source);
         }
         // On the host, since the device may have no doubles.
-        let count = match call.source.is_masked() {
-            true => call.result(ElementType::I64, &Call::count)?.to_bits(),
-            false => input.layout().size() as u64,
+        let count = match call.source.condition {
+            Some(_) => call.result(ElementType::I64, &|call| call.stat(Stat::Count))?.to_bits(),
+            None => input.layout().size() as u64,
         };
-        let sum = fold(&mut call, Op::Sum)?;
+        let sum = call.queue.tiles(Op::Sum, result).fold_whole(&call.shape, &call.source)?;
+        let divide = |sum: f64| sum / count as f64;
         let mean = in_default_mode(|| match sum.get::<f32>() {
-            Some(sum) => sum.is_finite().then(|| ((f64::from(sum) / count as f64) as f32).into()),
-            None => Some(f64::from_bits(sum.to_bits()) / count as f64)
-                .filter(|mean| mean.is_finite())
-                .map(Scalar::from),
+            Some(sum) => sum.is_finite().then(|| (divide(sum.into()) as f32).into()),
+            None => sum.get().map(divide).filter(|mean| mean.is_finite()).map(Scalar::from),
         });
         mean.map_or_else(|| call.result(result, &|call| call.reduce(op)), Ok)
     }
@@ -70,8 +96,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.along(op, input, axes, out))?;
-        let call = Call::new(self.0, "in", input, members(input, axes))?;
-        call.write(Results::Groups, out, &|call| call.reduce(op))
+        Call::along(self.0, input, axes)?.write(out, &|call| call.reduce(op))
     }
 
     /// As [`Engine::arg_along`].
@@ -83,9 +108,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.arg_along(op, input, axis, out))?;
-        let call = Call::new(self.0, "in", input, members(input, &[axis]))?;
-        let formula = Formula::Arg { is_least: op == Op::Min, element: call.source.value_type() };
-        call.write(Results::Groups, out, &|call| call.apply(formula, &[]))
+        Call::along(self.0, input, &[axis])?.write(out, &|call| call.apply(Formula::arg(op), &[]))
     }
 
     /// As [`Engine::reduce_segments`].
@@ -97,8 +120,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.reduce_segments(op, input, offsets, out))?;
-        Call::of_segments(self.0, input, offsets)?
-            .write(Results::Groups, out, &|call| call.reduce(op))
+        Call::of_segments(self.0, input, offsets)?.write(out, &|call| call.reduce(op))
     }
 
     /// As [`Engine::scan`].
@@ -111,21 +133,19 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.scan(op, mode, input, axis, out))?;
-        let call = Call::new(self.0, "in", input, members(input, &[axis]))?;
-        call.write(Results::Elements, out, &|call| call.scan(op, mode))
+        Call::along(self.0, input, &[axis])?.map(out, &|call| call.scan(op, mode))
     }
 
     /// As [`Engine::copy_to`], within the device.
     pub fn copy_to(self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
         self.check(|engine| engine.copy_to(input, out))?;
-        let call = Call::new(self.0, "in", input, 0)?;
-        call.write(Results::Elements, out, &|call| call.store(&call.source.clone()))
+        Call::along(self.0, input, &[])?.map(out, &|call| call.store(&call.source.clone()))
     }
 
     /// As [`Engine::stat`].
     pub fn stat(self, stat: Stat, input: &View<'_>) -> Result<Scalar> {
         let element = stat.result_type(input.layout().element_type());
-        Call::new(self.0, "in", input, u64::MAX)?.result(element, &|call| run_stat(call, stat))
+        Call::new(self.0, "in", input, u64::MAX)?.result(element, &|call| call.stat(stat))
     }
 
     /// As [`Engine::stat_along`].
@@ -137,8 +157,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.stat_along(stat, input, axes, out))?;
-        let call = Call::new(self.0, "in", input, members(input, axes))?;
-        call.write(Results::Groups, out, &|call| run_stat(call, stat))
+        Call::along(self.0, input, axes)?.write(out, &|call| call.stat(stat))
     }
 
     /// As [`Engine::stat_segments`].
@@ -150,30 +169,21 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.stat_segments(stat, input, offsets, out))?;
-        let call = Call::of_segments(self.0, input, offsets)?;
-        call.write(Results::Groups, out, &|call| run_stat(call, stat))
+        Call::of_segments(self.0, input, offsets)?.write(out, &|call| call.stat(stat))
     }
 
     /// As [`Engine::softmax`].
     pub fn softmax(self, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
-        self.exponentiate(false, input, axis, out)
+        self.check(|engine| engine.softmax(input, axis, out))?;
+        Call::along(self.0, input, &[axis])?
+            .map(out, &|call| call.apply(Formula::softmax(false), &[]))
     }
 
     /// As [`Engine::log_softmax`].
     pub fn log_softmax(self, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
-        self.exponentiate(true, input, axis, out)
-    }
-
-    fn exponentiate(
-        self,
-        is_log: bool,
-        input: &View<'_>,
-        axis: isize,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
         self.check(|engine| engine.softmax(input, axis, out))?;
-        let call = Call::new(self.0, "in", input, members(input, &[axis]))?;
-        call.write(Results::Elements, out, &|call| call.apply(Formula::Softmax { is_log }, &[]))
+        Call::along(self.0, input, &[axis])?
+            .map(out, &|call| call.apply(Formula::softmax(true), &[]))
     }
 
     /// As [`Engine::softmax_segments`].
@@ -184,9 +194,8 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.softmax_segments(input, offsets, out))?;
-        let (call, formula) =
-            (Call::of_segments(self.0, input, offsets)?, Formula::Softmax { is_log: false });
-        call.write(Results::Elements, out, &|call| call.apply(formula, &[]))
+        let call = Call::of_segments(self.0, input, offsets)?;
+        call.map(out, &|call| call.apply(Formula::softmax(false), &[]))
     }
 
     /// As [`Engine::layer_norm`].
@@ -199,12 +208,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.layer_norm(input, scale, shift, epsilon, out))?;
-        self.standardize(
-            Formula::Standardize { is_centred: true, epsilon },
-            input,
-            [scale, shift],
-            out,
-        )
+        self.standardize(Formula::norm(true, epsilon), input, [scale, shift], out)
     }
 
     /// As [`Engine::rms_norm`].
@@ -216,12 +220,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.rms_norm(input, scale, epsilon, out))?;
-        self.standardize(
-            Formula::Standardize { is_centred: false, epsilon },
-            input,
-            [scale, None],
-            out,
-        )
+        self.standardize(Formula::norm(false, epsilon), input, [scale, None], out)
     }
 
     fn standardize(
@@ -231,9 +230,9 @@ impl GpuEngine<'_> {
         affine: [Option<&View<'_>>; 2],
         out: &ViewMut<'_>,
     ) -> Result<()> {
-        let mut call = Call::new(self.0, "in", input, members(input, &[-1]))?;
-        affine.iter().flatten().try_for_each(|view| check_gathers(&mut call.queue, view))?;
-        call.write(Results::Elements, out, &|call| {
+        let mut call = Call::along(self.0, input, &[-1])?;
+        affine.iter().flatten().try_for_each(|view| call.queue.check_gathers(view))?;
+        call.map(out, &|call| {
             let mut sources = Vec::new();
             let names = [("scale", "load_scale"), ("shift", "load_shift")];
             for ((name, function), view) in names.into_iter().zip(affine) {
@@ -241,27 +240,7 @@ impl GpuEngine<'_> {
                     sources.push((function, call.along_last_axis(name, view)?));
                 }
             }
-            let named: Vec<_> = sources.iter().map(|(name, source)| (*name, source)).collect();
-            call.apply(formula, &named)
+            call.apply(formula, &sources)
         })
     }
-}
-
-/// A bit for each of some `axes`, which have been checked.
-fn members(input: &View<'_>, axes: &[isize]) -> u64 {
-    axes.iter().map(|axis| 1 << axis.rem_euclid(input.layout().rank() as isize)).sum()
-}
-
-fn run_stat(call: &mut Call<'_>, stat: Stat) -> Result<()> {
-    let formula = match stat {
-        Stat::Count => return call.count(),
-        Stat::Variance => Formula::Variance { is_sample: false, is_root: false },
-        Stat::SampleVariance => Formula::Variance { is_sample: true, is_root: false },
-        Stat::Deviation => Formula::Variance { is_sample: false, is_root: true },
-        Stat::SampleDeviation => Formula::Variance { is_sample: true, is_root: true },
-        Stat::Norm => Formula::Norm,
-        Stat::LogSumExp => Formula::LogSumExp,
-        _ => return Err(unsupported(format!("stat = {stat} does not run on a device"))),
-    };
-    call.apply(formula, &[])
 }

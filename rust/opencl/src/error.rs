@@ -5,6 +5,24 @@ use opencl3::error_codes::{
 };
 use tilefold::{Error, ErrorKind, Result};
 
+/// An error of some kind, with a formatted message.
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        tilefold::Error::new(tilefold::ErrorKind::$kind, format!($($message)+))
+    };
+}
+
+/// Returns an [`ErrorKind::InvalidArgument`] unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::error::error!(InvalidArgument, $($message)+));
+        }
+    };
+}
+
+pub(crate) use {error, require};
+
 pub(crate) trait Doing<T> {
     /// Says what the driver was asked to do, in words that follow "could not".
     fn doing(self, action: &str) -> Result<T>;
@@ -25,12 +43,4 @@ fn driver_error(status: ClError, action: &str) -> Error {
         _ => ErrorKind::Unsupported,
     };
     Error::new(kind, format!("OpenCL could not {action}: {status}"))
-}
-
-pub(crate) fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
-}
-
-pub(crate) fn unsupported(message: String) -> Error {
-    Error::new(ErrorKind::Unsupported, message)
 }

@@ -1,19 +1,16 @@
 //! An open device, and the arrays on it.
 
 use std::fmt;
-use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opencl3::context::Context;
 use opencl3::device::Device;
 use tilefold::backend::{Loan, Rehearsal};
-use tilefold::{
-    ElementType, Encoding, Engine, InstructionSet, Layout, MAX_ELEMENTS, Result, View, ViewMut,
-};
+use tilefold::{ElementType, Encoding, Layout, MAX_ELEMENTS, Result, View, ViewMut};
 
 use crate::device::{self, Limits};
-use crate::error::{Doing, invalid};
+use crate::error::{Doing, require};
 use crate::memory::{FIRST_LOAN, Heap, Memory};
 use crate::queue::Queue;
 use crate::signals::keeping_handlers;
@@ -26,8 +23,7 @@ use crate::signals::keeping_handlers;
 pub struct Gpu {
     pub(crate) heap: Arc<Heap>,
     pub(crate) rehearsal: Rehearsal,
-    /// Folds the few totals that are not worth a launch.
-    pub(crate) host: Engine,
+
     queue: Mutex<Queue>,
 }
 
@@ -51,8 +47,8 @@ impl Gpu {
         let context = keeping_handlers(|| Context::from_device(device)).doing("open the device")?;
         let heap = Heap::new(context, limits);
         let queue = Mutex::new(Queue::new(Arc::clone(&heap))?);
-        let host = Engine::with(NonZeroUsize::MIN, InstructionSet::Baseline);
-        Ok(Self { heap, rehearsal: Rehearsal::default(), host, queue })
+
+        Ok(Self { heap, rehearsal: Rehearsal::default(), queue })
     }
 
     /// The device's name, as [`devices`](crate::devices) gives it.
@@ -64,13 +60,11 @@ impl Gpu {
     /// than the CPU.
     pub fn allocate(&self, element: ElementType, len: u64) -> Result<Array> {
         self.heap.limits.check_type(element)?;
-        if len > MAX_ELEMENTS as u64 {
-            return Err(invalid(format!("length = {len} is outside 0..{MAX_ELEMENTS}")));
-        }
+        require!(len <= MAX_ELEMENTS as u64, "length = {len} is outside 0..{MAX_ELEMENTS}");
         let memory = self.heap.allocate(len * element.width() as u64)?;
         let mut queue = self.queue();
         // Clearing also makes a driver that allocates lazily report a lack of memory now.
-        queue.clear(&memory, memory.bytes())?;
+        queue.clear(&memory, memory.bytes)?;
         queue.finish()?;
         static NEXT_LOAN: AtomicUsize = AtomicUsize::new(FIRST_LOAN);
         let loan = Loan::new(NEXT_LOAN.fetch_add(1, Ordering::Relaxed));
@@ -85,12 +79,9 @@ impl Gpu {
         queue
     }
 
-    pub(crate) fn check_owns(&self, name: impl fmt::Display, memory: &Memory) -> Result<()> {
-        if Arc::ptr_eq(memory.heap(), &self.heap) {
-            Ok(())
-        } else {
-            Err(invalid(format!("{name} belongs to another Gpu")))
-        }
+    pub(crate) fn check_owns(&self, name: &str, memory: &Memory) -> Result<()> {
+        require!(Arc::ptr_eq(&memory.heap, &self.heap), "{name} belongs to another Gpu");
+        Ok(())
     }
 }
 
@@ -112,10 +103,7 @@ impl Array {
 
     /// The type in which the elements are written and read: bytes for a mask.
     pub fn stored_type(&self) -> ElementType {
-        match self.element {
-            ElementType::Bool => ElementType::I8,
-            element => element,
-        }
+        if self.element == ElementType::Bool { ElementType::I8 } else { self.element }
     }
 
     /// The elements along one axis, to shape and derive from. Only [`Gpu::engine`] can read them: the
@@ -153,23 +141,24 @@ impl Array {
     fn check_holds(&self, layout: &Layout) -> Result<()> {
         let (encoding, width, bytes) = (layout.encoding(), self.element.width(), layout.bytes());
         let is_element = encoding != Encoding::Bit && encoding.width() == width;
-        if is_element && bytes.start % width == 0 && bytes.end as u64 <= self.len * width as u64 {
-            return Ok(());
-        }
-        Err(invalid(format!("{self:?} does not have the elements of {layout:?}")))
+        let is_inside = bytes.start % width == 0 && bytes.end as u64 <= self.len * width as u64;
+        require!(is_element && is_inside, "{self:?} does not have the elements of {layout:?}");
+        Ok(())
     }
 
     pub(crate) fn check_len(&self, name: &str, expected: u64) -> Result<()> {
-        match self.len {
-            len if len == expected => Ok(()),
-            len => Err(invalid(format!("{name} has {len} elements, and must have {expected}"))),
-        }
+        require!(
+            self.len == expected,
+            "{name} has {} elements, and must have {expected}",
+            self.len
+        );
+        Ok(())
     }
 }
 
 impl Drop for Array {
     fn drop(&mut self) {
-        self.memory.heap().arrays().remove(&self.loan.number());
+        self.memory.heap.arrays().remove(&self.loan.number());
     }
 }
 

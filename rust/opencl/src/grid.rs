@@ -4,10 +4,10 @@
 use std::cmp::Reverse;
 
 use smallvec::smallvec;
-use tilefold::{ElementType, Result};
+use tilefold::Result;
 
 use crate::accessors::Loader;
-use crate::operand::{FAR, Few, Operand, Source, size};
+use crate::operand::{Few, Operand, Source, cost, size};
 use crate::program::{Kernels, Program};
 use crate::queue::{Arg, Queue};
 
@@ -26,11 +26,6 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// One group of `len` members.
-    pub fn line(len: u64) -> Self {
-        Self { lens: smallvec![len], members: 1 }
-    }
-
     fn is_member(&self, axis: usize) -> bool {
         self.members >> axis & 1 == 1
     }
@@ -65,13 +60,6 @@ struct Axis {
     strides: Few<i64>,
 }
 
-impl Axis {
-    /// How scattered the accesses of work-items that are side by side on this axis are.
-    fn cost(&self, operands: impl IntoIterator<Item = usize>) -> u64 {
-        operands.into_iter().map(|operand| self.strides[operand].unsigned_abs().min(FAR)).sum()
-    }
-}
-
 /// The axes and operands of one launch, and the program that reads them.
 pub(crate) struct Grid<'a> {
     pub program: Program,
@@ -84,19 +72,21 @@ pub(crate) struct Grid<'a> {
     pub is_packed: bool,
     operands: Few<&'a Operand>,
     numbers: Vec<u64>,
+    needs_buffer: bool,
 }
 
 impl<'a> Grid<'a> {
     /// `targets` are the output and any other operands that the kernels name. Each source comes with
-    /// the name of its function. The kernels' arithmetic is in `element`.
+    /// the name of its function. The kernels' arithmetic is in the output's type, unless that is a position.
     pub fn new(
         queue: &Queue,
-        (kernels, element): (Kernels, ElementType),
+        kernels: Kernels,
         shape: &Shape,
         targets: &[&'a Operand],
         sources: &[(&'static str, &'a Source)],
     ) -> Result<Self> {
-        let limits = queue.limits();
+        let (limits, finds) = (&queue.heap.limits, kernels == Kernels::Arg);
+        let element = if finds { sources[0].1.value_type() } else { targets[0].element() };
         let mut program = Program::new(kernels, element, limits)?;
         (program.output, program.keeps_scaled) = (targets[0].encoding, targets[0].is_scaled);
         let (mut operands, mut constants) = (Few::from_slice(targets), Vec::new());
@@ -112,15 +102,15 @@ impl<'a> Grid<'a> {
         // What a reduction writes is too little to count.
         let maps = matches!(kernels, Kernels::Copy | Kernels::Scan);
         let busy = (targets.len()..operands.len()).chain(maps.then_some(0));
-        let (groups, mut members) = arrange(shape, &operands, |axis| axis.cost(busy.clone()));
+        let cost = |axis: &Axis| busy.clone().map(|operand| cost(axis.strides[operand])).sum();
+        let [groups, mut members] = arrange(shape, &operands, &cost);
         // A lone axis stays, whatever its length: the output may have other members along it.
         if members.len() != 1 && kernels != Kernels::Product {
             merge(&mut members, 1, operands.len());
         }
         let (rows, columns) = (&groups[groups.len() - 1], &members[members.len() - 1]);
-        let is_across = rows.len > 1
-            && (columns.len < 4 && members.len() > 1
-                || rows.cost(busy.clone()) < columns.cost(busy.clone()));
+        let are_runs_short = columns.len < 4 && members.len() > 1;
+        let is_across = rows.len > 1 && (are_runs_short || cost(rows) < cost(columns));
         let has_vectors = |at: usize| {
             let starts = groups.iter().map(|axis| axis.strides[at]).chain([operands[at].origin]);
             operands[at].encoding == element.into()
@@ -129,7 +119,7 @@ impl<'a> Grid<'a> {
         };
         let is_packed = matches!(sources, [(_, source)] if source.is_stored())
             && members.len() == 1
-            && busy.into_iter().all(has_vectors);
+            && busy.clone().all(has_vectors);
 
         let mut numbers = Vec::with_capacity(MOST_ARGUMENT_WORDS);
         numbers.extend(operands.iter().map(|operand| operand.origin as u64));
@@ -139,18 +129,14 @@ impl<'a> Grid<'a> {
         }
         numbers.extend(&constants);
         program.operands = operands.len();
+        let needs_buffer = operands.len() + numbers.len() > MOST_ARGUMENT_WORDS;
         program
             .define("GROUP_AXES", groups.len() as u64)
-            .define("MEMBER_AXES", members.len() as u64)
-            .define("CONSTANTS", constants.len() as u64);
-        let mut grid = Self { program, rows: rows.len, is_across, is_packed, operands, numbers };
-        let needs_buffer = grid.needs_buffer();
-        grid.program.define("NUMBERS_IN_BUFFER", needs_buffer);
-        Ok(grid)
-    }
-
-    fn needs_buffer(&self) -> bool {
-        self.operands.len() + self.numbers.len() > MOST_ARGUMENT_WORDS
+            .define("MEMBER_AXES", members.len() as u64);
+        program
+            .define("CONSTANTS", constants.len() as u64)
+            .define("NUMBERS_IN_BUFFER", needs_buffer);
+        Ok(Self { program, rows: rows.len, is_across, is_packed, operands, numbers, needs_buffer })
     }
 
     /// Queues a kernel over that many work-groups. `args` follow the grid's.
@@ -166,11 +152,11 @@ impl<'a> Grid<'a> {
         args: &[Arg<'_>],
     ) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(&self.numbers);
-        let buffer = self.needs_buffer().then(|| queue.scratch(bytes.len() as u64)).transpose()?;
+        let buffer = self.needs_buffer.then(|| queue.scratch(bytes.len() as u64)).transpose()?;
         buffer.iter().try_for_each(|buffer| queue.write(buffer, 0, bytes))?;
-        let memories = self.operands.iter().map(|operand| operand.memory.as_deref());
+
         let mut all = Vec::with_capacity(self.operands.len() + 1 + args.len());
-        all.extend(memories.map(Arg::buffer_or_null));
+        all.extend(self.operands.iter().map(|operand| Arg::Nullable(operand.memory.as_deref())));
         all.push(buffer.as_deref().map_or(Arg::Words(&self.numbers), Arg::Buffer));
         all.extend(args);
         // SAFETY: these are the grid's parameters, and the caller vouches for the rest.
@@ -184,11 +170,7 @@ pub(crate) fn divisor(len: u64) -> [u64; 2] {
 }
 
 /// The axes of the groups, in the order that suits memory, and those of the members, in their own.
-fn arrange(
-    shape: &Shape,
-    operands: &[&Operand],
-    cost: impl Fn(&Axis) -> u64,
-) -> (Vec<Axis>, Vec<Axis>) {
+fn arrange(shape: &Shape, operands: &[&Operand], cost: &dyn Fn(&Axis) -> u64) -> [Vec<Axis>; 2] {
     let (mut groups, mut members) = (Vec::new(), Vec::new());
     for (index, &len) in shape.lens.iter().enumerate() {
         let axis = Axis { len, strides: operands.iter().map(|one| one.stride(index)).collect() };
@@ -204,7 +186,7 @@ fn arrange(
         let longest = (0..groups.len()).max_by_key(|&axis| groups[axis].len).unwrap_or(0);
         groups[longest..].rotate_left(1);
     }
-    (groups, members)
+    [groups, members]
 }
 
 /// Drops the axes of length 1, and joins those that continue each other in every operand. Fewer

@@ -1,18 +1,17 @@
 //! Device memory, and the count of how much of it is taken.
 
 use std::collections::HashMap;
-use std::ptr;
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use opencl3::context::Context;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::cl_mem;
-
-use tilefold::{Error, ErrorKind, Result};
+use tilefold::Result;
 
 use crate::device::Limits;
-use crate::error::{Doing, invalid};
+use crate::error::{Doing, error, require};
 
 /// The loans of arrays are numbered from here, past those of any host memory.
 pub(crate) const FIRST_LOAN: usize = 1 << 32;
@@ -40,69 +39,47 @@ impl Heap {
 
     /// The memory behind a stored view in the argument `name`.
     pub fn memory_of(&self, name: &str, loan: Option<usize>) -> Result<Arc<Memory>> {
-        let number = loan.filter(|&number| number >= FIRST_LOAN);
-        let number = number
-            .ok_or_else(|| invalid(format!("{name} is on the host, but the call is on a Gpu")))?;
+        let number = loan.unwrap_or(0);
+        require!(number >= FIRST_LOAN, "{name} is on the host, but the call is on a Gpu");
         let memory = self.arrays().get(&number).and_then(Weak::upgrade);
-        memory.ok_or_else(|| invalid(format!("{name} belongs to another Gpu")))
+        memory.ok_or_else(|| error!(InvalidArgument, "{name} belongs to another Gpu"))
     }
 
     /// Takes `bytes` of memory with unspecified contents.
     pub fn allocate(self: &Arc<Self>, bytes: u64) -> Result<Arc<Memory>> {
         // OpenCL has no empty buffers.
         let bytes = bytes.max(1);
-        let Limits { buffer_bytes, global_bytes, .. } = self.limits;
-        let size = usize::try_from(bytes)
-            .ok()
-            .filter(|_| bytes <= buffer_bytes)
-            .ok_or_else(|| self.refuse(bytes, format!("one array has at most {buffer_bytes}")))?;
-        self.taken
-            .fetch_update(Relaxed, Relaxed, |taken| {
-                taken.checked_add(bytes).filter(|&sum| sum <= global_bytes)
-            })
-            .map_err(|taken| self.refuse(bytes, format!("{taken} of {global_bytes} are taken")))?;
-        let share = Share { heap: Arc::clone(self), bytes };
+        let Limits { ref name, buffer_bytes, global_bytes, .. } = self.limits;
+        let refuse = |why| error!(OutOfMemory, "{name} has no room for {bytes} bytes: {why}");
+        let size = usize::try_from(bytes).ok().filter(|_| bytes <= buffer_bytes);
+        let size = size.ok_or_else(|| refuse(format!("one array has at most {buffer_bytes}")))?;
+        let take = |taken: u64| taken.checked_add(bytes).filter(|&sum| sum <= global_bytes);
+        let counted = self.taken.fetch_update(Relaxed, Relaxed, take);
+        counted.map_err(|taken| refuse(format!("{taken} of {global_bytes} are taken")))?;
         // SAFETY: no host pointer is passed, and the flags ask for none.
-        let buffer =
-            unsafe { Buffer::create(&self.context, CL_MEM_READ_WRITE, size, ptr::null_mut()) };
-        Ok(Arc::new(Memory { buffer: buffer.doing("allocate device memory")?, share }))
-    }
-
-    fn refuse(&self, bytes: u64, reason: String) -> Error {
-        let name = &self.limits.name;
-        let message = format!("{name} has no room for {bytes} bytes: {reason}");
-        Error::new(ErrorKind::OutOfMemory, message)
-    }
-}
-
-/// Bytes that count as taken until this is dropped.
-struct Share {
-    heap: Arc<Heap>,
-    bytes: u64,
-}
-
-impl Drop for Share {
-    fn drop(&mut self) {
-        self.heap.taken.fetch_sub(self.bytes, Relaxed);
+        let buffer = unsafe { Buffer::create(&self.context, CL_MEM_READ_WRITE, size, null_mut()) };
+        let buffer = buffer.inspect_err(|_| _ = self.taken.fetch_sub(bytes, Relaxed));
+        let buffer = buffer.doing("allocate device memory")?;
+        Ok(Arc::new(Memory { buffer, bytes, heap: Arc::clone(self) }))
     }
 }
 
 /// A device buffer. It may be dropped while commands use it: OpenCL frees it after them.
 pub(crate) struct Memory {
     buffer: Buffer<u8>,
-    share: Share,
+    /// They count as taken until this is dropped.
+    pub bytes: u64,
+    pub heap: Arc<Heap>,
 }
 
 impl Memory {
     pub fn handle(&self) -> cl_mem {
         self.buffer.get()
     }
+}
 
-    pub fn bytes(&self) -> u64 {
-        self.share.bytes
-    }
-
-    pub fn heap(&self) -> &Arc<Heap> {
-        &self.share.heap
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.heap.taken.fetch_sub(self.bytes, Relaxed);
     }
 }

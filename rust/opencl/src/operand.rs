@@ -1,18 +1,16 @@
 //! Views as the kernels need them: buffers with strides, and the steps that lead from those to values.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 use tilefold::backend::{Action, Class, Function, Leaf, Recipe, Step};
-use tilefold::{ElementType, Encoding, Op, Result, View};
+use tilefold::{ElementType, Encoding, Op, Result, Scalar, View};
 
 use crate::memory::{Heap, Memory};
 
 /// A number for each axis or operand. Allocating these would show in the time of a short call.
 pub(crate) type Few<T> = SmallVec<[T; 8]>;
-
-/// Steps of this many bytes or more are equally bad for neighbouring work-items.
-pub(crate) const FAR: u64 = 128;
 
 /// The size of a `Scaled` of `kernels/scaled.cl`.
 pub(crate) const SCALED_BYTES: u64 = 16;
@@ -37,20 +35,15 @@ pub(crate) struct Operand {
 }
 
 impl Operand {
-    pub fn none(element: ElementType) -> Self {
-        Self {
-            memory: None,
-            encoding: element.into(),
-            is_scaled: false,
-            origin: 0,
-            strides: Few::new(),
-        }
+    pub fn none(encoding: impl Into<Encoding>) -> Self {
+        let encoding = encoding.into();
+        Self { memory: None, encoding, is_scaled: false, origin: 0, strides: Few::new() }
     }
 
     /// The first elements of `memory`, in the row-major `shape`.
     pub fn dense(memory: &Arc<Memory>, element: ElementType, shape: &[u64]) -> Self {
         let width = element.width() as u64;
-        assert!(size(shape) * width <= memory.bytes());
+        assert!(size(shape) * width <= memory.bytes);
         let strides = row_major(shape, width as i64);
         Self { memory: Some(Arc::clone(memory)), strides, ..Self::none(element) }
     }
@@ -61,7 +54,7 @@ impl Operand {
         let (own, recipe) = (shape_of(view), Recipe::for_view(view));
         assert_eq!(size(&own), size(shape));
         let Some(leaf) = recipe.leaves().first() else {
-            return Ok(Self { encoding: view.layout().encoding(), ..Self::none(ElementType::I8) });
+            return Ok(Self::none(view.layout().encoding()));
         };
         let mut operand = Self::of_leaf(heap, "out", leaf, own.len())?;
         let mut moving = own.iter().zip(&operand.strides).filter(|&(&len, _)| len > 1);
@@ -78,10 +71,9 @@ impl Operand {
         let memory = Some(heap.memory_of(name, leaf.loan())?);
         Ok(Self {
             memory,
-            encoding,
-            is_scaled: false,
             origin,
             strides: (0..rank).map(stride).collect(),
+            ..Self::none(encoding)
         })
     }
 
@@ -93,9 +85,11 @@ impl Operand {
         self.strides.get(axis).copied().unwrap_or(0)
     }
 
-    /// How scattered the accesses of work-items that are side by side on `axis` are.
-    pub fn cost(&self, axis: usize) -> u64 {
-        self.stride(axis).unsigned_abs().min(FAR)
+    /// The bytes from the lowest element to the highest, with a gather's move as one more axis.
+    pub fn span(&self, shape: &[u64], gather: i64) -> Range<i64> {
+        let moves = shape.iter().zip(&self.strides).map(|(&len, step)| (len as i64 - 1) * step);
+        let first = self.origin..self.origin + self.encoding.width() as i64;
+        moves.chain([gather]).fold(first, |span, by| span.start + by.min(0)..span.end + by.max(0))
     }
 
     /// Turns an axis of `len` around.
@@ -105,7 +99,8 @@ impl Operand {
     }
 }
 
-/// An input: a [`Recipe`] whose leaves are on the device.
+/// An input: a [`Recipe`] whose leaves are on the device. A step that is added gives the elements
+/// from then on, and its method returns its position.
 #[derive(Clone, Default)]
 pub(crate) struct Source {
     pub steps: Vec<Step>,
@@ -121,55 +116,59 @@ impl Source {
     pub fn of(heap: &Heap, name: &str, view: &View<'_>, rank: usize) -> Result<Self> {
         let recipe = Recipe::for_view(view);
         let leaves = recipe.leaves().iter().map(|leaf| Operand::of_leaf(heap, name, leaf, rank));
-        Ok(Self {
-            steps: recipe.steps().to_vec(),
-            leaves: leaves.collect::<Result<_>>()?,
-            value: recipe.result().value,
-            condition: recipe.result().condition,
-        })
+        let (leaves, result) = (leaves.collect::<Result<_>>()?, recipe.result());
+        let (value, condition) = (result.value, result.condition);
+        Ok(Self { steps: recipe.steps().to_vec(), leaves, value, condition })
     }
 
     pub fn stored(operand: &Operand) -> Self {
-        Self::default().then_load(operand)
+        let mut source = Self::default();
+        source.load(operand);
+        source
     }
 
-    /// Adds a step, which then gives the elements.
-    pub fn then(mut self, element: ElementType, action: Action) -> Self {
+    /// A source of `value` wherever this one is present.
+    pub fn filled(&self, value: impl Into<Scalar>) -> Self {
+        let mut source = self.clone();
+        source.constant(value.into());
+        source
+    }
+
+    fn push(&mut self, element: ElementType, action: Action) -> usize {
         self.value = self.steps.len();
         self.steps.push(Step::new(element, action));
-        self
+        self.value
     }
 
-    /// Adds a step that reads `operand`.
-    pub fn then_load(mut self, operand: &Operand) -> Self {
+    pub fn constant(&mut self, value: Scalar) -> usize {
+        self.push(value.element_type(), Action::Constant(value))
+    }
+
+    pub fn load(&mut self, operand: &Operand) -> usize {
         self.leaves.push(operand.clone());
-        let action = Action::Load(self.leaves.len() - 1);
-        self.then(operand.element(), action)
+        self.push(operand.element(), Action::Load(self.leaves.len() - 1))
+    }
+
+    /// Applies `function` to some steps, as `element`s.
+    pub fn apply(&mut self, function: Function, element: ElementType, to: &[usize]) -> usize {
+        let result = if function.class() == Class::Test { ElementType::Bool } else { element };
+        let steps = [0, 1, 2].map(|at| to.get(at).copied().unwrap_or(0));
+        self.push(result, Action::Apply(function, element, steps))
     }
 
     /// Adds the steps of `other`, which has no absent elements.
-    pub fn then_all(mut self, other: &Self) -> Self {
+    pub fn append(&mut self, other: &Self) -> usize {
         let (first, first_leaf) = (self.steps.len(), self.leaves.len());
         self.leaves.extend_from_slice(&other.leaves);
         for mut step in other.steps.iter().copied() {
-            match &mut step.action {
-                Action::Load(leaf) => *leaf += first_leaf,
-                Action::Gather { leaf, index, .. } => {
-                    (*leaf, *index) = (*leaf + first_leaf, *index + first);
-                }
-                Action::Constant(_) => {}
-                Action::Convert(from) => *from += first,
-                Action::Apply(_, _, from) => *from = from.map(|from| from + first),
+            step.action.operands().iter_mut().for_each(|operand| *operand += first);
+            if let Action::Load(leaf) | Action::Gather { leaf, .. } = &mut step.action {
+                *leaf += first_leaf;
             }
             self.steps.push(step);
         }
-        Self { value: first + other.value, ..self }
-    }
-
-    /// Adds a step that applies `function` to `steps`, as `element`s.
-    pub fn then_apply(self, function: Function, element: ElementType, steps: [usize; 3]) -> Self {
-        let result = if function.class() == Class::Test { ElementType::Bool } else { element };
-        self.then(result, Action::Apply(function, element, steps))
+        self.value = first + other.value;
+        self.value
     }
 
     /// The type that holds the true values.
@@ -179,12 +178,14 @@ impl Source {
 
     /// Whether it gives the elements of its only leaf as they are.
     pub fn is_stored(&self) -> bool {
-        matches!(self.steps[..], [Step { action: Action::Load(_), .. }]) && !self.is_masked()
+        matches!(self.steps[..], [Step { action: Action::Load(_), .. }]) && self.condition.is_none()
     }
+}
 
-    pub fn is_masked(&self) -> bool {
-        self.condition.is_some()
-    }
+/// How scattered the accesses of work-items that are `stride` bytes apart are.
+pub(crate) fn cost(stride: i64) -> u64 {
+    // Steps of this many bytes or more are equally bad.
+    stride.unsigned_abs().min(128)
 }
 
 pub(crate) fn shape_of(view: &View<'_>) -> Few<u64> {

@@ -4,14 +4,12 @@ use tilefold::backend::{Contraction, Function, Pairing};
 use tilefold::{Metric, Op, Result, View, ViewMut};
 
 use crate::engine::GpuEngine;
-use crate::error::unsupported;
+use crate::error::error;
 use crate::grid::{Grid, Shape, divisor};
-use crate::integers::check_gathers;
-use crate::operand::{Few, Operand, Source, shape_of, size};
+use crate::operand::{Few, Operand, Source, cost, shape_of, size};
 use crate::program::{Kernels, TILE};
 use crate::queue::Arg::{Uint, Words};
 use crate::queue::Queue;
-use crate::tiles::fold;
 
 /// With fewer rows or columns, a block of results is so empty that a fold of the terms is quicker.
 const FEWEST_LINES: u64 = 8;
@@ -41,11 +39,11 @@ impl GpuEngine<'_> {
     fn contract(self, pairing: Pairing, views: [&View<'_>; 2], out: &ViewMut<'_>) -> Result<()> {
         let (element, squares) = (out.layout().element_type(), pairing != Pairing::Product);
         if pairing == Pairing::DifferingBits {
-            return Err(unsupported(format!("only SQUARED_EUCLIDEAN runs on a Gpu: {REMEDY}")));
+            return Err(error!(Unsupported, "only SQUARED_EUCLIDEAN runs on a Gpu: {REMEDY}"));
         }
         if !element.is_float() {
             let rule = "on a Gpu it must hold float, double or halves";
-            return Err(unsupported(format!("out holds {element}, but {rule}: {REMEDY}")));
+            return Err(error!(Unsupported, "out holds {element}, but {rule}: {REMEDY}"));
         }
         let queue = &mut *self.0.queue();
         // The axes of the call are the terms, those of the stack, the rows and the columns.
@@ -57,7 +55,7 @@ impl GpuEngine<'_> {
         let lens = a_lens.iter().zip(&b_lens).map(|(&a, &b)| if a == 1 { b } else { a });
         let mut shape = Shape { lens: lens.collect(), members: 1 };
         let results = shape.reduced();
-        let mut out = Operand::output(queue.heap(), &out.as_view(), &results)?;
+        let mut out = Operand::output(&queue.heap, &out.as_view(), &results)?;
         if size(&results) == 0 {
             return Ok(());
         }
@@ -75,15 +73,12 @@ impl GpuEngine<'_> {
         if shape.lens[0] > 1 && shape.lens[rows].min(shape.lens[columns]) >= FEWEST_LINES {
             multiply(queue, squares, &shape, [&a, &b], &out)?;
         } else {
-            let (first, both) = (a.value, a.then_all(&b));
-            let (steps, difference) = ([first, both.value, 0], [both.steps.len(); 3]);
-            let terms = if squares {
-                let differences = both.then_apply(Function::Minus, element, steps);
-                differences.then_apply(Function::Times, element, difference)
-            } else {
-                both.then_apply(Function::Times, element, steps)
-            };
-            fold(queue, Op::Sum, &shape, &terms, &out)?;
+            let mut factors = [a.value, a.append(&b)];
+            if squares {
+                factors = [a.apply(Function::Minus, element, &factors); 2];
+            }
+            a.apply(Function::Times, element, &factors);
+            queue.tiles(Op::Sum, element).fold(&shape, &a, &out)?;
         }
         queue.finish()
     }
@@ -101,8 +96,8 @@ fn spread(
     rank: usize,
 ) -> Result<(Source, Few<u64>)> {
     let own = shape_of(view);
-    let mut source = Source::of(queue.heap(), name, view, own.len())?;
-    check_gathers(queue, view)?;
+    let mut source = Source::of(&queue.heap, name, view, own.len())?;
+    queue.check_gathers(view)?;
     let places: Few<_> = match own.len() {
         1 => [0].into_iter().collect(),
         len => (rank - len..rank - 2).chain(matrix).collect(),
@@ -136,25 +131,22 @@ fn multiply(
     let span = if is_narrow { TILE } else { TILE * TILE };
     let (mut above, parts) = (shape.clone(), terms.div_ceil(span));
     above.lens[0] = parts;
-    let totals = (parts > 1).then(|| Operand::scratch(queue, out.element(), &above.lens));
+    let totals = (parts > 1).then(|| queue.tiles(Op::Sum, out.element()).totals(&above.lens));
     let totals = totals.transpose()?;
 
-    let (kernels, sources) = ((Kernels::Product, out.element()), [("load_a", a), ("load_b", b)]);
-    let target = totals.as_ref().unwrap_or(out);
-    let mut grid = Grid::new(queue, kernels, &matrices, &[target], &sources)?;
+    let (target, sources) = (totals.as_ref().unwrap_or(out), [("load_a", a), ("load_b", b)]);
+    let mut grid = Grid::new(queue, Kernels::Product, &matrices, &[target], &sources)?;
     let runs_deep = |source: &Source, lines| {
-        let cost = |axis| source.leaves.iter().map(|leaf| leaf.cost(axis)).sum::<u64>();
+        let cost = |axis| source.leaves.iter().map(|leaf| cost(leaf.stride(axis))).sum::<u64>();
         cost(0) < cost(lines)
     };
-    grid.program
-        .define("SQUARES", squares)
-        .define("A_RUNS_DEEP", runs_deep(a, rows))
-        .define("B_RUNS_DEEP", runs_deep(b, columns));
+    grid.program.define("SQUARES", squares).define("A_RUNS_DEEP", runs_deep(a, rows));
+    grid.program.define("B_RUNS_DEEP", runs_deep(b, columns));
     let [down, across] = blocks(queue.fit(&mut grid.program)?);
     let divisors = [down, across, parts].map(divisor);
     let args = [Words(&divisors[0]), Words(&divisors[1]), Words(&divisors[2]), Uint(span as u32)];
     // SAFETY: the kernel stays inside the shape, and the target has a result for each part.
     unsafe { grid.launch(queue, "multiply", stack * down * across * parts, &args)? };
-    drop(grid);
-    totals.map_or(Ok(()), |totals| fold(queue, Op::Sum, &above, &Source::stored(&totals), out))
+    let Some(totals) = &totals else { return Ok(()) };
+    queue.tiles(Op::Sum, out.element()).fold(&above, &Source::stored(totals), out)
 }

@@ -7,18 +7,15 @@ use opencl3::kernel::{Kernel, create_program_kernels};
 use opencl3::program::Program as ClProgram;
 use tilefold::{ElementType, Encoding, Op, Result};
 
-use crate::accessors::{CType, Loader, store};
+use crate::accessors::{Loader, c_bits, c_type, store};
 use crate::device::Limits;
-use crate::error::{Doing, unsupported};
+use crate::error::{Doing, error};
 use crate::memory::Heap;
 use crate::operand::SCALED_BYTES;
 use crate::signals::keeping_handlers;
 
 /// The length of a tile in the tile order.
 pub(crate) const TILE: u64 = 128;
-
-/// Derived views can take any number of forms, and a program holds memory on host and device.
-const MOST_PROGRAMS: usize = 256;
 
 /// A set of kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,7 +76,7 @@ impl Kernels {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Program {
     kernels: Kernels,
-    /// The work-items in a group. It is final once the program [fits](Programs::fit).
+    /// The work-items in a group. It is final once the program [fits](crate::queue::Queue::fit).
     pub group: u64,
     /// Whether its patches are those of `kernels/stretch.cl`.
     pub is_stretch: bool,
@@ -91,7 +88,7 @@ pub(crate) struct Program {
     pub loads_longs: bool,
     /// Macros. Their text is written only for the compiler, since it would slow every short call.
     numbers: Vec<(&'static str, u64)>,
-    types: Vec<(&'static str, ElementType)>,
+
     /// The buffers of its grid, or 0 if the kernels have none.
     pub operands: usize,
     /// What the functions that write and read a grid's operands are made from.
@@ -105,22 +102,20 @@ impl Program {
         limits.check_type(element)?;
         // Booleans are stored as the bytes 0 and 1, and so share the programs of bytes.
         let element = if element == ElementType::Bool { ElementType::I8 } else { element };
-        let mut program = Self {
+        Ok(Self {
             kernels,
-            group: limits.group(kernels.grain().0),
+            group: 1 << limits.group_size.clamp(1, kernels.grain().0).ilog2(),
             is_stretch: false,
             element,
             is_scaled: false,
             keeps_scaled: false,
             loads_longs: false,
             numbers: Vec::with_capacity(16),
-            types: Vec::new(),
+
             operands: 0,
             output: element.into(),
             loaders: Vec::new(),
-        };
-        program.define("UNROLLS", !limits.is_cpu());
-        Ok(program)
+        })
     }
 
     /// The elements that a group stages in local memory at a time.
@@ -138,41 +133,30 @@ impl Program {
         self
     }
 
-    pub fn define_type(&mut self, name: &'static str, element: ElementType) {
-        self.types.push((name, element));
-    }
-
-    fn text(&self) -> String {
+    fn text(&self, limits: &Limits) -> String {
         let Self { element, operands, .. } = *self;
-        let CType { name, bits, lowest, highest } = CType::of(element);
-        let list = |prefix| {
-            let names: Vec<_> = (0..operands).map(|at| format!("{prefix}m{at}")).collect();
-            names.join(", ")
-        };
-        let (memories, parameters) = (list(""), list("global uchar *"));
+        let list =
+            |prefix| Vec::from_iter((0..operands).map(|at| format!("{prefix}m{at}"))).join(", ");
         let words = [
-            ("T", if self.is_scaled { "Scaled" } else { name }),
-            ("REAL", name),
-            ("BITS", bits),
-            ("LOWEST", lowest),
-            ("HIGHEST", highest),
-            ("MEMORIES", &memories),
-            ("MEMORY_PARAMETERS", &parameters),
+            ("T", if self.is_scaled { "Scaled" } else { c_type(element) }),
+            ("REAL", c_type(element)),
+            ("BITS", c_bits(element)),
+            ("MEMORIES", &list("")),
+            ("MEMORY_PARAMETERS", &list("global uchar *")),
         ];
         let numbers = [
             ("WIDTH", element.width() as u64),
             ("FLOATING", element.is_float().into()),
-            ("SCALED", self.is_scaled.into()),
             ("LONGS", self.loads_longs.into()),
             ("GROUP", self.group),
             ("BLOCK", self.block()),
+            ("UNROLLS", (!limits.is_cpu()).into()),
             ("OPERANDS", operands as u64),
         ];
-        let types = self.types.iter().map(|&(name, element)| (name, CType::of(element).name));
-        let words = words.into_iter().chain(types).map(|(name, word)| (name, word.to_owned()));
-        let numbers = numbers.iter().chain(&self.numbers).map(|(name, n)| (*name, n.to_string()));
-        let macros: String =
-            words.chain(numbers).map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        let mut macros = words.map(|(name, word)| format!("#define {name} {word}\n")).concat();
+        for (name, number) in numbers.iter().chain(&self.numbers) {
+            macros += &format!("#define {name} {number}\n");
+        }
         let mut grid = String::new();
         if operands > 0 {
             grid = include_str!("kernels/grid.cl").to_owned()
@@ -195,12 +179,12 @@ impl Program {
     }
 
     /// The kernels by name, unless one of them needs more than the device gives a work-group.
-    fn build(&self, heap: &Heap) -> Result<Option<Built>> {
+    pub fn build(&self, heap: &Heap) -> Result<Option<Built>> {
         let Heap { context, limits, .. } = heap;
-        let device = context.default_device();
+        let (device, text) = (context.default_device(), self.text(limits));
         // One string, because cl3 0.13 passes a list of several to the driver wrongly.
         let mut program =
-            ClProgram::create_from_source(context, &self.text()).doing("read the kernels")?;
+            ClProgram::create_from_source(context, &text).doing("read the kernels")?;
         // Without -w, PoCL prints its count of warnings about unrolling on the error stream.
         let divides = self.loaders.iter().any(Loader::divides_floats);
         let rounding = if divides { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
@@ -209,23 +193,20 @@ impl Program {
             Err(status) if status.0 == CL_BUILD_PROGRAM_FAILURE => {
                 let log = program.get_build_log(device).unwrap_or_default();
                 let (name, kernels) = (&limits.name, self.kernels);
-                return Err(unsupported(format!("{name} could not compile {kernels:?}:\n{log}")));
+                return Err(error!(Unsupported, "{name} could not compile {kernels:?}:\n{log}"));
             }
             built => built.doing("compile the kernels")?,
         }
 
         let mut kernels = HashMap::new();
         for kernel in create_program_kernels(&program).doing("create the kernels")? {
-            let inspect = || {
-                let most_items = kernel.get_work_group_size(device)?;
-                let local_bytes = kernel.get_local_mem_size(device)?;
-                opencl3::Result::Ok((kernel.function_name()?, most_items, local_bytes))
-            };
-            let (name, most_items, local_bytes) = inspect().doing("inspect a kernel")?;
+            const INSPECT: &str = "inspect a kernel";
+            let most_items = kernel.get_work_group_size(device).doing(INSPECT)?;
+            let local_bytes = kernel.get_local_mem_size(device).doing(INSPECT)?;
             if (most_items as u64) < self.group || local_bytes > limits.local_bytes {
                 return Ok(None);
             }
-            kernels.insert(name, kernel);
+            kernels.insert(kernel.function_name().doing(INSPECT)?, kernel);
         }
         Ok(Some(kernels))
     }
@@ -238,34 +219,11 @@ pub(crate) fn op_code(op: Op) -> Result<u32> {
         Op::Product => Ok(1),
         Op::Min => Ok(2),
         Op::Max => Ok(3),
-        _ => Err(unsupported(format!("op = {op} does not run on a device"))),
+        _ => Err(error!(Unsupported, "op = {op} does not run on a device")),
     }
 }
 
-type Built = HashMap<String, Kernel>;
-
-/// The programs that one device has built, from the longest unused. OpenCL keeps a dropped kernel
-/// until its launches end.
-#[derive(Default)]
-pub(crate) struct Programs(Vec<(Program, Option<Built>)>);
-
-impl Programs {
-    /// Halves the work-groups of `program` until the device can run its kernels, which may take
-    /// fewer work-items than the device's own limit.
-    pub fn fit(&mut self, heap: &Heap, program: &mut Program) -> Result<()> {
-        while self.get(heap, program)?.is_none() {
-            if program.group == 1 {
-                return Err(heap.limits.refuse("this call", "it has too little local memory"));
-            }
-            program.group /= 2;
-        }
-        Ok(())
-    }
-
-    pub fn get(&mut self, heap: &Heap, program: &Program) -> Result<Option<&Built>> {
-        recent(&mut self.0, MOST_PROGRAMS, program, || program.build(heap)).map(Option::as_ref)
-    }
-}
+pub(crate) type Built = HashMap<String, Kernel>;
 
 /// Finds or makes the value of `key`, and moves it to the end of a list of at most `capacity`.
 pub(crate) fn recent<'a, K: Clone + Eq, V>(

@@ -1,5 +1,6 @@
 //! Sends commands to a device, which runs them in order.
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -11,12 +12,11 @@ use opencl3::command_queue::{
 use opencl3::event::Event;
 use opencl3::kernel::set_kernel_arg;
 use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
-use tilefold::Result;
+use tilefold::{Engine, InstructionSet, Result};
 
-use crate::device::Limits;
 use crate::error::Doing;
 use crate::memory::{Heap, Memory};
-use crate::program::{Program, Programs};
+use crate::program::{Built, Program, recent};
 use crate::staging::Staging;
 
 /// An argument of a kernel.
@@ -27,14 +27,11 @@ pub(crate) enum Arg<'a> {
     /// A struct of `ulong`s.
     Words(&'a [u64]),
     Buffer(&'a Memory),
-    Null,
+    Nullable(Option<&'a Memory>),
 }
 
-impl<'a> Arg<'a> {
-    pub fn buffer_or_null(memory: Option<&'a Memory>) -> Self {
-        memory.map_or(Self::Null, Self::Buffer)
-    }
-}
+/// Derived views can take any number of forms, and a program holds memory on host and device.
+const MOST_PROGRAMS: usize = 256;
 
 /// Larger working memory is freed after its call.
 const MOST_KEPT_BYTES: u64 = 64 << 20;
@@ -44,8 +41,11 @@ const MOST_KEPT_BYTES: u64 = 64 << 20;
 pub(crate) struct Queue {
     staging: Option<Staging>,
     pub queue: Arc<CommandQueue>,
-    heap: Arc<Heap>,
-    programs: Programs,
+    pub heap: Arc<Heap>,
+    /// Folds the few totals that are not worth a launch.
+    pub host: Engine,
+    /// From the longest unused. OpenCL keeps a dropped kernel until its launches end.
+    programs: Vec<(Program, Option<Built>)>,
     scratch: Vec<Arc<Memory>>,
     /// The commands whose outcome is still to be read, each with what it does.
     unchecked: Vec<(&'static str, Event)>,
@@ -53,16 +53,10 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub fn new(heap: Arc<Heap>) -> Result<Self> {
-        Ok(Self {
-            staging: None,
-            queue: Arc::new(
-                CommandQueue::create_default(&heap.context, 0).doing("create a queue")?,
-            ),
-            heap,
-            programs: Programs::default(),
-            scratch: Vec::new(),
-            unchecked: Vec::new(),
-        })
+        let queue = CommandQueue::create_default(&heap.context, 0).doing("create a queue")?.into();
+        let host = Engine::with(NonZeroUsize::MIN, InstructionSet::Baseline);
+        let (staging, programs, scratch, unchecked) = Default::default();
+        Ok(Self { staging, queue, heap, host, programs, scratch, unchecked })
     }
 
     /// At least `bytes` of working memory with unspecified contents. It is kept for later, because
@@ -70,8 +64,8 @@ impl Queue {
     /// it can be handed out again as soon as its last user is queued and drops it.
     pub fn scratch(&mut self, bytes: u64) -> Result<Arc<Memory>> {
         let is_free = |memory: &Arc<Memory>| Arc::strong_count(memory) == 1;
-        let fitting = self.scratch.iter().filter(|kept| is_free(kept) && kept.bytes() >= bytes);
-        if let Some(memory) = fitting.min_by_key(|memory| memory.bytes()) {
+        let fitting = self.scratch.iter().filter(|kept| is_free(kept) && kept.bytes >= bytes);
+        if let Some(memory) = fitting.min_by_key(|memory| memory.bytes) {
             return Ok(Arc::clone(memory));
         }
         let memory = self.heap.allocate(bytes)?;
@@ -85,23 +79,23 @@ impl Queue {
         Ok(memory)
     }
 
-    pub fn heap(&self) -> &Arc<Heap> {
-        &self.heap
-    }
-
-    pub fn limits(&self) -> &Limits {
-        &self.heap.limits
-    }
-
     pub fn staging(&mut self) -> Result<&mut Staging> {
         let new = || Staging::new(&self.heap.context, &self.queue);
         let staging = self.staging.take().map_or_else(new, Ok)?;
         Ok(self.staging.insert(staging))
     }
 
-    /// Builds `program`, and returns the work-items in each of its groups.
+    /// Builds `program`, and returns the work-items in each of its groups. It halves those until the
+    /// device can run its kernels, which may take fewer than the device's own limit.
     pub fn fit(&mut self, program: &mut Program) -> Result<u64> {
-        self.programs.fit(&self.heap, program).map(|()| program.group)
+        let Self { programs, heap, .. } = self;
+        while recent(programs, MOST_PROGRAMS, program, || program.build(heap))?.is_none() {
+            if program.group == 1 {
+                return Err(heap.limits.refuse("this call", "it has too little local memory"));
+            }
+            program.group /= 2;
+        }
+        Ok(program.group)
     }
 
     /// Queues a kernel of a program that [fits](Self::fit), over that many work-groups.
@@ -122,7 +116,9 @@ impl Queue {
         }
         let local = program.group as usize;
         let global = groups as usize * local;
-        let kernel = &self.programs.get(&self.heap, program)?.expect("the program fits")[name];
+        let built =
+            recent(&mut self.programs, MOST_PROGRAMS, program, || program.build(&self.heap))?;
+        let kernel = &built.as_ref().expect("the program fits")[name];
         for (index, arg) in (0..).zip(args) {
             // SAFETY: the caller vouches for the types. OpenCL copies the value.
             let set = unsafe {
@@ -133,8 +129,10 @@ impl Queue {
                         let (size, value) = (size_of_val(*words), words.as_ptr().cast());
                         set_kernel_arg(kernel.get(), index, size, value).map_err(Into::into)
                     }
-                    Arg::Buffer(memory) => kernel.set_arg(index, &memory.handle()),
-                    Arg::Null => kernel.set_arg::<cl_mem>(index, &null_mut()),
+                    Arg::Buffer(to) | Arg::Nullable(Some(to)) => {
+                        kernel.set_arg(index, &to.handle())
+                    }
+                    Arg::Nullable(None) => kernel.set_arg::<cl_mem>(index, &null_mut()),
                 }
             };
             set.doing("pass an argument to a kernel")?;
@@ -228,11 +226,11 @@ impl Queue {
     /// Reports the first command that failed after it was queued. Only its event tells: `clFinish`
     /// and later commands may well succeed.
     fn check_commands(&mut self) -> Result<()> {
-        self.unchecked.drain(..).try_for_each(|(action, event)| {
-            match event.command_execution_status().doing(action)?.0 {
-                code if code < 0 => Err(code).doing(action),
-                _ => Ok(()),
+        for (action, event) in self.unchecked.drain(..) {
+            if let failure @ ..0 = event.command_execution_status().doing(action)?.0 {
+                return Err(failure).doing(action);
             }
-        })
+        }
+        Ok(())
     }
 }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use tilefold::backend::CROWD;
 use tilefold::{EdgeGroups, EdgeWeights, ElementType, Op, Result, ScatterPlan, View, ViewMut};
 
-use crate::call::{Call, Results};
+use crate::call::Call;
 use crate::engine::GpuEngine;
-use crate::error::invalid;
-use crate::gpu::Gpu;
+use crate::error::require;
+use crate::gpu::{Array, Gpu};
 use crate::grid::{Grid, divisor};
 use crate::memory::Memory;
 use crate::program::{Kernels, op_code};
-use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
+use crate::queue::Arg::{Buffer, Nullable, Uint, Ulong, Words};
 
 /// How many edges a work-item fetches at once.
 const BATCH: usize = 8;
@@ -25,7 +25,7 @@ const CROWDED: u32 = 1024;
 /// bytes for each output.
 pub struct Plan {
     /// The plan without its edges, which still checks a call.
-    pub(crate) outline: ScatterPlan,
+    outline: ScatterPlan,
     offsets: Arc<Memory>,
     sources: Arc<Memory>,
     weights: Option<Arc<Memory>>,
@@ -41,16 +41,10 @@ impl Gpu {
         let EdgeGroups { offsets, sources } = plan.groups()?;
         // The kernels count edges in 32 bits.
         let (edges, most) = (sources.len(), i32::MAX as usize);
-        if edges > most {
-            return Err(invalid(format!(
-                "the plan has {edges} edges, and a device takes at most {most}"
-            )));
-        }
-        let crowded: Vec<u32> = (0..)
-            .zip(offsets.windows(2))
-            .filter(|(_, ends)| ends[1] - ends[0] > CROWDED)
-            .map(|(output, _)| output)
-            .collect();
+        require!(edges <= most, "the plan has {edges} edges, and a device takes at most {most}");
+        let degrees = || offsets.windows(2).map(|ends| ends[1] - ends[0]);
+        let crowded = (0_u32..).zip(degrees()).filter(|&(_, degree)| degree > CROWDED);
+        let crowded: Vec<_> = crowded.map(|(output, _)| output).collect();
         let weights = plan.grouped_weights()?.map(|weights| match weights {
             EdgeWeights::F32(weights) => self.upload_padded(&weights),
             EdgeWeights::F64(weights) => self.upload_padded(&weights),
@@ -62,8 +56,17 @@ impl Gpu {
             weights: weights.transpose()?,
             crowded: self.upload_padded(&crowded)?,
             crowded_count: crowded.len() as u64,
-            has_crowd: offsets.windows(2).any(|ends| (ends[1] - ends[0]) as usize > CROWD),
+            has_crowd: degrees().any(|degree| degree as usize > CROWD),
         })
+    }
+
+    /// Combines `values[pre[i]]` into `out[post[i]]` for each edge `i` of the plan, with the bits
+    /// of the serial loop. Takes any operation but the mean.
+    pub fn scatter(&self, op: Op, plan: &Plan, values: &Array, out: &Array) -> Result<()> {
+        self.check_pair("values", values, out)?;
+        values.check_len("values", plan.outline.in_size() as u64)?;
+        out.check_len("out", plan.outline.out_size() as u64)?;
+        self.engine().scatter_into(op, plan, &values.view(), &mut out.view_mut())
     }
 
     /// Leaves room up to a whole batch.
@@ -87,24 +90,23 @@ impl GpuEngine<'_> {
         self.0.check_owns("plan", &plan.offsets)?;
         self.check(|engine| plan.outline.scatter_into(engine, op, values, out))?;
         let outputs = plan.outline.out_size() as u64;
-        Call::new(self.0, "values", values, 1)?.write(Results::Rows(outputs), out, &|call| {
+        let mut call = Call::new(self.0, "values", values, 1)?;
+        call.out_shape[0] = outputs;
+        call.write(out, &|call| {
             let Call { queue, shape, source, out, .. } = call;
-            let kernels = (Kernels::Scatter, out.element());
-            let mut grid = Grid::new(queue, kernels, shape, &[out], &[("load", source)])?;
+            let mut grid = Grid::new(queue, Kernels::Scatter, shape, &[out], &[("load", source)])?;
             grid.program.define("BATCH", BATCH as u64).define("CROWDED", CROWDED);
             let widens = plan.has_crowd && op == Op::Sum && out.element() == ElementType::F32;
             grid.program.define("CROWD", if widens { CROWD as u64 } else { 0 });
-            if widens {
-                queue.limits().check_type(ElementType::F64)?;
-            }
-            if let Some(weight) = plan.outline.weight_type() {
-                queue.limits().check_type(weight)?;
-                grid.program.define_type("WEIGHT", weight);
+            let weight = plan.outline.weight_type();
+            grid.program.define("WEIGHT", weight.map_or(0, ElementType::width) as u64);
+            for element in widens.then_some(ElementType::F64).into_iter().chain(weight) {
+                queue.heap.limits.check_type(element)?;
             }
             let (op, columns) = (Uint(op_code(op)?), shape.group_count());
             let by_columns = divisor(columns);
             let (offsets, sources) = (Buffer(&plan.offsets), Buffer(&plan.sources));
-            let weights = Arg::buffer_or_null(plan.weights.as_deref());
+            let weights = Nullable(plan.weights.as_deref());
             let args = |outputs| [op, Words(&by_columns), offsets, sources, weights, outputs];
             let work_groups = (outputs * columns).div_ceil(queue.fit(&mut grid.program)?);
             // SAFETY: a plan's sources are below its in_size, which is the number of rows. It has an

@@ -49,26 +49,23 @@ impl Staging {
         Ok(Self { commands, buffer, address: address.cast(), travelling: [None, None] })
     }
 
-    /// Starts to move one half to a `piece` of `memory`, or from it.
+    /// Starts to move one half up to a `piece` of a buffer, or down from it.
     pub fn start(
         &mut self,
         half: usize,
         piece: &Range<u64>,
-        memory: &Memory,
-        is_upload: bool,
+        of: &Memory,
+        is_up: bool,
     ) -> Result<()> {
-        let (queue, buffer, at) = (self.commands.get(), memory.handle(), piece.start as usize);
+        let (queue, buffer, at) = (self.commands.get(), of.handle(), piece.start as usize);
         let host = self.settled(half, piece)?;
         let (data, size) = (host.as_mut_ptr().cast(), host.len());
         // SAFETY: `settled` lends the half only after this ends. OpenCL checks the buffer's range.
         let transfer = unsafe {
-            match is_upload {
-                true => {
-                    enqueue_write_buffer(queue, buffer, CL_NON_BLOCKING, at, size, data, 0, null())
-                }
-                false => {
-                    enqueue_read_buffer(queue, buffer, CL_NON_BLOCKING, at, size, data, 0, null())
-                }
+            if is_up {
+                enqueue_write_buffer(queue, buffer, CL_NON_BLOCKING, at, size, data, 0, null())
+            } else {
+                enqueue_read_buffer(queue, buffer, CL_NON_BLOCKING, at, size, data, 0, null())
             }
         };
         self.travelling[half] = Some(Event::new(transfer.doing("start a transfer")?));
@@ -85,10 +82,9 @@ impl Staging {
         self.wait(half)?;
         let len = (piece.end - piece.start) as usize;
         debug_assert!(half < 2 && len as u64 <= PIECE_BYTES);
+        let start = self.address.wrapping_add(half * PIECE_BYTES as usize);
         // SAFETY: the half is mapped, no transfer uses it, and `self` stays borrowed.
-        Ok(unsafe {
-            std::slice::from_raw_parts_mut(self.address.add(half * PIECE_BYTES as usize), len)
-        })
+        Ok(unsafe { std::slice::from_raw_parts_mut(start, len) })
     }
 }
 

@@ -1,13 +1,14 @@
 //! The calls that make passes over each group: arg forms, statistics and normalising. This is the
 //! host's side of `kernels/teams.cl`.
 
-use tilefold::{ElementType, Result};
+use tilefold::{ElementType, Op, Result, Stat};
 
+use crate::error::error;
 use crate::grid::{Grid, Shape, divisor};
 use crate::integers::Bounds;
 use crate::operand::{Operand, Source};
 use crate::program::Kernels;
-use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
+use crate::queue::Arg::{self, Buffer, Nullable, Uint, Ulong, Words};
 use crate::queue::Queue;
 
 /// The work-items that add one block of a statistic, and the members that each of them takes.
@@ -18,80 +19,53 @@ const DEPTH: u64 = 32;
 const TOTAL_BYTES: u64 = 32;
 const STATE_BYTES: u64 = 48;
 
+/// The bits of the choice in `kernels/moments.cl`.
+const CENTRED: u64 = 1;
+const ROOT: u64 = 2;
+const SAMPLE: u64 = 4;
+
 /// What is worked out for each group.
 #[derive(Clone, Copy)]
-pub(crate) enum Formula {
-    /// Where the least member is, or the greatest, among values of a type.
-    Arg {
-        is_least: bool,
-        element: ElementType,
-    },
-    Variance {
-        is_sample: bool,
-        is_root: bool,
-    },
-    Norm,
-    /// The layer norm or the RMS norm.
-    Standardize {
-        is_centred: bool,
-        epsilon: f64,
-    },
-    LogSumExp,
-    Softmax {
-        is_log: bool,
-    },
+pub(crate) struct Formula {
+    kernels: Kernels,
+    /// Whether it gives each member a result, and not each group.
+    maps: bool,
+    /// The `Options` of `kernels/share.cl`.
+    options: [u64; 2],
 }
 
 impl Formula {
-    /// Whether it gives each member a result, and not each group.
-    pub fn maps(self) -> bool {
-        matches!(self, Self::Standardize { .. } | Self::Softmax { .. })
-    }
-
-    /// Its kernels, the least and the most passes that they make, and their `Options`.
-    fn parts(self) -> (Kernels, [u32; 2], [u64; 2]) {
-        let moments = |is_centred, is_root, is_sample, epsilon: f64| {
-            let choice =
-                u64::from(is_centred) | u64::from(is_root) << 1 | u64::from(is_sample) << 2;
-            (Kernels::Moments, [1, 5], [choice, epsilon.to_bits()])
-        };
-        match self {
-            Self::Arg { is_least, .. } => {
-                (Kernels::Arg, [1, 1], [if is_least { !0 } else { 0 }, 0])
-            }
-            Self::Variance { is_sample, is_root } => moments(true, is_root, is_sample, 0.0),
-            Self::Norm => moments(false, true, false, 0.0),
-            Self::Standardize { is_centred, epsilon } => moments(is_centred, true, false, epsilon),
-            Self::LogSumExp => (Kernels::Exponentials, [2, 2], [0, 0]),
-            Self::Softmax { is_log } => (Kernels::Exponentials, [2, 2], [is_log.into(), 0]),
+    /// Where the least member is, or the greatest.
+    pub fn arg(op: Op) -> Self {
+        Self {
+            kernels: Kernels::Arg,
+            maps: false,
+            options: [if op == Op::Min { !0 } else { 0 }, 0],
         }
     }
 
-    fn grid<'a>(
-        self,
-        queue: &Queue,
-        shape: &Shape,
-        sources: &[(&'static str, &'a Source)],
-        out: &'a Operand,
-    ) -> Result<Grid<'a>> {
-        let (limits, (kernels, [least, most], _)) = (queue.limits(), self.parts());
-        let element = match self {
-            Self::Arg { element, .. } => element,
-            _ => limits.check_type(ElementType::F64).map(|()| out.element())?,
+    /// Any statistic but the count.
+    pub fn stat(stat: Stat) -> Result<Self> {
+        let (kernels, choice) = match stat {
+            Stat::Variance => (Kernels::Moments, CENTRED),
+            Stat::SampleVariance => (Kernels::Moments, CENTRED | SAMPLE),
+            Stat::Deviation => (Kernels::Moments, CENTRED | ROOT),
+            Stat::SampleDeviation => (Kernels::Moments, CENTRED | ROOT | SAMPLE),
+            Stat::Norm => (Kernels::Moments, ROOT),
+            Stat::LogSumExp => (Kernels::Exponentials, 0),
+            _ => return Err(error!(Unsupported, "stat = {stat} does not run on a device")),
         };
-        let mut grid = Grid::new(queue, (kernels, element), shape, &[out], sources)?;
-        grid.program.loads_longs = matches!(self, Self::Variance { .. })
-            && element == ElementType::F64
-            && sources[0].1.value_type() == ElementType::I64;
-        let has = |function| sources.iter().any(|&(name, _)| name == function);
-        grid.program
-            .define("LEAST_PASSES", least)
-            .define("MOST_PASSES", most)
-            .define("MAPS", self.maps())
-            .define("IS_MASKED", sources[0].1.is_masked())
-            .define("SCALES", has("load_scale"))
-            .define("SHIFTS", has("load_shift"));
-        Ok(grid)
+        Ok(Self { kernels, maps: false, options: [choice, 0] })
+    }
+
+    /// The layer norm or the RMS norm.
+    pub fn norm(is_centred: bool, epsilon: f64) -> Self {
+        let choice = if is_centred { CENTRED | ROOT } else { ROOT };
+        Self { kernels: Kernels::Moments, maps: true, options: [choice, epsilon.to_bits()] }
+    }
+
+    pub fn softmax(is_log: bool) -> Self {
+        Self { kernels: Kernels::Exponentials, maps: true, options: [is_log.into(), 0] }
     }
 
     /// Queues the formula for each group or, with `bounds`, for each column of each segment.
@@ -103,14 +77,27 @@ impl Formula {
         sources: &[(&'static str, &Source)],
         out: &Operand,
     ) -> Result<()> {
-        let (mut grid, (_, [least_passes, most_passes], options)) =
-            (self.grid(queue, shape, sources, out)?, self.parts());
+        let Self { kernels, maps, options } = self;
+        let [least_passes, most_passes]: [u32; 2] = match kernels {
+            Kernels::Arg => [1, 1],
+            Kernels::Moments => queue.heap.limits.check_type(ElementType::F64).map(|()| [1, 5])?,
+            _ => queue.heap.limits.check_type(ElementType::F64).map(|()| [2, 2])?,
+        };
+        let (mut grid, input) = (Grid::new(queue, kernels, shape, &[out], sources)?, sources[0].1);
+        let is_variance = kernels == Kernels::Moments && !maps && options[0] & CENTRED != 0;
+        let (program, types) = (&mut grid.program, [input.value_type(), out.element()]);
+        program.loads_longs = is_variance && types == [ElementType::I64, ElementType::F64];
+        let has = |function| sources.iter().any(|&(name, _)| name == function);
+        program.define("LEAST_PASSES", least_passes).define("MOST_PASSES", most_passes);
+        program.define("MAPS", maps).define("IS_MASKED", input.condition.is_some());
+        program.define("SCALES", has("load_scale")).define("SHIFTS", has("load_shift"));
+
         let (columns, members) = (shape.group_count(), shape.member_count());
         let (segments, longest) = bounds.map_or((1, members), |all| (all.segments, all.longest));
-        let group = queue.fit(grid.program.define("ALONE", longest <= DEPTH))?;
+        let group = queue.fit(program.define("ALONE", longest <= DEPTH))?;
         if group < LANES {
             let lack = "its work-groups have fewer than 16 items";
-            return Err(queue.limits().refuse("this call", lack));
+            return Err(queue.heap.limits.refuse("this call", lack));
         }
         let side_by_side = if grid.is_across { grid.rows.next_power_of_two() } else { 1 };
         let usual = longest.min(members.div_ceil(segments.max(1)).saturating_mul(2));
@@ -118,7 +105,8 @@ impl Formula {
         let team = if longest <= DEPTH { 1 } else { team };
         let sizes = [segments, members, team.ilog2().into(), grid.is_across.into()];
         let teams = [&divisor(columns)[..], &sizes, &options].concat();
-        let common = [Words(&teams), Arg::buffer_or_null(bounds.map(|bounds| &*bounds.memory))];
+        let common =
+            [Words(&teams), Nullable(bounds.and_then(|all| all.offsets.memory.as_deref()))];
         let launch = |queue: &mut Queue, name, units: u64, team: u64, args: &[Arg<'_>]| {
             let work_groups = (units * columns).div_ceil(group / team);
             // SAFETY: any bounds rise within the members. `out` has a place for each member or each
@@ -149,10 +137,6 @@ impl Formula {
             let more = [Uint(u64::ilog2(adders)), Ulong(most_parts), Buffer(&needed)];
             launch(queue, "end_pass", segments, adders, &[args, more].concat())?;
         }
-        if self.maps() {
-            launch(queue, "write_parts", slots, team, &[Buffer(&states)])
-        } else {
-            Ok(())
-        }
+        if maps { launch(queue, "write_parts", slots, team, &[Buffer(&states)]) } else { Ok(()) }
     }
 }

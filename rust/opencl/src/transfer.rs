@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use tilefold::{Error, ErrorKind, Result};
+use tilefold::Result;
 
-use crate::error::invalid;
+use crate::error::{error, require};
 use crate::gpu::{Array, Gpu};
 use crate::staging::{PIECE_BYTES, Staging};
 
@@ -73,7 +73,7 @@ impl Gpu {
         work: impl FnOnce(&mut Staging) -> Result<()>,
     ) -> Result<()> {
         self.check_owns("array", &array.memory)?;
-        assert!(bytes.is_empty() || bytes.end <= array.memory.bytes());
+        assert!(bytes.is_empty() || bytes.end <= array.memory.bytes);
         let mut queue = self.queue();
         let staging = queue.staging()?;
         let outcome = work(staging);
@@ -85,14 +85,10 @@ impl Gpu {
 /// The bytes of `array` that `bytes` stand for, from element `start`.
 fn byte_range(array: &Array, start: u64, bytes: &[u8]) -> Result<Range<u64>> {
     let (width, size, len) = (array.element.width() as u64, bytes.len() as u64, array.len);
-    if !size.is_multiple_of(width) {
-        let element = array.element;
-        return Err(invalid(format!("{size} bytes are not a whole number of {element} elements")));
-    }
-    let count = size / width;
+    let (count, element) = (size / width, array.element);
+    require!(size == count * width, "{size} bytes are not a whole number of {element} elements");
     if start > len || count > len - start {
-        let message = format!("{count} elements from {start} leave an array of {len}");
-        return Err(Error::new(ErrorKind::OutOfBounds, message));
+        return Err(error!(OutOfBounds, "{count} elements from {start} leave an array of {len}"));
     }
     Ok(start * width..start * width + size)
 }

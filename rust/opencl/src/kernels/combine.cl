@@ -18,6 +18,8 @@ typedef union {
     }
 
 #if FLOATING
+#define HIGHEST INFINITY
+#define LOWEST -INFINITY
 
 // Equal values differ at most in the sign of a zero, which the bitwise operation settles.
 INLINE T combine(uint op, T a, T b) {
@@ -30,6 +32,8 @@ INLINE T combine(uint op, T a, T b) {
 }
 
 #else
+#define HIGHEST (LONG_MAX >> (64 - 8 * WIDTH))
+#define LOWEST ~HIGHEST
 
 // Only unsigned arithmetic is defined to wrap.
 INLINE T combine(uint op, T a, T b) {

@@ -4,7 +4,7 @@
 //   T        the type of the results, in which the arithmetic happens
 //   WIDTH    its size in bytes
 //   BITS     the unsigned integer type as wide as T
-//   LOWEST, HIGHEST   the ends of T's range; FLOATING is 1 if they are infinities
+//   FLOATING 1 if T is float or double
 //   GROUP    the number of work-items in a group, a power of two
 //   BLOCK    the number of elements that a group stages in local memory at a time
 //   UNROLLS  1 on a GPU, where only unrolled loops keep arrays in registers and loads in flight

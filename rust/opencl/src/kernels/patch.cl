@@ -17,10 +17,10 @@ typedef struct {
     Divisor near, far;       // the numbers of patches, first in the direction that memory runs
     ulong members;           // of each group
     ulong span_bits;         // the members in a row of the patch
-    ulong is_across;         // memory runs from group to group
-    ulong lane_bits;         // the work-items side by side in that direction
+    ulong lane_bits;         // the work-items side by side in the direction of memory
     ulong step_bits;         // the distance between the elements of one work-item
-    ulong is_step_across;    // they are in different groups
+    ulong is_across;         // memory runs from group to group
+    ulong is_step_across;    // those elements are in different groups
 } Patches;
 
 typedef struct {

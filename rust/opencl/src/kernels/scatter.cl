@@ -4,10 +4,12 @@
 //   BATCH    how many edges a work-item fetches at once; `sources` is padded to a multiple of it
 //   CROWDED  the number of edges above which an output is left to scatter_crowded
 //   CROWD    unless it is 0, a float sum of more contributions than this is taken in doubles
-//   WEIGHT   the type of the weights, if there are any
+//   WEIGHT   the bytes of a weight, or 0 if there are none
 
-#ifdef WEIGHT
-#define WEIGHED(value, edge) ((value) * (T)((global const WEIGHT *)weights)[edge])
+#if WEIGHT == 4
+#define WEIGHED(value, edge) ((value) * (T)((global const float *)weights)[edge])
+#elif WEIGHT == 8
+#define WEIGHED(value, edge) ((value) * (T)((global const double *)weights)[edge])
 #else
 #define WEIGHED(value, edge) (value)
 #endif

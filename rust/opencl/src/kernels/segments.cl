@@ -11,8 +11,8 @@ enum { TOTALS = 1 };
 
 // The units are the segments, and then the slots.
 KERNEL fold_segments(
-    GRID_PARAMETERS, global const long *bounds, ulong segments, Divisor columns, ulong units,
-    uint level, uint op) {
+    GRID_PARAMETERS, global const long *bounds, ulong segments, Divisor columns, uint op,
+    ulong units, uint level) {
     const Grid grid = THE_GRID;
     ulong unit = get_global_id(0);
     const Place column = at_group(&grid, split(&unit, columns));
