@@ -38,7 +38,7 @@ impl JavaType for i64 {
 macro_rules! references {
     ($($(#[$doc:meta])* $name:ident = $signature:literal;)+) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, Default)]
         #[repr(transparent)]
         pub struct $name(jobject);
 
@@ -64,12 +64,6 @@ impl Object {
     #[inline]
     pub fn is_null(self) -> bool {
         self.0.is_null()
-    }
-}
-
-impl Default for Object {
-    fn default() -> Self {
-        Self(ptr::null_mut())
     }
 }
 
@@ -132,8 +126,8 @@ impl Env {
         assert!(matches!(class.to_bytes(), [b'L' | b'[', ..]));
         let field = self.field(object, name, class)?;
         // SAFETY: the object has this field, which holds a reference.
-        Some(Object(unsafe { jni!(self, GetObjectField, object.0, field) }))
-            .filter(|o| !o.is_null())
+        let value = unsafe { jni!(self, GetObjectField, object.0, field) };
+        (!value.is_null()).then_some(Object(value))
     }
 
     pub fn int_field(self, object: Object, name: &CStr) -> Option<i32> {
@@ -173,7 +167,7 @@ impl Env {
         }
     }
 
-    /// Overwrites some `elements` of `array` with those at `from`.
+    /// Overwrites a `range` of `array` with the elements at `from`.
     ///
     /// # Safety
     ///
@@ -183,12 +177,12 @@ impl Env {
         self,
         kind: Primitive,
         array: Object,
-        elements: Range<usize>,
+        range: Range<usize>,
         from: *const u8,
     ) {
         // SAFETY: the caller vouches for the arguments.
         unsafe {
-            region!(self, kind, array, elements, from,
+            region!(self, kind, array, range, from,
                 Byte: SetByteArrayRegion, Short: SetShortArrayRegion, Int: SetIntArrayRegion,
                 Long: SetLongArrayRegion, Float: SetFloatArrayRegion, Double: SetDoubleArrayRegion,
                 Boolean: SetBooleanArrayRegion, Char: SetCharArrayRegion);
@@ -207,10 +201,9 @@ impl Env {
 
     /// Overwrites the start of `array`, if that is long enough.
     pub fn set_longs(self, array: Longs, values: &[i64]) {
+        let from = values.as_ptr().cast();
         // SAFETY: the array is a `long[]`, and the JVM checks its length.
-        unsafe {
-            self.write(Primitive::Long, Object(array.0), 0..values.len(), values.as_ptr().cast())
-        };
+        unsafe { self.write(Primitive::Long, Object(array.0), 0..values.len(), from) };
         self.clear_exception();
     }
 
@@ -233,7 +226,7 @@ impl Env {
         let result = work();
         if is_pushed {
             // SAFETY: this pops the frame above, and the caller vouches for its references.
-            unsafe { jni!(self, PopLocalFrame, std::ptr::null_mut()) };
+            unsafe { jni!(self, PopLocalFrame, ptr::null_mut()) };
         }
         result
     }
@@ -281,9 +274,7 @@ impl Env {
     pub unsafe fn unpin(self, array: Object, elements: *mut u8, is_written: bool) {
         let mode = if is_written { 0 } else { JNI_ABORT };
         // SAFETY: the caller vouches for the pair.
-        unsafe {
-            jni!(self, ReleasePrimitiveArrayCritical, array.0, elements.cast::<c_void>(), mode)
-        };
+        unsafe { jni!(self, ReleasePrimitiveArrayCritical, array.0, elements.cast(), mode) };
     }
 
     /// Makes a canary, which the next collection of young objects kills, unless the heap is full.
@@ -302,7 +293,7 @@ impl Env {
     }
 
     pub fn is_dead(self, canary: &Canary) -> bool {
-        self.is_same(Object(canary.0), Object(ptr::null_mut()))
+        self.is_same(Object(canary.0), Object::default())
     }
 
     pub fn delete_canary(self, canary: Canary) {

@@ -21,9 +21,8 @@ pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
     Ok(())
 }
 
-/// At least `bytes` of zeros, aligned for any element.
-pub fn zeroed_words(bytes: usize) -> Result<Vec<u64>> {
-    let mut words = with_capacity(bytes.div_ceil(8))?;
-    words.resize(bytes.div_ceil(8), 0);
-    Ok(words)
+pub fn zeros<T: Clone + Default>(len: usize) -> Result<Vec<T>> {
+    let mut items = with_capacity(len)?;
+    items.resize(len, T::default());
+    Ok(items)
 }

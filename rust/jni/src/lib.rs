@@ -8,7 +8,6 @@ mod access;
 mod device;
 mod entry;
 mod env;
-mod error;
 mod handle;
 mod heap;
 mod load;
@@ -18,3 +17,8 @@ mod routines;
 mod settings;
 mod steps;
 mod tag;
+
+/// An error that the bridge finds itself.
+fn invalid(message: impl Into<String>) -> tilefold::Error {
+    tilefold::Error::new(tilefold::ErrorKind::InvalidArgument, message)
+}

@@ -85,7 +85,8 @@ impl Loading {
         let package = self.loaders_package()?;
         for (class, methods) in tables {
             let name = CString::new([&package, class.as_bytes()].concat()).ok()?;
-            self.register(jni!(self, FindClass, name.as_ptr()), &methods)?;
+            let class = jni!(self, FindClass, name.as_ptr());
+            methods.iter().try_for_each(|method| self.register(class, method))?;
         }
         Some(())
     }
@@ -111,17 +112,11 @@ impl Loading {
         Some(UNSHADED_PACKAGE.into())
     }
 
-    fn register(&self, class: jclass, methods: &[NativeMethod]) -> Option<()> {
-        for method in methods {
-            let name = CString::new(method.name).ok()?;
-            let signature = CString::new(method.signature.as_str()).ok()?;
-            let native = JNINativeMethod {
-                name: name.as_ptr().cast_mut(),
-                signature: signature.as_ptr().cast_mut(),
-                fnPtr: method.function,
-            };
-            jni!(self, RegisterNatives, class, &native, 1);
-        }
+    fn register(&self, class: jclass, method: &NativeMethod) -> Option<()> {
+        let texts = [CString::new(method.name).ok()?, CString::new(&*method.signature).ok()?];
+        let [name, signature] = texts.each_ref().map(|text| text.as_ptr().cast_mut());
+        let native = JNINativeMethod { name, signature, fnPtr: method.function };
+        jni!(self, RegisterNatives, class, &native, 1);
         Some(())
     }
 

@@ -134,13 +134,12 @@ impl Operands {
     #[inline(always)]
     pub unsafe fn add(&mut self, env: Env, operand: Operand) -> Result<()> {
         let (head, shape) = (operand.head.cast_unsigned(), operand.shape as usize);
-        let (start, rows, len) =
-            ((head >> START_SHIFT) as usize, (shape >> 32) as u32, shape as u32);
+        let (start, rows, len) = ((head >> START_SHIFT) as usize, shape >> 32, shape as u32);
         let (form, size) = match head >> RANK_SHIFT & 3 {
             1 => (Form::Line(shape), shape),
-            2 => (Form::Matrix(rows, len), rows as usize * len as usize),
+            2 => (Form::Matrix(rows as u32, len), rows * len as usize),
             // SAFETY: the caller vouches for the operand.
-            _ => return unsafe { self.add_general(env, operand.object, start, shape) },
+            _ => return unsafe { self.add_any(env, operand.object, start, shape) },
         };
         let format = head & ((1 << RANK_SHIFT) - 1);
         self.push(operand.object, format, start..start + size * encoding(head)?.width(), form)
@@ -153,31 +152,16 @@ impl Operands {
             kind => Storage::Array(object, tag::primitive(kind as i32)?),
         };
         let (start, len) = (span.start, span.end - span.start);
-        let (loan, pinned) = (Loan::new(self.parts.len()), Cell::default());
-        self.parts.push(Part {
-            storage,
-            start,
-            len,
-            form,
-            format,
-            requests: Cell::new(0),
-            loan,
-            pinned,
-        });
+        let (requests, loan, pinned) = (Cell::new(0), Loan::new(self.parts.len()), Cell::default());
+        self.parts.push(Part { storage, start, len, form, format, requests, loan, pinned });
         Ok(())
     }
 
     /// # Safety
     ///
-    /// `objects` must be an `Object[]` of a program of `len` words, and then of its `memories`.
+    /// `all` must be an `Object[]` of a program of `len` words, and then of its `memories`.
     #[inline(never)]
-    unsafe fn add_general(
-        &mut self,
-        env: Env,
-        objects: Object,
-        memories: usize,
-        len: usize,
-    ) -> Result<()> {
+    unsafe fn add_any(&mut self, env: Env, all: Object, memories: usize, len: usize) -> Result<()> {
         let is_first = self.parts.is_empty();
         // With room for the compact operands that may follow.
         heap::reserve(&mut self.parts, memories + if memories > 1 { 4 } else { 0 })?;
@@ -185,10 +169,9 @@ impl Operands {
         heap::reserve(&mut program, len)?;
         program.resize(len, 0);
         env.reserve_references(memories);
+        let words = program.as_mut_ptr().cast();
         // SAFETY: the caller vouches for the array and the length of its program.
-        unsafe {
-            env.read(Primitive::Long, env.element(objects, 0), 0..len, program.as_mut_ptr().cast())
-        };
+        unsafe { env.read(Primitive::Long, env.element(all, 0), 0..len, words) };
         let (mut rest, mut memories) = (&program[..], 1..=memories);
         while let Some(instruction) = Instruction::take(&mut rest, self.parts.len())? {
             match instruction {
@@ -200,8 +183,7 @@ impl Operands {
                     let span = start + layout.bytes().start..start + layout.bytes().end;
                     layout.rebase();
                     // SAFETY: the caller vouches for that many memories.
-                    let object =
-                        unsafe { env.element(objects, memories.next().expect("a memory")) };
+                    let object = unsafe { env.element(all, memories.next().expect("a memory")) };
                     self.push(object, format, span, Form::Any(Box::new(layout)))?;
                 }
             }
@@ -224,11 +206,7 @@ impl Instruction {
         let words;
         (words, *program) = rest.split_at(count as usize);
         let (LOAD, &[format, start, origin, ref axes @ ..]) = (tag, words) else {
-            return Ok(Some(Self::Step(Step {
-                after: loads,
-                tag,
-                words: SmallVec::from_slice(words),
-            })));
+            return Ok(Some(Self::Step(Step { after: loads, tag, words: words.into() })));
         };
         let (shape, strides) = axes.split_at(axes.len() / 2);
         let axes = shape.iter().zip(strides).map(|(&len, &step)| (len as usize, step as isize));

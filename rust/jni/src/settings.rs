@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use tilefold::{Engine, InstructionSet, Result};
 
-use crate::error::invalid;
+use crate::invalid;
 
 /// The value of `tilefold.access`.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -68,13 +68,14 @@ impl Step {
     #[inline(never)]
     pub fn derive<'a>(
         &self,
-        pop: &mut dyn FnMut() -> View<'a>,
+        pop: &mut dyn FnMut() -> Option<View<'a>>,
         part: &dyn Fn(usize) -> Result<View<'a>>,
     ) -> Result<View<'a>> {
         let (tag, words) = (self.tag as usize, &self.words[..]);
         if self.tag == AGAIN {
             return part(self.after - words[0] as usize);
         }
+        let mut pop = || pop().expect("a step follows its views");
         let last = pop();
         match STEPS.get(tag).map(|step| step.1) {
             Some(Unary(make)) => make(last, words),
@@ -88,9 +89,8 @@ impl Step {
 
 /// Whether it is a double, and then its bits.
 fn number(words: &[i64]) -> Number {
-    if words[0] == 0 {
-        Number::Whole(words[1])
-    } else {
-        Number::Real(f64::from_bits(words[1].cast_unsigned()))
+    match words[0] {
+        0 => Number::Whole(words[1]),
+        _ => Number::Real(f64::from_bits(words[1].cast_unsigned())),
     }
 }

@@ -1,10 +1,10 @@
-//! The numbers by which Java names types, operations and modes.
+//! The numbers by which Java names types, operations and modes. A long has one in its low half.
 
 use tilefold::{
     Aggregate, ElementType, Encoding, Error, Metric, Op, Order, Result, ScanMode, Side, Stat,
 };
 
-use crate::error::invalid;
+use crate::invalid;
 
 /// The element type of a Java array or buffer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,15 +23,8 @@ impl Primitive {
     /// Chars wrap as shorts do.
     #[inline]
     pub fn element(self) -> ElementType {
-        match self {
-            Self::Byte => ElementType::I8,
-            Self::Short | Self::Char => ElementType::I16,
-            Self::Int => ElementType::I32,
-            Self::Long => ElementType::I64,
-            Self::Float => ElementType::F32,
-            Self::Double => ElementType::F64,
-            Self::Boolean => ElementType::Bool,
-        }
+        use ElementType::*;
+        [I8, I16, I32, I64, F32, F64, Bool, I16][self as usize]
     }
 
     #[inline]
@@ -83,32 +76,32 @@ pub fn stat(tag: i32) -> Result<Stat> {
     choose("stat", tag, &all)
 }
 
-pub fn mode(tag: i32) -> Result<ScanMode> {
+pub fn mode(tag: i64) -> Result<ScanMode> {
     use ScanMode::*;
-    choose("mode", tag, &[Inclusive, Exclusive, ReverseInclusive, ReverseExclusive])
+    choose("mode", tag as i32, &[Inclusive, Exclusive, ReverseInclusive, ReverseExclusive])
 }
 
 /// An operation, or from 16 on a statistic.
-pub fn aggregate(tag: i32) -> Result<Aggregate> {
+pub fn aggregate(tag: i64) -> Result<Aggregate> {
+    let tag = tag as i32;
     if tag < 16 { op(tag).map(Into::into) } else { stat(tag - 16).map(Into::into) }
 }
 
-pub fn metric(tag: i32) -> Result<Metric> {
-    choose("metric", tag, &[Metric::SquaredEuclidean, Metric::Hamming])
+pub fn metric(tag: i64) -> Result<Metric> {
+    choose("metric", tag as i32, &[Metric::SquaredEuclidean, Metric::Hamming])
 }
 
-pub fn order(tag: i32) -> Result<Order> {
-    choose("order", tag, &[Order::Ascending, Order::Descending])
+pub fn order(tag: i64) -> Result<Order> {
+    choose("order", tag as i32, &[Order::Ascending, Order::Descending])
 }
 
-pub fn side(tag: i32) -> Result<Side> {
-    choose("side", tag, &[Side::Left, Side::Right])
+pub fn side(tag: i64) -> Result<Side> {
+    choose("side", tag as i32, &[Side::Left, Side::Right])
 }
 
 #[inline]
 pub fn choose<T: Copy>(name: &str, tag: i32, choices: &[T]) -> Result<T> {
-    let choice = choices.get(tag as usize).copied();
-    choice.ok_or_else(|| unknown(name, tag))
+    choices.get(tag as usize).copied().ok_or_else(|| unknown(name, tag))
 }
 
 #[cold]

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use tilefold::backend::Lender;
 
 use super::copies::{self, Copies};
-use super::permit::{self, Collector, Permit};
+use super::permit::{self, Collector::WorksAround, Permit};
 use crate::env::{Env, Object};
 use crate::operand::{Part, Storage};
 use crate::settings::AccessMode;
@@ -52,9 +52,8 @@ impl<'a> Arrays<'a> {
     /// Pins the arrays if it may.
     #[inline]
     fn hold(&self) {
-        self.permit.set(
-            self.may_pin().then(|| Permit::request(self.env, self.mode, || self.pin())).flatten(),
-        );
+        let request = || Permit::request(self.env, self.mode, || self.pin());
+        self.permit.set(if self.may_pin() { request() } else { None });
     }
 
     #[inline]
@@ -154,8 +153,7 @@ unsafe impl Lender for Arrays<'_> {
     }
 
     fn is_due(&self) -> bool {
-        let is_free =
-            self.permit.get().is_some() && permit::known() == Some(Collector::WorksAround);
+        let is_free = self.permit.get().is_some() && permit::known() == Some(WorksAround);
         if self.mode != AccessMode::Auto || is_free {
             return false;
         }
@@ -174,7 +172,7 @@ unsafe impl Lender for Arrays<'_> {
     unsafe fn release(&self) {
         if self.mode == AccessMode::Auto && self.permit.get().is_some() {
             self.let_go();
-            if permit::collector(self.env) == Collector::WorksAround {
+            if permit::collector(self.env) == WorksAround {
                 self.hold();
             }
         }

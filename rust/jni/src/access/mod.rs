@@ -16,10 +16,9 @@ use tilefold::backend::lend;
 use tilefold::{Engine, Input, Result, View, ViewMut};
 
 use crate::env::Env;
-use crate::error::invalid;
 use crate::operand::{Operand, Operands, Part, Storage};
 use crate::steps::Step;
-use crate::{heap, settings};
+use crate::{heap, invalid, settings};
 use arrays::Arrays;
 use copies::{Copies, EMPTY_STACK};
 pub use permit::token_pins;
@@ -59,22 +58,8 @@ pub struct Usage {
     pub in_place: InPlace,
 }
 
-impl Usage {
-    pub const fn new(writes: Writes) -> Self {
-        Self { writes, in_place: InPlace::Never }
-    }
-}
-
-/// What an operation reads.
-pub struct Inputs<'a> {
-    pub engine: &'static Engine,
-    /// In the order of the operands. One that is taken in place is empty.
-    pub views: &'a [View<'a>],
-    /// The first view, for operations that work in place.
-    pub first: Input<'a>,
-}
-
-/// Runs `body` on the views of `operands`. It may make no JNI call, since arrays may be pinned.
+/// Runs `body` on the views of `operands`: the inputs, the first again for operations that work in
+/// place, and the outputs. It may make no JNI call, since arrays may be pinned.
 ///
 /// # Safety
 ///
@@ -84,7 +69,7 @@ pub unsafe fn with_views(
     env: Env,
     operands: &[Operand],
     usage: Usage,
-    body: impl FnOnce(&Inputs<'_>, &mut [ViewMut<'_>]) -> Result<i64>,
+    body: impl FnOnce(&Engine, &[View<'_>], Input<'_>, &mut [ViewMut<'_>]) -> Result<i64>,
 ) -> Result<i64> {
     let (settings, mut decoded) = (settings::current()?, Operands::default());
     let outputs = match usage.writes {
@@ -133,16 +118,15 @@ pub unsafe fn with_views(
         }
         if overlaps {
             let in_place = keeps_first.then(|| outs[0].layout());
-            for (index, view) in
-                views.iter_mut().enumerate().skip((usage.in_place == InPlace::Detaches).into())
-            {
+            let skipped = usize::from(usage.in_place == InPlace::Detaches);
+            for (index, view) in views.iter_mut().enumerate().skip(skipped) {
+                let in_place = in_place.filter(|_| index == 0);
                 // SAFETY: the copies outlive the views.
-                *view =
-                    unsafe { engine.detach(view, in_place.filter(|_| index == 0), &mut detached)? };
+                *view = unsafe { engine.detach(view, in_place, &mut detached)? };
             }
         }
         let first = views.first().filter(|_| !is_in_place).map_or(Input::InPlace, Input::Apart);
-        let result = body(&Inputs { engine, views: &views, first }, &mut outs)?;
+        let result = body(engine, &views, first, &mut outs)?;
         written_bytes = match (usage.writes, views.first()) {
             (Writes::Rows, Some(first)) => {
                 result as usize * first.layout().row_len() * outs[0].layout().encoding().width()
@@ -182,8 +166,7 @@ fn view_inputs<'a>(
         while let [step, rest @ ..] = steps
             && step.after == index + 1
         {
-            let derived =
-                step.derive(&mut || views.pop().expect("a step follows its views"), &again)?;
+            let derived = step.derive(&mut || views.pop(), &again)?;
             heap::reserve(views, inputs.len() - index)?;
             views.push(derived);
             steps = rest;
@@ -195,15 +178,15 @@ fn view_inputs<'a>(
 /// Gives the outputs the addresses that need no pin, and returns whether one is on the stack.
 #[inline(always)]
 fn place_outputs(env: Env, copies: &mut Copies<'_>, outputs: &[Part], of: Writes) -> Result<bool> {
-    match outputs {
-        [out]
-            if matches!(of, Writes::All | Writes::Rows) && is_short(out) && out.is_contiguous() =>
-        {
-            place(out, copies.zeros(out.len)?);
-            return Ok(true);
-        }
-        [_, _, ..] => check_apart(env, outputs)?,
-        _ => {}
+    if let ([out], Writes::All | Writes::Rows) = (outputs, of)
+        && is_short(out)
+        && out.is_contiguous()
+    {
+        place(out, copies.zeros(out.len)?);
+        return Ok(true);
+    }
+    if outputs.len() > 1 {
+        check_apart(env, outputs)?;
     }
     outputs.iter().for_each(place_fixed);
     Ok(false)
@@ -236,24 +219,17 @@ fn place_inputs(
             place(input, copies.span_of(input)?);
             continue;
         }
-        let overlapped = outputs.iter().filter(|out| overlap(env, input, out));
-        let written =
-            overlapped.map(Part::span).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-        match written {
-            Some(written)
-                if (index == 0 && may_be_in_place)
-                    && input.start == written.start
-                    && input.layout()?.is_overwritten_by(&outputs[0].layout()?) =>
+        let overlapped = outputs.iter().filter(|out| overlap(env, input, out)).map(Part::span);
+        if let Some(written) = overlapped.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) {
+            if (index == 0 && may_be_in_place && input.start == written.start)
+                && input.layout()?.is_overwritten_by(&outputs[0].layout()?)
             {
                 place(input, NOWHERE);
                 is_in_place = true;
                 continue;
             }
-            Some(written) => {
-                input.loan.written = written.start.wrapping_sub(input.start) as isize
-                    ..(written.end - input.start) as isize
-            }
-            None => {}
+            let from_start = |byte: usize| byte.wrapping_sub(input.start) as isize;
+            input.loan.written = from_start(written.start)..from_start(written.end);
         }
         place_fixed(input);
     }
@@ -286,12 +262,10 @@ fn is_short(part: &Part) -> bool {
 /// Whether two parts span a common byte.
 #[inline]
 fn overlap(env: Env, a: &Part, b: &Part) -> bool {
+    use Storage::{Array, Native};
     a.start.max(b.start) < a.span().end.min(b.span().end)
         && match (a.storage, b.storage) {
-            (Storage::Native, Storage::Native) => true,
-            (Storage::Array(a, kind), Storage::Array(b, other)) => {
-                kind == other && env.is_same(a, b)
-            }
-            (Storage::Native, Storage::Array(..)) | (Storage::Array(..), Storage::Native) => false,
+            (Array(a, kind), Array(b, other)) => kind == other && env.is_same(a, b),
+            both => matches!(both, (Native, Native)),
         }
 }

@@ -5,7 +5,7 @@ pub mod transfer;
 use tilefold::{Input, Layout, Result, View, ViewMut};
 use tilefold_opencl::{Array, Gpu};
 
-use crate::access::{Inputs, Writes};
+use crate::access::Writes;
 use crate::handle::Handle;
 use crate::operand::Instruction;
 use crate::routines::{Call, Routine};
@@ -40,7 +40,7 @@ impl Program {
     pub fn run(&self, gpu: &Gpu, routine: &Routine, [p, q]: [i64; 2]) -> Result<i64> {
         let views = self.inputs(usize::from(routine.usage.writes != Writes::Nothing))?;
         let (engine, first) = (&settings::current()?.engine, Input::Apart(&views[0]));
-        let call = Call::new(&Inputs { engine, views: &views, first }, p, q);
+        let call = Call { engine, p, q, inputs: &views, first };
         routine.run_on_gpu.expect("Java has asked")(&gpu.engine(), &call, &mut self.output()?)
     }
 
@@ -51,8 +51,7 @@ impl Program {
         for index in 0..self.parts.len() - outputs {
             views.push(view(index)?);
             while let Some(step) = steps.next_if(|step| step.after == index + 1) {
-                let derived =
-                    step.derive(&mut || views.pop().expect("a step follows its views"), &view)?;
+                let derived = step.derive(&mut || views.pop(), &view)?;
                 views.push(derived);
             }
         }

@@ -8,20 +8,22 @@
 
 use std::ops::Range;
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use tilefold::backend::Recipe;
 use tilefold::{ByteOrder, ElementType, Encoding, Engine, Layout, Result, View, ViewMut};
 use tilefold_opencl::{Array, Gpu};
 
 use super::Program;
-use crate::access::{self, Usage, Writes};
+use crate::access::{self, InPlace, Usage, Writes};
 use crate::env::Env;
 use crate::heap;
 use crate::operand::Operand;
 
 /// The view on the host.
+#[derive(Clone, Copy)]
 pub struct Host(Env, Operand);
 
-type Body<'a> = dyn FnMut(&Engine, &[View<'_>], &mut [ViewMut<'_>]) -> Result<i64> + 'a;
+type Body<'a> = dyn FnMut(&Engine, &[View<'_>], &mut [ViewMut<'_>]) -> Result<()> + 'a;
 
 impl Host {
     /// # Safety
@@ -31,50 +33,39 @@ impl Host {
         Self(env, operand)
     }
 
-    fn read<R>(&self, body: impl FnOnce(&Engine, &View<'_>) -> Result<R>) -> Result<R> {
-        self.borrow(Writes::Nothing, |engine, views, _| body(engine, &views[0]))
+    fn read(&self, mut body: impl FnMut(&Engine, &View<'_>) -> Result<()>) -> Result<()> {
+        self.lend(Writes::Nothing, &mut |engine, views, _| body(engine, &views[0]))
     }
 
-    fn write<R>(&self, body: impl FnOnce(&Engine, ViewMut<'_>) -> Result<R>) -> Result<R> {
-        self.borrow(Writes::Some(1), |engine, _, outs| {
+    fn write(&self, mut body: impl FnMut(&Engine, ViewMut<'_>) -> Result<()>) -> Result<()> {
+        self.lend(Writes::Some(1), &mut |engine, _, outs| {
             body(engine, std::mem::replace(&mut outs[0], ViewMut::new::<i8>(&mut [])))
         })
     }
 
-    fn borrow<R>(
-        &self,
-        writes: Writes,
-        body: impl FnOnce(&Engine, &[View<'_>], &mut [ViewMut<'_>]) -> Result<R>,
-    ) -> Result<R> {
-        let (mut body, mut result) = (Some(body), None);
-        self.lend(writes, &mut |engine, views, outs| {
-            result = body.take().map(|body| body(engine, views, outs)).transpose()?;
-            Ok(0)
-        })?;
-        Ok(result.expect("the body has run"))
-    }
-
     /// It is compiled once, since `with_views` is large.
-    fn lend(&self, writes: Writes, body: &mut Body<'_>) -> Result<i64> {
-        let Self(env, operand) = self;
-        let usage = Usage::new(writes);
+    fn lend(&self, writes: Writes, body: &mut Body<'_>) -> Result<()> {
+        let (Self(env, operand), usage) = (*self, Usage { writes, in_place: InPlace::Never });
         // SAFETY: `new`'s caller vouches for the operand. Its reference is older than the frame.
-        unsafe {
+        let lent = unsafe {
             env.in_frame(|| {
-                access::with_views(*env, &[*operand], usage, |inputs, outs| {
-                    body(inputs.engine, inputs.views, outs)
+                access::with_views(env, &[operand], usage, |engine, views, _, outs| {
+                    body(engine, views, outs).map(|()| 0)
                 })
             })
-        }
+        };
+        lent.map(drop)
     }
 }
 
 pub fn upload(gpu: &Gpu, host: &Host, to: &Program) -> Result<()> {
     let (mut out, (array, layout)) = (to.output()?, to.last());
-    let (shape, is_masked) = host.read(|engine, view| {
+    let (mut shape, mut is_masked) = (Vec::new(), false);
+    host.read(|engine, view| {
         gpu.engine().check(|engine| engine.copy_to(view, &mut out))?;
         engine.check_indices(view)?;
-        Ok((view.layout().shape(), Recipe::presence(view)?.is_some()))
+        (shape, is_masked) = (view.layout().shape(), Recipe::presence(view)?.is_some());
+        Ok(())
     })?;
     let send = |array: &Array, layout: &Layout, is_presence: bool| {
         gpu.write_with(array, bytes_of(layout), |at, piece| {
@@ -93,54 +84,49 @@ pub fn upload(gpu: &Gpu, host: &Host, to: &Program) -> Result<()> {
     if layout.is_contiguous() && !is_masked {
         return send(array, layout, false);
     }
-    let values = DeviceCopy::new(gpu, layout.encoding(), &shape)?;
-    let flags =
-        is_masked.then(|| DeviceCopy::new(gpu, ElementType::I8.into(), &shape)).transpose()?;
-    send(&values.array, &values.layout, false)?;
-    let mut view = values.view()?;
-    if let Some(flags) = &flags {
-        send(&flags.array, &flags.layout, true)?;
-        view = view.present_where(&flags.view()?)?;
+    let sent = |encoding, is_presence| {
+        let (array, layout) = contiguous(gpu, encoding, &shape)?;
+        send(&array, &layout, is_presence).map(|()| (array, layout))
+    };
+    let (values, layout) = sent(layout.encoding(), false)?;
+    let values = values.view_with(layout)?;
+    if !is_masked {
+        return gpu.engine().copy_to(&values, &mut out);
     }
-    gpu.engine().copy_to(&view, &mut out)
+    let (flags, layout) = sent(ElementType::I8.into(), true)?;
+    gpu.engine().copy_to(&values.present_where(&flags.view_with(layout)?)?, &mut out)
 }
 
 pub fn download(gpu: &Gpu, from: &Program, host: &Host) -> Result<()> {
-    let input = &from.inputs(0)?[0];
-    let is_flat = host.write(|_, mut out| {
-        gpu.engine().check(|engine| engine.copy_to(input, &mut out))?;
-        Ok(out.layout().is_contiguous())
+    let (input, mut is_flat) = (&from.inputs(0)?[0], false);
+    host.write(|_, mut out| {
+        is_flat = out.layout().is_contiguous();
+        gpu.engine().check(|engine| engine.copy_to(input, &mut out))
     })?;
     let store = |view: &View<'_>| {
-        let copy =
-            DeviceCopy::new(gpu, view.layout().element_type().into(), &view.layout().shape())?;
-        gpu.engine().copy_to(view, &mut copy.array.view_mut_with(copy.layout.clone())?)?;
-        Result::Ok(copy)
+        let (element, shape) = (view.layout().element_type(), view.layout().shape());
+        let (array, layout) = contiguous(gpu, element.into(), &shape)?;
+        gpu.engine().copy_to(view, &mut array.view_mut_with(layout.clone())?)?;
+        Result::Ok((array, layout))
     };
-    let values = (!from.steps.is_empty() || !input.layout().is_contiguous())
-        .then(|| store(input))
-        .transpose()?;
+    let needs_copy = !from.steps.is_empty() || !input.layout().is_contiguous();
+    let values = needs_copy.then(|| store(input)).transpose()?;
     let flags = Recipe::presence(input)?.as_ref().map(store).transpose()?;
-    let (array, layout) = values.as_ref().map_or(from.last(), |copy| (&copy.array, &copy.layout));
+    let (array, layout) = values.as_ref().map_or(from.last(), |(array, layout)| (array, layout));
     if is_flat && flags.is_none() {
         return gpu.read_with(array, bytes_of(layout), |at, piece| {
             let (elements, own) = piece_of(layout, at, piece.len());
             let piece = View::with_layout(piece, own)?;
             host.write(|engine, out| {
-                engine.copy(&piece, &mut out.reshape(&[layout.size()])?.range(elements)?)
+                engine.copy(&piece, &mut out.reshape(&[layout.size()])?.range(elements.clone())?)
             })
         });
     }
-    let fetch = |array: &Array, layout: &Layout| {
-        let mut copy = HostCopy::new(layout)?;
-        gpu.read(array, (layout.bytes().start / layout.encoding().width()) as u64, copy.bytes())?;
-        Result::Ok(copy)
-    };
-    let values = fetch(array, layout)?;
-    let flags = flags.map(|flags| fetch(&flags.array, &flags.layout)).transpose()?;
-    let mut view = values.view()?;
-    if let Some(flags) = &flags {
-        view = view.present_where(&flags.view()?)?;
+    let (values, layout) = fetch(gpu, array, layout)?;
+    let flags = flags.map(|(array, layout)| fetch(gpu, &array, &layout)).transpose()?;
+    let mut view = View::with_layout(cast_slice(&values), layout)?;
+    if let Some((flags, layout)) = &flags {
+        view = view.present_where(&View::with_layout(cast_slice(flags), layout.clone())?)?;
     }
     host.write(|engine, mut out| engine.copy_to(&view, &mut out))
 }
@@ -157,43 +143,19 @@ fn piece_of(whole: &Layout, at: usize, len: usize) -> (Range<usize>, Layout) {
     (at / width..(at + len) / width, layout)
 }
 
-/// Contiguous elements on the device, which start as zeros.
-struct DeviceCopy {
-    array: Array,
-    layout: Layout,
+/// Makes contiguous elements on the device, which start as zeros.
+fn contiguous(gpu: &Gpu, encoding: Encoding, shape: &[usize]) -> Result<(Array, Layout)> {
+    let layout = Layout::contiguous(encoding, ByteOrder::Native, 0, shape)?;
+    let is_half = matches!(encoding, Encoding::Float16 | Encoding::Bfloat16);
+    let element = if is_half { ElementType::I16 } else { encoding.element_type() };
+    Ok((gpu.allocate(element, layout.size() as u64)?, layout))
 }
 
-impl DeviceCopy {
-    fn new(gpu: &Gpu, encoding: Encoding, shape: &[usize]) -> Result<Self> {
-        let layout = Layout::contiguous(encoding, ByteOrder::Native, 0, shape)?;
-        let is_half = matches!(encoding, Encoding::Float16 | Encoding::Bfloat16);
-        let element = if is_half { ElementType::I16 } else { encoding.element_type() };
-        Ok(Self { array: gpu.allocate(element, layout.size() as u64)?, layout })
-    }
-
-    fn view(&self) -> Result<View<'_>> {
-        self.array.view_with(self.layout.clone())
-    }
-}
-
-/// Likewise in native memory.
-struct HostCopy {
-    words: Vec<u64>,
-    layout: Layout,
-}
-
-impl HostCopy {
-    fn new(contiguous: &Layout) -> Result<Self> {
-        let mut layout = contiguous.clone();
-        layout.rebase();
-        Ok(Self { words: heap::zeroed_words(layout.bytes().len())?, layout })
-    }
-
-    fn bytes(&mut self) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[self.layout.bytes()]
-    }
-
-    fn view(&self) -> Result<View<'_>> {
-        View::with_layout(bytemuck::cast_slice(&self.words), self.layout.clone())
-    }
+/// Copies contiguous elements to native memory, which is aligned for any of them.
+fn fetch(gpu: &Gpu, array: &Array, layout: &Layout) -> Result<(Vec<u64>, Layout)> {
+    let (start, mut own) = (layout.bytes().start / layout.encoding().width(), layout.clone());
+    own.rebase();
+    let mut words = heap::zeros(own.bytes().len().div_ceil(8))?;
+    gpu.read(array, start as u64, &mut cast_slice_mut(&mut words)[own.bytes()])?;
+    Ok((words, own))
 }

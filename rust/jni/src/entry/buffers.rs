@@ -1,7 +1,5 @@
 //! Finding the memory of a buffer.
 
-use std::ffi::CStr;
-
 use tilefold::{Error, ErrorKind, Result};
 
 use crate::env::{Buffer, Env, Longs, Object};
@@ -18,26 +16,14 @@ pub fn hidden_array(env: Env, buffer: Buffer, kind: i32, start: Longs) -> Result
     let find = || {
         let bytes = env.object_field(buffer, c"bb", c"Ljava/nio/ByteBuffer;");
         let (owner, kind) = bytes.map_or((buffer, kind), |bytes| (bytes, Primitive::Byte));
-        let array = env.object_field(owner, c"hb", signature(kind))?;
+        let classes = [c"[B", c"[S", c"[I", c"[J", c"[F", c"[D", c"[Z", c"[C"];
+        let array = env.object_field(owner, c"hb", classes[kind as usize])?;
         let distance = env.long_field(buffer, c"address")? - env.long_field(owner, c"address")?;
         Some((array, i64::from(env.int_field(owner, c"offset")?) * kind.width() as i64 + distance))
     };
     let (array, first) = find().ok_or_else(hidden)?;
     env.set_longs(start, &[first]);
     Ok(array)
-}
-
-fn signature(kind: Primitive) -> &'static CStr {
-    match kind {
-        Primitive::Byte => c"[B",
-        Primitive::Short => c"[S",
-        Primitive::Int => c"[I",
-        Primitive::Long => c"[J",
-        Primitive::Float => c"[F",
-        Primitive::Double => c"[D",
-        Primitive::Boolean => c"[Z",
-        Primitive::Char => c"[C",
-    }
 }
 
 fn hidden() -> Error {

@@ -1,19 +1,19 @@
 //! The natives of `Gpu` and `GpuArray`.
 
-use std::ops::Deref;
-
 use tilefold::{MAX_ELEMENTS, Result, ScatterPlan};
 use tilefold_opencl::{Array, Gpu};
 
 use crate::device::Program;
 use crate::device::transfer::{self, Host};
 use crate::env::{Bytes, Env, Longs, Object};
-use crate::error::invalid;
 use crate::handle::{self, Handle};
 use crate::native::{Body, NativeMethod};
 use crate::operand::Operand;
 use crate::routines::Routine;
-use crate::tag;
+use crate::{invalid, tag};
+
+type Device = Handle<Gpu>;
+type GpuArray = Handle<Array>;
 
 pub fn methods() -> Vec<NativeMethod> {
     vec![
@@ -52,7 +52,7 @@ fn open(_: Env, device: i32) -> Result<i64> {
     Gpu::open(device as usize).map(handle::new)
 }
 
-fn allocate(_: Env, gpu: Handle<Gpu>, element: i32, length: i64) -> Result<i64> {
+fn allocate(_: Env, gpu: Device, element: i32, length: i64) -> Result<i64> {
     let len = u64::try_from(length)
         .map_err(|_| invalid(format!("length = {length} is outside 0..{MAX_ELEMENTS}")))?;
     gpu.allocate(tag::element(element)?, len).map(handle::new)
@@ -62,80 +62,54 @@ fn runs(_: Env, routine: i32) -> Result<i32> {
     Ok(Routine::numbered(routine)?.run_on_gpu.is_some().into())
 }
 
-fn call(env: Env, gpu: Handle<Gpu>, routine: i32, p: i64, q: i64, program: Longs) -> Result<i64> {
+fn call(env: Env, gpu: Device, routine: i32, p: i64, q: i64, program: Longs) -> Result<i64> {
     // SAFETY: only `Device.java` calls this, which holds the arrays, and `ScatterPlan` the plan.
     unsafe { Program::decode(&env.longs(program))? }.run(&gpu, Routine::numbered(routine)?, [p, q])
 }
 
-fn upload(
-    env: Env,
-    gpu: Handle<Gpu>,
-    to: Longs,
-    object: Object,
-    head: i64,
-    shape: i64,
-) -> Result<()> {
+fn upload(env: Env, gpu: Device, to: Longs, object: Object, head: i64, shape: i64) -> Result<()> {
     let input = Operand { object, head, shape };
     // SAFETY: `Device.java` holds the arrays, and passes an input.
     unsafe { transfer::upload(&gpu, &Host::new(env, input), &Program::decode(&env.longs(to))?) }
 }
 
-fn download(
-    env: Env,
-    gpu: Handle<Gpu>,
-    from: Longs,
-    object: Object,
-    head: i64,
-    shape: i64,
-) -> Result<()> {
-    let out = Operand { object, head, shape };
+fn download(env: Env, gpu: Device, from: Longs, out: Object, head: i64, shape: i64) -> Result<()> {
+    let out = Operand { object: out, head, shape };
     // SAFETY: `Device.java` holds the arrays, and passes an output.
     unsafe { transfer::download(&gpu, &Program::decode(&env.longs(from))?, &Host::new(env, out)) }
 }
 
 fn partials(
     _: Env,
-    gpu: Handle<Gpu>,
-    input: Handle<Array>,
+    gpu: Device,
+    input: GpuArray,
     factor: i32,
     pack: i32,
-    out: Handle<Array>,
+    out: GpuArray,
 ) -> Result<()> {
     gpu.partials(&input, factor, pack, &out)
 }
 
-fn upload_plan(_: Env, gpu: Handle<Gpu>, plan: Handle<ScatterPlan>) -> Result<i64> {
+fn upload_plan(_: Env, gpu: Device, plan: Handle<ScatterPlan>) -> Result<i64> {
     gpu.upload_plan(&plan).map(handle::new)
 }
 
-fn drop_infinite(env: Env, gpu: Handle<Gpu>, streams: Longs, out: Handle<Array>) -> Result<i64> {
+fn drop_infinite(env: Env, gpu: Device, streams: Longs, out: GpuArray) -> Result<i64> {
     with_streams(env, streams, |streams| gpu.drop_infinite(streams, &out))
 }
 
-fn repeat(
-    _: Env,
-    gpu: Handle<Gpu>,
-    input: Handle<Array>,
-    counts: Handle<Array>,
-    out: Handle<Array>,
-) -> Result<i64> {
+fn repeat(_: Env, gpu: Device, input: GpuArray, counts: GpuArray, out: GpuArray) -> Result<i64> {
     gpu.repeat(&input, &counts, &out).map(u64::cast_signed)
 }
 
-fn interleave(env: Env, gpu: Handle<Gpu>, streams: Longs, out: Handle<Array>) -> Result<i64> {
+fn interleave(env: Env, gpu: Device, streams: Longs, out: GpuArray) -> Result<i64> {
     with_streams(env, streams, |streams| gpu.interleave(streams, &out))
 }
 
-/// `addresses` is a `long[]` of handles that only this call can reach.
-fn with_streams(
-    env: Env,
-    addresses: Longs,
-    body: impl FnOnce(&[&Array]) -> Result<u64>,
-) -> Result<i64> {
-    let addresses = env.longs(addresses).into_iter();
+/// `streams` is a `long[]` of handles that only this call can reach.
+fn with_streams(env: Env, streams: Longs, body: impl Fn(&[&Array]) -> Result<u64>) -> Result<i64> {
     // SAFETY: Java's `GpuCall` holds each of these arrays.
-    let held = |address| unsafe { Handle::<Array>::held(address) };
-    let handles: Vec<_> = addresses.map(held).collect();
-    let streams: Vec<&Array> = handles.iter().map(Deref::deref).collect();
-    body(&streams).map(u64::cast_signed)
+    let held = |address| unsafe { GpuArray::held(address) };
+    let handles: Vec<_> = env.longs(streams).into_iter().map(held).collect();
+    body(&Vec::from_iter(handles.iter().map(|array| &**array))).map(u64::cast_signed)
 }

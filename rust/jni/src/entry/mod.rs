@@ -12,12 +12,11 @@ use std::num::NonZeroUsize;
 use tilefold::{InstructionSet, Result};
 
 use crate::env::{Env, Object};
-use crate::error::invalid;
 use crate::native::{Body, NativeMethod};
 use crate::operand::Operand;
 use crate::routines::{Call, Routine};
 use crate::settings::AccessMode;
-use crate::{access, handle, settings, tag};
+use crate::{access, handle, invalid, settings, tag};
 
 /// Each Java class that has native methods, named from the API's package, with those methods.
 pub fn tables() -> Vec<(&'static str, Vec<NativeMethod>)> {
@@ -84,8 +83,8 @@ fn call(
     let routine = Routine::numbered(routine)?;
     // SAFETY: only `Bridge.java` calls this, with the operands that the routine takes.
     unsafe {
-        access::with_views(env, &operands, routine.usage, |inputs, outputs| {
-            (routine.run)(&Call::new(inputs, p, q), outputs)
+        access::with_views(env, &operands, routine.usage, |engine, inputs, first, outputs| {
+            routine.run(&Call { engine, p, q, inputs, first }, outputs)
         })
     }
 }
