@@ -206,7 +206,8 @@ impl Instruction {
         let words;
         (words, *program) = rest.split_at(count as usize);
         let (LOAD, &[format, start, origin, ref axes @ ..]) = (tag, words) else {
-            return Ok(Some(Self::Step(Step { after: loads, tag, words: words.into() })));
+            let words = SmallVec::from_slice(words);
+            return Ok(Some(Self::Step(Step { after: loads, tag, words })));
         };
         let (shape, strides) = axes.split_at(axes.len() / 2);
         let axes = shape.iter().zip(strides).map(|(&len, &step)| (len as usize, step as isize));

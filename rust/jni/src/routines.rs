@@ -53,13 +53,8 @@ pub const ROUTINES: &[Routine] = &[
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| reply(gpu.softmax_segments(&call[0], &call[1], out))),
     fills("LAYER_NORM", |call, out| {
-        call.engine.layer_norm(
-            call.first,
-            call.inputs.get(1),
-            call.inputs.get(2),
-            call.double(),
-            out,
-        )
+        let (scale, shift) = (call.inputs.get(1), call.inputs.get(2));
+        call.engine.layer_norm(call.first, scale, shift, call.double(), out)
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| {
@@ -71,8 +66,8 @@ pub const ROUTINES: &[Routine] = &[
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| reply(gpu.rms_norm(&call[0], call.inputs.get(1), call.double(), out))),
     reads("EXACT_SUM", |call, _| {
-        let (sum, is_single) =
-            (call.exact_sum()?, call[0].layout().element_type() == ElementType::F32);
+        let sum = call.exact_sum()?;
+        let is_single = call[0].layout().element_type() == ElementType::F32;
         Ok(if is_single { Scalar::from(sum.to_f32()) } else { sum.to_f64().into() }.bits())
     }),
     // Writes the digits of a finite sum and returns 0, or else returns that double.
@@ -101,9 +96,8 @@ pub const ROUTINES: &[Routine] = &[
         reply(gpu.scan(call.op()?, tag::mode(call.q)?, &call[0], (call.q >> 32) as isize, out))
     }),
     updates("SCAN_SEGMENTS", |call, out| {
-        call.engine
-            .scan_segments(call.op()?, tag::mode(call.q)?, call.first, &call[1], out)
-            .map(drop)
+        let (op, mode) = (call.op()?, tag::mode(call.q)?);
+        call.engine.scan_segments(op, mode, call.first, &call[1], out).map(drop)
     })
     .in_place(InPlace::Derived),
     routine("FILTER", Writes::Rows, |call, out| {

@@ -23,8 +23,15 @@ impl Primitive {
     /// Chars wrap as shorts do.
     #[inline]
     pub fn element(self) -> ElementType {
-        use ElementType::*;
-        [I8, I16, I32, I64, F32, F64, Bool, I16][self as usize]
+        match self {
+            Self::Byte => ElementType::I8,
+            Self::Short | Self::Char => ElementType::I16,
+            Self::Int => ElementType::I32,
+            Self::Long => ElementType::I64,
+            Self::Float => ElementType::F32,
+            Self::Double => ElementType::F64,
+            Self::Boolean => ElementType::Bool,
+        }
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::sync::{Arc, MutexGuard};
 use tilefold::ElementType::{Bool, F64, I8, I64};
 use tilefold::backend::Function::{Between, Choose, DividedBy, Max, Min, Minus, Times};
 use tilefold::backend::{Action, Recipe, SHRINKING};
-use tilefold::{ElementType, Op, Result, Scalar, ScanMode, Stat, View, ViewMut};
+use tilefold::{ElementType, Op, Result, Scalar, ScanMode, View, ViewMut};
 
 use crate::gpu::Gpu;
 use crate::grid::{Grid, Shape};
@@ -13,7 +13,6 @@ use crate::integers::Bounds;
 use crate::operand::{Few, Operand, Source, shape_of, size};
 use crate::program::Kernels;
 use crate::queue::{Arg, Queue};
-use crate::teams::Formula;
 
 /// The elements that one work-item copies.
 const COPIES: u64 = 8;
@@ -30,7 +29,7 @@ pub(crate) struct Call<'a> {
     is_mask: bool,
     skips_nan: bool,
     /// If the first axis is cut into segments.
-    bounds: Option<Bounds>,
+    pub bounds: Option<Bounds>,
     pub out: Operand,
     /// At first it has one result for each group.
     pub out_shape: Few<u64>,
@@ -90,14 +89,6 @@ impl<'a> Call<'a> {
         self.out = Operand::dense(&memory, element, &[]);
         work(self)?;
         Ok(Scalar::from_bits(element, self.queue.read_bits(&memory, 0, element.width())?))
-    }
-
-    /// A further input, which runs along the last axis. Its gathers must have been checked.
-    pub fn along_last_axis(&mut self, name: &str, view: &View<'_>) -> Result<Source> {
-        let (shape, out) = (&self.shape.lens, (&self.out, &self.out_shape[..]));
-        let mut source = Source::of(&self.queue.heap, name, view, shape.len())?;
-        source.keep_from(&mut self.queue, shape, out, false)?;
-        Ok(source)
     }
 
     fn fold_into(&mut self, op: Op, source: &Source, out: &Operand) -> Result<()> {
@@ -183,16 +174,8 @@ impl<'a> Call<'a> {
         self.store(&counts.filled(value))
     }
 
-    /// Queues a statistic of each group.
-    pub fn stat(&mut self, stat: Stat) -> Result<()> {
-        match stat {
-            Stat::Count => self.counts().and_then(|counts| self.store(&counts)),
-            _ => self.apply(Formula::stat(stat)?, &[]),
-        }
-    }
-
     /// The number of members that are present in each group.
-    fn counts(&mut self) -> Result<Source> {
+    pub fn counts(&mut self) -> Result<Source> {
         let mut counts = Source::default();
         if self.source.condition.is_some() {
             counts.load(&self.sums(&self.source.filled(1_i64), I64)?);
@@ -213,13 +196,6 @@ impl<'a> Call<'a> {
         let work_groups = size.div_ceil(queue.fit(grid.program.define("LOADS", COPIES))? * COPIES);
         // SAFETY: the kernel takes the elements of the shape, which both sides have.
         unsafe { grid.launch(queue, "copy", work_groups, &[Arg::Ulong(size)]) }
-    }
-
-    /// Queues a formula, with any `further` inputs under the names of their functions.
-    pub fn apply(&mut self, formula: Formula, further: &[(&'static str, Source)]) -> Result<()> {
-        let mut sources = vec![("load", &self.source)];
-        sources.extend(further.iter().map(|(name, source)| (*name, source)));
-        formula.run(&mut self.queue, &self.shape, self.bounds.as_ref(), &sources, &self.out)
     }
 }
 

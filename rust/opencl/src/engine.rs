@@ -1,4 +1,5 @@
-//! The calls on device views. Each has the CPU's engine check its arguments, and then runs a [`Call`].
+//! The calls on device views, and their short forms for whole arrays. Each has the CPU's engine check
+//! its arguments, and then runs a [`Call`].
 
 use tilefold::backend::in_default_mode;
 use tilefold::{
@@ -108,7 +109,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.arg_along(op, input, axis, out))?;
-        Call::along(self.0, input, &[axis])?.write(out, &|call| call.apply(Formula::arg(op), &[]))
+        Call::along(self.0, input, &[axis])?.apply(Formula::arg(op), &[], out)
     }
 
     /// As [`Engine::reduce_segments`].
@@ -175,15 +176,13 @@ impl GpuEngine<'_> {
     /// As [`Engine::softmax`].
     pub fn softmax(self, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
         self.check(|engine| engine.softmax(input, axis, out))?;
-        Call::along(self.0, input, &[axis])?
-            .map(out, &|call| call.apply(Formula::softmax(false), &[]))
+        Call::along(self.0, input, &[axis])?.apply(Formula::softmax(false), &[], out)
     }
 
     /// As [`Engine::log_softmax`].
     pub fn log_softmax(self, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
         self.check(|engine| engine.softmax(input, axis, out))?;
-        Call::along(self.0, input, &[axis])?
-            .map(out, &|call| call.apply(Formula::softmax(true), &[]))
+        Call::along(self.0, input, &[axis])?.apply(Formula::softmax(true), &[], out)
     }
 
     /// As [`Engine::softmax_segments`].
@@ -194,8 +193,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.softmax_segments(input, offsets, out))?;
-        let call = Call::of_segments(self.0, input, offsets)?;
-        call.map(out, &|call| call.apply(Formula::softmax(false), &[]))
+        Call::of_segments(self.0, input, offsets)?.apply(Formula::softmax(false), &[], out)
     }
 
     /// As [`Engine::layer_norm`].
@@ -208,7 +206,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.layer_norm(input, scale, shift, epsilon, out))?;
-        self.standardize(Formula::norm(true, epsilon), input, [scale, shift], out)
+        Call::along(self.0, input, &[-1])?.apply(Formula::norm(true, epsilon), &[scale, shift], out)
     }
 
     /// As [`Engine::rms_norm`].
@@ -220,27 +218,6 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.rms_norm(input, scale, epsilon, out))?;
-        self.standardize(Formula::norm(false, epsilon), input, [scale, None], out)
-    }
-
-    fn standardize(
-        self,
-        formula: Formula,
-        input: &View<'_>,
-        affine: [Option<&View<'_>>; 2],
-        out: &ViewMut<'_>,
-    ) -> Result<()> {
-        let mut call = Call::along(self.0, input, &[-1])?;
-        affine.iter().flatten().try_for_each(|view| call.queue.check_gathers(view))?;
-        call.map(out, &|call| {
-            let mut sources = Vec::new();
-            let names = [("scale", "load_scale"), ("shift", "load_shift")];
-            for ((name, function), view) in names.into_iter().zip(affine) {
-                if let Some(view) = view {
-                    sources.push((function, call.along_last_axis(name, view)?));
-                }
-            }
-            call.apply(formula, &sources)
-        })
+        Call::along(self.0, input, &[-1])?.apply(Formula::norm(false, epsilon), &[scale], out)
     }
 }

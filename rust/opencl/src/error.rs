@@ -1,4 +1,4 @@
-//! Turns OpenCL's status codes into the library's errors.
+//! Makes the library's errors, from messages and from OpenCL's status codes.
 
 use opencl3::error_codes::{
     CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, ClError,

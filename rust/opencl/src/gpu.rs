@@ -23,7 +23,6 @@ use crate::signals::keeping_handlers;
 pub struct Gpu {
     pub(crate) heap: Arc<Heap>,
     pub(crate) rehearsal: Rehearsal,
-
     queue: Mutex<Queue>,
 }
 
@@ -47,7 +46,6 @@ impl Gpu {
         let context = keeping_handlers(|| Context::from_device(device)).doing("open the device")?;
         let heap = Heap::new(context, limits);
         let queue = Mutex::new(Queue::new(Arc::clone(&heap))?);
-
         Ok(Self { heap, rehearsal: Rehearsal::default(), queue })
     }
 

@@ -130,9 +130,8 @@ impl<'a> Grid<'a> {
         numbers.extend(&constants);
         program.operands = operands.len();
         let needs_buffer = operands.len() + numbers.len() > MOST_ARGUMENT_WORDS;
-        program
-            .define("GROUP_AXES", groups.len() as u64)
-            .define("MEMBER_AXES", members.len() as u64);
+        program.define("GROUP_AXES", groups.len() as u64);
+        program.define("MEMBER_AXES", members.len() as u64);
         program
             .define("CONSTANTS", constants.len() as u64)
             .define("NUMBERS_IN_BUFFER", needs_buffer);

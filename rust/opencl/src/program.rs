@@ -111,7 +111,6 @@ impl Program {
             keeps_scaled: false,
             loads_longs: false,
             numbers: Vec::with_capacity(16),
-
             operands: 0,
             output: element.into(),
             loaders: Vec::new(),

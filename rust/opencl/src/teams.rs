@@ -1,12 +1,12 @@
 //! The calls that make passes over each group: arg forms, statistics and normalising. This is the
 //! host's side of `kernels/teams.cl`.
 
-use tilefold::{ElementType, Op, Result, Stat};
+use tilefold::{ElementType, Op, Result, Stat, View, ViewMut};
 
+use crate::call::Call;
 use crate::error::error;
-use crate::grid::{Grid, Shape, divisor};
-use crate::integers::Bounds;
-use crate::operand::{Operand, Source};
+use crate::grid::{Grid, divisor};
+use crate::operand::Source;
 use crate::program::Kernels;
 use crate::queue::Arg::{self, Buffer, Nullable, Uint, Ulong, Words};
 use crate::queue::Queue;
@@ -37,15 +37,12 @@ pub(crate) struct Formula {
 impl Formula {
     /// Where the least member is, or the greatest.
     pub fn arg(op: Op) -> Self {
-        Self {
-            kernels: Kernels::Arg,
-            maps: false,
-            options: [if op == Op::Min { !0 } else { 0 }, 0],
-        }
+        let choice = if op == Op::Min { !0 } else { 0 };
+        Self { kernels: Kernels::Arg, maps: false, options: [choice, 0] }
     }
 
     /// Any statistic but the count.
-    pub fn stat(stat: Stat) -> Result<Self> {
+    fn stat(stat: Stat) -> Result<Self> {
         let (kernels, choice) = match stat {
             Stat::Variance => (Kernels::Moments, CENTRED),
             Stat::SampleVariance => (Kernels::Moments, CENTRED | SAMPLE),
@@ -67,23 +64,52 @@ impl Formula {
     pub fn softmax(is_log: bool) -> Self {
         Self { kernels: Kernels::Exponentials, maps: true, options: [is_log.into(), 0] }
     }
+}
 
-    /// Queues the formula for each group or, with `bounds`, for each column of each segment.
-    pub fn run(
-        self,
-        queue: &mut Queue,
-        shape: &Shape,
-        bounds: Option<&Bounds>,
-        sources: &[(&'static str, &Source)],
-        out: &Operand,
+impl Call<'_> {
+    /// Queues a statistic of each group.
+    pub fn stat(&mut self, stat: Stat) -> Result<()> {
+        match stat {
+            Stat::Count => self.counts().and_then(|counts| self.store(&counts)),
+            _ => self.run(Formula::stat(stat)?, &[]),
+        }
+    }
+
+    /// Writes a formula's results. A norm may have a scale and a shift, along the last axis.
+    pub fn apply(
+        mut self,
+        formula: Formula,
+        affine: &[Option<&View<'_>>],
+        out: &ViewMut<'_>,
     ) -> Result<()> {
-        let Self { kernels, maps, options } = self;
+        affine.iter().flatten().try_for_each(|view| self.queue.check_gathers(view))?;
+        let work = |call: &mut Self| {
+            let (lens, out, mut further) = (&call.shape.lens, &call.out, Vec::new());
+            let names = [("scale", "load_scale"), ("shift", "load_shift")];
+            for ((name, function), view) in names.into_iter().zip(affine) {
+                let Some(view) = view else { continue };
+                let mut source = Source::of(&call.queue.heap, name, view, lens.len())?;
+                source.keep_from(&mut call.queue, lens, (out, lens), false)?;
+                further.push((function, source));
+            }
+            call.run(formula, &further)
+        };
+        if formula.maps { self.map(out, &work) } else { self.write(out, &work) }
+    }
+
+    /// Queues a formula for each group, or for each column of each segment. Any `further` inputs come
+    /// with the names of their functions.
+    fn run(&mut self, formula: Formula, further: &[(&'static str, Source)]) -> Result<()> {
+        let Self { queue, shape, source: input, bounds, out, .. } = self;
+        let (Formula { kernels, maps, options }, bounds) = (formula, bounds.as_ref());
+        let mut sources = vec![("load", &*input)];
+        sources.extend(further.iter().map(|(name, source)| (*name, source)));
         let [least_passes, most_passes]: [u32; 2] = match kernels {
             Kernels::Arg => [1, 1],
             Kernels::Moments => queue.heap.limits.check_type(ElementType::F64).map(|()| [1, 5])?,
             _ => queue.heap.limits.check_type(ElementType::F64).map(|()| [2, 2])?,
         };
-        let (mut grid, input) = (Grid::new(queue, kernels, shape, &[out], sources)?, sources[0].1);
+        let mut grid = Grid::new(queue, kernels, shape, &[out], &sources)?;
         let is_variance = kernels == Kernels::Moments && !maps && options[0] & CENTRED != 0;
         let (program, types) = (&mut grid.program, [input.value_type(), out.element()]);
         program.loads_longs = is_variance && types == [ElementType::I64, ElementType::F64];
@@ -105,8 +131,8 @@ impl Formula {
         let team = if longest <= DEPTH { 1 } else { team };
         let sizes = [segments, members, team.ilog2().into(), grid.is_across.into()];
         let teams = [&divisor(columns)[..], &sizes, &options].concat();
-        let common =
-            [Words(&teams), Nullable(bounds.and_then(|all| all.offsets.memory.as_deref()))];
+        let offsets = bounds.and_then(|bounds| bounds.offsets.memory.as_deref());
+        let common = [Words(&teams), Nullable(offsets)];
         let launch = |queue: &mut Queue, name, units: u64, team: u64, args: &[Arg<'_>]| {
             let work_groups = (units * columns).div_ceil(group / team);
             // SAFETY: any bounds rise within the members. `out` has a place for each member or each

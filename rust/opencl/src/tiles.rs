@@ -98,16 +98,14 @@ impl Tiles<'_> {
             all.for_each(|operand| operand.flip(axis, shape.lens[axis]));
         }
         let none = Operand::none(self.element);
-        let scan_tiles =
-            |tiles: &mut Self, shape: &_, source: &_, targets: &[&_], args: [u32; 2]| {
-                let mut targets = Few::from_slice(targets);
-                targets.resize(2 + LEVELS, &none);
-                let grid =
-                    Grid::new(tiles.queue, Kernels::Scan, shape, &targets, &[("load", source)])?;
-                // SAFETY: the totals and the first carries have an element for each tile, and each further
-                // level one for each tile of the level before.
-                unsafe { tiles.cover(grid, shape, "scan_tiles", &args.map(Uint)) }
-            };
+        let scan_tiles = |tiles: &mut Self, shape: &_, source: &_, to: &[&_], args: [u32; 2]| {
+            let mut targets = Few::from_slice(to);
+            targets.resize(2 + LEVELS, &none);
+            let grid = Grid::new(tiles.queue, Kernels::Scan, shape, &targets, &[("load", source)])?;
+            // SAFETY: the totals and the first carries have an element for each tile, and each further
+            // level one for each tile of the level before.
+            unsafe { tiles.cover(grid, shape, "scan_tiles", &args.map(Uint)) }
+        };
 
         let (mut carries, mut unscanned) = (Vec::new(), LEVELS as u32);
         let mut next = self.level_above(shape)?;
@@ -139,8 +137,8 @@ impl Tiles<'_> {
         name: &str,
         args: &[Arg<'_>],
     ) -> Result<()> {
-        let (program, members, is_across) =
-            (&mut grid.program, shape.member_count(), grid.is_across);
+        let (members, is_across) = (shape.member_count(), grid.is_across);
+        let program = &mut grid.program;
         program.is_scaled = is_scaled(self.op, self.element);
         // One stretch of memory is quickest to read. Otherwise a patch has as many groups as it can.
         let rows_of = |block: u64| {
