@@ -1,13 +1,14 @@
 //! The calls that make passes over each group: arg forms, statistics and normalising. This is the
 //! host's side of `kernels/teams.cl`.
 
-use tilefold::{ElementType, Result};
+use tilefold::{ElementType, Op, Result, Stat, View, ViewMut};
 
-use crate::grid::{Grid, Shape, divisor};
-use crate::integers::Bounds;
-use crate::operand::{Operand, Source};
+use crate::call::Call;
+use crate::error::error;
+use crate::grid::{Grid, divisor};
+use crate::operand::Source;
 use crate::program::Kernels;
-use crate::queue::Arg::{self, Buffer, Uint, Ulong, Words};
+use crate::queue::Arg::{self, Buffer, Nullable, Uint, Ulong, Words};
 use crate::queue::Queue;
 
 /// The work-items that add one block of a statistic, and the members that each of them takes.
@@ -18,99 +19,111 @@ const DEPTH: u64 = 32;
 const TOTAL_BYTES: u64 = 32;
 const STATE_BYTES: u64 = 48;
 
+/// The bits of the choice in `kernels/moments.cl`.
+const CENTRED: u64 = 1;
+const ROOT: u64 = 2;
+const SAMPLE: u64 = 4;
+
 /// What is worked out for each group.
 #[derive(Clone, Copy)]
-pub(crate) enum Formula {
-    /// Where the least member is, or the greatest, among values of a type.
-    Arg {
-        is_least: bool,
-        element: ElementType,
-    },
-    Variance {
-        is_sample: bool,
-        is_root: bool,
-    },
-    Norm,
-    /// The layer norm or the RMS norm.
-    Standardize {
-        is_centred: bool,
-        epsilon: f64,
-    },
-    LogSumExp,
-    Softmax {
-        is_log: bool,
-    },
+pub(crate) struct Formula {
+    kernels: Kernels,
+    /// Whether it gives each member a result, and not each group.
+    maps: bool,
+    /// The `Options` of `kernels/share.cl`.
+    options: [u64; 2],
 }
 
 impl Formula {
-    /// Whether it gives each member a result, and not each group.
-    pub fn maps(self) -> bool {
-        matches!(self, Self::Standardize { .. } | Self::Softmax { .. })
+    /// Where the least member is, or the greatest.
+    pub fn arg(op: Op) -> Self {
+        let choice = if op == Op::Min { !0 } else { 0 };
+        Self { kernels: Kernels::Arg, maps: false, options: [choice, 0] }
     }
 
-    /// Its kernels, the least and the most passes that they make, and their `Options`.
-    fn parts(self) -> (Kernels, [u32; 2], [u64; 2]) {
-        let moments = |is_centred, is_root, is_sample, epsilon: f64| {
-            let choice =
-                u64::from(is_centred) | u64::from(is_root) << 1 | u64::from(is_sample) << 2;
-            (Kernels::Moments, [1, 5], [choice, epsilon.to_bits()])
+    /// Any statistic but the count.
+    fn stat(stat: Stat) -> Result<Self> {
+        let (kernels, choice) = match stat {
+            Stat::Variance => (Kernels::Moments, CENTRED),
+            Stat::SampleVariance => (Kernels::Moments, CENTRED | SAMPLE),
+            Stat::Deviation => (Kernels::Moments, CENTRED | ROOT),
+            Stat::SampleDeviation => (Kernels::Moments, CENTRED | ROOT | SAMPLE),
+            Stat::Norm => (Kernels::Moments, ROOT),
+            Stat::LogSumExp => (Kernels::Exponentials, 0),
+            _ => return Err(error!(Unsupported, "stat = {stat} does not run on a device")),
         };
-        match self {
-            Self::Arg { is_least, .. } => {
-                (Kernels::Arg, [1, 1], [if is_least { !0 } else { 0 }, 0])
-            }
-            Self::Variance { is_sample, is_root } => moments(true, is_root, is_sample, 0.0),
-            Self::Norm => moments(false, true, false, 0.0),
-            Self::Standardize { is_centred, epsilon } => moments(is_centred, true, false, epsilon),
-            Self::LogSumExp => (Kernels::Exponentials, [2, 2], [0, 0]),
-            Self::Softmax { is_log } => (Kernels::Exponentials, [2, 2], [is_log.into(), 0]),
+        Ok(Self { kernels, maps: false, options: [choice, 0] })
+    }
+
+    /// The layer norm or the RMS norm.
+    pub fn norm(is_centred: bool, epsilon: f64) -> Self {
+        let choice = if is_centred { CENTRED | ROOT } else { ROOT };
+        Self { kernels: Kernels::Moments, maps: true, options: [choice, epsilon.to_bits()] }
+    }
+
+    pub fn softmax(is_log: bool) -> Self {
+        Self { kernels: Kernels::Exponentials, maps: true, options: [is_log.into(), 0] }
+    }
+}
+
+impl Call<'_> {
+    /// Queues a statistic of each group.
+    pub fn stat(&mut self, stat: Stat) -> Result<()> {
+        match stat {
+            Stat::Count => self.counts().and_then(|counts| self.store(&counts)),
+            _ => self.run(Formula::stat(stat)?, &[]),
         }
     }
 
-    fn grid<'a>(
-        self,
-        queue: &Queue,
-        shape: &Shape,
-        sources: &[(&'static str, &'a Source)],
-        out: &'a Operand,
-    ) -> Result<Grid<'a>> {
-        let (limits, (kernels, [least, most], _)) = (queue.limits(), self.parts());
-        let element = match self {
-            Self::Arg { element, .. } => element,
-            _ => limits.check_type(ElementType::F64).map(|()| out.element())?,
+    /// Writes a formula's results. A norm may have a scale and a shift, along the last axis.
+    pub fn apply(
+        mut self,
+        formula: Formula,
+        affine: &[Option<&View<'_>>],
+        out: &ViewMut<'_>,
+    ) -> Result<()> {
+        affine.iter().flatten().try_for_each(|view| self.queue.check_gathers(view))?;
+        let work = |call: &mut Self| {
+            let (lens, out, mut further) = (&call.shape.lens, &call.out, Vec::new());
+            let names = [("scale", "load_scale"), ("shift", "load_shift")];
+            for ((name, function), view) in names.into_iter().zip(affine) {
+                let Some(view) = view else { continue };
+                let mut source = Source::of(&call.queue.heap, name, view, lens.len())?;
+                source.keep_from(&mut call.queue, lens, (out, lens), false)?;
+                further.push((function, source));
+            }
+            call.run(formula, &further)
         };
-        let mut grid = Grid::new(queue, (kernels, element), shape, &[out], sources)?;
-        grid.program.loads_longs = matches!(self, Self::Variance { .. })
-            && element == ElementType::F64
-            && sources[0].1.value_type() == ElementType::I64;
-        let has = |function| sources.iter().any(|&(name, _)| name == function);
-        grid.program
-            .define("LEAST_PASSES", least)
-            .define("MOST_PASSES", most)
-            .define("MAPS", self.maps())
-            .define("IS_MASKED", sources[0].1.is_masked())
-            .define("SCALES", has("load_scale"))
-            .define("SHIFTS", has("load_shift"));
-        Ok(grid)
+        if formula.maps { self.map(out, &work) } else { self.write(out, &work) }
     }
 
-    /// Queues the formula for each group or, with `bounds`, for each column of each segment.
-    pub fn run(
-        self,
-        queue: &mut Queue,
-        shape: &Shape,
-        bounds: Option<&Bounds>,
-        sources: &[(&'static str, &Source)],
-        out: &Operand,
-    ) -> Result<()> {
-        let (mut grid, (_, [least_passes, most_passes], options)) =
-            (self.grid(queue, shape, sources, out)?, self.parts());
+    /// Queues a formula for each group, or for each column of each segment. Any `further` inputs come
+    /// with the names of their functions.
+    fn run(&mut self, formula: Formula, further: &[(&'static str, Source)]) -> Result<()> {
+        let Self { queue, shape, source: input, bounds, out, .. } = self;
+        let (Formula { kernels, maps, options }, bounds) = (formula, bounds.as_ref());
+        let mut sources = vec![("load", &*input)];
+        sources.extend(further.iter().map(|(name, source)| (*name, source)));
+        let [least_passes, most_passes]: [u32; 2] = match kernels {
+            Kernels::Arg => [1, 1],
+            Kernels::Moments => queue.heap.limits.check_type(ElementType::F64).map(|()| [1, 5])?,
+            _ => queue.heap.limits.check_type(ElementType::F64).map(|()| [2, 2])?,
+        };
+        let mut grid = Grid::new(queue, kernels, shape, &[out], &sources)?;
+        let is_variance = kernels == Kernels::Moments && !maps && options[0] & CENTRED != 0;
+        let (program, types) = (&mut grid.program, [input.value_type(), out.element()]);
+        program.loads_longs = is_variance && types == [ElementType::I64, ElementType::F64];
+        let has = |function| sources.iter().any(|&(name, _)| name == function);
+        program.define("LEAST_PASSES", least_passes).define("MOST_PASSES", most_passes);
+        program.define("MAPS", maps).define("IS_MASKED", input.condition.is_some());
+        program.define("SCALES", has("load_scale")).define("SHIFTS", has("load_shift"));
+
         let (columns, members) = (shape.group_count(), shape.member_count());
         let (segments, longest) = bounds.map_or((1, members), |all| (all.segments, all.longest));
-        let group = queue.fit(grid.program.define("ALONE", longest <= DEPTH))?;
+        let group = queue.fit(program.define("ALONE", longest <= DEPTH))?;
         if group < LANES {
             let lack = "its work-groups have fewer than 16 items";
-            return Err(queue.limits().refuse("this call", lack));
+            return Err(queue.heap.limits.refuse("this call", lack));
         }
         let side_by_side = if grid.is_across { grid.rows.next_power_of_two() } else { 1 };
         let usual = longest.min(members.div_ceil(segments.max(1)).saturating_mul(2));
@@ -118,7 +131,8 @@ impl Formula {
         let team = if longest <= DEPTH { 1 } else { team };
         let sizes = [segments, members, team.ilog2().into(), grid.is_across.into()];
         let teams = [&divisor(columns)[..], &sizes, &options].concat();
-        let common = [Words(&teams), Arg::buffer_or_null(bounds.map(|bounds| &*bounds.memory))];
+        let offsets = bounds.and_then(|bounds| bounds.offsets.memory.as_deref());
+        let common = [Words(&teams), Nullable(offsets)];
         let launch = |queue: &mut Queue, name, units: u64, team: u64, args: &[Arg<'_>]| {
             let work_groups = (units * columns).div_ceil(group / team);
             // SAFETY: any bounds rise within the members. `out` has a place for each member or each
@@ -149,10 +163,6 @@ impl Formula {
             let more = [Uint(u64::ilog2(adders)), Ulong(most_parts), Buffer(&needed)];
             launch(queue, "end_pass", segments, adders, &[args, more].concat())?;
         }
-        if self.maps() {
-            launch(queue, "write_parts", slots, team, &[Buffer(&states)])
-        } else {
-            Ok(())
-        }
+        if maps { launch(queue, "write_parts", slots, team, &[Buffer(&states)]) } else { Ok(()) }
     }
 }
