@@ -70,11 +70,8 @@ impl ElementType {
     #[inline]
     pub fn check_widens_to(self, output: Self) -> Result<()> {
         require!(output != Self::Bool, "out is a mask, which can only be an input");
-        require!(
-            self.widens_to(output),
-            "out holds {output}, but {self} values need {}",
-            self.wider_types(|_| true)
-        );
+        let fits = self.widens_to(output);
+        require!(fits, "out holds {output}, but {self} values need {}", self.wider_types(|_| true));
         Ok(())
     }
 
@@ -210,7 +207,6 @@ macro_rules! element {
             type Native<S: Simd> = S::$native;
             #[cfg(test)]
             type Wide<S: Simd> = fearless_simd::$wide<S>;
-
 
             #[inline(always)]
             fn from_f64(value: f64) -> Self { value as Self }

@@ -36,18 +36,15 @@ impl Error {
     /// Makes an error, for back ends and bindings that share this type.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self(Box::new(Details { kind, message }))
+        Self(Box::new(Details { kind, message: message.into() }))
     }
 
     /// Reports that `len` items of type `T` could not be allocated.
     #[cold]
     pub fn out_of_memory<T>(len: usize) -> Self {
         let bytes = len.saturating_mul(size_of::<T>());
-        Self::new(
-            ErrorKind::OutOfMemory,
-            format!("could not allocate {bytes} bytes of native memory"),
-        )
+        let message = format!("could not allocate {bytes} bytes of native memory");
+        Self::new(ErrorKind::OutOfMemory, message)
     }
 
     /// The class of the error.

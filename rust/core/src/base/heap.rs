@@ -46,9 +46,8 @@ impl Zeros {
             return try_zeroed(bytes).map(Self::Allocated);
         }
         // Linux aligns a mapping of whole large pages.
-        let pages = bytes
-            .checked_next_multiple_of(HUGE_PAGE_BYTES)
-            .and_then(|bytes| MmapMut::map_anon(bytes).ok());
+        let whole = bytes.checked_next_multiple_of(HUGE_PAGE_BYTES);
+        let pages = whole.and_then(|bytes| MmapMut::map_anon(bytes).ok());
         let pages = pages.ok_or_else(|| Error::out_of_memory::<T>(len))?;
         #[cfg(target_os = "linux")]
         drop(pages.advise(memmap2::Advice::HugePage));

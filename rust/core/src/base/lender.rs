@@ -176,16 +176,15 @@ pub(crate) fn is_due() -> bool {
 ///
 /// No slice of a lent view may be used again after this.
 pub(crate) unsafe fn pause_before(bytes: usize) {
-    if let Some(lender) = STATE.get().lender.filter(|_| may_pause()) {
-        // SAFETY: `lend` keeps the lender alive, and the caller has no slice of its memory.
-        unsafe {
-            let lender = lender.as_ref();
+    if may_pause() {
+        // SAFETY: the caller has no slice of the lender's memory.
+        ask(|lender| unsafe {
             if lender.is_due() {
                 lender.pause();
             }
             if bytes > LONGEST_HOLD_BYTES {
                 lender.release();
             }
-        }
+        });
     }
 }

@@ -4,7 +4,6 @@
 //! is some pages of it. So a call allocates nothing once its engine is warm.
 
 use std::cell::{Cell, UnsafeCell};
-use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -137,14 +136,12 @@ pub(crate) struct Scratch<T> {
     pages: u128,
     start: NonNull<T>,
     capacity: usize,
-    element: PhantomData<T>,
 }
 
 impl<T> Default for Scratch<T> {
     #[inline]
     fn default() -> Self {
-        let (workspace, start) = (ptr::null(), NonNull::dangling());
-        Self { workspace, pages: 0, start, capacity: 0, element: PhantomData }
+        Self { workspace: ptr::null(), pages: 0, start: NonNull::dangling(), capacity: 0 }
     }
 }
 

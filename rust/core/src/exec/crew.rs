@@ -9,60 +9,55 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
+use super::Engine;
 use super::workers::Workers;
 use crate::base::lender;
 use crate::base::ranges::pieces;
 use crate::base::tuning::{
-    BURST_GAP, BYTES_PER_THREAD, BYTES_TO_WAKE, LONE_TASK_BYTES, MAX_THREADS, TASK_BYTES,
+    BURST_GAP, BYTES_PER_THREAD, BYTES_TO_WAKE, LONE_TASK_BYTES, TASK_BYTES,
 };
 
 /// Worker threads that one caller at a time may use.
-pub(crate) struct Pool {
-    threads: usize,
-    state: Mutex<PoolState>,
-}
-
 #[derive(Default)]
-struct PoolState {
+pub(super) struct Pool {
     workers: Option<Workers>,
     last_job: Option<Instant>,
     last_failed_start: Option<Instant>,
 }
 
-impl Pool {
-    pub fn new(threads: usize) -> Self {
-        Self { threads: threads.min(MAX_THREADS), state: Mutex::default() }
-    }
-
-    pub fn threads(&self) -> usize {
-        self.threads
-    }
-
+impl Engine {
+    /// The threads for a job that takes about as long as reading `bytes` from the cache.
     #[inline]
-    pub fn crew(&self, bytes: usize) -> Crew<'_> {
-        let mut crew = Crew::alone(bytes);
-        let wanted = self.threads.min(bytes / BYTES_PER_THREAD);
+    pub(crate) fn crew(&self, bytes: usize) -> Crew<'_> {
+        let mut crew = self.lone_crew(bytes);
+        let wanted = self.threads.min(crew.bytes / BYTES_PER_THREAD);
         if wanted > 1 && lender::is_shareable() {
             self.enlist(&mut crew, wanted);
         }
         crew
     }
 
+    /// As [`crew`](Self::crew), for a job that the caller must do alone.
+    #[inline]
+    pub(crate) fn lone_crew(&self, bytes: usize) -> Crew<'_> {
+        Crew::alone(self.weigh(bytes))
+    }
+
     fn enlist<'a>(&'a self, crew: &mut Crew<'a>, wanted: usize) {
-        let mut state = match self.state.try_lock() {
-            Ok(state) => state,
+        let mut pool = match self.pool.try_lock() {
+            Ok(pool) => pool,
             Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
             Err(TryLockError::WouldBlock) => return,
         };
-        let pays = crew.bytes >= BYTES_TO_WAKE || is_recent(state.last_job, BURST_GAP);
-        if pays && state.start(self.threads - 1) {
+        let pays = crew.bytes >= BYTES_TO_WAKE || is_recent(pool.last_job, BURST_GAP);
+        if pays && pool.start(self.threads - 1) {
             crew.threads = wanted;
         }
-        crew.pool = Some(state);
+        crew.pool = Some(pool);
     }
 }
 
-impl PoolState {
+impl Pool {
     /// Returns whether workers run. A system that has no threads to give is asked once a second.
     fn start(&mut self, count: usize) -> bool {
         if self.workers.is_none() && !is_recent(self.last_failed_start, Duration::from_secs(1)) {
@@ -79,7 +74,7 @@ fn is_recent(event: Option<Instant>, period: Duration) -> bool {
 
 /// The threads of one job. While it lives, other jobs (nested ones too) run on their caller alone.
 pub(crate) struct Crew<'a> {
-    pool: Option<MutexGuard<'a, PoolState>>,
+    pool: Option<MutexGuard<'a, Pool>>,
     threads: usize,
     bytes: usize,
     /// The work of the longest task, where the tasks are known to be uneven.
@@ -142,13 +137,12 @@ impl Crew<'_> {
             return lender::steady(|| while take_task(true) {});
         }
         let threads = self.threads.min(count.unwrap_or(usize::MAX));
-        let workers = self.pool.as_ref().and_then(|state| state.workers.as_ref());
+        let workers = self.pool.as_ref().and_then(|pool| pool.workers.as_ref());
         let (may_pause, is_done) = (lender::may_pause(), AtomicBool::new(false));
+        let longest = self.longest.max(self.bytes / count.unwrap_or(1).max(1));
         while !is_done.load(Ordering::Relaxed) {
             // SAFETY: each task borrows its slices itself.
-            unsafe {
-                lender::pause_before(self.longest.max(self.bytes / count.unwrap_or(1).max(1)))
-            };
+            unsafe { lender::pause_before(longest) };
             let is_due = AtomicBool::new(false);
             let take_tasks = |is_caller: bool| {
                 while !is_due.load(Ordering::Relaxed) {
@@ -176,8 +170,8 @@ impl Crew<'_> {
 impl Drop for Crew<'_> {
     #[inline]
     fn drop(&mut self) {
-        if let Some(state) = &mut self.pool {
-            state.last_job = Some(Instant::now());
+        if let Some(pool) = &mut self.pool {
+            pool.last_job = Some(Instant::now());
         }
     }
 }

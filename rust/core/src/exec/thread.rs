@@ -18,34 +18,28 @@ mod system {
     /// What `std::thread` gives. The default of musl, 128 KiB, is too little for staging buffers.
     const STACK_BYTES: usize = 2 << 20;
 
-    /// A running thread, which must be joined before the library is unmapped.
-    #[must_use]
+    /// A running thread. Dropping it waits until it has ended, its thread-local destructors included.
     pub struct NativeThread(libc::pthread_t);
 
     // SAFETY: a thread's identifier, which is a pointer on some systems, may be used by any thread.
     unsafe impl Send for NativeThread {}
 
-    struct Start {
-        name: CString,
-        work: Box<dyn FnOnce() + Send>,
-    }
+    /// A thread's name, and its work.
+    type Start = (CString, Box<dyn FnOnce() + Send>);
 
     impl NativeThread {
         /// Starts `work` on a new thread. Linux takes a name of at most 15 bytes.
         pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Self> {
-            let start =
-                Box::into_raw(Box::new(Start { name: CString::new(name)?, work: Box::new(work) }));
-            let mut attributes = MaybeUninit::uninit();
-            let mut thread = MaybeUninit::uninit();
+            let start = Box::into_raw(Box::<Start>::new((CString::new(name)?, Box::new(work))));
+            let (mut attributes, mut thread) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+            let (attributes, id) = (attributes.as_mut_ptr(), thread.as_mut_ptr());
             // SAFETY: the attributes are used only between their init and destroy. `start` goes to
             // the new thread if there is one, in which case `thread` is set, or is freed here.
             unsafe {
-                let mut status = libc::pthread_attr_init(attributes.as_mut_ptr());
+                let mut status = libc::pthread_attr_init(attributes);
                 if status == 0 {
-                    let attributes = attributes.as_mut_ptr();
                     libc::pthread_attr_setstacksize(attributes, STACK_BYTES);
-                    status =
-                        libc::pthread_create(thread.as_mut_ptr(), attributes, run, start.cast());
+                    status = libc::pthread_create(id, attributes, run, start.cast());
                     libc::pthread_attr_destroy(attributes);
                 }
                 if status != 0 {
@@ -55,26 +49,27 @@ mod system {
                 Ok(Self(thread.assume_init()))
             }
         }
+    }
 
-        /// Waits until the thread has ended, its thread-local destructors included.
-        pub fn join(self) {
-            // SAFETY: the thread is joinable, and `self` is consumed, so it is joined only once.
+    impl Drop for NativeThread {
+        fn drop(&mut self) {
+            // SAFETY: the thread is joinable, and is joined only here.
             unsafe { libc::pthread_join(self.0, ptr::null_mut()) };
         }
     }
 
     extern "C" fn run(start: *mut c_void) -> *mut c_void {
         // SAFETY: `spawn` made the pointer from a box, and gave it to this thread alone.
-        let start = unsafe { Box::from_raw(start.cast::<Start>()) };
+        let (name, work) = *unsafe { Box::from_raw(start.cast::<Start>()) };
         // SAFETY: the name ends in a zero byte. One that is too long is refused, which is harmless.
         unsafe {
             #[cfg(target_os = "linux")]
-            libc::pthread_setname_np(libc::pthread_self(), start.name.as_ptr());
+            libc::pthread_setname_np(libc::pthread_self(), name.as_ptr());
             #[cfg(target_os = "macos")]
-            libc::pthread_setname_np(start.name.as_ptr());
+            libc::pthread_setname_np(name.as_ptr());
         }
         // A panic that reached the C frame below would abort the JVM. Its hook has reported it.
-        drop(catch_unwind(AssertUnwindSafe(start.work)));
+        drop(catch_unwind(AssertUnwindSafe(work)));
         ptr::null_mut()
     }
 }
@@ -83,19 +78,19 @@ mod system {
 mod system {
     use std::{io, thread};
 
-    /// A running thread, which must be joined before the library is unmapped.
-    #[must_use]
-    pub struct NativeThread(thread::JoinHandle<()>);
+    /// A running thread. Dropping it waits until it has ended.
+    pub struct NativeThread(Option<thread::JoinHandle<()>>);
 
     impl NativeThread {
         /// Starts `work` on a new thread.
         pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Self> {
-            thread::Builder::new().name(name.to_owned()).spawn(work).map(Self)
+            Ok(Self(Some(thread::Builder::new().name(name.to_owned()).spawn(work)?)))
         }
+    }
 
-        /// Waits until the thread has ended.
-        pub fn join(self) {
-            drop(self.0.join());
+    impl Drop for NativeThread {
+        fn drop(&mut self) {
+            drop(self.0.take().map(thread::JoinHandle::join));
         }
     }
 }
@@ -109,7 +104,7 @@ mod tests {
     fn join_waits_for_the_work() {
         let answer = Arc::new(OnceLock::new());
         let shared = Arc::clone(&answer);
-        NativeThread::spawn("test", move || shared.set(7).unwrap()).unwrap().join();
+        drop(NativeThread::spawn("test", move || shared.set(7).unwrap()).unwrap());
         assert_eq!(answer.get(), Some(&7));
     }
 
@@ -118,7 +113,7 @@ mod tests {
         let held = Arc::new(());
         let shared = Arc::clone(&held);
         let work = move || panic!("on purpose, holding {shared:?}");
-        NativeThread::spawn("test", work).unwrap().join();
+        drop(NativeThread::spawn("test", work).unwrap());
         assert_eq!(Arc::strong_count(&held), 1);
     }
 }

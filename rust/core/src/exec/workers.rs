@@ -23,23 +23,15 @@ type Work<'a> = dyn Fn(bool) + Sync + 'a;
 pub(super) struct Workers {
     // Fields drop in order: the pool tells its threads to end, and then they are joined.
     pool: ThreadPool,
-    threads: Joined,
+    threads: Vec<NativeThread>,
     /// Requests for help that no worker has picked up yet.
     unanswered: Arc<AtomicUsize>,
-}
-
-struct Joined(Vec<NativeThread>);
-
-impl Drop for Joined {
-    fn drop(&mut self) {
-        self.0.drain(..).for_each(NativeThread::join);
-    }
 }
 
 impl Workers {
     /// Returns `None` if the system refuses a thread, or its memory.
     pub fn start(count: usize) -> Option<Self> {
-        let mut threads = Joined(Vec::new());
+        let mut threads = Vec::new();
         let pool = ThreadPoolBuilder::new()
             .num_threads(count)
             .spawn_handler(|worker| {
@@ -47,7 +39,7 @@ impl Workers {
                 let workspace = Workspace::new().map_err(io::Error::other)?;
                 // A thread inherits the floating-point mode of the one that starts it.
                 let run = move || workspace.serve(|| in_default_mode(|| worker.run()));
-                threads.0.push(NativeThread::spawn(&name, run)?);
+                threads.push(NativeThread::spawn(&name, run)?);
                 Ok(())
             })
             .build()
@@ -65,8 +57,7 @@ impl Workers {
             panic: Mutex::new(None),
         });
         // Workers that get no processor time must not let requests pile up.
-        let room =
-            (2 * self.threads.0.len()).saturating_sub(self.unanswered.load(Ordering::Relaxed));
+        let room = (2 * self.threads.len()).saturating_sub(self.unanswered.load(Ordering::Relaxed));
         let closer = CloseOnDrop(&gate);
         for _ in 0..helpers.min(room) {
             let (gate, unanswered) = (Arc::clone(&gate), Arc::clone(&self.unanswered));
