@@ -1,5 +1,6 @@
 //! Reading and writing a bitmap as bytes of 0 and 1.
 
+use std::slice;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use fearless_simd::prelude::*;
@@ -26,24 +27,15 @@ pub(super) unsafe fn read_bits(
 ) {
     let (mut room, widen) = (Scratch::<i8>::default(), cast(ElementType::I8, element));
     patch.for_each_block(STAGE, |block| {
-        let copy = block.in_copy(to, element.width());
-        let flags = widen.map_or(copy, |_| {
-            Matrix::rows(room.take(block.len()).as_mut_ptr().cast(), block.columns.len)
-        });
+        let (copy, len) = (block.in_copy(to, element.width()), block.columns.len);
+        let in_room = |_| Matrix::rows(room.take(block.len()).as_mut_ptr().cast(), len);
+        let flags = widen.map_or(copy, in_room);
         // SAFETY: the flags are the block's place in the copy, or a room that holds it.
         unsafe {
             for row in 0..block.rows.len {
-                let flags = std::slice::from_raw_parts_mut(
-                    flags.from([row, 0], 1).start.cast(),
-                    block.columns.len,
-                );
-                unpack_bits(
-                    target,
-                    bytes,
-                    (block.offset + block.rows.at(row)) as usize,
-                    block.columns.stride,
-                    flags,
-                );
+                let start = (block.offset + block.rows.at(row)) as usize;
+                let flags = slice::from_raw_parts_mut(flags.from([row, 0], 1).start.cast(), len);
+                unpack_bits(target, bytes, start, block.columns.stride, flags);
             }
             widen.inspect(|widen| widen.apply(target, block.shape(), copy, &[flags]));
         }
@@ -86,31 +78,29 @@ fn unpack_words<I: Isa>(isa: I, bytes: &[u8], start: usize, flags: &mut [i8]) ->
 ///
 /// The copy must reach to the patch's end. The bits must be the caller's alone, though their bytes need not be.
 pub(super) unsafe fn write_bits(target: Target, base: *mut u8, patch: Patch, from: *const i8) {
+    let (len, is_run) = (patch.columns.len, patch.columns.stride == 1);
     for row in 0..patch.rows.len {
         // SAFETY: the caller vouches for the copy.
-        let flags = unsafe {
-            std::slice::from_raw_parts(from.add(patch.index + row * patch.pitch), patch.columns.len)
-        };
+        let flags =
+            unsafe { slice::from_raw_parts(from.add(patch.index + row * patch.pitch), len) };
         let (start, mut done) = (patch.offset + patch.rows.at(row), 0);
-        while done < flags.len() {
+        while done < len {
             let place = (start + patch.columns.at(done)) as usize;
-            let (byte, is_run) = (base.wrapping_add(place / 8), patch.columns.stride == 1);
-            if is_run && place.is_multiple_of(8) && flags.len() - done >= 64 {
+            let (byte, shift) = (base.wrapping_add(place / 8), place % 8);
+            if is_run && shift == 0 && len - done >= 64 {
                 // SAFETY: all bits of these bytes are the caller's.
-                let bytes =
-                    unsafe { std::slice::from_raw_parts_mut(byte, (flags.len() - done) / 64 * 8) };
+                let bytes = unsafe { slice::from_raw_parts_mut(byte, (len - done) / 64 * 8) };
                 vectorized!(target, isa => pack_words(isa, &flags[done..], bytes));
                 done += 8 * bytes.len();
                 continue;
             }
-            let some = &flags[done..flags.len().min(done + if is_run { 8 - place % 8 } else { 1 })];
-            let bits = some.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag != 0))
-                << (place % 8);
+            let some = &flags[done..len.min(done + if is_run { 8 - shift } else { 1 })];
+            let bits = some.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag != 0));
             // SAFETY: the byte is inside the view, and other tasks change their bits of it in this way too.
             let byte = unsafe { AtomicU8::from_ptr(byte) };
             let changed =
-                (byte.load(Ordering::Relaxed) ^ bits) & u8::MAX >> (8 - some.len()) << (place % 8);
-            byte.fetch_xor(changed, Ordering::Relaxed);
+                (byte.load(Ordering::Relaxed) >> shift ^ bits) & u8::MAX >> (8 - some.len());
+            byte.fetch_xor(changed << shift, Ordering::Relaxed);
             done += some.len();
         }
     }

@@ -11,14 +11,9 @@ impl Layout {
     /// Resolves the argument `name`, an axis that may count from the end.
     #[inline]
     pub(crate) fn resolve_axis(&self, name: impl Display, axis: isize) -> Result<usize> {
-        let rank = self.axes.len() as isize;
+        let (rank, last) = (self.rank() as isize, self.rank() as isize - 1);
         require!(rank > 0, "{name} = {axis}, but in has no axes");
-        require!(
-            (-rank..rank).contains(&axis),
-            "{name} = {axis} is outside {}..{}",
-            -rank,
-            rank - 1
-        );
+        require!((-rank..rank).contains(&axis), "{name} = {axis} is outside -{rank}..{last}");
         Ok((if axis < 0 { axis + rank } else { axis }) as usize)
     }
 
@@ -37,11 +32,8 @@ impl Layout {
     /// Checks that the input `name` holds whole numbers.
     #[inline]
     pub(crate) fn check_integers(&self, name: &str) -> Result<()> {
-        let element = self.element_type();
-        require!(
-            !element.is_float() && element != ElementType::Bool,
-            "{name} holds {element}, but must hold byte, short, int or long"
-        );
+        let own = self.element_type();
+        require!(own.is_integer(), "{name} holds {own}, but must hold byte, short, int or long");
         Ok(())
     }
 
@@ -65,17 +57,11 @@ impl Layout {
     /// Checks that an output can hold the positions below `limit`, and returns whether it holds
     /// `int`s and not `long`s.
     pub(crate) fn check_positions(&self, name: &str, limit: usize) -> Result<bool> {
-        let is_narrow = self.encoding == ElementType::I32.into();
-        require!(
-            is_narrow || self.encoding == ElementType::I64.into(),
-            "{name} holds {}, but must hold int or long",
-            self.encoding
-        );
-        require!(
-            !is_narrow || limit <= 1 << 31,
-            "{name} holds int, but may have to hold {}: it needs long",
-            limit - 1
-        );
+        let own = self.encoding;
+        let [is_narrow, is_long] = [ElementType::I32, ElementType::I64].map(|to| own == to.into());
+        require!(is_narrow || is_long, "{name} holds {own}, but must hold int or long");
+        let fits = is_long || limit <= 1 << 31;
+        require!(fits, "{name} holds int, but may have to hold {}: it needs long", limit - 1);
         self.check_writable()?;
         Ok(is_narrow)
     }
@@ -84,11 +70,8 @@ impl Layout {
     /// must step past all that the smaller ones span.
     #[inline]
     pub(crate) fn check_writable(&self) -> Result<()> {
-        require!(
-            self.encoding.is_writable(),
-            "out holds {}, which can only be an input",
-            self.encoding
-        );
+        let own = self.encoding;
+        require!(own.is_writable(), "out holds {own}, which can only be an input");
         self.check_distinct()
     }
 
@@ -104,10 +87,8 @@ impl Layout {
         if self.element_type() != ElementType::Bool {
             return self.check_writable();
         }
-        require!(
-            input == ElementType::Bool,
-            "out is a mask, but the input holds {input}: compare it with 0"
-        );
+        let is_mask = input == ElementType::Bool;
+        require!(is_mask, "out is a mask, but the input holds {input}: compare it with 0");
         self.check_distinct()
     }
 
@@ -119,15 +100,13 @@ impl Layout {
     fn check_strides(&self) -> Result<()> {
         let mut axes: Axes = self.axes.iter().copied().filter(|axis| axis.len > 1).collect();
         axes.sort_unstable_by_key(|axis| axis.stride.unsigned_abs());
-        let mut spanned = 0;
-        for axis in axes {
+        let mut spanned = 1;
+        for Axis { len, stride } in axes {
             require!(
-                axis.stride.unsigned_abs() > spanned,
-                "out may overlap itself: stride {} must step past the {} elements that the smaller strides span",
-                axis.stride,
-                spanned + 1
+                stride.unsigned_abs() >= spanned,
+                "out may overlap itself: stride {stride} must step past the {spanned} elements that the smaller strides span"
             );
-            spanned += axis.stride.unsigned_abs() * (axis.len - 1);
+            spanned += stride.unsigned_abs() * (len - 1);
         }
         Ok(())
     }
@@ -176,10 +155,8 @@ pub(crate) fn same_shape(a: &[Axis], b: &[Axis]) -> bool {
 #[inline]
 pub(crate) fn check_same_type(input: &Layout, out: &Layout) -> Result<()> {
     let (needed, found) = (input.element_type().as_number(), out.element_type());
-    require!(
-        found == needed || found == input.element_type(),
-        "out holds {found}, but must hold {needed}"
-    );
+    let is_same = found == needed || found == input.element_type();
+    require!(is_same, "out holds {found}, but must hold {needed}");
     Ok(())
 }
 
@@ -188,12 +165,8 @@ pub(crate) fn broadcast(a: &[Axis], b: &[Axis]) -> Result<Axes> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
     let mut shape = Axes::from_slice(long);
     for (axis, &Axis { len, .. }) in shape.iter_mut().rev().zip(short.iter().rev()) {
-        require!(
-            len == axis.len || len == 1 || axis.len == 1,
-            "shapes {:?} and {:?} don't broadcast",
-            Axis::lengths(a),
-            Axis::lengths(b)
-        );
+        let fits = len == axis.len || len == 1 || axis.len == 1;
+        require!(fits, "shapes {:?} and {:?} don't broadcast", Axis::lengths(a), Axis::lengths(b));
         axis.len = if len == 1 { axis.len } else { len };
     }
     Ok(shape)
@@ -202,10 +175,8 @@ pub(crate) fn broadcast(a: &[Axis], b: &[Axis]) -> Result<Axes> {
 /// The strides of `axes` with the lengths of a `shape` that they broadcast to.
 pub(crate) fn stretched(axes: &[Axis], shape: &[Axis]) -> Axes {
     let mut stretched: Axes = shape.iter().map(|axis| Axis { stride: 0, ..*axis }).collect();
-    for (to, from) in
-        stretched.iter_mut().rev().zip(axes.iter().rev()).filter(|(_, from)| from.len != 1)
-    {
-        to.stride = from.stride;
+    for (to, from) in stretched.iter_mut().rev().zip(axes.iter().rev()) {
+        to.stride = if from.len == 1 { 0 } else { from.stride };
     }
     stretched
 }

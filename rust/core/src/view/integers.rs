@@ -18,6 +18,9 @@ use crate::base::tuning::INTEGER_PIECE;
 use crate::exec::Engine;
 use crate::simd::{Target, vectorized};
 
+/// The position and the value of an element that is out of range.
+type Stray = (usize, i64);
+
 /// An argument of one axis that holds whole numbers. Absent ones read as zero.
 pub(crate) struct Integers<'a> {
     pub name: &'static str,
@@ -37,72 +40,62 @@ impl<'a> Integers<'a> {
     #[inline]
     pub fn index(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
         view.layout().check_integers(name)?;
-        Self::of(engine, name, view)
+        view.layout().only_axis(name)?;
+        Ok(Self::of(engine, name, view))
     }
 
     /// As [`new`](Self::new), but a mask will do.
     pub fn counts(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
-        view.check_all_present(name)?;
         if view.layout().element_type() != ElementType::Bool {
-            view.layout().check_integers(name)?;
+            return Self::new(engine, name, view);
         }
-        Self::of(engine, name, view)
+        view.check_all_present(name)?;
+        view.layout().only_axis(name)?;
+        Ok(Self::of(engine, name, view))
     }
 
     #[inline]
-    fn of(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
-        view.layout().only_axis(name)?;
-        Ok(Self { name, walk: view.layout().walk(), source: Source::new(engine, view) })
+    fn of(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Self {
+        Self { name, walk: view.layout().walk(), source: Source::new(engine, view) }
     }
 
     /// Checks that every element that is present lies in `0..limit`, and names the first that doesn't.
     pub fn check_below(&self, engine: &Engine, limit: usize) -> Result<()> {
         let first_bad = Mutex::new(None);
-        engine.crew(self.len() * self.source.cost(self.walk.all().is_contiguous())).split(
-            self.len(),
-            |part| {
-                if let Some(bad) = self.find_outside(engine, part, limit) {
-                    let mut first = first_bad.lock().unwrap_or_else(PoisonError::into_inner);
-                    *first = Some(first.map_or(bad, |first| bad.min(first)));
-                }
-            },
-        );
-        match first_bad.into_inner().unwrap_or_else(PoisonError::into_inner) {
-            Some((position, value)) => Err(Error::outside(self.name, position, value, limit)),
-            None => Ok(()),
-        }
+        let crew = engine.crew(self.len() * self.source.cost(self.walk.all().is_contiguous()));
+        crew.split(self.len(), |part| {
+            if let Some(bad) = self.find_outside(engine, part, limit) {
+                let mut first = first_bad.lock().unwrap_or_else(PoisonError::into_inner);
+                *first = Some(first.map_or(bad, |first| bad.min(first)));
+            }
+        });
+        self.refuse(first_bad.into_inner().unwrap_or_else(PoisonError::into_inner), limit)
     }
 
     /// As [`check_below`](Self::check_below), for a `range`, on this thread and with no pause.
     pub fn check_range(&self, engine: &Engine, range: Range<usize>, limit: usize) -> Result<()> {
-        let bad = self.find_outside(engine, range, limit);
-        bad.map_or(Ok(()), |(position, value)| {
-            Err(Error::outside(self.name, position, value, limit))
-        })
+        self.refuse(self.find_outside(engine, range, limit), limit)
     }
 
-    fn find_outside(
-        &self,
-        engine: &Engine,
-        range: Range<usize>,
-        limit: usize,
-    ) -> Option<(usize, i64)> {
-        let span = self.span(range.clone());
+    fn refuse(&self, bad: Option<Stray>, limit: usize) -> Result<()> {
+        bad.map_or(Ok(()), |(at, value)| Err(Error::outside(self.name, at, value, limit)))
+    }
+
+    fn find_outside(&self, engine: &Engine, part: Range<usize>, limit: usize) -> Option<Stray> {
+        let span = self.span(part.clone());
         let is_fine = match self.source.own_type().width() <= 4 {
             true => all_below(engine.target, &self.source.cast::<i32>(), span, limit),
             false => all_below(engine.target, &self.source, span, limit),
         };
-        if is_fine { None } else { self.first_outside(range, limit) }
+        if is_fine { None } else { self.first_outside(part, limit) }
     }
 
     #[cold]
-    fn first_outside(&self, range: Range<usize>, limit: usize) -> Option<(usize, i64)> {
+    fn first_outside(&self, range: Range<usize>, limit: usize) -> Option<Stray> {
         let (mut values, mut flags) = (Scratch::default(), Scratch::default());
+        let presence = self.source.presence::<i8>();
         pieces(range, INTEGER_PIECE).find_map(|piece| {
-            let flags = self
-                .source
-                .presence::<i8>()
-                .map(|presence| presence.read(self.span(piece.clone()), &mut flags));
+            let flags = presence.map(|source| source.read(self.span(piece.clone()), &mut flags));
             let values = self.copy(piece.clone(), &mut values);
             let is_bad = |&at: &usize| {
                 values[at] as usize >= limit && flags.is_none_or(|flags| flags[at] != 0)
@@ -133,9 +126,8 @@ impl<'a> Integers<'a> {
         mut visit: impl FnMut(usize, &mut [i64]) -> Result<()>,
     ) -> Result<()> {
         let mut scratch = Scratch::default();
-        let mut pieces = engine
-            .rounds(range, size_of::<i64>() * 8)
-            .flat_map(|round| pieces(round, INTEGER_PIECE));
+        let rounds = engine.rounds(range, size_of::<[i64; 8]>());
+        let mut pieces = rounds.flat_map(|round| pieces(round, INTEGER_PIECE));
         pieces.try_for_each(|piece| visit(piece.start, self.copy(piece, &mut scratch)))
     }
 }
@@ -146,19 +138,13 @@ impl View<'_> {
     pub(crate) fn check_gathers(&self, engine: &Engine) -> Result<()> {
         Recipe::indices(self).try_for_each(|check| {
             let (index, limit) = check?;
-            let (walk, source) = (index.layout().walk(), Source::new(engine, &index));
-            Integers { name: "index", walk, source }.check_below(engine, limit)
+            Integers::of(engine, "index", &index).check_below(engine, limit)
         })
     }
 }
 
 /// Whether all of `span` lies in `0..limit`.
-fn all_below<T: Element>(
-    target: Target,
-    source: &Source<'_, T>,
-    span: Span<'_>,
-    limit: usize,
-) -> bool {
+fn all_below<T: Element>(target: Target, source: &Source<T>, span: Span<'_>, limit: usize) -> bool {
     let last = T::from_raw((limit as u64).min(T::GREATEST.to_raw() + 1).wrapping_sub(1));
     // A sign bit shows in one of the two, for a value on either side of the range.
     let mut signs = 0;

@@ -60,9 +60,15 @@ impl Layout {
     /// Consecutive elements, at most [`MAX_ELEMENTS`] of them, from an `origin` below 2^62.
     #[inline]
     pub(crate) fn line(encoding: Encoding, order: ByteOrder, origin: usize, len: usize) -> Self {
-        let (axes, places) =
-            (copy_axes(&[Axis { len, stride: 1 }]), origin..origin + len * encoding.width());
-        Self { encoding, order, origin, axes, places, size: len }
+        let places = origin..origin + len * encoding.width();
+        Self {
+            encoding,
+            order,
+            origin,
+            axes: copy_axes(&[Axis { len, stride: 1 }]),
+            places,
+            size: len,
+        }
     }
 
     /// Elements that follow each other in row-major order, from `origin` as in
@@ -82,9 +88,8 @@ impl Layout {
         match *shape {
             [len] if is_modest(len) => Ok(Self::line(encoding, order, origin, len)),
             [rows, len] if is_modest(rows) && is_modest(len) && rows * len <= MAX_ELEMENTS => {
-                let (rows, columns) =
-                    (Axis { len: rows, stride: len as isize }, Axis { len, stride: 1 });
-                let (axes, size) = (copy_axes(&[rows, columns]), rows.len * len);
+                let axes = [Axis { len: rows, stride: len as isize }, Axis { len, stride: 1 }];
+                let (axes, size) = (copy_axes(&axes), rows * len);
                 let places = origin..origin + size * encoding.width();
                 Ok(Self { encoding, order, origin, axes, places, size })
             }
@@ -128,12 +133,8 @@ impl Layout {
         mut axes: Axes,
     ) -> Result<Self> {
         require!(axes.len() <= MAX_AXES, "shape passes the limit of {MAX_AXES} axes");
-        let size = Axis::count(&axes);
-        require!(
-            size <= MAX_ELEMENTS,
-            "shape {:?} passes the limit of 2^35 elements",
-            Axis::lengths(&axes)
-        );
+        let (size, shape) = (Axis::count(&axes), || Axis::lengths(&axes));
+        require!(size <= MAX_ELEMENTS, "shape {:?} passes the limit of 2^35 elements", shape());
         // A stride that is never taken may be anything, and must not overflow later sums.
         for axis in axes.iter_mut().filter(|axis| size == 0 || axis.len == 1) {
             axis.stride = 0;
@@ -230,12 +231,9 @@ impl Layout {
                 }
             }
         }
-        let gap = (other.origin as isize + distance - self.origin as isize)
-            .checked_rem_euclid(period as isize);
-        gap.is_none_or(|gap| {
-            (gap as usize) < self.encoding.width()
-                || period - (gap as usize) < other.encoding.width()
-        })
+        let gap = other.origin as isize + distance - self.origin as isize;
+        let gap = gap.checked_rem_euclid(period as isize).map(isize::cast_unsigned);
+        gap.is_none_or(|gap| gap < self.encoding.width() || period - gap < other.encoding.width())
     }
 
     #[inline]

@@ -1,8 +1,6 @@
 //! Shaped, strided views of memory, and the means by which kernels read and write them.
 
 mod bits;
-
-mod claim;
 mod convert;
 pub(crate) mod derive;
 mod encoding;
@@ -21,13 +19,13 @@ mod walk;
 
 use std::fmt;
 use std::ops::{Deref, Range};
+use std::slice;
 use std::sync::Arc;
 
 use crate::base::element::{Element, ElementType};
 use crate::base::error::{Result, out_of_bounds, require};
 use crate::base::lender::Loan;
 use crate::exec::Engine;
-pub(crate) use claim::Claim;
 use derive::Recipe;
 pub use encoding::Encoding;
 pub(crate) use fit::{broadcast, check_same_type, same_shape, stretched};
@@ -37,7 +35,7 @@ pub(crate) use map::Map;
 pub(crate) use moves::transpose;
 pub(crate) use region::Region;
 pub(crate) use rows::Rows;
-pub(crate) use sink::Sink;
+pub(crate) use sink::{Claim, Sink};
 pub use source::SHRINKING;
 pub(crate) use source::{Source, shrink};
 pub(crate) use stored::{Memory, Stored};
@@ -105,9 +103,9 @@ impl<'a> View<'a> {
     ///
     /// If the bits leave the bitmap.
     pub fn bitmap(bytes: &'a [u8], bits: Range<usize>) -> Result<Self> {
-        let layout =
-            Layout::encoded(Encoding::Bit, ByteOrder::Native, bits.start, [(bits.len(), 1)]);
-        Self::with_layout(bytes, layout?)
+        let axes = [(bits.len(), 1)];
+        let layout = Layout::encoded(Encoding::Bit, ByteOrder::Native, bits.start, axes)?;
+        Self::with_layout(bytes, layout)
     }
 
     /// Views the memory of a `loan`, for bindings and back ends.
@@ -129,10 +127,7 @@ impl<'a> View<'a> {
 
     #[inline]
     pub(crate) fn recipe(&self) -> Option<&Recipe> {
-        match &self.backing {
-            Backing::Derived(recipe) => Some(recipe),
-            Backing::Own | Backing::Foreign(_) => None,
-        }
+        if let Backing::Derived(recipe) = &self.backing { Some(recipe) } else { None }
     }
 
     /// The type that holds the true values. For derived integers it may be wider than the element type,
@@ -181,10 +176,8 @@ impl<'a> ViewMut<'a> {
     /// If there are more than [`MAX_ELEMENTS`].
     pub fn mask(flags: &'a mut [bool]) -> Self {
         // SAFETY: no method changes the encoding of a mask, and a call writes only 0 and 1 to one.
-        Self::flat(
-            unsafe { std::slice::from_raw_parts_mut(flags.as_mut_ptr().cast(), flags.len()) },
-            ElementType::Bool,
-        )
+        let bytes = unsafe { slice::from_raw_parts_mut(flags.as_mut_ptr().cast(), flags.len()) };
+        Self::flat(bytes, ElementType::Bool)
     }
 
     /// As [`View::bitmap`], for the calls that write a [mask](Self::mask). The other bits are kept.
@@ -236,7 +229,7 @@ impl<'a> ViewMut<'a> {
     pub(crate) fn prefix_mut<T: Element>(&mut self, len: usize) -> Option<&mut [T]> {
         let start = self.plain_start().filter(|_| len <= self.layout.size())?;
         // SAFETY: the elements are aligned `T`s with no gaps, and the view is borrowed uniquely.
-        Some(unsafe { std::slice::from_raw_parts_mut(start, len) })
+        Some(unsafe { slice::from_raw_parts_mut(start, len) })
     }
 }
 
@@ -254,8 +247,8 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     /// If an element of `layout` lies outside `memory`.
     #[inline]
     pub fn with_layout(memory: M, layout: Layout) -> Result<Self> {
-        if layout.bytes().end > memory.len() {
-            let (end, len) = (layout.bytes().end, memory.len());
+        let (end, len) = (layout.bytes().end, memory.len());
+        if end > len {
             return Err(out_of_bounds!("the view reaches byte {end}, but its memory has {len}"));
         }
         Ok(Self { memory, backing: Backing::Own, layout })
@@ -280,7 +273,7 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
         let Contents::Stored(stored) = self.contents() else { return None };
         let start = self.slice_start::<T>(stored)?;
         // SAFETY: the elements are aligned `T`s with no gaps, and the view is borrowed.
-        Some(unsafe { std::slice::from_raw_parts(start, self.layout.size()) })
+        Some(unsafe { slice::from_raw_parts(start, self.layout.size()) })
     }
 
     #[inline]
@@ -327,14 +320,8 @@ impl<'a> From<&'a View<'a>> for Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub(crate) fn layout<'o>(self, out: &'o ViewMut<'_>) -> &'o Layout
-    where
-        'a: 'o,
-    {
-        match self {
-            Self::Apart(view) => view.layout(),
-            Self::InPlace => out.layout(),
-        }
+    pub(crate) fn layout(self, out: &'a ViewMut<'_>) -> &'a Layout {
+        self.view().map_or(out.layout(), View::layout)
     }
 
     /// A source for the input of a call that writes to `sink`.
@@ -356,7 +343,7 @@ impl<'a> Input<'a> {
     #[inline]
     pub(crate) fn views(&self) -> &[&'a View<'a>] {
         match self {
-            Self::Apart(view) => std::slice::from_ref(view),
+            Self::Apart(view) => slice::from_ref(view),
             Self::InPlace => &[],
         }
     }

@@ -94,8 +94,7 @@ impl Patch {
     /// The offsets from its lowest element to its highest.
     #[inline]
     pub fn reach(self) -> Range<isize> {
-        let (down, across) =
-            (self.rows.at(self.rows.len - 1), self.columns.at(self.columns.len - 1));
+        let [down, across] = [self.rows, self.columns].map(|axis| axis.at(axis.len - 1));
         self.offset + down.min(0) + across.min(0)..self.offset + down.max(0) + across.max(0) + 1
     }
 
@@ -108,8 +107,7 @@ impl Patch {
 
 impl<'a> From<Span<'a>> for Region<'a> {
     fn from(columns: Span<'a>) -> Self {
-        let rows = Span::point(0);
-        Self { rows, columns }
+        Self { rows: Span::point(0), columns }
     }
 }
 
@@ -158,11 +156,10 @@ impl<'a> Region<'a> {
 
     #[inline]
     pub fn for_each_patch(self, visit: &mut dyn FnMut(Patch)) {
-        if self.len() > 0 {
-            match self.as_patch() {
-                Some(patch) => visit(patch),
-                None => self.for_each_of_many(visit),
-            }
+        match self.as_patch() {
+            Some(patch) => visit(patch),
+            None if self.len() > 0 => self.for_each_of_many(visit),
+            None => {}
         }
     }
 
@@ -171,13 +168,8 @@ impl<'a> Region<'a> {
         let pitch = self.columns.len();
         for (column, across, columns) in self.columns.runs() {
             for (row, down, rows) in self.rows.runs() {
-                visit(Patch {
-                    offset: down + across,
-                    rows,
-                    columns,
-                    index: row * pitch + column,
-                    pitch,
-                });
+                let (offset, index) = (down + across, row * pitch + column);
+                visit(Patch { offset, rows, columns, index, pitch });
             }
         }
     }
@@ -195,13 +187,8 @@ impl<'a> Region<'a> {
                 } else {
                     (rows, width, columns.len)
                 };
-                visit(Patch {
-                    offset: row_offset + self.columns.offset(column),
-                    rows,
-                    columns,
-                    index: row * width + column,
-                    pitch,
-                });
+                let offset = row_offset + self.columns.offset(column);
+                visit(Patch { offset, rows, columns, index: row * width + column, pitch });
                 column += taken;
             }
         }

@@ -51,14 +51,8 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
         let refusal =
             || invalid!("shape {shape:?} needs a copy of the view: store it with copy_to first");
         self.shaped(&|axes| {
-            Ok((
-                0,
-                if size == 0 {
-                    wanted.clone()
-                } else {
-                    restrided(axes, &wanted).ok_or_else(refusal)?
-                },
-            ))
+            let axes = if size == 0 { Some(wanted.clone()) } else { restrided(axes, &wanted) };
+            Ok((0, axes.ok_or_else(refusal)?))
         })
     }
 
@@ -70,24 +64,18 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     pub fn strided(self, offset: usize, shape: &[usize], strides: &[isize]) -> Result<Self> {
         self.check_stored("strided")?;
         require!(self.layout.is_contiguous(), "only a contiguous view can be strided");
-        require!(
-            shape.len() == strides.len(),
-            "shape {shape:?} and strides {strides:?} differ in length"
-        );
+        let is_paired = shape.len() == strides.len();
+        require!(is_paired, "shape {shape:?} and strides {strides:?} differ in length");
         let (bounds, size) = (self.layout.places.clone(), self.layout.size());
-        let outside = || {
-            out_of_bounds!(
-                "offset {offset}, shape {shape:?} and strides {strides:?} leave {size} elements"
-            )
-        };
+        let picks = format_args!("offset {offset}, shape {shape:?} and strides {strides:?}");
+        let outside = || out_of_bounds!("{picks} leave {size} elements");
         if offset > size {
             return Err(outside());
         }
         let axes = shape.iter().zip(strides).map(|(&len, &stride)| Axis { len, stride });
         let view = self.relaid(offset as isize, axes.collect())?;
-        let places = &view.layout.places;
-        let is_inside =
-            places.is_empty() || (bounds.start <= places.start && places.end <= bounds.end);
+        let Range { start, end } = view.layout.places;
+        let is_inside = start == end || bounds.start <= start && end <= bounds.end;
         if is_inside { Ok(view) } else { Err(outside()) }
     }
 
@@ -139,10 +127,8 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     /// If the view holds another type.
     pub fn as_unsigned(self) -> Result<Self> {
         use ElementType::{I8, I16, I32};
-        self.recoded(
-            "as_unsigned",
-            &[(I8, Encoding::U8), (I16, Encoding::U16), (I32, Encoding::U32)],
-        )
+        let forms = [(I8, Encoding::U8), (I16, Encoding::U16), (I32, Encoding::U32)];
+        self.recoded("as_unsigned", &forms)
     }
 
     fn recoded(mut self, name: &str, forms: &[(ElementType, Encoding)]) -> Result<Self> {
@@ -156,10 +142,8 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     }
 
     fn check_stored(&self, name: &str) -> Result<()> {
-        require!(
-            !matches!(self.backing, Backing::Derived(_)),
-            "{name} can't take a derived view: store it with copy_to first"
-        );
+        let is_stored = !matches!(self.backing, Backing::Derived(_));
+        require!(is_stored, "{name} can't take a derived view: store it with copy_to first");
         Ok(())
     }
 
@@ -182,9 +166,8 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
 
 /// The lengths of `wanted`, with the strides that name the elements of `axes` in the same order, if any do.
 fn restrided(axes: &[Axis], wanted: &[Axis]) -> Option<Axes> {
-    let (mut result, mut outer) =
-        (Axes::from_slice(wanted), axes.iter().rev().filter(|axis| axis.len > 1));
-    let mut run = Axis::POINT;
+    let (mut result, mut run) = (Axes::from_slice(wanted), Axis::POINT);
+    let mut outer = axes.iter().rev().filter(|axis| axis.len > 1);
     for axis in result.iter_mut().rev() {
         while !run.len.is_multiple_of(axis.len) {
             let next =

@@ -1,6 +1,9 @@
 //! Writing slices to any output: the *finish* stage of every call.
+//!
+//! Tasks share an output as [`Claim`]s, which the borrow checker keeps apart.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::slice;
 
 use super::ViewMut;
@@ -8,18 +11,21 @@ use super::layout::ByteOrder;
 use super::region::Region;
 use super::source::Source;
 use super::stored::Stored;
+use super::walk::Span;
 use crate::base::element::{Element, ElementType};
+use crate::base::ranges::pieces;
 use crate::base::scratch::Scratch;
+use crate::base::tuning::STAGE;
 use crate::exec::Engine;
-use crate::simd::Target;
+use crate::simd::{Target, vectorized};
 
 /// Writes to a view's elements, which are distinct, from any number of threads. It rounds to halves itself.
 #[derive(Clone, Copy)]
 pub(crate) struct Sink<'a> {
-    pub(super) target: Target,
+    target: Target,
     stored: Stored,
     /// Whether it never lends its memory out.
-    pub(super) stages: bool,
+    stages: bool,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
@@ -48,11 +54,20 @@ impl<'a> Sink<'a> {
         Source::of_output(self.target, self.stored)
     }
 
-    /// Where `region` starts, if it is a slice that is not empty.
-    #[inline(never)]
-    pub fn slice_start(&self, region: &Region<'_>) -> Option<*mut u8> {
-        let start = region.contiguous_start().filter(|_| region.len() > 0 && !self.stages)?;
-        self.stored.plain_address(start..start + region.len() as isize)
+    /// [Writes](Claim::write) a `span`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`claim`](Self::claim).
+    #[inline]
+    pub unsafe fn write<T: Element>(
+        self,
+        span: Span<'a>,
+        stage: &mut Scratch<T>,
+        fill: impl FnOnce(&mut [T]),
+    ) {
+        // SAFETY: the caller has the span alone.
+        unsafe { self.claim(span) }.write(stage, fill);
     }
 
     /// The elements one at a time, if they have an address and are stored as `T`s.
@@ -61,54 +76,179 @@ impl<'a> Sink<'a> {
         let offsets = self.stored.offsets();
         let lowest = self.stored.address(offsets.clone())?.cast();
         let is_swapped = self.stored.order == ByteOrder::Swapped;
-        let cells = Cells {
-            lowest,
-            offsets: (offsets.start, offsets.len()),
-            is_swapped,
-            borrow: PhantomData,
-        };
+        let (first, len) = (offsets.start, offsets.len());
+        let cells = Cells { lowest, first, len, is_swapped, borrow: PhantomData };
         (self.stored.encoding == T::TYPE.into()).then_some(cells)
     }
 
-    /// Lets `fill` overwrite all of `region`, in row-major order, in place or through `stage`. `T` is
-    /// the type of the elements, or the integer of its width.
-    ///
     /// # Safety
     ///
-    /// Nothing else may read or write the elements of `region` during the call.
+    /// `region` must name each element once at most. While the claim lives, nothing else may write
+    /// them, and only the holder of each part may read it, through a source that stages.
     #[inline]
-    pub unsafe fn write<'r, T: Element>(
-        &self,
-        region: impl Into<Region<'r>>,
-        stage: &mut Scratch<T>,
-        fill: impl FnOnce(&mut [T]),
-    ) {
-        assert_eq!(self.element().width(), size_of::<T>());
-        let region = region.into();
-        let start = self.slice_start(&region);
+    pub unsafe fn claim(self, region: impl Into<Region<'a>>) -> Claim<'a> {
+        Claim { sink: self, region: region.into() }
+    }
+}
+
+/// The sole right to write a matrix of a sink's elements. Like a `&mut` slice, it can be narrowed and
+/// split, but not copied. A sequence is a matrix of one row.
+pub(crate) struct Claim<'a> {
+    sink: Sink<'a>,
+    region: Region<'a>,
+}
+
+impl<'a> Claim<'a> {
+    #[inline]
+    pub fn all(&mut self) -> Claim<'_> {
+        Claim { sink: self.sink, region: self.region }
+    }
+
+    #[inline]
+    pub fn rows(&mut self, rows: Range<usize>) -> Claim<'_> {
+        Claim { sink: self.sink, region: self.region.rows(rows) }
+    }
+
+    #[inline]
+    pub fn columns(&mut self, columns: Range<usize>) -> Claim<'_> {
+        Claim { sink: self.sink, region: self.region.columns(columns) }
+    }
+
+    /// Swaps rows and columns if that `is_wanted`.
+    #[inline]
+    pub fn transposed_if(self, is_wanted: bool) -> Self {
+        Self { region: self.region.transposed_if(is_wanted), ..self }
+    }
+
+    /// If that `is_wanted`, a [`write`](Self::write) touches the elements only once `fill` is done.
+    #[inline]
+    pub fn staged_if(mut self, is_wanted: bool) -> Self {
+        self.sink.stages |= is_wanted;
+        self
+    }
+
+    /// Splits it into `len` columns at a time.
+    #[inline]
+    pub fn by_columns(self, len: usize) -> impl DoubleEndedIterator<Item = (Range<usize>, Self)> {
+        let Self { sink, region } = self;
+        pieces(0..region.columns.len(), len)
+            .map(move |part| (part.clone(), Self { sink, region: region.columns(part) }))
+    }
+
+    /// Splits off the first `len` columns.
+    #[inline]
+    pub fn split_off(&mut self, len: usize) -> Self {
+        let first = Self { sink: self.sink, region: self.region.columns(0..len) };
+        self.region = self.region.columns(len..self.region.columns.len());
+        first
+    }
+
+    /// Splits it into `len` rows at a time.
+    #[inline]
+    pub fn by_rows(self, len: usize) -> impl DoubleEndedIterator<Item = (Range<usize>, Self)> {
+        let parts = self.transposed_if(true).by_columns(len);
+        parts.map(|(rows, part)| (rows, part.transposed_if(true)))
+    }
+
+    /// Where it starts, if it is a slice that is not empty.
+    #[inline(never)]
+    pub fn address(&self) -> Option<*const u8> {
+        let Self { sink, region } = self;
+        let start = region.contiguous_start().filter(|_| region.len() > 0 && !sink.stages)?;
+        Some(sink.stored.plain_address(start..start + region.len() as isize)?)
+    }
+
+    /// The longest piece of a sequence that one [`write`](Self::write) should cover.
+    #[inline]
+    pub fn piece_len(&self) -> usize {
+        if self.address().is_some() { usize::MAX } else { STAGE }
+    }
+
+    /// Lets `fill` overwrite all elements, in row-major order, in place or through `stage`. `T` is their
+    /// type, or the integer of its width.
+    #[inline]
+    pub fn write<T: Element>(self, stage: &mut Scratch<T>, fill: impl FnOnce(&mut [T])) {
+        assert_eq!(self.sink.element().width(), size_of::<T>());
+        let (start, len) = (self.address(), self.region.len());
         let values = match start {
-            // SAFETY: the range is inside the view and aligned, and the caller has it alone.
-            Some(start) => unsafe { slice::from_raw_parts_mut(start.cast(), region.len()) },
-            None => stage.take(region.len()),
+            // SAFETY: the range is inside the view and aligned, and the claim has it alone.
+            Some(start) => unsafe { slice::from_raw_parts_mut(start.cast_mut().cast(), len) },
+            None => stage.take(len),
         };
         fill(values);
         if start.is_none() {
-            // SAFETY: the caller has the region alone.
-            unsafe { self.store(&region, self.element(), bytemuck::cast_slice(values)) };
+            self.copy(values);
         }
     }
 
-    /// Overwrites `region` with the `element`s in `values`, converted, in row-major order.
-    ///
-    /// # Safety
-    ///
-    /// As for [`write`](Self::write), and the values must be aligned.
+    /// Overwrites all elements with `values`, converted, in row-major order.
+    #[inline]
+    pub fn store<T: Element>(self, values: &[T]) {
+        self.store_bytes(T::TYPE, bytemuck::cast_slice(values));
+    }
+
+    /// Overwrites all elements with the bits of `values`, which have their width.
+    #[inline]
+    pub fn copy<T: Element>(self, values: &[T]) {
+        assert_eq!(self.sink.element().width(), size_of::<T>());
+        self.store_bytes(self.sink.element(), bytemuck::cast_slice(values));
+    }
+
+    /// `values` are those of a slice whose items have the width of `element`.
     #[inline(never)]
-    pub unsafe fn store(&self, region: &Region<'_>, element: ElementType, values: &[u8]) {
-        region.for_each_patch(&mut |patch| {
+    fn store_bytes(&self, element: ElementType, values: &[u8]) {
+        self.region.for_each_patch(&mut |patch| {
             assert!(patch.end() * element.width() <= values.len());
-            // SAFETY: `values` holds the patch, and the caller has it alone.
-            unsafe { self.stored.store(self.target, patch, element, values.as_ptr()) };
+            // SAFETY: `values` are aligned and hold the patch, which the claim has alone.
+            unsafe { self.sink.stored.store(self.sink.target, patch, element, values.as_ptr()) };
+        });
+    }
+
+    /// As [`copy`](Self::copy) for a sequence, but leaves the elements whose flag is zero untouched.
+    pub fn copy_where<T: Element>(mut self, values: &[T], flags: &[i8]) {
+        assert!(values.len() == self.region.len() && flags.len() == values.len());
+        self.sink.stages = false;
+        let has_width = self.sink.element().width() == size_of::<T>();
+        if let Some(start) = self.address().filter(|_| has_width) {
+            return vectorized!(self.sink.target, _isa => {
+                for (index, (&value, &flag)) in values.iter().zip(flags).enumerate() {
+                    if flag != 0 {
+                        // SAFETY: the index is inside the region, which the claim has alone.
+                        unsafe { start.cast::<T>().cast_mut().add(index).write(value) };
+                    }
+                }
+            });
+        }
+        let mut start = 0;
+        for run in flags.chunk_by(|&a, &b| (a == 0) == (b == 0)) {
+            let part = start..start + run.len();
+            start = part.end;
+            if run[0] != 0 {
+                self.columns(part.clone()).copy(&values[part]);
+            }
+        }
+    }
+
+    /// Sets all of a sequence to the bits of `value`, on as many threads as pay.
+    pub fn fill<T: Element>(self, engine: &Engine, value: T) {
+        let len = self.region.len();
+        let crew = engine.crew(len * size_of::<T>());
+        crew.run(self.by_columns(crew.task_len(len)), |(_, part)| {
+            let (len, mut stage) = (part.piece_len(), Scratch::default());
+            part.by_columns(len)
+                .for_each(|(_, piece)| piece.write(&mut stage, |values| values.fill(value)));
+        });
+    }
+
+    /// Copies as many elements `from` a source to a sequence, front to back.
+    pub fn transfer<T: Element>(
+        mut self,
+        source: &Source<'_, T>,
+        from: Span<'_>,
+        stage: &mut Scratch<T>,
+    ) {
+        source.for_each(from, stage, |index, values| {
+            self.columns(index..index + values.len()).copy(values)
         });
     }
 }
@@ -118,7 +258,8 @@ impl<'a> Sink<'a> {
 pub(crate) struct Cells<'a, T> {
     lowest: *mut T,
     /// The offset of the lowest element, and how many there are from it to the highest.
-    offsets: (isize, usize),
+    first: isize,
+    len: usize,
     is_swapped: bool,
     borrow: PhantomData<&'a [T]>,
 }
@@ -131,8 +272,8 @@ impl<T: Element> Cells<'_, T> {
     /// Nothing else may read or write the element, and no pause may have come since [`Sink::cells`].
     #[inline(always)]
     pub unsafe fn update(self, offset: isize, change: impl FnOnce(T) -> T) {
-        let index = offset.wrapping_sub(self.offsets.0).cast_unsigned();
-        assert!(index < self.offsets.1, "a walk left its view");
+        let index = offset.wrapping_sub(self.first).cast_unsigned();
+        assert!(index < self.len, "a walk left its view");
         let in_order = |value: T| match self.is_swapped {
             true => T::from_raw(value.to_raw().swap_bytes() >> (64 - T::BITS)),
             false => value,

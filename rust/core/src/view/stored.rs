@@ -11,11 +11,9 @@ use super::bits::{read_bits, write_bits};
 use super::convert::Conversion;
 use super::encoding::Encoding;
 use super::layout::{ByteOrder, Layout};
-use super::moves::Matrix;
 use super::region::Patch;
 use crate::base::element::ElementType;
-use crate::base::lender;
-use crate::base::lender::{Lender, Loan};
+use crate::base::lender::{self, Lender, Loan};
 use crate::base::scratch::Scratch;
 use crate::base::tuning::{REQUEST_BYTES, WINDOW_BYTES};
 use crate::simd::Target;
@@ -46,17 +44,19 @@ impl Memory {
         self.loan().map_or(0..0, |loan| loan.written.clone())
     }
 
-    /// The address, or else the number of the loan.
+    /// Its address, which a loan may lack.
     #[inline]
-    pub fn address(self) -> Result<*mut u8, usize> {
+    fn address(self) -> Option<*mut u8> {
         match self {
-            Self::At(address) => Ok(address),
-            Self::Lent(loan) => {
-                // SAFETY: a view borrows its loan, and outlives whatever is made from it.
-                let loan = unsafe { loan.as_ref() };
-                Some(loan.address()).filter(|address| !address.is_null()).ok_or(loan.number)
-            }
+            Self::At(address) => Some(address),
+            Self::Lent(_) => self.loan().map(Loan::address).filter(|address| !address.is_null()),
         }
+    }
+
+    /// Makes a `request` for a loan with no address, given its number.
+    fn ask(self, request: impl FnOnce(&dyn Lender, usize)) {
+        let asked = self.loan().and_then(|loan| lender::ask(|lender| request(lender, loan.number)));
+        asked.expect("only its lender's thread touches a loan with no address");
     }
 }
 
@@ -84,8 +84,13 @@ impl Stored {
 
     /// The same elements, with offset 0 where `offset` was.
     pub fn moved(self, offset: isize) -> Self {
-        let origin = self.origin + offset * self.encoding.width() as isize;
-        Self { origin, bounds: (self.bounds.0 - offset, self.bounds.1 - offset), ..self }
+        let bounds = (self.bounds.0 - offset, self.bounds.1 - offset);
+        Self { origin: self.place(offset), bounds, ..self }
+    }
+
+    #[inline]
+    fn place(&self, offset: isize) -> isize {
+        self.origin + offset * self.encoding.width() as isize
     }
 
     /// The offsets from the lowest element to the highest.
@@ -105,15 +110,13 @@ impl Stored {
     fn places(&self, offsets: Range<isize>) -> Range<usize> {
         let (low, high) = self.bounds;
         assert!(low <= offsets.start && offsets.end <= high, "a walk left its view");
-        let place =
-            |offset: isize| (self.origin + offset * self.encoding.width() as isize) as usize;
-        place(offsets.start)..place(offsets.end)
+        self.place(offsets.start) as usize..self.place(offsets.end) as usize
     }
 
     /// The address of the first of some `offsets`, if they have one.
     #[inline]
     pub fn address(&self, offsets: Range<isize>) -> Option<*mut u8> {
-        let base = self.memory.address().ok().filter(|_| self.encoding != Encoding::Bit)?;
+        let base = self.memory.address().filter(|_| self.encoding != Encoding::Bit)?;
         Some(base.wrapping_add(self.places(offsets).start))
     }
 
@@ -136,63 +139,41 @@ impl Stored {
         let (places, copy) = (self.places(patch.reach()), patch.in_copy(to, element.width()));
         // SAFETY: the patch is inside the view, and the caller vouches for the copy.
         unsafe {
-            match self.memory.address() {
-                Err(loan) => self.fetch(loan, target, patch, element, to),
-                Ok(base) if self.encoding == Encoding::Bit => {
-                    let bytes = places.start / 8..places.end.div_ceil(8);
-                    let first = self.origin + patch.offset - 8 * bytes.start as isize;
-                    let bytes = slice::from_raw_parts(base.add(bytes.start), bytes.len());
-                    read_bits(target, bytes, Patch { offset: first, ..patch }, element, to);
-                }
-                Ok(base) => {
-                    let conversion = Conversion::reading(self.encoding, self.order, element);
-                    conversion.apply(target, patch.shape(), self.matrix(base, patch), copy);
-                }
+            let Some(base) = self.memory.address() else {
+                return self.fetch(target, patch, element, to);
+            };
+            if self.encoding == Encoding::Bit {
+                let bytes = places.start / 8..places.end.div_ceil(8);
+                let first = self.origin + patch.offset - 8 * bytes.start as isize;
+                let bytes = slice::from_raw_parts(base.add(bytes.start), bytes.len());
+                return read_bits(target, bytes, Patch { offset: first, ..patch }, element, to);
             }
+            let own = patch.matrix(base.wrapping_offset(self.place(patch.offset)));
+            let conversion = Conversion::reading(self.encoding, self.order, element);
+            conversion.apply(target, patch.shape(), own, copy);
         }
     }
 
-    #[inline]
-    fn matrix(&self, base: *mut u8, patch: Patch) -> Matrix {
-        patch.matrix(
-            base.wrapping_offset(self.origin + patch.offset * self.encoding.width() as isize),
-        )
-    }
-
-    /// Overwrites `patch` with the `element`s at its place in a copy that starts at `from`.
+    /// Overwrites `patch` with the elements of type `from` at its place in a `copy`.
     ///
     /// # Safety
     ///
     /// The copy must be aligned and reach to the patch's end. The patch must be the caller's alone.
-    pub unsafe fn store(
-        &self,
-        target: Target,
-        patch: Patch,
-        element: ElementType,
-        from: *const u8,
-    ) {
+    pub unsafe fn store(&self, target: Target, patch: Patch, from: ElementType, copy: *const u8) {
         self.places(patch.reach());
         // SAFETY: the patch is inside the view, and the caller vouches for the rest.
         unsafe {
-            match self.memory.address() {
-                Err(loan) => self.send(loan, target, patch, element, from),
-                Ok(base) if self.encoding == Encoding::Bit => {
-                    assert_eq!(element.width(), 1);
-                    write_bits(
-                        target,
-                        base,
-                        Patch { offset: self.origin + patch.offset, ..patch },
-                        from.cast(),
-                    );
-                }
-                Ok(base) => {
-                    let (conversion, copy) = (
-                        Conversion::writing(element, self.encoding, self.order),
-                        patch.in_copy(from, element.width()),
-                    );
-                    conversion.apply(target, patch.shape(), copy, self.matrix(base, patch));
-                }
+            let Some(base) = self.memory.address() else {
+                return self.send(target, patch, from, copy);
+            };
+            let offset = self.place(patch.offset);
+            if self.encoding == Encoding::Bit {
+                assert_eq!(from.width(), 1);
+                return write_bits(target, base, Patch { offset, ..patch }, copy.cast());
             }
+            let own = patch.matrix(base.wrapping_offset(offset));
+            let conversion = Conversion::writing(from, self.encoding, self.order);
+            conversion.apply(target, patch.shape(), patch.in_copy(copy, from.width()), own);
         }
     }
 
@@ -210,77 +191,51 @@ impl Stored {
 
     /// The elements at some `offsets`, in a copy of their bytes that starts at `copy`.
     pub fn copied_to(&self, copy: *mut u8, offsets: Range<isize>) -> Self {
-        let origin = self.origin
-            - (self.bytes(offsets.clone()).start << self.encoding.place_bits()) as isize;
+        let skipped = self.bytes(offsets.clone()).start << self.encoding.place_bits();
+        let origin = self.origin - skipped as isize;
         Self { memory: Memory::At(copy), origin, bounds: (offsets.start, offsets.end), ..*self }
     }
 
-    /// [`load`](Self::load) for a `loan` with no address. Small gaps are fetched too.
-    unsafe fn fetch(
-        &self,
-        loan: usize,
-        target: Target,
-        patch: Patch,
-        to: ElementType,
-        copy: *mut u8,
-    ) {
-        let (bytes, width) = (self.bytes(patch.reach()), self.encoding.width());
+    /// [`load`](Self::load) for a loan with no address. Small gaps are fetched too.
+    unsafe fn fetch(&self, target: Target, patch: Patch, to: ElementType, copy: *mut u8) {
+        let bytes = self.bytes(patch.reach());
         // SAFETY: the bytes are whole elements inside the view. They fit the window, which then
         // holds all of the patch, or they are just the patch, for which the caller has room.
         unsafe {
+            let read = |at| self.memory.ask(|lender, loan| lender.read(loan, bytes.clone(), at));
             if self.is_verbatim(patch, to) {
-                return with_lender(|lender| {
-                    lender.read(loan, bytes, copy.add(patch.index * width))
-                });
+                return read(copy.add(patch.index * to.width()));
             }
             if bytes.len() > WINDOW_BYTES.min(patch.len() * REQUEST_BYTES) {
-                return patch
-                    .halves()
-                    .into_iter()
-                    .for_each(|half| self.fetch(loan, target, half, to, copy));
+                return patch.halves().iter().for_each(|&half| self.fetch(target, half, to, copy));
             }
             let mut buffer = Scratch::default();
             let window = buffer.take_bytes(bytes.len()).as_mut_ptr();
-            with_lender(|lender| lender.read(loan, bytes, window));
+            read(window);
             self.copied_to(window, patch.reach()).load(target, patch, to, copy);
         }
     }
 
-    /// [`store`](Self::store) for a `loan` with no address. Other threads may own the gaps.
-    unsafe fn send(
-        &self,
-        loan: usize,
-        target: Target,
-        patch: Patch,
-        from: ElementType,
-        copy: *const u8,
-    ) {
-        let (bytes, width) = (self.bytes(patch.reach()), self.encoding.width());
+    /// [`store`](Self::store) for a loan with no address. Other threads may own the gaps.
+    unsafe fn send(&self, target: Target, patch: Patch, from: ElementType, copy: *const u8) {
+        let bytes = self.bytes(patch.reach());
         // SAFETY: the bytes that are written are just those of a patch that the caller has alone.
         unsafe {
+            let write = |at| self.memory.ask(|lender, loan| lender.write(loan, bytes.clone(), at));
             if self.is_verbatim(patch, from) {
-                return with_lender(|lender| {
-                    lender.write(loan, bytes, copy.add(patch.index * width))
-                });
+                return write(copy.add(patch.index * from.width()));
             }
             let has_gaps = patch.reach().len() > patch.len();
             if bytes.len() > WINDOW_BYTES || has_gaps {
-                return patch
-                    .halves()
-                    .into_iter()
-                    .for_each(|half| self.send(loan, target, half, from, copy));
+                return patch.halves().iter().for_each(|&half| self.send(target, half, from, copy));
             }
             let mut buffer = Scratch::default();
             let window = buffer.take_bytes(bytes.len()).as_mut_ptr();
             if self.encoding == Encoding::Bit {
-                with_lender(|lender| lender.read(loan, bytes.clone(), window));
+                self.memory.ask(|lender, loan| lender.read(loan, bytes.clone(), window));
             }
             self.copied_to(window, patch.reach()).store(target, patch, from, copy);
-            with_lender(|lender| lender.write(loan, bytes, window));
+            write(window);
         }
     }
-}
-
-fn with_lender(request: impl FnOnce(&dyn Lender)) {
-    lender::ask(request).expect("only its lender's thread touches a loan with no address");
 }

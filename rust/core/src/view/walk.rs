@@ -86,16 +86,14 @@ impl Walk {
     }
 
     fn merged(start: isize, nest: &[Axis]) -> Self {
-        let mut axes = Axes::new();
         if nest.iter().any(|axis| axis.len == 0) {
-            axes.push(Axis { len: 0, stride: 1 });
-            return Self { start, axes };
+            return Self { start, axes: copy_axes(&[Axis { len: 0, stride: 1 }]) };
         }
+        let mut axes = Axes::new();
         for &axis in nest.iter().filter(|axis| axis.len > 1) {
             match axes.last_mut() {
                 Some(outer) if axis.stride.checked_mul(axis.len as isize) == Some(outer.stride) => {
-                    outer.len = outer.len.saturating_mul(axis.len);
-                    outer.stride = axis.stride;
+                    *outer = Axis { len: outer.len.saturating_mul(axis.len), ..axis };
                 }
                 _ => axes.push(axis),
             }
@@ -129,10 +127,8 @@ impl Walk {
 
     /// This walk, once for each step of an `outer` one.
     pub fn within(&self, outer: &Self) -> Self {
-        Self::new(
-            self.start + outer.start,
-            &outer.axes.iter().chain(&self.axes).copied().collect::<Axes>(),
-        )
+        let nest: Axes = outer.axes.iter().chain(&self.axes).copied().collect();
+        Self::new(self.start + outer.start, &nest)
     }
 
     /// The same offsets in the order that memory likes best.
@@ -201,8 +197,7 @@ impl<'a> Span<'a> {
 
     #[inline]
     pub fn shifted(self, distance: isize) -> Self {
-        let start = self.start + distance;
-        Self { start, ..self }
+        Self { start: self.start + distance, ..self }
     }
 
     /// The innermost loop.
@@ -220,9 +215,7 @@ impl<'a> Span<'a> {
     /// The offset of the span's element `index`.
     #[inline]
     pub fn offset(self, index: usize) -> isize {
-        let Some((outermost, others)) = self.axes.split_first() else {
-            return self.start;
-        };
+        let Some((outermost, others)) = self.axes.split_first() else { return self.start };
         let (mut offset, mut rest) = (self.start, self.first + index);
         for axis in others.iter().rev() {
             offset += axis.at(rest % axis.len);

@@ -2,14 +2,11 @@
 
 use std::ops::Range;
 
-use super::recipe::{Leaf, Recipe, Term};
+use super::recipe::{Leaf, Recipe};
 use super::step::{Action, Step};
 use crate::base::element::ElementType;
 use crate::base::error::Result;
-use crate::view::layout::{ByteOrder, Layout};
-use crate::view::stored::{Memory, Stored};
-use crate::view::walk::Axis;
-use crate::view::{Backing, Contents, View};
+use crate::view::{Axis, Backing, ByteOrder, Contents, Layout, Memory, Stored, View};
 
 /// Copies a view's elements to contiguous memory of their type that outlasts the call, and returns where.
 type Store<'s> = &'s mut dyn FnMut(&View<'_>) -> Result<*mut u8>;
@@ -17,11 +14,10 @@ type Store<'s> = &'s mut dyn FnMut(&View<'_>) -> Result<*mut u8>;
 impl<'a> View<'a> {
     /// Whether it reads a loan that an output overlaps.
     pub(crate) fn is_overwritten(&self) -> bool {
+        let is_written = |stored: Stored| !stored.memory.written().is_empty();
         match self.contents() {
-            Contents::Stored(stored) => !stored.memory.written().is_empty(),
-            Contents::Derived(recipe) => {
-                recipe.leaves.iter().any(|leaf| !leaf.stored.memory.written().is_empty())
-            }
+            Contents::Stored(stored) => is_written(stored),
+            Contents::Derived(recipe) => recipe.leaves.iter().any(|leaf| is_written(leaf.stored)),
         }
     }
 
@@ -31,54 +27,38 @@ impl<'a> View<'a> {
     /// # Safety
     ///
     /// The memory that `store` returns must outlive the result.
-    pub(crate) unsafe fn detached(
-        &self,
-        in_place: Option<&Layout>,
-        store: Store<'_>,
-    ) -> Result<Self> {
+    pub(crate) unsafe fn detached(&self, in_place: Option<&Layout>, store: Store) -> Result<Self> {
+        if self.layout().size() == 0 {
+            return Ok(self.clone());
+        }
         let (axes, (mut recipe, result)) = (self.layout().axes(), Recipe::of(self));
         let (mut spans, mut copies) = (Vec::<(Stored, Range<isize>, Stored)>::new(), Vec::new());
-        for (position, &step) in
-            recipe.steps.iter().enumerate().filter(|_| self.layout().size() > 0)
-        {
+        for (position, &step) in recipe.steps.iter().enumerate() {
             let Some(leaf) = step.action.leaf().map(|leaf| &recipe.leaves[leaf]) else { continue };
-            let (stored, reach, written) =
-                (leaf.stored, leaf.reach(step, axes), leaf.stored.memory.written());
-            let bytes = stored.bytes(reach.clone());
+            let (stored, reach) = (leaf.stored, leaf.reach(step, axes));
+            let (bytes, written) = (stored.bytes(reach.clone()), stored.memory.written());
             let is_apart =
                 written.end.min(bytes.end as isize) <= written.start.max(bytes.start as isize);
-            if is_apart
-                || matches!(step.action, Action::Load(_))
-                    && in_place.is_some_and(|out| leaf.is_output(out, written.start, axes))
+            let is_output = |out| leaf.is_output(out, written.start, axes);
+            if is_apart || matches!(step.action, Action::Load(_)) && in_place.is_some_and(is_output)
             {
                 continue;
             }
-            let read = recipe.part(Term { value: position, condition: None }, axes)?;
+            let read = recipe.part(position.into(), axes)?;
             // A span is quicker to copy, and keeps the order that the elements have in memory.
             if bytes.len() <= 2 * read.layout().size() * step.element.width() {
-                let known = spans
-                    .iter()
-                    .find(|span| span.0 == stored && span.1 == reach)
-                    .map(|span| span.2);
-                let copy = known.map_or_else(
-                    || {
-                        store(&raw_view(stored, &bytes)?)
-                            .map(|to| stored.copied_to(to, reach.clone()))
-                    },
-                    Ok,
-                )?;
+                let copy = match spans.iter().find(|span| span.0 == stored && span.1 == reach) {
+                    Some(&(.., copy)) => copy,
+                    None => stored.copied_to(store(&raw_view(stored, &bytes)?)?, reach.clone()),
+                };
                 spans.push((stored, reach, copy));
                 copies.push((position, step, Leaf { stored: copy, ..leaf.copy() }));
             } else {
-                let layout = Layout::contiguous(
-                    step.element.into(),
-                    ByteOrder::Native,
-                    0,
-                    &read.layout().shape(),
-                )?;
-                let leaf =
-                    Leaf::new(Stored::new(Memory::At(store(&read)?), &layout), layout.axes());
-                copies.push((position, Step { action: Action::Load(0), ..step }, leaf));
+                let (encoding, shape) = (step.element.into(), read.layout().shape());
+                let layout = Layout::contiguous(encoding, ByteOrder::Native, 0, &shape)?;
+                let copy = Stored::new(Memory::At(store(&read)?), &layout);
+                let load = Step { action: Action::Load(0), ..step };
+                copies.push((position, load, Leaf::new(copy, layout.axes())));
             }
         }
         if let (Contents::Stored(_), [(.., leaf)]) = (self.contents(), &copies[..]) {
@@ -100,11 +80,10 @@ impl<'a> View<'a> {
 
 /// Some `bytes` of the memory of `stored`, as integers of its width.
 fn raw_view<'a>(stored: Stored, bytes: &Range<usize>) -> Result<View<'a>> {
+    use ElementType::{I8, I16, I32, I64};
     let width = stored.encoding.width();
-    let element = [ElementType::I8, ElementType::I16, ElementType::I32, ElementType::I64]
-        [width.ilog2() as usize];
-    let layout =
-        Layout::contiguous(element.into(), ByteOrder::Native, bytes.start, &[bytes.len() / width])?;
+    let (encoding, len) = ([I8, I16, I32, I64][width.ilog2() as usize].into(), bytes.len() / width);
+    let layout = Layout::contiguous(encoding, ByteOrder::Native, bytes.start, &[len])?;
     Ok(View { memory: &[], backing: Backing::Foreign(stored.memory), layout })
 }
 

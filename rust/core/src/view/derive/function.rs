@@ -1,10 +1,8 @@
 //! The table of all that a step can compute: how it does so here, and how on an OpenCL device.
 
-use crate::base::element::Arithmetic as _;
-use crate::base::element::{ElementType, with_type, with_width};
+use crate::base::element::{Arithmetic as _, ElementType, with_float, with_width};
 use crate::base::error::Result;
-use crate::simd::Variable;
-use crate::simd::formulas::{self};
+use crate::simd::{Variable, formulas};
 use crate::view::View;
 use crate::view::map::{Map, map};
 
@@ -29,9 +27,7 @@ macro_rules! for_types {
             false => with_width!($domain, T => map!(narrow $($formula)+)),
         }
     };
-    (floats, $domain:expr, $($formula:tt)+) => {
-        with_type!($domain, T => map!($($formula)+), ElementType::F32 => f32, _ => f64)
-    };
+    (floats, $domain:expr, $($formula:tt)+) => { with_float!($domain, T => map!($($formula)+)) };
     (widths, $domain:expr, $($formula:tt)+) => { with_width!($domain, T => map!($($formula)+)) };
     (masks, $domain:expr, $($formula:tt)+) => { map!($($formula)+) };
 }

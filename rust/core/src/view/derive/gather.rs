@@ -3,6 +3,9 @@
 //! The indices were checked before the call began. One that is absent, or that another thread has
 //! changed since, may be anything. So each is read once here, and clamped to the table.
 
+use std::marker::PhantomData;
+use std::ptr;
+
 use super::evaluate::{Block, Frame};
 use super::function::Function;
 use super::recipe::{Leaf, Recipe, Term};
@@ -10,44 +13,37 @@ use super::step::Action;
 use crate::base::element::{Element, ElementType, with_type};
 use crate::base::tuning::{PREFETCHED_BYTES, ROWS_AHEAD};
 use crate::simd::prefetch_run;
-use crate::view::View;
 use crate::view::convert::Conversion;
-use crate::view::layout::ByteOrder;
 use crate::view::moves::Matrix;
 use crate::view::region::Patch;
-use crate::view::walk::Axis;
+use crate::view::{Axis, ByteOrder, View};
 
 impl Recipe {
     /// Adds the elements of `table` that `index` names along `axis`.
     pub(super) fn gather(&mut self, table: &View<'_>, axis: usize, index: Term) -> Term {
         let (rank, rows) = (table.layout().rank(), table.layout().axes()[axis].len);
         let table = Self::for_view(table);
-        let term = self.include_with(&table, index.condition, &mut |recipe, reading| {
-            let (mut step, leaf) = reading;
-            let (stride, mut leaf) =
-                (Some(leaf.stride(axis, rank)).filter(|&stride| stride != 0)?, leaf.copy());
-            let own_axis = axis + leaf.strides.len() - rank;
+        let term = self.include_with(&table, index.condition, &mut |recipe, (mut step, leaf)| {
+            let stride = Some(leaf.stride(axis, rank)).filter(|&stride| stride != 0)?;
+            let (own_axis, mut leaf) = (axis + leaf.strides.len() - rank, leaf.copy());
             leaf.strides[own_axis] = 0;
-            let (mut index, mut rows, mut stride) = (index.value, rows.max(1), stride);
-            if let Action::Gather { index: first, rows: first_rows, stride: first_stride, .. } =
-                step.action
-            {
+            let (mut index, mut rows) = (index.value, Axis { len: rows.max(1), stride });
+            if let Action::Gather { index: first, rows: len, stride, .. } = step.action {
                 // Two indices make one, which counts elements from the lowest that they can name.
-                let reaches =
-                    [(rows - 1) as isize * stride, (first_rows - 1) as isize * first_stride];
-                let lowest = reaches[0].min(0) + reaches[1].min(0);
+                let [far, first_far] =
+                    [rows, Axis { len, stride }].map(|rows| rows.at(rows.len - 1));
+                let lowest = far.min(0) + first_far.min(0);
                 let mut sum = recipe.constant((-lowest as i64).into());
-                for (index, stride) in [(index, stride), (first, first_stride)] {
-                    let stride = recipe.constant((stride as i64).into());
-                    let distance =
-                        recipe.apply(Function::Times, ElementType::I64, &[index, stride]);
+                for (index, stride) in [(index, rows.stride), (first, stride)] {
+                    let factors = [index, recipe.constant((stride as i64).into())];
+                    let distance = recipe.apply(Function::Times, ElementType::I64, &factors);
                     sum = recipe.apply(Function::Plus, ElementType::I64, &[sum, distance]);
                 }
                 leaf.stored = leaf.stored.moved(lowest);
-                (index, rows, stride) =
-                    (sum, reaches[0].unsigned_abs() + reaches[1].unsigned_abs() + 1, 1);
+                let len = far.unsigned_abs() + first_far.unsigned_abs() + 1;
+                (index, rows) = (sum, Axis { len, stride: 1 });
             }
-            step.action = Action::Gather { leaf: 0, index, rows, stride };
+            step.action = Action::Gather { leaf: 0, index, rows: rows.len, stride: rows.stride };
             Some(recipe.push_reading(step, leaf))
         });
         Term { condition: self.both(index.condition, term.condition), ..term }
@@ -55,29 +51,22 @@ impl Recipe {
 }
 
 impl Frame<'_> {
-    /// The block of `leaf`, moved along `rows` by `index`, which holds `I32` or `I64`.
-    pub fn gather(
-        &self,
-        leaf: &Leaf,
-        rows: Axis,
-        index: &Block,
-        destination: Option<&Block>,
-    ) -> Block {
+    /// The block of `leaf`, moved along `rows` by `index`, which holds `I32` or `I64`. It may go to `room`.
+    pub fn gather(&self, leaf: &Leaf, rows: Axis, index: &Block, room: Option<&Block>) -> Block {
         let (mut patch, stored) = (self.patch(leaf), &leaf.stored);
         let (element, width) = (stored.encoding.element_type(), stored.encoding.width());
         let shape = [0, 1].map(|side| index.shape[side].max(patch.shape()[side]));
         [patch.rows.len, patch.columns.len] = shape;
         let (reach, far) = (patch.reach(), rows.at(rows.len - 1));
         let table = reach.start + far.min(0)..reach.end + far.max(0);
-        let out = Block::room(element, shape, destination);
-        let origin = stored
-            .address(table.clone())
-            .map(|lowest| lowest.wrapping_offset(-table.start * width as isize));
+        let out = Block::room(element, shape, room);
+        let lowest = stored.address(table.clone());
+        let origin = lowest.map(|lowest| lowest.wrapping_offset(-table.start * width as isize));
         let is_plain = stored.encoding == element.into() && stored.order == ByteOrder::Native;
         let raw = (!is_plain && origin.is_some()).then(|| Block::room(element, shape, None));
         let to = raw.as_ref().unwrap_or(&out).matrix;
         with_type!(index.element == ElementType::I32, I => {
-            let picks = Picks::<I> { patch, rows, index, narrow: std::marker::PhantomData };
+            let picks = Picks::<I> { patch, rows, index, narrow: PhantomData };
             match origin {
                 // SAFETY: `table` covers every row that a clamped index can name, and is inside the view.
                 // Both blocks are rooms for the shape, and a stored element is no wider than its type.
@@ -88,15 +77,9 @@ impl Frame<'_> {
             }
         }, true => i32, false => i64);
         if raw.is_some() {
+            let conversion = Conversion::reading(stored.encoding, stored.order, element);
             // SAFETY: as above.
-            unsafe {
-                Conversion::reading(stored.encoding, stored.order, element).apply(
-                    self.target,
-                    shape,
-                    to,
-                    out.matrix,
-                )
-            };
+            unsafe { conversion.apply(self.target, shape, to, out.matrix) };
         }
         out
     }
@@ -107,7 +90,7 @@ struct Picks<'a, I> {
     patch: Patch,
     rows: Axis,
     index: &'a Block,
-    narrow: std::marker::PhantomData<I>,
+    narrow: PhantomData<I>,
 }
 
 impl<I: Element + Into<i64>> Picks<'_, I> {
@@ -140,13 +123,9 @@ impl<I: Element + Into<i64>> Picks<'_, I> {
     unsafe fn copy<T: Element>(&self, origin: *const T, to: Matrix) {
         let (Patch { rows, columns, .. }, table) = (self.patch, self.rows);
         for row in 0..rows.len {
+            let start = to.from([row, 0], size_of::<T>()).start;
             // SAFETY: the caller vouches for the room.
-            let out = unsafe {
-                std::slice::from_raw_parts_mut(
-                    to.from([row, 0], size_of::<T>()).start.cast::<T>(),
-                    columns.len,
-                )
-            };
+            let out = unsafe { std::slice::from_raw_parts_mut(start.cast::<T>(), columns.len) };
             if self.index.shape[1] > 1 {
                 let first = origin.wrapping_offset(self.patch.offset + rows.at(row));
                 let indices = self.index.matrix.from([row, 0], size_of::<I>()).start.cast::<I>();
@@ -155,9 +134,8 @@ impl<I: Element + Into<i64>> Picks<'_, I> {
                     for (column, out) in out.iter_mut().enumerate() {
                         // SAFETY: as below. Without the multiplications it takes half the time.
                         *out = unsafe {
-                            first
-                                .wrapping_offset(Self::row_offset(table, indices.add(column)))
-                                .read_unaligned()
+                            let offset = Self::row_offset(table, indices.add(column));
+                            first.wrapping_offset(offset).read_unaligned()
                         };
                     }
                     continue;
@@ -165,24 +143,19 @@ impl<I: Element + Into<i64>> Picks<'_, I> {
                 for (column, out) in out.iter_mut().enumerate() {
                     // SAFETY: there is an index for each column, and the caller vouches for the rest.
                     *out = unsafe {
-                        let offset =
-                            columns.at(column) + Self::row_offset(table, indices.add(column));
-                        first.wrapping_offset(offset).read_unaligned()
+                        let picked = Self::row_offset(table, indices.add(column));
+                        first.wrapping_offset(columns.at(column) + picked).read_unaligned()
                     };
                 }
                 continue;
             }
             let from = origin.wrapping_offset(self.offset(row, 0));
             if columns.stride == 1 && size_of_val(out) >= 32 {
-                let later =
-                    origin.wrapping_offset(self.offset((row + ROWS_AHEAD).min(rows.len - 1), 0));
-                prefetch_run(later, out.len().min(PREFETCHED_BYTES / size_of::<T>()));
+                let later = self.offset((row + ROWS_AHEAD).min(rows.len - 1), 0);
+                let len = out.len().min(PREFETCHED_BYTES / size_of::<T>());
+                prefetch_run(origin.wrapping_offset(later), len);
                 // SAFETY: the caller vouches for the row, and `out` is no part of the table.
-                unsafe {
-                    out.as_mut_ptr()
-                        .cast::<u8>()
-                        .copy_from_nonoverlapping(from.cast(), size_of_val(out))
-                };
+                unsafe { ptr::copy_nonoverlapping(from.cast(), start, size_of_val(out)) };
             } else {
                 for (column, out) in out.iter_mut().enumerate() {
                     // SAFETY: the caller vouches for the row.
@@ -195,13 +168,10 @@ impl<I: Element + Into<i64>> Picks<'_, I> {
     /// For a table with no address: asks for each row, or each element, on its own.
     fn load(&self, frame: &Frame<'_>, leaf: &Leaf, out: &Block) {
         let len = if self.index.shape[1] > 1 { 1 } else { out.shape[1] };
+        let columns = Axis { len, ..self.patch.columns };
         for row in 0..out.shape[0] {
             for column in (0..out.shape[1]).step_by(len) {
-                let run = Patch::dense(
-                    self.offset(row, column),
-                    Axis::POINT,
-                    Axis { len, ..self.patch.columns },
-                );
+                let run = Patch::dense(self.offset(row, column), Axis::POINT, columns);
                 let run = Patch { index: row * out.matrix.strides[0] as usize + column, ..run };
                 // SAFETY: the run's place is inside `out`.
                 unsafe { leaf.stored.load(frame.target, run, out.element, out.matrix.start) };

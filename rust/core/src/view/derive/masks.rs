@@ -84,8 +84,8 @@ impl<'a> View<'a> {
 
     /// Makes the NaNs absent: see [`present_where`](Self::present_where).
     pub fn skip_nan(&self) -> Result<Self> {
-        let ((mut recipe, Term { value, condition }), element) =
-            (Recipe::of(self), self.layout().element_type());
+        let (mut recipe, Term { value, condition }) = Recipe::of(self);
+        let element = self.layout().element_type();
         let is_number = match element.is_float() {
             true => recipe.apply(Function::IsNumber, element, &[value]),
             false => recipe.constant(Scalar::from_bits(ElementType::Bool, 1)),
@@ -114,11 +114,13 @@ impl<'a> View<'a> {
     /// The mask of the elements that are present.
     pub fn present(&self) -> Result<Self> {
         let (mut recipe, term) = Recipe::of(self);
-        let flags = term
-            .condition
-            .unwrap_or_else(|| recipe.constant(Scalar::from_bits(ElementType::Bool, 1)));
-        let value = recipe.as_mask(flags);
-        recipe.into_view(Term { value, condition: None }, ElementType::Bool, self.layout().axes())
+        let always = || recipe.constant(Scalar::from_bits(ElementType::Bool, 1));
+        let mut flags = term.condition.unwrap_or_else(always);
+        // Bytes serve as a condition as they are, but a mask must read as 0 and 1.
+        if recipe.steps[flags].element != ElementType::Bool {
+            flags = recipe.push(Step::new(ElementType::Bool, Action::Convert(flags)));
+        }
+        recipe.into_view(flags.into(), ElementType::Bool, self.layout().axes())
     }
 
     fn is_mask(&self) -> bool {
@@ -126,44 +128,38 @@ impl<'a> View<'a> {
     }
 
     fn check_mask(&self) -> Result<()> {
-        require!(
-            self.is_mask(),
-            "the view holds {}, but must be a mask: compare it with 0",
-            self.layout().element_type()
-        );
+        let own = self.layout().element_type();
+        require!(self.is_mask(), "the view holds {own}, but must be a mask: compare it with 0");
         Ok(())
     }
 
     fn logic(&self, function: Function, other: &Self) -> Result<Self> {
         self.check_mask().and(other.check_mask())?;
-        self.meet(&other.into())?
-            .into_mask(|recipe, [a, b], _| recipe.apply(function, ElementType::Bool, &[a, b]))
+        let (pair, mask) = (self.meet(&other.into())?, ElementType::Bool);
+        pair.into_view(mask, |recipe, operands, _| recipe.apply(function, mask, &operands))
     }
 
     fn compare(&self, relation: Relation, other: &Operand<'a>) -> Result<Self> {
         use {Function::*, Relation as R};
-        let negated_if_unequal = |recipe: &mut Recipe, flags| {
-            if relation == R::Unequal {
-                recipe.apply(Not, ElementType::Bool, &[flags])
-            } else {
-                flags
-            }
+        let negated_if_unequal = |recipe: &mut Recipe, flags| match relation {
+            R::Unequal => recipe.apply(Not, ElementType::Bool, &[flags]),
+            _ => flags,
         };
         let (least, greatest) = (Number::Real(f64::NEG_INFINITY), Number::Real(f64::INFINITY));
-        if let (&Operand::Number(number), false) = (other, self.layout().element_type().is_float())
-        {
+        let is_float = self.layout().element_type().is_float();
+        if let (&Operand::Number(number), false) = (other, is_float) {
             let bounds = match relation {
                 R::Less | R::AtMost => [least, number],
                 R::Greater | R::AtLeast => [number, greatest],
                 R::Equal | R::Unequal => [number; 2],
             };
+            let are_open = [relation == R::Greater, relation == R::Less];
             return self.unary(ElementType::Bool, |recipe, value| {
-                let flags =
-                    recipe.between(value, bounds, [relation == R::Greater, relation == R::Less]);
+                let flags = recipe.between(value, bounds, are_open);
                 negated_if_unequal(recipe, flags)
             });
         }
-        self.meet(other)?.into_mask(|recipe, [a, b], element| {
+        self.meet(other)?.into_view(ElementType::Bool, |recipe, [a, b], element| {
             let flags = match relation {
                 R::Less => recipe.apply(Less, element, &[a, b]),
                 R::Greater => recipe.apply(Less, element, &[b, a]),
@@ -186,31 +182,11 @@ enum Relation {
     Unequal,
 }
 
-impl Pair {
-    fn into_mask<'a>(
-        self,
-        test: impl FnOnce(&mut Recipe, [usize; 2], ElementType) -> usize,
-    ) -> Result<View<'a>> {
-        let Self { mut recipe, terms: [a, b], element, shape } = self;
-        let value = test(&mut recipe, [a.value, b.value], element);
-        let term = Term { value, condition: recipe.both(a.condition, b.condition) };
-        recipe.into_view(term, ElementType::Bool, &shape)
-    }
-}
-
 impl Recipe {
     fn between(&mut self, value: usize, [low, high]: [Number; 2], are_open: [bool; 2]) -> usize {
         let element = self.steps[value].element.as_number();
-        let [low, high] =
-            Number::as_bounds(low, high, are_open, element).map(|bound| self.constant(bound));
+        let bounds = Number::as_bounds(low, high, are_open, element);
+        let [low, high] = bounds.map(|bound| self.constant(bound));
         self.apply(Function::Between, element, &[value, low, high])
-    }
-
-    /// Bytes serve as a condition as they are, but a mask must read as 0 and 1.
-    fn as_mask(&mut self, flags: usize) -> usize {
-        match self.steps[flags].element {
-            ElementType::Bool => flags,
-            _ => self.push(Step::new(ElementType::Bool, Action::Convert(flags))),
-        }
     }
 }

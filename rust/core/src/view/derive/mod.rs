@@ -114,10 +114,8 @@ impl<'a> View<'a> {
     #[doc(hidden)]
     pub fn real(&self, function: Function) -> Result<Self> {
         let element = self.layout().element_type();
-        require!(
-            function.arity() == 1 && function.class() == Class::Same,
-            "{function:?} is no function of one number"
-        );
+        let is_unary = function.arity() == 1 && function.class() == Class::Same;
+        require!(is_unary, "{function:?} is no function of one number");
         require!(
             element.is_float(),
             "{function:?} needs float or double, not {element}: convert the view first"
@@ -141,11 +139,8 @@ impl<'a> View<'a> {
     /// The values as an `element` that they [widen to](ElementType::widens_to).
     pub fn widened(&self, element: ElementType) -> Result<Self> {
         let own = self.layout().element_type();
-        require!(
-            own == element || own.widens_to(element),
-            "{own} does not widen to {element}, only to {}",
-            own.wider_types(|_| true)
-        );
+        let fits = own == element || own.widens_to(element);
+        require!(fits, "{own} does not widen to {element}, only to {}", own.wider_types(|_| true));
         self.unary(element, |recipe, value| recipe.convert(value, element))
     }
 
@@ -159,8 +154,8 @@ impl<'a> View<'a> {
     /// Gathers along `axis`, as NumPy's `take_along_axis`. `index` has this view's rank, and the two broadcast on
     /// the other axes. It is checked as in [`rows`](Self::rows).
     pub fn take(&self, index: &Self, axis: isize) -> Result<Self> {
-        let (recipe, term, shape) =
-            self.gathered(index, self.layout().resolve_axis("axis", axis)?)?;
+        let axis = self.layout().resolve_axis("axis", axis)?;
+        let (recipe, term, shape) = self.gathered(index, axis)?;
         recipe.into_view(term, self.layout().element_type(), &shape)
     }
 
@@ -174,19 +169,15 @@ impl<'a> View<'a> {
     /// This line, as a column with the rank of `table`.
     fn beside_rows_of(&self, table: &Self) -> Result<Self> {
         let row = table.layout().rows("the view")?.1.iter().map(|_| 1);
-        self.clone()
-            .reshape(&[self.layout().size()].into_iter().chain(row).collect::<SmallVec<[_; 4]>>())
+        let shape: SmallVec<[_; 4]> = [self.layout().size()].into_iter().chain(row).collect();
+        self.clone().reshape(&shape)
     }
 
     fn gathered(&self, index: &Self, axis: usize) -> Result<(Recipe, Term, Axes)> {
         index.layout().check_integers("index")?;
         let (mut shape, picks) = (Axes::from_slice(self.layout().axes()), index.layout().axes());
-        require!(
-            picks.len() == shape.len(),
-            "index has shape {:?}, but must have {} axes",
-            index.layout().shape(),
-            shape.len()
-        );
+        let (rank, own) = (shape.len(), || index.layout().shape());
+        require!(picks.len() == rank, "index has shape {:?}, but must have {rank} axes", own());
         let rows = std::mem::replace(&mut shape[axis].len, 1);
         let (shape, (mut recipe, picks)) = (broadcast(&shape, picks)?, Recipe::of(index));
         recipe.require_below(picks, rows);
@@ -214,27 +205,24 @@ impl<'a> View<'a> {
     }
 
     fn binary(&self, function: Function, other: &Operand<'a>) -> Result<Self> {
-        let Pair { mut recipe, terms: [a, b], element, shape } = self.meet(other)?;
+        let pair @ Pair { element, .. } = self.meet(other)?;
         require!(
             function != Function::DividedBy || element.is_float(),
             "a division needs float or double, not {element}: convert the view first"
         );
-        let value = recipe.apply(function, element, &[a.value, b.value]);
-        let term = Term { value, condition: recipe.both(a.condition, b.condition) };
-        recipe.into_view(term, element, &shape)
+        pair.into_view(element, |recipe, operands, _| recipe.apply(function, element, &operands))
     }
 
     fn meet(&self, other: &Operand<'a>) -> Result<Pair> {
         let (own, (mut recipe, a)) = (self.layout().element_type(), Recipe::of(self));
         let (element, b, axes) = match other {
-            Operand::View(other) => (
-                common_type(own, other.layout().element_type())?,
-                recipe.include(other),
-                other.layout().axes(),
-            ),
+            Operand::View(other) => {
+                let element = common_type(own, other.layout().element_type())?;
+                (element, recipe.include(other), other.layout().axes())
+            }
             Operand::Number(number) => {
                 let value = recipe.constant(number.as_constant(own.as_number())?);
-                (own.as_number(), Term { value, condition: None }, &[][..])
+                (own.as_number(), value.into(), &[][..])
             }
         };
         Ok(Pair { recipe, terms: [a, b], element, shape: broadcast(self.layout().axes(), axes)? })
@@ -247,6 +235,20 @@ struct Pair {
     terms: [Term; 2],
     element: ElementType,
     shape: Axes,
+}
+
+impl Pair {
+    /// The view of `result`s that `step` makes of the two values and their type. It is present where both are.
+    fn into_view<'a>(
+        self,
+        result: ElementType,
+        step: impl FnOnce(&mut Recipe, [usize; 2], ElementType) -> usize,
+    ) -> Result<View<'a>> {
+        let Self { mut recipe, terms: [a, b], element, shape } = self;
+        let value = step(&mut recipe, [a.value, b.value], element);
+        let term = Term { value, condition: recipe.both(a.condition, b.condition) };
+        recipe.into_view(term, result, &shape)
+    }
 }
 
 /// The type in which two views meet. Masks count as bytes.

@@ -62,7 +62,7 @@ impl Number {
         match (self, self.ceiling_and_floor()) {
             _ if element.is_float() => Ok(self.rounded(element)),
             (Self::Whole(value), _) => Ok(value.into()),
-            (_, Some([up, down])) if up == down && i64::try_from(up).is_ok() => {
+            (_, Some([up, down])) if up == down && up as i64 as i128 == up => {
                 Ok((up as i64).into())
             }
             (Self::Real(value), _) => Err(invalid!(

@@ -15,11 +15,7 @@ use super::step::{Action, Step, bounds_after, bounds_of, holds, narrowest, union
 use crate::base::element::{ElementType, Scalar};
 use crate::base::error::{Result, require};
 use crate::base::tuning::GATHER_BYTES;
-use crate::view::encoding::Encoding;
-use crate::view::layout::{ByteOrder, Layout};
-use crate::view::stored::Stored;
-use crate::view::walk::{Axes, Axis};
-use crate::view::{Contents, View};
+use crate::view::{Axes, Axis, ByteOrder, Contents, Encoding, Layout, Stored, View, stretched};
 
 /// The most stored views in one derived view, each use counted.
 pub const MAX_STORED_VIEWS: usize = 16;
@@ -31,7 +27,7 @@ pub const MAX_STEPS: usize = 64;
 pub(super) type PerAxis = SmallVec<[isize; 4]>;
 
 /// The steps of a derived view. It is reached only through a view that borrows its memory.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Recipe {
     pub(super) steps: Vec<Step>,
     pub(super) leaves: Vec<Leaf>,
@@ -54,6 +50,13 @@ pub struct Term {
     pub value: usize,
     /// The mask that says which are present, if any may be absent.
     pub condition: Option<usize>,
+}
+
+/// A step whose elements are all present.
+impl From<usize> for Term {
+    fn from(value: usize) -> Self {
+        Self { value, condition: None }
+    }
 }
 
 /// A stored view inside a [`Recipe`].
@@ -94,9 +97,8 @@ impl Leaf {
 
     /// Its strides, with the lengths of a derived view's `axes`.
     pub(super) fn axes(&self, axes: &[Axis]) -> Axes {
-        (0..axes.len())
-            .map(|axis| Axis { stride: self.stride(axis, axes.len()), ..axes[axis] })
-            .collect()
+        let own = |axis| Axis { stride: self.stride(axis, axes.len()), ..axes[axis] };
+        (0..axes.len()).map(own).collect()
     }
 
     /// Not `Clone`, which would let a leaf outlive the view that borrows its memory.
@@ -116,9 +118,8 @@ impl Recipe {
     pub fn presence<'a>(view: &View<'a>) -> Result<Option<View<'a>>> {
         let (mut recipe, term) = Self::of(view);
         let ones = Term { value: recipe.constant(1_i8.into()), ..term };
-        view.is_masked()
-            .then(|| recipe.finish(ones, ElementType::I8, view.layout().axes()))
-            .transpose()
+        let finish = || recipe.finish(ones, ElementType::I8, view.layout().axes());
+        view.is_masked().then(finish).transpose()
     }
 
     /// The index of each gather in `view`, as far as it is read, and the limit that its present elements
@@ -145,7 +146,7 @@ impl Recipe {
         };
         let [a, b] = operands(recipe.result.value, Function::Times)?;
         let difference = operands(a, Function::Minus).filter(|_| a == b);
-        let part = |value| recipe.part(Term { value, condition: None }, view.layout().axes()).ok();
+        let part = |value: usize| recipe.part(value.into(), view.layout().axes()).ok();
         let [a, b] = difference.unwrap_or([a, b]);
         Some((difference.is_some(), [part(a)?, part(b)?]))
     }
@@ -175,9 +176,8 @@ impl Recipe {
         layout: &Layout,
         change: Shaping<'_>,
     ) -> Result<View<'a>> {
-        let broadcast: Axes =
-            layout.axes().iter().map(|axis| Axis { stride: 0, ..*axis }).collect();
-        let (shape, mut recipe, mut refusal) = (change(&broadcast)?.1, Self::new(), None);
+        let shape = change(&stretched(&[], layout.axes()))?.1;
+        let (mut recipe, mut refusal) = (Self::new(), None);
         let result = recipe.include_with(self, None, &mut |recipe, (step, leaf)| {
             let (offset, axes) =
                 change(&leaf.axes(layout.axes())).map_err(|error| refusal = Some(error)).ok()?;
@@ -226,17 +226,7 @@ impl Recipe {
     }
 
     pub(super) fn new() -> Self {
-        Self {
-            steps: Vec::with_capacity(8),
-            leaves: Vec::new(),
-            result: Term::default(),
-            checks: Vec::new(),
-            stored_views: 0,
-            user_steps: 0,
-            skips_nan: false,
-            grid: Axes::new(),
-            cost: 0,
-        }
+        Self { steps: Vec::with_capacity(8), ..Self::default() }
     }
 
     /// Starts with the steps of `view`.
@@ -248,27 +238,12 @@ impl Recipe {
 
     /// Adds a step, unless it is there already.
     pub(super) fn push(&mut self, step: Step) -> usize {
-        self.steps.iter().position(|known| *known == step).unwrap_or_else(|| {
-            self.steps.push(step);
-            self.steps.len() - 1
-        })
-    }
-
-    /// Adds a leaf, unless it is there already.
-    pub(super) fn push_leaf(&mut self, leaf: Leaf) -> usize {
-        let is_same = |known: &Leaf| known.stored == leaf.stored && known.strides == leaf.strides;
-        self.leaves.iter().position(is_same).unwrap_or_else(|| {
-            self.leaves.push(leaf);
-            self.leaves.len() - 1
-        })
+        position_or_push(&mut self.steps, step, Step::eq)
     }
 
     pub(super) fn constant(&mut self, value: Scalar) -> usize {
-        self.push(Step {
-            element: value.element_type(),
-            action: Action::Constant(value),
-            range: [value.to_whole(); 2],
-        })
+        let (element, range) = (value.element_type(), [value.to_whole(); 2]);
+        self.push(Step { element, action: Action::Constant(value), range })
     }
 
     /// The values of `step` as the type `element` would hold them. Integers that fit keep their lanes.
@@ -286,47 +261,36 @@ impl Recipe {
         }
     }
 
-    /// Applies `function` to `operands` that meet in the type `common`. For integers that only says so.
-    pub(super) fn apply(
-        &mut self,
-        function: Function,
-        common: ElementType,
-        operands: &[usize],
-    ) -> usize {
+    /// Applies `function` to steps that meet in the type `common`. For integers that only says so.
+    pub(super) fn apply(&mut self, function: Function, common: ElementType, to: &[usize]) -> usize {
         let (class, mut steps) = (function.class(), [0; 3]);
-        steps[..operands.len()].copy_from_slice(operands);
-        let values = &mut steps[usize::from(class == Class::Choice)..operands.len()];
+        steps[..to.len()].copy_from_slice(to);
+        let values = &mut steps[usize::from(class == Class::Choice)..to.len()];
         let (mut domain, mut range) = (common, bounds_of(common.into()));
-        if !common.is_float() && common != ElementType::Bool {
+        if common.is_integer() {
             let [first, last] = [0, values.len() - 1].map(|at| self.steps[values[at]].range);
             range = bounds_after(function, first, last);
             let all = values.iter().fold(range, |all, &step| union(all, self.steps[step].range));
             domain = narrowest(if class == Class::Ring { range } else { all });
             // A constant that has the right type needs no converting for each block.
             for step in values {
-                if let Step { action: Action::Constant(_), range: [value, _], .. } =
-                    self.steps[*step]
-                {
+                let Step { action, range: [value, _], .. } = self.steps[*step];
+                if matches!(action, Action::Constant(_)) {
                     *step = self.constant(Scalar::from_bits(domain, value.cast_unsigned()));
                 }
             }
         }
         let action = Action::Apply(function, domain, steps);
-        self.push(if class == Class::Test {
-            Step::new(ElementType::Bool, action)
-        } else {
-            Step { element: domain, action, range }
-        })
+        match class {
+            Class::Test => self.push(Step::new(ElementType::Bool, action)),
+            _ => self.push(Step { element: domain, action, range }),
+        }
     }
 
     /// The condition that both hold.
     pub(super) fn both(&mut self, a: Option<usize>, b: Option<usize>) -> Option<usize> {
-        match (a, b) {
-            (Some(a), Some(b)) if a != b => {
-                Some(self.apply(Function::And, ElementType::Bool, &[a, b]))
-            }
-            _ => a.or(b),
-        }
+        let two = a.zip(b).filter(|(a, b)| a != b);
+        two.map(|(a, b)| self.apply(Function::And, ElementType::Bool, &[a, b])).or(a).or(b)
     }
 
     /// Adds the steps of `view`.
@@ -345,8 +309,7 @@ impl Recipe {
         condition: Option<usize>,
         read: Reading<'_>,
     ) -> Term {
-        let terms: SmallVec<[Term; 4]> =
-            other.checks.iter().map(|check| check.0).chain([other.result]).collect();
+        let terms: Terms = other.checks.iter().map(|check| check.0).chain([other.result]).collect();
         let terms = self.take_steps(other, &terms, read);
         for (&index, &(_, limit)) in terms.iter().zip(&other.checks) {
             let index = Term { condition: self.both(index.condition, condition), ..index };
@@ -359,20 +322,12 @@ impl Recipe {
     }
 
     pub(super) fn require_below(&mut self, index: Term, limit: usize) {
-        if !self.checks.contains(&(index, limit)) {
-            self.checks.push((index, limit));
-        }
+        position_or_push(&mut self.checks, (index, limit), PartialEq::eq);
     }
 
     /// Adds those steps of `other` that its `terms` need, and returns what these then are.
-    fn take_steps(
-        &mut self,
-        other: &Self,
-        terms: &[Term],
-        read: Reading<'_>,
-    ) -> SmallVec<[Term; 4]> {
-        let mut places: SmallVec<[Option<usize>; 16]> =
-            SmallVec::from_elem(None, other.steps.len());
+    fn take_steps(&mut self, other: &Self, terms: &[Term], read: Reading<'_>) -> Terms {
+        let mut places = SmallVec::<[Option<usize>; 16]>::from_elem(None, other.steps.len());
         for step in terms.iter().flat_map(|term| term.condition.into_iter().chain([term.value])) {
             places[step] = Some(0);
         }
@@ -382,24 +337,23 @@ impl Recipe {
             }
         }
         for (position, mut step) in other.steps.iter().copied().enumerate() {
-            if places[position].is_some() {
-                step.action
-                    .operands()
-                    .iter_mut()
-                    .for_each(|at| *at = places[*at].expect("it is needed"));
-                let leaf = step.action.leaf().map(|leaf| &other.leaves[leaf]);
-                places[position] = Some(match leaf {
-                    Some(leaf) => read(self, (step, leaf))
-                        .unwrap_or_else(|| self.push_reading(step, leaf.copy())),
-                    None => self.push(step),
-                });
+            if places[position].is_none() {
+                continue;
             }
+            for operand in step.action.operands() {
+                *operand = places[*operand].expect("it is needed");
+            }
+            places[position] = Some(match step.action.leaf().map(|leaf| &other.leaves[leaf]) {
+                Some(leaf) => {
+                    read(self, (step, leaf)).unwrap_or_else(|| self.push_reading(step, leaf.copy()))
+                }
+                None => self.push(step),
+            });
         }
         let place = |step: usize| places[step].expect("it is needed");
-        terms
-            .iter()
-            .map(|term| Term { value: place(term.value), condition: term.condition.map(place) })
-            .collect()
+        let moved =
+            |old: &Term| Term { value: place(old.value), condition: old.condition.map(place) };
+        terms.iter().map(moved).collect()
     }
 
     /// Adds a `step` that reads a leaf, with this `leaf` in the place of its own.
@@ -410,23 +364,21 @@ impl Recipe {
 
     pub(super) fn with_leaf(&mut self, mut step: Step, leaf: Leaf) -> Step {
         if let Action::Load(own) | Action::Gather { leaf: own, .. } = &mut step.action {
-            *own = self.push_leaf(leaf);
+            let is_same = |a: &Leaf, b: &Leaf| a.stored == b.stored && a.strides == b.strides;
+            *own = position_or_push(&mut self.leaves, leaf, is_same);
         }
         step
     }
 
     fn include_stored(&mut self, stored: Stored, layout: &Layout) -> Term {
-        let element = layout.element_type();
+        let (element, range) = (layout.element_type(), bounds_of(layout.encoding()));
         self.stored_views += 1;
-        let value = if layout.size() == 0 {
+        if layout.size() == 0 {
             // Only a gather whose indices are all absent can make elements of it.
-            self.constant(Scalar::from_bits(element, 0))
-        } else {
-            let step =
-                Step { element, action: Action::Load(0), range: bounds_of(layout.encoding()) };
-            self.push_reading(step, Leaf::new(stored, layout.axes()))
-        };
-        Term { value, condition: None }
+            return self.constant(Scalar::from_bits(element, 0)).into();
+        }
+        let step = Step { element, action: Action::Load(0), range };
+        self.push_reading(step, Leaf::new(stored, layout.axes())).into()
     }
 
     /// Ends one step of a user's, whose result has the type `element` and the lengths of `shape`.
@@ -456,13 +408,12 @@ impl Recipe {
         element: ElementType,
         shape: &[Axis],
     ) -> Result<View<'a>> {
-        let mut axes: Axes =
-            shape.iter().map(|&Axis { len, .. }| Axis { len, stride: 0 }).collect();
+        let mut axes = stretched(&[], shape);
         let size = Layout::of(element.into(), ByteOrder::Native, 0, axes.clone())?.size();
         self.lay_grid(&mut axes, size);
-        let cost = |step: &Step| {
-            step.element.width()
-                + if matches!(step.action, Action::Gather { .. }) { GATHER_BYTES } else { 0 }
+        let cost = |step: &Step| match step.action {
+            Action::Gather { .. } => step.element.width() + GATHER_BYTES,
+            _ => step.element.width(),
         };
         (self.result, self.cost) = (result, self.steps.iter().map(cost).sum());
         Ok(View::derived(self, Layout::of(element.into(), ByteOrder::Native, 0, axes)?))
@@ -470,16 +421,10 @@ impl Recipe {
 
     /// How many of its elements the leaf that `step` reads brings to a view with these `axes`.
     fn brings(&self, step: &Step, axes: &[Axis]) -> usize {
-        let (leaf, is_gathered) =
-            (step.action.leaf(), matches!(step.action, Action::Gather { .. }));
-        let moves = |&axis: &usize| {
-            is_gathered || leaf.is_some_and(|leaf| self.leaves[leaf].stride(axis, axes.len()) != 0)
-        };
-        leaf.map_or(0, |_| {
-            (0..axes.len())
-                .filter(moves)
-                .fold(1, |size: usize, axis| size.saturating_mul(axes[axis].len))
-        })
+        let Some(leaf) = step.action.leaf().map(|leaf| &self.leaves[leaf]) else { return 0 };
+        let is_gathered = matches!(step.action, Action::Gather { .. });
+        let moves = |&axis: &usize| is_gathered || leaf.stride(axis, axes.len()) != 0;
+        (0..axes.len()).filter(moves).fold(1, |size, axis| size.saturating_mul(axes[axis].len))
     }
 
     /// Makes the grid, and gives `axes` their strides in it.
@@ -487,15 +432,11 @@ impl Recipe {
         let rank = axes.len();
         let is_walked = |&axis: &usize| size > 0 && axes[axis].len > 1;
         let mut order: SmallVec<[usize; 4]> = (0..rank).rev().filter(is_walked).collect();
-        let largest = self
-            .steps
-            .iter()
-            .filter(|_| rank > 1)
-            .min_by_key(|step| Reverse(self.brings(step, axes)));
-        if let Some(leaf) = largest
-            .filter(|step| self.brings(step, axes) > size / 2)
-            .and_then(|step| step.action.leaf())
-        {
+        let brings = |step: &&Step| self.brings(step, axes);
+        let largest =
+            self.steps.iter().filter(|_| rank > 1).min_by_key(|step| Reverse(brings(step)));
+        let leader = largest.filter(|step| brings(step) > size / 2);
+        if let Some(leaf) = leader.and_then(|step| step.action.leaf()) {
             let leaf = &self.leaves[leaf];
             order.sort_by_key(|&axis| Axis { len: 0, stride: leaf.stride(axis, rank) }.spread());
         }
@@ -513,13 +454,23 @@ impl Recipe {
             } else {
                 axes[axis].stride = self.grid.first().map_or(0, |inner| inner.at(inner.len)) + 1;
                 self.grid.insert(0, axes[axis]);
-                self.leaves
-                    .iter_mut()
-                    .for_each(|leaf| leaf.moves.insert(0, leaf.stride(axis, rank)));
+                for leaf in &mut self.leaves {
+                    leaf.moves.insert(0, leaf.stride(axis, rank));
+                }
             }
         }
     }
 }
+
+/// Adds an `item`, unless it is there already, and returns its position.
+fn position_or_push<T>(items: &mut Vec<T>, item: T, is_same: impl Fn(&T, &T) -> bool) -> usize {
+    items.iter().position(|known| is_same(known, &item)).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
+}
+
+type Terms = SmallVec<[Term; 4]>;
 
 /// See [`Recipe::shaped`].
 pub(in crate::view) type Shaping<'s> = &'s dyn Fn(&[Axis]) -> Result<(isize, Axes)>;

@@ -5,7 +5,7 @@
 
 use super::function::Function;
 use crate::base::element::{ElementType, Scalar};
-use crate::view::encoding::Encoding;
+use crate::view::Encoding;
 
 /// One step of a [`Recipe`](super::Recipe). It names earlier ones by their positions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
