@@ -37,6 +37,7 @@ fn split<T: Real>(value: T) -> (T, i32) {
     let is_tiny = value.magnitude() < T::nearest(T::MIN_POSITIVE);
     let normal = value.times(if is_tiny { T::nearest(2_f64.powi(64)) } else { T::ONE });
     let (mantissa, exponent) = normal.split_near_one();
+    #[allow(clippy::neg_cmp_op_on_partial_ord, reason = "it must hold for NaN")]
     let is_special = (value == T::ZERO) | !(value.magnitude() < T::GREATEST);
     if is_special { (value, 0) } else { (mantissa, exponent - if is_tiny { 64 } else { 0 }) }
 }
@@ -62,10 +63,8 @@ impl Scaled {
     }
 
     fn times<T: Real>(self, other: Self) -> Self {
-        Self::of(
-            T::nearest(self.mantissa).times(T::nearest(other.mantissa)),
-            self.exponent + other.exponent,
-        )
+        let mantissa = T::nearest(self.mantissa).times(T::nearest(other.mantissa));
+        Self::of(mantissa, self.exponent + other.exponent)
     }
 
     pub fn rounded<T: Real>(self) -> T {
@@ -87,9 +86,8 @@ impl Levels {
     pub fn push<T: Real>(&mut self, kernel: Kernel<T>, level: usize, entry: Scaled) {
         self.open[level] = self.open[level].times::<T>(entry);
         self.count += kernel.span(level);
-        for level in
-            (level..LEVELS - 1).take_while(|level| self.count & (kernel.span(level + 1) - 1) == 0)
-        {
+        let is_full = |level: &usize| self.count & (kernel.span(level + 1) - 1) == 0;
+        for level in (level..LEVELS - 1).take_while(is_full) {
             self.open[level + 1] = self.open[level + 1].times::<T>(self.open[level]);
             self.open[level] = Scaled::ONE;
         }
@@ -115,16 +113,16 @@ pub(crate) struct Products<T> {
 
 impl<T: Real> Products<T> {
     pub fn new(kernel: Kernel<T>) -> Self {
-        let (ones, zeros) = ([T::ONE; PRODUCT_LANES], [0; PRODUCT_LANES]);
-        let (carries, above) = ([ones; LEVELS - 1], [Levels::EMPTY; PRODUCT_LANES]);
+        let (mantissas, exponents) = ([T::ONE; PRODUCT_LANES], [0; PRODUCT_LANES]);
+        let (carries, above) = ([mantissas; LEVELS - 1], [Levels::EMPTY; PRODUCT_LANES]);
         Self {
             kernel,
             width: 0,
             count: 0,
-            mantissas: ones,
-            exponents: zeros,
+            mantissas,
+            exponents,
             carries,
-            carried: zeros,
+            carried: exponents,
             above,
         }
     }
@@ -144,15 +142,12 @@ impl<T: Real> Products<T> {
     pub fn take(&mut self, rows: Rows<'_, T>, count: usize, mut scanned: Option<(bool, &mut [T])>) {
         let (tile, mut done) = (self.kernel.tile(), 0);
         while done < count {
-            let now = (tile - self.count % tile).min(count - done);
+            let (rows, now) = (rows.skip(done), (tile - self.count % tile).min(count - done));
             match &mut scanned {
-                Some((is_exclusive, out)) => self.scan_tile(
-                    rows.skip(done),
-                    now,
-                    *is_exclusive,
-                    &mut out[done * rows.pitch..],
-                ),
-                None => self.fold_tile(rows.skip(done), now),
+                Some((is_exclusive, out)) => {
+                    self.scan_tile(rows, now, *is_exclusive, &mut out[done * rows.pitch..]);
+                }
+                None => self.fold_tile(rows, now),
             }
             (done, self.count) = (done + now, self.count + now);
             let closed = if self.count.is_multiple_of(tile) { self.width } else { 0 };

@@ -29,7 +29,7 @@ impl Engine {
     /// If the type or shape of `out` doesn't fit, or it overlaps itself.
     pub fn copy_to(&self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
         let to = out.layout().fit(input.layout().axes())?;
-        self.copy_with(input, Some(&to), out)
+        self.copy_with(input, Some(to), out)
     }
 
     /// As [`copy_to`](Self::copy_to), in row-major order, whatever the two shapes are.
@@ -41,7 +41,7 @@ impl Engine {
         let (size, room) = (input.layout().size(), out.layout().size());
         require!(size == room, "out has {room} elements, but needs {size}");
         let to = out.layout().fit(input.layout().axes()).ok();
-        self.copy_with(input, to.as_deref(), out)
+        self.copy_with(input, to, out)
     }
 
     /// `view`, with private copies of what it reads of the loans that an output overlaps. It goes on reading the
@@ -57,25 +57,22 @@ impl Engine {
         in_place: Option<&Layout>,
         copies: &mut Vec<Vec<u64>>,
     ) -> Result<View<'a>> {
+        if !view.is_overwritten() {
+            return Ok(view.clone());
+        }
         let store = &mut |view: &View<'_>| {
-            let layout =
-                Layout::flat(view.layout().element_type().as_number(), view.layout().size())?;
+            let own = view.layout();
+            let layout = Layout::flat(own.element_type().as_number(), own.size())?;
             let mut copy = try_zeroed::<u64>(layout.bytes().end.div_ceil(8))?;
-            self.copy_to(
-                view,
-                &mut ViewMut::with_layout(bytemuck::cast_slice_mut(&mut copy), layout)?,
-            )?;
+            let bytes = bytemuck::cast_slice_mut(&mut copy);
+            self.copy_to(view, &mut ViewMut::with_layout(bytes, layout)?)?;
             let start = copy.as_mut_ptr().cast();
             try_grow(copies, 1)?;
             copies.push(copy);
             Ok(start)
         };
         // SAFETY: the caller keeps the copies.
-        if view.is_overwritten() {
-            unsafe { view.detached(in_place, store) }
-        } else {
-            Ok(view.clone())
-        }
+        unsafe { view.detached(in_place, store) }
     }
 
     /// Checks the indices of the gathers in `input`, for a back end that then copies it in parts.
@@ -93,21 +90,15 @@ impl Engine {
     }
 
     /// `to` has the strides of `out` in the input's shape, if there are any.
-    fn copy_with(
-        &self,
-        input: &View<'_>,
-        to: Option<&[Axis]>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
-        let from = input.layout().axes();
+    fn copy_with(&self, input: &View<'_>, to: Option<Axes>, out: &mut ViewMut<'_>) -> Result<()> {
+        let (from, to) = (input.layout().axes(), to.as_deref());
         let (to_walk, from_walk) = match to {
             Some(to) => Walk::pair_in_memory_order(to, from),
             None => (out.layout().walk(), input.layout().walk()),
         };
         let crossing = to.and_then(|to| Crossing::find(from, to)).filter(|_| !input.is_masked());
-        let regions = crossing
-            .as_ref()
-            .map_or([from_walk.all().into(), to_walk.all().into()], Crossing::regions);
+        let sequences = [from_walk.all().into(), to_walk.all().into()];
+        let regions = crossing.as_ref().map_or(sequences, Crossing::regions);
         self.copy_regions(&[input], input, regions, crossing.is_some(), out)
     }
 
@@ -119,9 +110,8 @@ impl Engine {
         is_crossing: bool,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let element = out.layout().element_type();
         out.layout().check_writable_from(input.layout().element_type())?;
-        let element = element.as_number();
+        let element = out.layout().element_type().as_number();
         input.layout().element_type().check_widens_to(element)?;
         // A thread would read a byte while another writes its own bits of it.
         let is_lone = out.layout().encoding() == Encoding::Bit && input.is_overwritten();
@@ -141,12 +131,7 @@ impl Engine {
     }
 }
 
-fn copy_sequence<T: Element>(
-    crew: Crew<'_>,
-    source: &Source<'_, T>,
-    from: Span<'_>,
-    to: Claim<'_>,
-) {
+fn copy_sequence<T: Element>(crew: Crew<'_>, source: &Source<T>, from: Span<'_>, to: Claim<'_>) {
     crew.run(to.by_columns(crew.task_len(from.len())), |(part, to)| {
         let (from, presence) = (from.slice(part), source.presence::<i8>());
         let (mut stage, mut flags) = (Scratch::default(), Scratch::default());
@@ -164,21 +149,15 @@ fn copy_sequence<T: Element>(
     });
 }
 
-fn copy_squares<T: Element>(
-    crew: Crew<'_>,
-    source: &Source<'_, T>,
-    from: Region<'_>,
-    to: Claim<'_>,
-) {
+fn copy_squares<T: Element>(crew: Crew<'_>, source: &Source<T>, from: Region<'_>, to: Claim<'_>) {
     let rows = from.rows.len();
     let width = STAGE / SQUARE_SIDE.min(rows);
     let copy = |from: Region<'_>, to: Claim<'_>| {
         let mut stage = Scratch::default();
         for (rows, band) in to.by_rows(SQUARE_SIDE) {
             for (columns, square) in band.by_columns(width) {
-                square.write(&mut stage, |values| {
-                    source.copy(from.rows(rows.clone()).columns(columns), values)
-                });
+                let from = from.rows(rows.clone()).columns(columns);
+                square.write(&mut stage, |values| source.copy(from, values));
             }
         }
     };
@@ -213,9 +192,7 @@ impl Crossing {
 
     /// The input's elements, and the output's.
     fn regions(&self) -> [Region<'_>; 2] {
-        [0, 1].map(|side| Region {
-            rows: self.rows[side].all(),
-            columns: Span::along(0, &self.columns[side]),
-        })
+        let columns = self.columns.each_ref().map(|axis| Span::along(0, axis));
+        [0, 1].map(|side| Region { rows: self.rows[side].all(), columns: columns[side] })
     }
 }

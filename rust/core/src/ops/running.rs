@@ -39,28 +39,24 @@ pub struct Running<'a> {
     empty: Option<Scalar>,
     /// Whether a mean's values are multiplied by `SHRINKING`, as they are once their sum has overflowed.
     is_shrunk: bool,
-    // A `Tally`, with its values as bits, or else the levels of a floating product.
+    /// The tally, or else the levels of a floating product and its count.
+    kept: TallyBits,
+    levels: Levels,
+}
+
+/// A [`Tally`] of any type.
+#[derive(Clone, Copy, Debug, Default)]
+struct TallyBits {
     count: usize,
     first: u64,
     open: [u64; LEVELS],
-    levels: Levels,
 }
 
 impl<'a> Running<'a> {
     /// Starts `op` with no values. The arithmetic happens in `element`.
     pub fn new(engine: &'a Engine, op: Op, element: ElementType) -> Self {
-        Self {
-            engine,
-            op,
-            element,
-            present: 0,
-            empty: None,
-            is_shrunk: false,
-            count: 0,
-            first: 0,
-            open: [0; LEVELS],
-            levels: Levels::EMPTY,
-        }
+        let (kept, levels) = (TallyBits::default(), Levels::EMPTY);
+        Self { engine, op, element, present: 0, empty: None, is_shrunk: false, kept, levels }
     }
 
     /// The result of all values so far.
@@ -91,8 +87,8 @@ impl<'a> Running<'a> {
         let (engine, walk) = (self.engine, input.layout().walk());
         let grid = Grid { groups: Span::point(0), members: walk.all() };
         engine.call(&[input], || {
-            let mut batch =
-                Batch::of_line(engine, &grid, input.value_type().width() + input.step_cost());
+            let cost = input.value_type().width() + input.step_cost();
+            let mut batch = Batch::of_line(engine, &grid, cost);
             self.count_in(input, &mut batch);
             if self.is_scaled() {
                 with_float!(self.element, T => self.update_product::<T>(walk.len(), |product| {
@@ -107,8 +103,8 @@ impl<'a> Running<'a> {
 
     fn extend_tally<T: Element>(&mut self, input: &View<'_>, batch: &mut Batch<'_>) {
         let mut tally = self.tally::<T>();
-        let (before, source) =
-            (tally.clone(), Source::new(self.engine, input).absent_as(tally.kernel.identity()));
+        let source = Source::new(self.engine, input).absent_as(tally.kernel.identity());
+        let before = tally.clone();
         extend(&mut tally, batch, &if self.is_shrunk { source.shrunk() } else { source });
         if self.op == Op::Mean && !self.is_shrunk && !tally.result().is_finite() {
             (tally, self.is_shrunk) = (before, true);
@@ -126,61 +122,55 @@ impl<'a> Running<'a> {
     ///
     /// As [`Engine::scan`], or if the `mode` is a reverse one, or `out` has another type.
     pub fn scan(&mut self, mode: ScanMode, input: Input<'_>, out: &mut ViewMut<'_>) -> Result<()> {
-        let (engine, op, element, found) =
-            (self.engine, self.op, self.element, out.layout().element_type());
+        let Self { engine, op, element, .. } = *self;
+        let (found, layout) = (out.layout().element_type(), input.layout(out));
         require!(!mode.is_reverse(), "a running scan goes forward only");
         require!(found == element, "out holds {found}, but the running scan is in {element}");
-        self.check(input.layout(out))?;
+        self.check(layout)?;
         check_scan(op, input, out)?;
-        let (from, to) =
-            (input.layout(out).walk(), Walk::new(0, &out.layout().fit(input.layout(out).axes())?));
-        let (grid, len, seen) =
-            (Grid { groups: Span::point(0), members: from.all() }, from.len(), self.present > 0);
+        let (from, to) = (layout.walk(), Walk::new(0, &out.layout().fit(layout.axes())?));
+        let grid = Grid { groups: Span::point(0), members: from.all() };
+        let (len, seen) = (from.len(), self.present > 0);
         let sink = Sink::new(engine, out);
         // SAFETY: `out` is borrowed uniquely, and the walk names each of its elements once.
         let out = unsafe { sink.claim(to.all()) };
         engine.call(input.views(), || {
-let cost = element.width() * if element.is_float() { 2 } else { 1 } + input.view().map_or(0, View::step_cost);
-let mut batch = Batch::of_line(engine, &grid, cost);
+            let cost = element.width() * if element.is_float() { 2 } else { 1 };
+            let mut batch = Batch::of_line(engine, &grid, cost + input.view().map_or(0, View::step_cost));
 match input {
 Input::Apart(view) => self.count_in(view, &mut batch),
 Input::InPlace => self.present += len as i64,
 }
 if self.is_scaled() {
-with_float!(element, T => self.update_product::<T>(len, |product| {
-    Scanner::new(engine, op, mode, input, sink, len).line(product, seen, &mut batch, out);
-}));
-} else {
-with_element!(element, T => {
-    let mut tally = self.tally::<T>();
-    Scanner::new(engine, op, mode, input, sink, len).line(&mut tally, seen, &mut batch, out);
-    self.keep(tally);
-});
-}
-Ok(())
-})
+                with_float!(element, T => self.update_product::<T>(len, |product| {
+                    Scanner::new(engine, op, mode, input, sink, len).line(product, seen, &mut batch, out);
+                }));
+            } else {
+                with_element!(element, T => {
+                    let mut tally = self.tally::<T>();
+                    Scanner::new(engine, op, mode, input, sink, len).line(&mut tally, seen, &mut batch, out);
+                    self.keep(tally);
+                });
+            }
+            Ok(())
+        })
     }
 
     /// Checks that `input` may come next.
     fn check(&self, input: &Layout) -> Result<()> {
         self.op.check_types(input.element_type(), self.element)?;
-        let count = self.count + input.size();
+        let count = self.kept.count + input.size();
         require!(count <= MAX_ELEMENTS, "{count} values pass the limit of 2^35");
         Ok(())
     }
 
     fn count_in(&mut self, input: &View<'_>, batch: &mut Batch<'_>) {
-        let empty =
-            with_element!(self.element, T => empty_value::<T>(self.op, input).map(Scalar::from));
+        let (op, mut present) = (self.op, [0]);
+        let empty = with_element!(self.element, T => empty_value::<T>(op, input).map(Scalar::from));
         self.empty = self.empty.or(empty);
-        let is_counted =
-            self.op == Op::Mean || matches!(self.op, Op::Min | Op::Max) && self.present == 0;
-        let mut present = [0];
-        count_present(
-            batch,
-            Source::<i64>::new(self.engine, input).presence().filter(|_| is_counted),
-            &mut present,
-        );
+        let is_counted = op == Op::Mean || matches!(op, Op::Min | Op::Max) && self.present == 0;
+        let presence = Source::<i64>::new(self.engine, input).presence();
+        count_present(batch, presence.filter(|_| is_counted), &mut present);
         self.present += present[0];
     }
 
@@ -192,23 +182,22 @@ Ok(())
         let mut product =
             Product { kernel: Kernel::new(self.engine, self.op), levels: self.levels };
         work(&mut product);
-        (self.levels, self.count) = (product.levels, self.count + len);
+        (self.levels, self.kept.count) = (product.levels, self.kept.count + len);
     }
 
     #[inline]
     fn keep<T: Element>(&mut self, mut tally: Tally<T>) {
-        (self.count, self.first) = (tally.count(), tally.first.to_raw());
-        self.open = std::array::from_fn(|level| tally.open()[level].to_raw());
+        let open = std::array::from_fn(|level| tally.open()[level].to_raw());
+        self.kept = TallyBits { count: tally.count(), first: tally.first.to_raw(), open };
     }
 
     #[inline]
     fn tally<T: Element>(&self) -> Tally<T> {
         let kernel = Kernel::new(self.engine, self.op);
-        match self.count {
+        let TallyBits { count, first, open } = self.kept;
+        match count {
             0 => Tally::new(kernel),
-            count => {
-                Tally::resume(kernel, count, T::from_raw(self.first), self.open.map(T::from_raw))
-            }
+            _ => Tally::resume(kernel, count, T::from_raw(first), open.map(T::from_raw)),
         }
     }
 }

@@ -17,10 +17,8 @@ pub(crate) struct Tile<'a, T> {
 
 impl<'a, T: Real> Tile<'a, T> {
     pub fn dense(part: &'a Part<'a>, values: &'a [T]) -> Self {
-        Self {
-            part,
-            rows: Rows::dense(values, if part.is_columns() { part.count() } else { values.len() }),
-        }
+        let len = if part.is_columns() { part.count() } else { values.len() };
+        Self { part, rows: Rows::dense(values, len) }
     }
 
     /// One `member` of the columns from `group` on. The lanes past the last are unspecified.

@@ -32,13 +32,7 @@ pub(crate) struct Affine<'a, T> {
 
 impl Formula<'_> {
     /// Fills `out`, a dense buffer of the tile's part.
-    pub fn run<T: Real>(
-        self,
-        target: Target,
-        tile: Tile<'_, T>,
-        affine: Affine<'_, T>,
-        out: &mut [T],
-    ) {
+    pub fn run<T: Real>(self, target: Target, tile: Tile<T>, affine: Affine<T>, out: &mut [T]) {
         macro_rules! map {
             ($affine:expr, $numbers:expr, |$parameters:pat_param, $x:ident| $y:expr) => {
                 vectorized!(target, isa => {
@@ -78,11 +72,9 @@ fn map<S: Simd, T: Real, const N: usize>(
             let out = &mut out[member * count..];
             let mut group = 0;
             while group < count {
-                let parameters = parameters(Lanes { simd, group, is_columns: true }, numbers);
-                prefetch_run(
-                    tile.rows.address((member + ROWS_AHEAD) * tile.rows.pitch + group),
-                    LANES,
-                );
+                let parameters = Lanes { simd, group, is_columns: true }.of_each(numbers);
+                let later = (member + ROWS_AHEAD) * tile.rows.pitch + group;
+                prefetch_run(tile.rows.address(later), LANES);
                 let y = formula(parameters, tile.pack(simd, member, group));
                 let y = affine.apply(
                     y,
@@ -105,7 +97,7 @@ fn map<S: Simd, T: Real, const N: usize>(
             if let Some(distance) = next_tile {
                 prefetch_later(out.as_ptr().wrapping_add(distance), LANES);
             }
-            let parameters = parameters(Lanes { simd, group, is_columns: false }, numbers);
+            let parameters = Lanes { simd, group, is_columns: false }.of_each(numbers);
             let y = formula(parameters, Pack::load_start(simd, values));
             let y = if affine.scale.is_some() { y * scale } else { y };
             let y = if affine.shift.is_some() { y + shift } else { y };
@@ -115,7 +107,7 @@ fn map<S: Simd, T: Real, const N: usize>(
         return;
     }
     for (group, row) in tile.part.rows().enumerate() {
-        let parameters = parameters(Lanes { simd, group, is_columns: false }, numbers);
+        let parameters = Lanes { simd, group, is_columns: false }.of_each(numbers);
         let (values, out) = (&all[row.start..], &mut out[row.start..]);
         let mut member = 0;
         macro_rules! map_one_pack {
@@ -145,13 +137,12 @@ fn map<S: Simd, T: Real, const N: usize>(
                     prefetch_later(place.as_ptr().wrapping_add(distance), LANES);
                 }
                 let y = formula(parameters, Pack::load(simd, pack));
-                affine
-                    .apply(
-                        y,
-                        #[inline(always)]
-                        |all| Pack::load(simd, &all.as_chunks().0[index]),
-                    )
-                    .store(place);
+                let y = affine.apply(
+                    y,
+                    #[inline(always)]
+                    |all| Pack::load(simd, &all.as_chunks().0[index]),
+                );
+                y.store(place);
             }
             member += len;
         }
@@ -163,18 +154,6 @@ fn map<S: Simd, T: Real, const N: usize>(
             member += LANES;
         }
     }
-}
-
-#[inline(always)]
-fn parameters<S: Simd, T: Real, const N: usize>(
-    lanes: Lanes<S>,
-    numbers: [&[f64]; N],
-) -> [Pack<S, T>; N] {
-    let mut packs = [lanes.of(numbers[0]); N];
-    for index in 1..N {
-        packs[index] = lanes.of(numbers[index]);
-    }
-    packs
 }
 
 impl<T: Real> Affine<'_, T> {

@@ -108,6 +108,15 @@ impl<S: Simd> Lanes<S> {
             false => Pack::splat(self.simd, numbers[self.group]),
         }
     }
+
+    #[inline(always)]
+    pub fn of_each<T: Real, const N: usize>(self, numbers: [&[f64]; N]) -> [Pack<S, T>; N] {
+        let mut packs = [self.of(numbers[0]); N];
+        for index in 1..N {
+            packs[index] = self.of(numbers[index]);
+        }
+        packs
+    }
 }
 
 #[inline(always)]
@@ -121,16 +130,24 @@ trait Terms<T: Real>: Copy {
     const TOTALS: usize = 1;
 
     type Total: Real;
-    type Parameters<S: Simd>: Copy;
 
-    fn parameters<S: Simd>(self, lanes: Lanes<S>) -> Self::Parameters<S>;
+    /// What [`of`](Self::of) needs to know of the groups, if anything.
+    #[inline(always)]
+    fn parameters<S: Simd>(self, lanes: Lanes<S>) -> Two<S, f64> {
+        [Pack::splat(lanes.simd, 0.0); 2]
+    }
 
     /// A value whose terms change no total.
-    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T>;
+    #[inline(always)]
+    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
+        Pack::splat(lanes.simd, if Self::IS_GREATEST { f64::NEG_INFINITY } else { 0.0 })
+    }
 
     /// The first `TOTALS` count.
-    fn of<S: Simd>(parameters: Self::Parameters<S>, x: Pack<S, T>) -> [Pack<S, Self::Total>; 2];
+    fn of<S: Simd>(parameters: Two<S, f64>, x: Pack<S, T>) -> Two<S, Self::Total>;
 }
+
+type Two<S, T> = [Pack<S, T>; 2];
 
 #[derive(Clone, Copy)]
 struct Greatest;
@@ -139,18 +156,9 @@ impl<T: Real> Terms<T> for Greatest {
     const IS_GREATEST: bool = true;
 
     type Total = T;
-    type Parameters<S: Simd> = ();
 
     #[inline(always)]
-    fn parameters<S: Simd>(self, _: Lanes<S>) {}
-
-    #[inline(always)]
-    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
-        Pack::splat(lanes.simd, f64::NEG_INFINITY)
-    }
-
-    #[inline(always)]
-    fn of<S: Simd>((): (), x: Pack<S, T>) -> [Pack<S, T>; 2] {
+    fn of<S: Simd>(_: Two<S, f64>, x: Pack<S, T>) -> Two<S, T> {
         [x, x]
     }
 }
@@ -162,18 +170,9 @@ impl<T: Real, const IS_SQUARED: bool, const TOTALS: usize> Terms<T> for Powers<I
     const TOTALS: usize = TOTALS;
 
     type Total = f64;
-    type Parameters<S: Simd> = ();
 
     #[inline(always)]
-    fn parameters<S: Simd>(self, _: Lanes<S>) {}
-
-    #[inline(always)]
-    fn neutral<S: Simd>(self, lanes: Lanes<S>) -> Pack<S, T> {
-        Pack::splat(lanes.simd, 0.0)
-    }
-
-    #[inline(always)]
-    fn of<S: Simd>((): (), x: Pack<S, T>) -> [Pack<S, f64>; 2] {
+    fn of<S: Simd>(_: Two<S, f64>, x: Pack<S, T>) -> Two<S, f64> {
         let x = T::widen(x);
         [if IS_SQUARED { x * x } else { x }, x]
     }
@@ -189,10 +188,9 @@ impl<T: Real> Terms<T> for Shifted<'_> {
     const TOTALS: usize = 2;
 
     type Total = f64;
-    type Parameters<S: Simd> = [Pack<S, f64>; 2];
 
     #[inline(always)]
-    fn parameters<S: Simd>(self, lanes: Lanes<S>) -> [Pack<S, f64>; 2] {
+    fn parameters<S: Simd>(self, lanes: Lanes<S>) -> Two<S, f64> {
         let scale = lanes.of(self.scale);
         [scale, lanes.of(self.centre) * scale]
     }
@@ -203,14 +201,14 @@ impl<T: Real> Terms<T> for Shifted<'_> {
     }
 
     #[inline(always)]
-    fn of<S: Simd>([scale, centre]: [Pack<S, f64>; 2], x: Pack<S, T>) -> [Pack<S, f64>; 2] {
+    fn of<S: Simd>([scale, centre]: Two<S, f64>, x: Pack<S, T>) -> Two<S, f64> {
         let distance = T::widen(x) * scale - centre;
         [distance * distance, distance]
     }
 }
 
 /// The running totals of sixteen lanes.
-struct Running<S: Simd, T: Real, F: Terms<T>>([Pack<S, F::Total>; 2]);
+struct Running<S: Simd, T: Real, F: Terms<T>>(Two<S, F::Total>);
 
 impl<S: Simd, T: Real, F: Terms<T>> Running<S, T, F> {
     #[inline(always)]
@@ -224,7 +222,7 @@ impl<S: Simd, T: Real, F: Terms<T>> Running<S, T, F> {
     }
 
     #[inline(always)]
-    fn add(&mut self, parameters: F::Parameters<S>, x: Pack<S, T>) {
+    fn add(&mut self, parameters: Two<S, f64>, x: Pack<S, T>) {
         let [a, b] = F::of(parameters, x);
         let [first, second] = self.0;
         self.0 = [
@@ -253,19 +251,14 @@ fn fold<T: Real, F: Terms<T>>(terms: F, target: Target, tile: Tile<'_, T>, total
         let mut lanes = Scratch::default();
         let lanes = lanes.take(tile.part.members.len().min(LANES) * totals.len());
         vectorized!(target, isa => add_columns(terms, isa.simd(), tile, lanes));
-        fold_rows_in_halves(target, F::IS_GREATEST, lanes, totals);
+        fold_in_halves(target, F::IS_GREATEST, lanes, totals);
     } else {
         vectorized!(target, isa => fold_rows(terms, isa.simd(), tile, totals));
     }
 }
 
 #[inline(always)]
-fn fold_rows<S: Simd, T: Real, F: Terms<T>>(
-    terms: F,
-    simd: S,
-    tile: Tile<'_, T>,
-    totals: &mut [f64],
-) {
+fn fold_rows<S: Simd, T: Real, F: Terms<T>>(terms: F, simd: S, tile: Tile<T>, totals: &mut [f64]) {
     let (count, values) = (tile.part.count(), tile.rows.row(0));
     if let Some(len) = tile.part.short_row_len() {
         let (firsts, seconds) = totals.split_at_mut(count);
@@ -327,12 +320,7 @@ fn fold_block<S: Simd, T: Real, F: Terms<T>>(
 
 /// Gives each of the `lanes` of lane order its rows of totals. Here a vector runs across groups.
 #[inline(always)]
-fn add_columns<S: Simd, T: Real, F: Terms<T>>(
-    terms: F,
-    simd: S,
-    tile: Tile<'_, T>,
-    lanes: &mut [f64],
-) {
+fn add_columns<S: Simd, T: Real, F: Terms<T>>(terms: F, simd: S, tile: Tile<T>, lanes: &mut [f64]) {
     let (members, width) = (tile.part.members.len(), tile.part.padded_count());
     assert!(members <= LANE_BLOCK);
     for (lane, totals) in lanes.chunks_exact_mut(F::TOTALS * width).enumerate() {
@@ -368,12 +356,7 @@ fn add_columns<S: Simd, T: Real, F: Terms<T>>(
 }
 
 /// Folds up to sixteen `rows` into `totals`.
-fn fold_rows_in_halves(
-    target: Target,
-    is_greatest: bool,
-    mut rows: &mut [f64],
-    totals: &mut [f64],
-) {
+fn fold_in_halves(target: Target, is_greatest: bool, mut rows: &mut [f64], totals: &mut [f64]) {
     for half in [8, 4, 2, 1] {
         let (low, high) = rows.split_at_mut(rows.len().min(half * totals.len()));
         vectorized!(target, _isa => combine_rows(is_greatest, low, high));

@@ -45,18 +45,14 @@ pub(super) fn products<T: Real>(
     let update = |part: &Part<'_>, totals: &mut [Scaled]| {
         let (mut products, mut stage) = (Products::new(kernel), Scratch::default());
         part.for_each_strip(PRODUCT_LANES, &mut |strip, first| {
-            let (region, width) =
-                (strip.region().transposed_if(!strip.runs_down()), strip.groups.len());
+            let region = strip.region().transposed_if(!strip.runs_down());
+            let width = strip.groups.len();
             products.restart(width);
             for rows in pieces(0..region.rows.len(), STAGE / width) {
-                let values =
-                    source.read(region.rows(rows.clone()).transposed_if(width == 1), &mut stage);
-                products.take(Rows::dense(values, width), rows.len(), None);
+                let piece = region.rows(rows.clone()).transposed_if(width == 1);
+                products.take(Rows::dense(source.read(piece, &mut stage), width), rows.len(), None);
             }
-            totals[first..][..width]
-                .iter_mut()
-                .enumerate()
-                .for_each(|(lane, total)| *total = products.total(lane));
+            (0..width).for_each(|lane| totals[first + lane] = products.total(lane));
         });
     };
     let merge = |rows: &mut [Scaled], totals: &mut [Scaled]| {
@@ -67,11 +63,9 @@ pub(super) fn products<T: Real>(
             *total = levels.total::<T>();
         }
     };
-    let (tree, mut totals) = (
-        Tree { leaf: kernel.tile(), radix: kernel.tile(), longest: usize::MAX },
-        Scratch::default(),
-    );
-    let totals = totals.take_any(results.len());
+    let tree = Tree { leaf: kernel.tile(), radix: kernel.tile(), longest: usize::MAX };
+    let mut room = Scratch::default();
+    let totals = room.take_any(results.len());
     batch.fold(tree, totals, &update, &merge);
     results.iter_mut().zip(totals).for_each(|(result, total)| *result = total.rounded());
 }

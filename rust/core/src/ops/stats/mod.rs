@@ -1,9 +1,8 @@
 //! Statistics of groups, and values normalised by them.
 //!
-//! The calls are in `reduce` and `normalize`. A formula from `moments` or `exponentials` makes a few
+//! The calls are in `reduce` and `normalize`. Their formulas, such as those of `moments`, make a few
 //! `passes` over each batch.
 
-mod exponentials;
 mod moments;
 mod normalize;
 mod passes;

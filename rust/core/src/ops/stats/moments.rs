@@ -34,18 +34,12 @@ const DOUBLE: Limits =
     Limits { low: two_to(-700), high: two_to(900), step: two_to(600), share: 0.25 };
 
 impl Limits {
-    /// Returns whether any scale is not 1.
-    fn choose_scales(
-        &self,
-        target: Target,
-        squares: &[f64],
-        epsilon: f64,
-        scales: &mut [f64],
-    ) -> bool {
+    /// Writes each group's scale, and returns whether any is not 1.
+    fn choose_scales(&self, target: Target, squares: &[f64], epsilon: f64, to: &mut [f64]) -> bool {
         let Self { low, high, step, .. } = *self;
         vectorized!(target, _isa => {
             let mut extremes = 0_u64;
-            for (scale, &squares) in scales.iter_mut().zip(squares) {
+            for (scale, &squares) in to.iter_mut().zip(squares) {
                 let (is_large, is_small) = (squares > high, squares + epsilon < low);
                 *scale = if is_large { inverse(step) } else if is_small { step } else { 1.0 };
                 extremes |= u64::from(is_large | is_small);
@@ -86,16 +80,11 @@ pub(super) struct Moments<'s> {
     pub squares: &'s mut [f64],
 }
 
-type FirstPass<'f, T> = &'f dyn Fn(&mut Passes<'_, '_, T>, [&[f64]; 2], &mut [f64]);
-
 impl<'s> Moments<'s> {
     /// The moments about the mean, for a variance. Longs that `f64` can't hold are first moved toward it.
-    pub fn of_spread<T: Real>(
-        passes: &mut Passes<'_, '_, T>,
-        scratch: &'s mut Scratch<f64>,
-    ) -> Self {
+    pub fn of_spread<T: Real>(passes: &mut Passes<T>, scratch: &'s mut Scratch<f64>) -> Self {
         if !T::IS_DOUBLE || passes.values.source.own_type() != ElementType::I64 {
-            return Self::of(passes, true, 0.0, scratch);
+            return Self::of(passes, true, 0.0, None, scratch);
         }
         let (len, mut pivots) = (passes.batch.part.count(), Scratch::default());
         let [counts, inexact] = passes.arrays(scratch);
@@ -103,51 +92,28 @@ impl<'s> Moments<'s> {
         let (mut room, pivots) = (Scratch::default(), pivots.take(len));
         let totals = room.take(2 * counts.len());
         passes.fold(Fold::Moments, totals);
-        if totals[..len].iter().any(|&squares| squares >= two_to(106)) {
-            passes.count_inexact(inexact);
-            for (group, pivot) in pivots.iter_mut().enumerate() {
-                *pivot = if inexact[group] > 0.0 {
-                    (totals[counts.len() + group] / counts[group]) as i64
-                } else {
-                    0
-                };
-            }
-            let values = Samples { pivots: Some(pivots), ..passes.values };
-            return Self::from_first(
-                &mut Passes::new(passes.batch, values),
-                true,
-                0.0,
-                scratch,
-                &|passes, [scale, centre], totals| {
-                    passes.fold(Fold::ShiftedMoments { scale, centre }, totals);
-                },
-            );
+        if !totals[..len].iter().any(|&squares| squares >= two_to(106)) {
+            return Self::of(passes, true, 0.0, Some(totals), scratch);
         }
-        Self::from_first(passes, true, 0.0, scratch, &|_, _, first| first.copy_from_slice(totals))
+        passes.count_inexact(inexact);
+        for (group, pivot) in pivots.iter_mut().enumerate() {
+            let mean = totals[counts.len() + group] / counts[group];
+            *pivot = if inexact[group] > 0.0 { mean as i64 } else { 0 };
+        }
+        let values = Samples { pivots: Some(pivots), ..passes.values };
+        Self::of(&mut Passes::new(passes.batch, values), true, 0.0, None, scratch)
     }
 
-    /// A norm will add `epsilon` to the mean square, and that hides any underflow below it.
+    /// A norm will add `epsilon` to the mean square, and that hides any underflow below it. The totals
+    /// of the first pass may be `known`.
     pub fn of<T: Real>(
         passes: &mut Passes<'_, '_, T>,
         is_centred: bool,
         epsilon: f64,
+        known: Option<&[f64]>,
         scratch: &'s mut Scratch<f64>,
     ) -> Self {
-        let fold = if is_centred { Fold::Moments } else { Fold::Squares };
-        Self::from_first(passes, is_centred, epsilon, scratch, &|passes, [scale, _], totals| {
-            passes.fold(fold, &mut totals[..fold.totals() * scale.len()])
-        })
-    }
-
-    /// `first_pass` gets the scales and centres, which change nothing yet.
-    fn from_first<T: Real>(
-        passes: &mut Passes<'_, '_, T>,
-        is_centred: bool,
-        epsilon: f64,
-        scratch: &'s mut Scratch<f64>,
-        first_pass: FirstPass<'_, T>,
-    ) -> Self {
-        let (limits, target) = (if T::IS_DOUBLE { &DOUBLE } else { &FLOAT }, passes.target());
+        let (limits, target) = (if T::IS_DOUBLE { &DOUBLE } else { &FLOAT }, passes.values.target);
         let (len, padded) = (passes.batch.part.count(), passes.batch.part.padded_count());
         let (totals, rest) = scratch.take(6 * padded).split_at_mut(2 * padded);
         let mut rest = rest.chunks_exact_mut(padded);
@@ -157,7 +123,15 @@ impl<'s> Moments<'s> {
         centre.fill(0.0);
         offset.fill(0.0);
 
-        first_pass(passes, [scale, centre], totals);
+        let first = match passes.values.pivots {
+            Some(_) => Fold::ShiftedMoments { scale, centre },
+            None if is_centred => Fold::Moments,
+            None => Fold::Squares,
+        };
+        match known {
+            Some(known) => totals.copy_from_slice(known),
+            None => passes.fold(first, &mut totals[..first.totals() * padded]),
+        }
 
         if limits.choose_scales(target, &totals[..len], epsilon, scale) {
             passes.fold(Fold::ShiftedMoments { scale, centre }, totals);

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::exponentials::{log_exponentials, sum_exponentials};
 use super::moments::Moments;
 use super::passes::{Finish, Passes, stat_needs};
 use super::reduce::check_floating;
@@ -46,7 +45,9 @@ impl Engine {
         axis: isize,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.normalize_along(Kind::Softmax, input.into(), axis, out)
+        let input = input.into();
+        let axis = input.layout(out).resolve_axis("axis", axis)?;
+        self.normalize(Kind::Softmax, input, axis, None, out).map(drop)
     }
 
     /// Writes the logarithm of [`softmax`](Self::softmax). An absent element gives -∞.
@@ -60,7 +61,9 @@ impl Engine {
         axis: isize,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.normalize_along(Kind::LogSoftmax, input.into(), axis, out)
+        let input = input.into();
+        let axis = input.layout(out).resolve_axis("axis", axis)?;
+        self.normalize(Kind::LogSoftmax, input, axis, None, out).map(drop)
     }
 
     /// Writes the [`softmax`](Self::softmax) of the rows `offsets[s]..offsets[s + 1]` for each `s`,
@@ -125,27 +128,13 @@ impl Engine {
         let layout = input.layout(out);
         layout.rows("in")?;
         check_floating(layout, out.layout())?;
-        if let Input::Apart(view) = input {
-            view.check_all_present("in")?;
-        }
+        input.view().map_or(Ok(()), |view| view.check_all_present("in"))?;
         let axis = layout.rank() - 1;
         for (name, view) in ["scale", "shift"].into_iter().zip(affine) {
-            view.map_or(Ok(()), |view| {
-                check_affine(name, view, layout.axes()[axis].len, out.layout())
-            })?;
+            let Some(view) = view else { continue };
+            check_affine(name, view, layout.axes()[axis].len, out.layout())?;
         }
         self.normalize(Kind::Norm { is_centred, epsilon, affine }, input, axis, None, out).map(drop)
-    }
-
-    fn normalize_along(
-        &self,
-        kind: Kind<'_>,
-        input: Input<'_>,
-        axis: isize,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
-        let axis = input.layout(out).resolve_axis("axis", axis)?;
-        self.normalize(kind, input, axis, None, out).map(drop)
     }
 
     /// Returns the positions along `axis` that were written.
@@ -166,14 +155,17 @@ impl Engine {
         let inputs: SmallVec<[_; 4]> =
             [input.view(), offsets, affine[0], affine[1]].into_iter().flatten().collect();
         let sink = Sink::new(self, out);
-        self.call(&inputs, || with_float!(sink.element(), T => {
-    let source = input.source::<T>(self, sink).absent_as(T::NEG_INFINITY);
-    let finish = Finish {
-        absent: if matches!(kind, Kind::LogSoftmax) { T::NEG_INFINITY } else { 0.0 },
-        affine: affine.map(|view| view.map(|view| (Source::new(self, view), Span::along(0, &view.layout().axes()[0])))),
-    };
-    groups.run(self, &stat_needs(&source, &groups.grid(), effort, false), sink, &|batch, out| kind.write(source, &finish, batch, out))
-}))
+        self.call(&inputs, || {
+            with_float!(sink.element(), T => {
+                let source = input.source::<T>(self, sink).absent_as(T::NEG_INFINITY);
+                let finish = Finish {
+                    absent: if matches!(kind, Kind::LogSoftmax) { T::NEG_INFINITY } else { 0.0 },
+                    affine: affine.map(|view| view.map(|view| (Source::new(self, view), Span::along(0, &view.layout().axes()[0])))),
+                };
+                let needs = stat_needs(&source, &groups.grid(), effort, false);
+                groups.run(self, &needs, sink, &|batch, out| kind.write(source, &finish, batch, out))
+            })
+        })
     }
 }
 
@@ -183,10 +175,8 @@ fn check_affine(name: &str, view: &View<'_>, len: usize, out: &Layout) -> Result
     let found = view.layout().only_axis(name)?.len;
     require!(found == len, "{name} has {found} elements, but the last axis of in has {len}");
     let (found, needed) = (view.layout().element_type(), out.element_type());
-    require!(
-        found.check_widens_to(needed).is_ok(),
-        "{name} holds {found}, which does not widen to the {needed} of out"
-    );
+    let widens = found.widens_to(needed);
+    require!(widens, "{name} holds {found}, which does not widen to the {needed} of out");
     Ok(())
 }
 
@@ -204,29 +194,27 @@ impl Kind<'_> {
             return;
         }
         Passes::each(batch, source, &mut |passes, column| {
-            let out = if is_by_column {
-                out.columns(column..column + 1).transposed_if(true)
-            } else {
-                out.all()
+            let out = match is_by_column {
+                true => out.columns(column..column + 1).transposed_if(true),
+                false => out.all(),
             };
             let mut scratch = Scratch::default();
             let (greatest, formula) = match self {
                 Self::Softmax => {
-                    let [greatest, sums] = sum_exponentials(passes, out.address(), &mut scratch);
+                    let [greatest, sums] = passes.arrays(&mut scratch);
+                    passes.sum_exp(greatest, out.address(), sums);
                     sums.iter_mut().for_each(|sum| *sum = 1.0 / *sum);
                     (Some(&*greatest), Formula::Product { factor: sums })
                 }
                 Self::LogSoftmax => {
-                    let [greatest, log] = log_exponentials(passes, &mut scratch);
+                    let [greatest, log] = passes.arrays(&mut scratch);
+                    passes.log_sum_exp(greatest, log);
                     (None, Formula::LogSoftmax { greatest, log })
                 }
-                Self::Norm { is_centred, epsilon, .. } => (
-                    None,
-                    standardize::<T>(
-                        Moments::of(passes, is_centred, epsilon, &mut scratch),
-                        epsilon,
-                    ),
-                ),
+                Self::Norm { is_centred, epsilon, .. } => {
+                    let moments = Moments::of(passes, is_centred, epsilon, None, &mut scratch);
+                    (None, standardize::<T>(moments, epsilon))
+                }
             };
             passes.write(greatest, formula, finish, out);
         });

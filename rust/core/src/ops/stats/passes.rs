@@ -2,18 +2,21 @@
 //!
 //! A batch that fits one tile is read once. A longer one is read again in each pass, by any threads.
 
+use std::iter::zip;
+
 use crate::base::scratch::Scratch;
 use crate::base::tuning::{STAGE, STAT_STRIP_BYTES};
 use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
 use crate::loops::stats::Tile;
 use crate::loops::stats::outputs::{Affine, Formula};
 use crate::loops::stats::sums::{Fold, LANE_BLOCK, LONGEST_ROW};
-use crate::simd::{EXP_STEP, LANES, Real, Target, exponentiate};
+use crate::simd::{EXP_STEP, LANES, Real, Target, exponentiate, unbiased_log, vectorized};
 use crate::view::{Claim, Source, Span};
 
 /// The input of a statistic.
 #[derive(Clone, Copy)]
 pub(super) struct Samples<'a, T> {
+    pub target: Target,
     pub source: Source<'a, T>,
     /// If the values are longs, a number to subtract from those of each group before they are rounded.
     pub pivots: Option<&'a [i64]>,
@@ -35,6 +38,9 @@ struct Stage<T> {
     is_filled: bool,
 }
 
+/// Fills the totals of a tile.
+type Update<'u> = &'u (dyn Fn(&Part<'_>, &mut [f64]) + Sync);
+
 /// What normalised values need beside their formula.
 pub(super) struct Finish<'a, T> {
     /// The output of an absent element.
@@ -53,16 +59,16 @@ pub(super) fn stat_needs<T: Real>(
 ) -> Needs {
     let is_direct =
         source.is_plain() && grid.groups.is_contiguous() && grid.members.inner().stride >= 0;
-    let widths = STAT_STRIP_BYTES.start / size_of::<T>()..STAT_STRIP_BYTES.end / size_of::<T>();
+    let widest =
+        if is_direct && is_read_only { STAT_STRIP_BYTES.end } else { STAT_STRIP_BYTES.start };
+    let reading = if source.is_plain() { 0 } else { source.cost(false) };
     Needs {
-        widths: widths.start..if is_direct && is_read_only { widths.end } else { widths.start },
+        widths: STAT_STRIP_BYTES.start / size_of::<T>()..widest / size_of::<T>(),
         least_columns: LANES / 2,
         short: LANES / 2,
         whole: [longest_row::<T>(), LANE_BLOCK],
         packed: if grid.groups.len() < LANES { STAGE } else { 0 },
-        ..Needs::rows(
-            effort * size_of::<T>() + if source.is_plain() { 0 } else { source.cost(false) },
-        )
+        ..Needs::rows(effort * size_of::<T>() + reading)
     }
 }
 
@@ -88,21 +94,17 @@ impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
         source: Source<'_, T>,
         work: &mut dyn FnMut(&mut Passes<'_, '_, T>, usize),
     ) {
-        let (part, values) = (batch.part.clone(), Samples { source, pivots: None });
+        let values = Samples { target: batch.engine.target, source, pivots: None };
+        let part = batch.part.clone();
         let is_packed = matches!(part.arrangement, Arrangement::Ragged(_));
         for column in 0..if is_packed { part.groups.len() } else { 1 } {
-            let batch =
-                &mut batch.narrowed(if is_packed { part.group(column) } else { part.clone() });
-            work(&mut Passes::new(batch, values), column);
+            let part = if is_packed { part.group(column) } else { part.clone() };
+            work(&mut Passes::new(&mut batch.narrowed(part), values), column);
         }
     }
 
     pub fn new(batch: &'a mut Batch<'b>, values: Samples<'a, T>) -> Self {
         Self { batch, values, stage: Stage::default(), kept: Scratch::default() }
-    }
-
-    pub fn target(&self) -> Target {
-        self.batch.engine.target
     }
 
     /// Whether the batch is read once, and stays in the cache for all passes.
@@ -118,12 +120,7 @@ impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
     }
 
     /// Folds each tile to `totals` as `fold` does, and combines those of the tiles.
-    fn fold_tiles(
-        &mut self,
-        fold: Fold<'_>,
-        totals: &mut [f64],
-        update: &(dyn Fn(&Part<'_>, &mut [f64]) + Sync),
-    ) {
+    fn fold_tiles(&mut self, fold: Fold<'_>, totals: &mut [f64], update: Update<'_>) {
         self.batch.fold(tree::<T>(&self.batch.part), totals, update, &|rows, totals| {
             fold.pair_up(rows, totals.len());
             totals.copy_from_slice(&rows[..totals.len()]);
@@ -132,71 +129,68 @@ impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
 
     /// Writes how many members of each group are present.
     pub fn count(&mut self, counts: &mut [f64]) {
-        let (part, target) = (&self.batch.part, self.target());
+        let (part, target) = (&self.batch.part, self.values.target);
         match self.values.source.presence::<T>() {
             None if part.segments.len() == 1 => counts.fill(part.members.len() as f64),
-            None => counts
-                .iter_mut()
-                .zip(part.rows())
-                .for_each(|(count, row)| *count = row.len() as i64 as f64),
+            None => zip(counts, part.rows()).for_each(|(to, row)| *to = row.len() as i64 as f64),
             Some(presence) => self.fold_tiles(Fold::Sum, counts, &|part, counts| {
-                Fold::Sum.run(
-                    target,
-                    Tile::dense(part, presence.read(part.region(), &mut Scratch::default())),
-                    counts,
-                );
+                let mut stage = Scratch::default();
+                let flags = presence.read(part.region(), &mut stage);
+                Fold::Sum.run(target, Tile::dense(part, flags), counts);
             }),
         }
     }
 
     /// Writes whether each group has a long that `f64` can't hold, as a number that is not zero.
     pub fn count_inexact(&mut self, counts: &mut [f64]) {
-        let (longs, target) = (self.values.source.cast::<i64>(), self.target());
+        let (longs, target) = (self.values.source.cast::<i64>(), self.values.target);
         self.fold_tiles(Fold::Sum, counts, &|part, counts| {
             let mut stage = Scratch::default();
             let values = longs.stage(part.region(), &mut stage);
             let is_inexact = |value: i64| value == i64::MAX || value as f64 as i64 != value;
-            values
-                .iter_mut()
-                .for_each(|value| *value = f64::from(is_inexact(*value)).to_bits().cast_signed());
+            for value in &mut *values {
+                *value = f64::from(is_inexact(*value)).to_bits().cast_signed();
+            }
             Fold::Sum.run(target, Tile::<f64>::dense(part, bytemuck::cast_slice(values)), counts);
         });
     }
 
     /// Writes an array of `totals` for each kind that `fold` has.
     pub fn fold(&mut self, fold: Fold<'_>, totals: &mut [f64]) {
-        let (values, target) = (self.values, self.target());
+        let values = self.values;
         if self.is_one_tile() {
-            return values.fold(target, &self.batch.part, fold, &mut self.stage, totals);
+            return values.fold(&self.batch.part, fold, &mut self.stage, totals);
         }
-        self.fold_tiles(fold, totals, &|part, totals| {
-            values.fold(target, part, fold, &mut Stage::default(), totals)
+        self.fold_tiles(fold, totals, &|part, to| {
+            values.fold(part, fold, &mut Stage::default(), to)
         });
     }
 
-    /// Writes each group's sum of the biased exponentials of `x - greatest`. They will go to `out`.
-    pub fn sum_exponentials(&mut self, greatest: &[f64], out: Option<*const u8>, sums: &mut [f64]) {
-        let (values, target) = (self.values, self.target());
+    /// Writes each group's `greatest` value, and the sum of the biased exponentials of `x - greatest`, which
+    /// will go to `out`. That sum is NaN if the group has a NaN or +∞, or only -∞.
+    pub fn sum_exp(&mut self, greatest: &mut [f64], out: Option<*const u8>, sums: &mut [f64]) {
+        self.fold(Fold::Greatest, greatest);
+        let (values, target) = (self.values, self.values.target);
+        let sum = |part: &Part<'_>, stage: &mut _, out, buffer: &mut _, sums: &mut [f64]| {
+            let tile = exponentials(target, values.read(part, stage), greatest, out, buffer);
+            Fold::Sum.run(target, tile, sums);
+        };
         if self.is_one_tile() {
-            let tile = values.read(&self.batch.part, &mut self.stage);
-            return Fold::Sum.run(
-                target,
-                exponentials(target, tile, greatest, out, &mut self.kept),
-                sums,
-            );
+            return sum(&self.batch.part, &mut self.stage, out, &mut self.kept, sums);
         }
         self.fold_tiles(Fold::Sum, sums, &|part, sums| {
-            let (mut stage, mut buffer) = Default::default();
-            Fold::Sum.run(
-                target,
-                exponentials(target, values.read(part, &mut stage), greatest, None, &mut buffer),
-                sums,
-            );
+            sum(part, &mut Stage::default(), None, &mut Scratch::default(), sums);
         });
+    }
+
+    /// As [`sum_exp`](Self::sum_exp), with the logarithm of the true sum.
+    pub fn log_sum_exp(&mut self, greatest: &mut [f64], logs: &mut [f64]) {
+        self.sum_exp(greatest, None, logs);
+        take_logs(self.values.target, logs);
     }
 
     /// Writes every element's output. With `greatest`, the formula gets the exponentials that
-    /// [`sum_exponentials`](Self::sum_exponentials) has added up, and not the values.
+    /// [`sum_exp`](Self::sum_exp) has added up, and not the values.
     pub fn write(
         &mut self,
         greatest: Option<&[f64]>,
@@ -204,27 +198,33 @@ impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
         finish: &Finish<'_, T>,
         out: Claim<'_>,
     ) {
-        let (values, target, part) = (self.values, self.target(), &self.batch.part);
+        let (values, part) = (self.values, &self.batch.part);
         if self.is_one_tile() {
             let tile = match greatest {
                 Some(_) => Tile::dense(part, self.kept.take(part.len().next_multiple_of(EXP_STEP))),
                 None => values.read(part, &mut self.stage),
             };
-            return values.write(target, tile, formula, finish, out);
+            return values.write(tile, formula, finish, out);
         }
         let (tile_len, runs_down) = (tree::<T>(part).leaf, part.runs_down());
         self.batch.for_each(tile_len, out, &|part, out| {
             for (members, out) in out.transposed_if(runs_down).by_columns(tile_len) {
-                let (part, out, (mut stage, mut buffer)) =
-                    (part.slice(members), out.transposed_if(runs_down), Default::default());
+                let (part, out) = (part.slice(members), out.transposed_if(runs_down));
+                let (mut stage, mut buffer) = Default::default();
                 let tile = values.read(&part, &mut stage);
                 let tile = greatest.map_or(tile, |greatest| {
-                    exponentials(target, tile, greatest, out.address(), &mut buffer)
+                    exponentials(values.target, tile, greatest, out.address(), &mut buffer)
                 });
-                values.write(target, tile, formula, finish, out);
+                values.write(tile, formula, finish, out);
             }
         });
     }
+}
+
+fn take_logs(target: Target, sums: &mut [f64]) {
+    vectorized!(target, _isa => for sum in sums {
+        *sum = unbiased_log(*sum);
+    });
 }
 
 /// The biased exponentials of a tile's values, less their group's `greatest`.
@@ -245,17 +245,11 @@ fn exponentials<'t, T: Real>(
     Tile::dense(part, values)
 }
 
-impl<'a, T: Real> Samples<'a, T> {
-    fn read<'t>(&self, part: &'t Part<'_>, stage: &'t mut Stage<T>) -> Tile<'t, T>
-    where
-        'a: 't,
-    {
+impl<T: Real> Samples<'_, T> {
+    fn read<'t>(&'t self, part: &'t Part<'_>, stage: &'t mut Stage<T>) -> Tile<'t, T> {
         let region = part.region();
-        if let Some(rows) = region
-            .as_patch()
-            .filter(|_| part.runs_down())
-            .and_then(|patch| self.source.patch(patch))
-        {
+        let patch = region.as_patch().filter(|_| part.runs_down());
+        if let Some(rows) = patch.and_then(|patch| self.source.patch(patch)) {
             return Tile { part, rows };
         }
         Tile::dense(part, self.source.borrow(region).unwrap_or_else(|| self.staged(part, stage)))
@@ -271,56 +265,40 @@ impl<'a, T: Real> Samples<'a, T> {
                 self.source.cast::<i64>().copy(part.region(), longs);
                 part.for_each_value(longs, |value, _, group| {
                     let size = value.abs_diff(pivots[group]) as f64;
-                    *value =
-                        if *value < pivots[group] { -size } else { size }.to_bits().cast_signed();
+                    let distance = if *value < pivots[group] { -size } else { size };
+                    *value = distance.to_bits().cast_signed();
                 });
             }
         }
         copy
     }
 
-    fn fold(
-        &self,
-        target: Target,
-        part: &Part<'_>,
-        fold: Fold<'_>,
-        stage: &mut Stage<T>,
-        totals: &mut [f64],
-    ) {
+    fn fold(&self, part: &Part<'_>, fold: Fold<'_>, stage: &mut Stage<T>, totals: &mut [f64]) {
         // The source gives absent elements a value that adds nothing, but knows of no centre or pivot.
-        if let (Fold::ShiftedMoments { centre, .. }, Some(presence)) =
-            (fold, self.source.presence::<i8>())
-        {
+        let presence = self.source.presence::<i8>();
+        if let (Fold::ShiftedMoments { centre, .. }, Some(presence)) = (fold, presence) {
             let (values, mut flags) = (self.staged(part, stage), Scratch::default());
             let flags = presence.read(part.region(), &mut flags);
             part.for_each_value(values, |value, at, group| {
                 *value = if flags[at] == 0 { T::nearest(centre[group]) } else { *value }
             });
-            return fold.run(target, Tile::dense(part, values), totals);
+            return fold.run(self.target, Tile::dense(part, values), totals);
         }
-        fold.run(target, self.read(part, stage), totals);
+        fold.run(self.target, self.read(part, stage), totals);
     }
 
-    fn write(
-        &self,
-        target: Target,
-        tile: Tile<'_, T>,
-        formula: Formula<'_>,
-        finish: &Finish<'_, T>,
-        out: Claim<'_>,
-    ) {
-        let (part, [mut scale_stage, mut shift_stage, mut out_stage], mut flags) =
-            (tile.part, Default::default(), Scratch::default());
-        let [scale, shift] =
-            [(0, &mut scale_stage), (1, &mut shift_stage)].map(|(which, stage)| {
-                let (source, span) = finish.affine[which].as_ref()?;
-                Some(source.read(span.slice(part.members.clone()), stage))
-            });
+    fn write(&self, tile: Tile<'_, T>, formula: Formula<'_>, finish: &Finish<T>, out: Claim<'_>) {
+        let [mut scales, mut shifts, mut out_stage] = Default::default();
+        let (part, mut flags) = (tile.part, Scratch::default());
+        let [scale, shift] = [(0, &mut scales), (1, &mut shifts)].map(|(which, stage)| {
+            let (source, span) = finish.affine[which].as_ref()?;
+            Some(source.read(span.slice(part.members.clone()), stage))
+        });
         // The output may be among the operands, so all is read before it is written.
-        let flags =
-            self.source.presence::<i8>().map(|presence| presence.read(part.region(), &mut flags));
+        let presence = self.source.presence::<i8>();
+        let flags = presence.map(|presence| presence.read(part.region(), &mut flags));
         out.write(&mut out_stage, |outputs| {
-            formula.run(target, tile, Affine { scale, shift }, outputs);
+            formula.run(self.target, tile, Affine { scale, shift }, outputs);
             for (output, &flag) in outputs.iter_mut().zip(flags.unwrap_or_default()) {
                 *output = if flag == 0 { finish.absent } else { *output };
             }

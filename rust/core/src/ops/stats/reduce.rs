@@ -1,16 +1,16 @@
 //! The calls that give one statistic for each group.
 
 use std::fmt::{self, Display};
+use std::iter::zip;
 
-use super::exponentials::log_sum_exp;
 use super::moments::{Moments, inverse};
 use super::passes::{Passes, stat_needs};
-use crate::base::element::Arithmetic as _;
-use crate::base::element::{ElementType, Scalar, with_float};
+use crate::base::element::{Arithmetic as _, ElementType, Scalar, with_float};
 use crate::base::error::{Result, require};
 use crate::base::scratch::Scratch;
 use crate::exec::Engine;
 use crate::groups::{Batch, Groups, Split};
+use crate::loops::stats::sums::Fold;
 use crate::ops::call::one_result;
 use crate::simd::Real;
 use crate::view::{Claim, Layout, Sink, Source, View, ViewMut};
@@ -89,40 +89,65 @@ impl Stat {
         Some(Spread { lost, is_root })
     }
 
-    /// How many times longer an element takes than in a sum.
-    fn effort(self) -> usize {
-        if self == Self::LogSumExp { 8 } else { 2 }
+    fn write<T: Real>(self, source: Source<'_, T>, batch: &mut Batch<'_>, out: Claim<'_>) {
+        let (mut room, mut scratch) = (Scratch::default(), Scratch::default());
+        let results = room.take(batch.part.count());
+        Passes::each(batch, source, &mut |passes, column| {
+            let (count, found) = (passes.batch.part.count(), self.of(passes, &mut scratch));
+            match results.len() / count {
+                1 => results.copy_from_slice(&found[..count]),
+                width => zip(results[column..].iter_mut().step_by(width), found)
+                    .for_each(|(result, &found)| *result = found),
+            }
+        });
+        out.store(results);
     }
 
-    fn of<'s, T: Real>(
-        self,
-        passes: &mut Passes<'_, '_, T>,
-        scratch: &'s mut Scratch<f64>,
-    ) -> &'s [f64] {
-        match self {
-            Self::Count => {
-                let [counts] = passes.arrays(scratch);
-                passes.count(counts);
-                return counts;
+    fn of<'s, T: Real>(self, passes: &mut Passes<T>, scratch: &'s mut Scratch<f64>) -> &'s [f64] {
+        match (self, self.spread()) {
+            (_, Some(Spread { lost, is_root })) => {
+                let Moments { count, scale, squares, .. } = Moments::of_spread(passes, scratch);
+                for ((squares, &count), &scale) in squares.iter_mut().zip(&*count).zip(&*scale) {
+                    let (variance, unit) = (*squares / (count - lost), inverse(scale));
+                    *squares =
+                        if is_root { variance.sqrt() * unit } else { variance * unit * unit };
+                }
+                squares
             }
-            Self::LogSumExp => return log_sum_exp(passes, scratch),
-            Self::Norm => {
-                let Moments { scale, squares, .. } = Moments::of(passes, false, 0.0, scratch);
+            (Self::Norm, _) => {
+                let Moments { scale, squares, .. } = Moments::of(passes, false, 0.0, None, scratch);
                 for (squares, &scale) in squares.iter_mut().zip(&*scale) {
                     *squares = squares.sqrt() * inverse(scale);
                 }
-                return squares;
+                squares
             }
-            _ => {}
+            (Self::LogSumExp, _) => log_sum_exp(passes, scratch),
+            _ => {
+                let [counts] = passes.arrays(scratch);
+                passes.count(counts);
+                counts
+            }
         }
-        let Spread { lost, is_root } = self.spread().expect("the others have returned");
-        let Moments { count, scale, squares, .. } = Moments::of_spread(passes, scratch);
-        for ((squares, &count), &scale) in squares.iter_mut().zip(&*count).zip(&*scale) {
-            let (variance, unit) = (*squares / (count - lost), inverse(scale));
-            *squares = if is_root { variance.sqrt() * unit } else { variance * unit * unit };
-        }
-        squares
     }
+}
+
+/// Returns each group's logarithm of the sum of `exp(x)`.
+fn log_sum_exp<'s, T: Real>(passes: &mut Passes<T>, room: &'s mut Scratch<f64>) -> &'s [f64] {
+    let [results, logs] = passes.arrays(room);
+    passes.log_sum_exp(results, logs);
+    let (results, mut is_any_infinite) = (&mut results[..passes.batch.part.count()], false);
+    for (greatest, &log) in results.iter_mut().zip(&*logs) {
+        is_any_infinite |= greatest.is_infinite();
+        *greatest = if greatest.is_infinite() | (log == 0.0) { *greatest } else { *greatest + log };
+    }
+    if is_any_infinite {
+        // An infinity makes the sum NaN too, so only another pass tells whether a member is.
+        passes.fold(Fold::Squares, logs);
+        for (result, &squares) in results.iter_mut().zip(&*logs) {
+            *result = if squares.is_nan() { squares } else { *result };
+        }
+    }
+    results
 }
 
 /// Checks an output that must hold floating values, in which the arithmetic is done.
@@ -151,12 +176,8 @@ impl Engine {
     /// If an index inside `input` is out of range.
     pub fn stat(&self, stat: Stat, input: &View<'_>) -> Result<Scalar> {
         one_result(stat.result_type(input.layout().element_type()), |out| {
-            self.write_stats(
-                stat,
-                input,
-                &Groups::of(&Split::whole(input.layout()), out.layout())?,
-                out,
-            )
+            let groups = Groups::of(&Split::whole(input.layout()), out.layout())?;
+            self.write_stats(stat, input, &groups, out)
         })
     }
 
@@ -192,12 +213,8 @@ impl Engine {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         stat.check(input.layout(), input.layout().rows("in")?.0.len, out.layout())?;
-        self.write_stats(
-            stat,
-            input,
-            &Groups::segments(input.layout(), offsets, out.layout())?,
-            out,
-        )
+        let groups = Groups::segments(input.layout(), offsets, out.layout())?;
+        self.write_stats(stat, input, &groups, out)
     }
 
     fn write_stats(
@@ -207,30 +224,15 @@ impl Engine {
         groups: &Groups<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let sink = Sink::new(self, out);
-        self.call(&[input, groups.offsets().unwrap_or(input)], || with_float!(sink.element(), T => {
-    let source = Source::<T>::new(self, input).absent_as(if stat == Stat::LogSumExp { T::LEAST } else { T::ZERO });
-    let needs = stat_needs(&source, &groups.grid(), stat.effort(), stat != Stat::LogSumExp);
-    groups.run(self, &needs, sink, &|batch, out| stat.write(source, batch, out))
-})).map(drop)
-    }
-}
-
-impl Stat {
-    fn write<T: Real>(self, source: Source<'_, T>, batch: &mut Batch<'_>, out: Claim<'_>) {
-        let (mut room, mut scratch) = (Scratch::default(), Scratch::default());
-        let results = room.take(batch.part.count());
-        Passes::each(batch, source, &mut |passes, column| {
-            let (count, found) = (passes.batch.part.count(), self.of(passes, &mut scratch));
-            match results.len() / count {
-                1 => results.copy_from_slice(&found[..count]),
-                width => results[column..]
-                    .iter_mut()
-                    .step_by(width)
-                    .zip(found)
-                    .for_each(|(result, &found)| *result = found),
-            }
-        });
-        out.store(results);
+        let (sink, is_exponential) = (Sink::new(self, out), stat == Stat::LogSumExp);
+        let effort = if is_exponential { 8 } else { 2 };
+        self.call(&[input, groups.offsets().unwrap_or(input)], || {
+            with_float!(sink.element(), T => {
+                let absent = if is_exponential { T::LEAST } else { T::ZERO };
+                let source = Source::<T>::new(self, input).absent_as(absent);
+                let needs = stat_needs(&source, &groups.grid(), effort, !is_exponential);
+                groups.run(self, &needs, sink, &|batch, out| stat.write(source, batch, out)).map(drop)
+            })
+        })
     }
 }
