@@ -49,15 +49,21 @@ impl Workspace {
         work();
     }
 
-    /// The first `count` free pages in a row, as bits.
+    /// Takes the first `count` free pages in a row, and returns the number of the first.
     #[inline]
-    fn take(&self, count: usize) -> u128 {
+    fn take(&self, count: usize) -> usize {
         let free = self.free.get();
         let starts = (1..count.min(PAGES)).fold(free, |starts, next| starts & free >> next);
         assert!(starts != 0 && count < PAGES, "the working memory is used up");
-        let pages = ((1 << count) - 1) << starts.trailing_zeros();
-        self.free.set(free & !pages);
-        pages
+        let first = starts.trailing_zeros() as usize;
+        self.flip(first, count);
+        first
+    }
+
+    /// Frees pages that are taken, or takes free ones.
+    #[inline(never)]
+    fn flip(&self, first: usize, count: usize) {
+        self.free.set(self.free.get() ^ ((1 << count) - 1) << first);
     }
 }
 
@@ -133,7 +139,8 @@ impl Drop for Entered<'_> {
 /// lives inside one call, on one thread.
 pub(crate) struct Scratch<T> {
     workspace: *const Workspace,
-    pages: u128,
+    /// The first of its pages, and how many it has.
+    pages: [u8; 2],
     start: NonNull<T>,
     capacity: usize,
 }
@@ -141,7 +148,7 @@ pub(crate) struct Scratch<T> {
 impl<T> Default for Scratch<T> {
     #[inline]
     fn default() -> Self {
-        Self { workspace: ptr::null(), pages: 0, start: NonNull::dangling(), capacity: 0 }
+        Self { workspace: ptr::null(), pages: [0; 2], start: NonNull::dangling(), capacity: 0 }
     }
 }
 
@@ -156,13 +163,18 @@ impl<T: Element> Scratch<T> {
         unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), len) }
     }
 
+    pub fn is_unused(&self) -> bool {
+        self.capacity == 0
+    }
+
     fn grow(&mut self, len: usize) {
         *self = Self::default();
         // SAFETY: a workspace outlives the call in which it is current, and so this buffer.
         let workspace = unsafe { CURRENT.get().as_ref() }.expect("a call has a workspace");
         let count = len.saturating_mul(size_of::<T>()).div_ceil(PAGE);
-        (self.pages, self.workspace) = (workspace.take(count), workspace);
-        let start = workspace.start.wrapping_add(self.pages.trailing_zeros() as usize * PAGE);
+        let first = workspace.take(count);
+        (self.pages, self.workspace) = ([first as u8, count as u8], workspace);
+        let start = workspace.start.wrapping_add(first * PAGE);
         self.start = NonNull::new(start.cast()).expect("it points into the workspace");
         self.capacity = count * PAGE / size_of::<T>();
     }
@@ -187,7 +199,7 @@ impl<T> Drop for Scratch<T> {
     fn drop(&mut self) {
         // SAFETY: as in `grow`.
         if let Some(workspace) = unsafe { self.workspace.as_ref() } {
-            workspace.free.set(workspace.free.get() | self.pages);
+            workspace.flip(self.pages[0].into(), self.pages[1].into());
         }
     }
 }

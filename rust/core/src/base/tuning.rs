@@ -261,8 +261,9 @@ pub(crate) const TINY_PRODUCT: usize = 256;
 
 // Folds by key
 
-/// The rows that are split into integers at a time. A few columns of them fit the first cache.
-pub(crate) const KEYED_ROWS: usize = 512;
+/// The rows that are split into integers at a time. A few columns of them fit the first cache, and
+/// start in different sets of it.
+pub(crate) const KEYED_ROWS: usize = 480;
 /// The stretches of rows, and the rows of each, that a column's scale is chosen by.
 pub(crate) const SCALE_SAMPLE: [usize; 2] = [16, 32];
 /// The most integers that a value is split into. Wider columns leave more to the slow path.
@@ -300,3 +301,5 @@ pub(crate) const LONE_READ: usize = 32;
 pub(crate) const WINDOW_BLOCK: usize = 1024;
 /// The most lines that share vectors. More would leave each too short a stretch in a buffer.
 pub(crate) const LINE_LANES: usize = 64;
+/// The most lines in a recurrence's batch where they are neighbours in memory, and are read in place.
+pub(crate) const ADJACENT_LINES: usize = 256;

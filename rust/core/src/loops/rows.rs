@@ -14,18 +14,18 @@ use crate::base::tuning::{
 };
 use crate::exec::TILE;
 use crate::simd::{InstructionSet, Isa, Square, lanes, prefetch, prefetch_run, side, vectorized};
-use crate::view::{Rows, Source};
+use crate::view::Rows;
 
 impl<T: Element> Kernel<T> {
     /// Stores the total of each whole tile of `values`, and returns `seed` with those combined in.
-    /// The kernel must be ordered.
-    pub fn fold_tiles(self, seed: T, values: &[T], totals: &mut [T]) -> T {
+    /// The kernel must be ordered. Staged values come with the memory that is to be staged `next`.
+    pub fn fold_tiles(self, seed: T, values: &[T], next: Option<*const T>, totals: &mut [T]) -> T {
         if self.tile() != TILE {
             self.fold_rows(Rows::dense(values, self.tile()), 0, totals);
             return self.serial(seed, totals);
         }
         of_floating_sums!(self, T, wide if totals.len() >= MAX_GROUP, isa => {
-            fold_tiles::<_, T, Add>(isa, seed, values, totals)
+            fold_tiles::<_, T, Add>(isa, seed, values, next, totals)
         })
     }
 
@@ -40,7 +40,7 @@ impl<T: Element> Kernel<T> {
                 vectorized!(narrow self.target, isa => fold_streams::<_, T, Add>(isa, tiles, None, streamed));
             }
         }
-        self.fold_tiles(T::ZERO, &values[streamed.len() * TILE..], rest);
+        self.fold_tiles(T::ZERO, &values[streamed.len() * TILE..], None, rest);
     }
 
     /// How many of `count` rows, of that many whole `tiles`, are best left to [`fold_streams`].
@@ -97,28 +97,24 @@ fn fold_tiles<I: Isa, T: Element, O: Operator>(
     isa: I,
     seed: T,
     values: &[T],
+    next: Option<*const T>,
     totals: &mut [T],
 ) -> T {
     let group = group::<I, T>();
     let (mut total, mut rest) = (seed, &values[..totals.len() * TILE]);
-    // What follows the staging buffer would only crowd it out of the cache.
-    let is_staged = values.len() == Source::<T>::PIECE;
+    let lead = group * TILE + TILE_PREFETCH_BYTES / size_of::<T>();
+    let mut next = next.unwrap_or(values.as_ptr().wrapping_add(lead));
     let mut groups = totals.chunks_exact_mut(group);
     for totals in &mut groups {
         let (tiles, later) = rest.split_at(group * TILE);
         let row = |lane| tiles.as_ptr().wrapping_add(lane * TILE);
-        let next = if is_staged {
-            tiles.as_ptr()
-        } else {
-            later.as_ptr().wrapping_byte_add(TILE_PREFETCH_BYTES)
-        };
         let fetch = fetch_run::<I, T>(next);
         // SAFETY: `tiles` holds a whole tile for each lane.
         let found = unsafe { fold_group::<I, T, O>(isa, group, row, no_factor(), TILE, fetch) };
         totals.copy_from_slice(&found[..group]);
         // These additions run in the shadow of the next group's.
         total = O::serial(total, &found[..group]);
-        rest = later;
+        (rest, next) = (later, next.wrapping_add(group * TILE));
     }
     let totals = groups.into_remainder();
     fold_rows::<I, T, O>(isa, Rows::dense(rest, TILE), 0, totals);

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use crate::base::element::Element;
 use crate::base::tuning::SEARCHES;
-use crate::simd::{Isa, Target, compress_lanes, lanes, vectorized};
+use crate::simd::{Isa, Target, compress_lanes, lanes, prefetch, vectorized};
 
 /// Stores how many of `sorted` are at most each of `keys`. Whatever their order, that is at most their number.
 pub(crate) fn count_at_most<K: Ord + Copy>(sorted: &[K], keys: &[K], counts: &mut [i64]) {
@@ -39,42 +39,79 @@ fn search<K: Ord + Copy, const COUNT: usize>(sorted: &[K], keys: &[K; COUNT]) ->
 }
 
 /// Edges that are so evenly spaced that a multiplication finds a value's bin, or one beside it.
+#[derive(Clone, Copy)]
 pub(crate) struct EvenEdges<'a> {
     edges: &'a [f64],
+    ends: [f64; 2],
     scale: f64,
+    /// No edge's [position](Self::position) is as near as this to a whole number.
+    margin: f64,
 }
 
 impl<'a> EvenEdges<'a> {
     pub fn of(edges: &'a [f64]) -> Option<Self> {
-        let even =
-            Self { edges, scale: (edges.len() - 1) as f64 / (edges[edges.len() - 1] - edges[0]) };
-        let is_near = |(index, &edge): (usize, &f64)| {
-            (index.saturating_sub(1)..=index).contains(&(even.guess(edge) as usize))
+        let ends = [edges[0], edges[edges.len() - 1]];
+        let even = Self {
+            edges,
+            ends,
+            scale: (edges.len() - 1) as f64 / (ends[1] - ends[0]),
+            margin: 0.0,
         };
-        (even.scale.is_normal() && edges.len() < 1 << 30 && edges.iter().enumerate().all(is_near))
-            .then_some(even)
+        let errors =
+            edges.iter().zip(0..).map(|(&edge, index)| even.position(edge) - (index as f64 + 0.5));
+        let margin = 0.5 - f64::EPSILON - errors.map(f64::abs).fold(0.0, f64::max);
+        (even.scale.is_normal() && margin > 0.0).then_some(Self { margin, ..even })
     }
 
+    /// About the number of edges below `value`, from 0 to their number. It never falls as `value` grows.
     #[inline(always)]
-    fn guess(&self, value: f64) -> i32 {
-        let (place, last) = ((value - self.edges[0]) * self.scale, (self.edges.len() - 2) as f64);
-        let place = if place > 0.0 { place } else { 0.0 };
-        // SAFETY: it is a number from 0 to 2^30.
-        unsafe { if place < last { place } else { last }.to_int_unchecked() }
+    fn position(self, value: f64) -> f64 {
+        let (position, most) = ((value - self.ends[0]) * self.scale + 0.5, self.edges.len() as f64);
+        let position = if position > 0.0 { position } else { 0.0 };
+        if position < most { position } else { most }
     }
 
     /// Stores how many edges are at most each of `values`, or 0 for a NaN. The last edge counts only below a value.
-    pub fn place(&self, target: Target, values: &[f64], places: &mut [i64]) {
-        let (edges, last) = (self.edges, self.edges[self.edges.len() - 1]);
-        vectorized!(narrow target, _isa => for (place, &value) in places.iter_mut().zip(values) {
-            let guess = self.guess(value) as usize;
-            debug_assert!(guess + 1 < edges.len());
-            // SAFETY: a guess is a bin, which has two edges.
-            let [low, high] = unsafe { [*edges.get_unchecked(guess), *edges.get_unchecked(guess + 1)] };
-            let count = guess as i64 + i64::from(value >= low) + i64::from(value >= high);
-            *place = if value == last { edges.len() as i64 - 1 } else { count };
+    pub fn place(self, target: Target, values: &[f64], places: &mut [i64]) {
+        /// Adding this rounds to a whole number, which is then the low bits.
+        const ROUNDER: f64 = (1_u64 << 52) as f64;
+
+        vectorized!(target, _isa => {
+            let (even, mut doubts) = (self, 0);
+            for (place, &value) in places.iter_mut().zip(values) {
+                let (position, rounded) = (even.position(value), even.position(value) + ROUNDER);
+                *place = (rounded.to_bits() - ROUNDER.to_bits()).cast_signed();
+                doubts |= i64::from((position - (rounded - ROUNDER)).abs() >= even.margin);
+            }
+            if doubts != 0 {
+                even.settle(values, places);
+            }
         });
     }
+
+    /// Corrects `places` that are off by one at most.
+    #[inline(always)]
+    fn settle(self, values: &[f64], places: &mut [i64]) {
+        let last = self.edges.len() as i64 - 1;
+        for (place, &value) in places.iter_mut().zip(values) {
+            let next = (*place).min(last).max(1);
+            // SAFETY: there are at least two edges.
+            let [low, high] =
+                unsafe { [next - 1, next].map(|at| *self.edges.get_unchecked(at as usize)) };
+            let count = next - 1 + i64::from(value >= low) + i64::from(value >= high);
+            *place = if value == self.ends[1] { last } else { count };
+        }
+    }
+}
+
+/// Adds one to the `tally` at each of `places`, and meanwhile prefetches as many doubles from `next`.
+pub(crate) fn count_places(places: &[i64], tally: &mut [i64], next: *const f64) {
+    let (eights, rest) = places.as_chunks::<8>();
+    for (line, places) in eights.iter().enumerate() {
+        prefetch(next.wrapping_add(8 * line));
+        places.iter().for_each(|&place| tally[place as usize] += 1);
+    }
+    rest.iter().for_each(|&place| tally[place as usize] += 1);
 }
 
 /// Counts the `keys` that are below `low`, at most `low`, below `high` and at most `high`. Those strictly

@@ -166,6 +166,11 @@ impl<T: Element> Kernel<T> {
 impl<T: Element> Tally<T> {
     /// Feeds `values` to a single sequence.
     pub fn extend(&mut self, values: &[T]) {
+        self.extend_staged(values, None);
+    }
+
+    /// As [`extend`](Self::extend), while it prefetches what is to be staged `next`.
+    fn extend_staged(&mut self, values: &[T], next: Option<*const T>) {
         let (kernel, tile) = (self.kernel, self.kernel.tile());
         if let (0, [first, ..]) = (self.count(), values) {
             self.first = *first;
@@ -179,7 +184,7 @@ impl<T: Element> Tally<T> {
         let mut totals = [T::ZERO; TILE];
         while rest.len() >= tile {
             let tiles = self.room(1).min(rest.len() >> tile.trailing_zeros());
-            self.open()[1] = kernel.fold_tiles(self.open()[1], rest, &mut totals[..tiles]);
+            self.open()[1] = kernel.fold_tiles(self.open()[1], rest, next, &mut totals[..tiles]);
             self.advance(1, tiles);
             rest = &rest[tiles * tile..];
         }
@@ -200,7 +205,11 @@ impl<T: Element> Tally<T> {
         {
             return self.extend_products(a.row(0), b.row(0));
         }
-        source.for_each(span, stage, |_, values| self.extend(values));
+        source.for_each(span, stage, |start, values| {
+            let piece = span.slice(start..start + values.len());
+            let is_staged = values.len() <= Source::<T>::PIECE && !source.is_plain();
+            self.extend_staged(values, is_staged.then(|| source.following(piece)));
+        });
     }
 
     /// Feeds the products of `a` and `b` to a single sequence, whose kernel [fuses](Kernel::fuses).

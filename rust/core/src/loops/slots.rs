@@ -1,15 +1,20 @@
 //! The inner loops of folds by key, whose table has a *slot* of integers for each group.
 
 use fearless_simd::prelude::*;
+use num_traits::AsPrimitive;
 
-use crate::base::tuning::KEYED_ROWS;
-use crate::simd::{Isa, Square, Target, lanes, side, vectorized};
+use crate::base::element::Element;
+use crate::base::tuning::{CACHED_BYTES, KEYED_ROWS};
+use crate::simd::{Isa, Square, Target, lanes, prefetch, side, vectorized};
 
 /// One integer of each of some rows.
 pub(crate) type Lane = [i64; KEYED_ROWS];
 
 /// The integers that are added to a slot at once.
 pub(crate) const BUNDLE: usize = 4;
+
+/// The rows between two prefetches.
+const TURN: usize = 16;
 
 /// What a slot holds: whole bundles of sums, and then the greatest of some keys. Those are kept less
 /// the least key, so that a table starts as zeros.
@@ -21,6 +26,7 @@ pub(crate) struct Slot {
 
 impl Slot {
     /// Combines the column of `lanes` for each of some `rows` into the slot of `table` that is named for it.
+    /// Meanwhile it prefetches those rows of the columns that are `following`.
     pub fn update(
         self,
         target: Target,
@@ -28,12 +34,15 @@ impl Slot {
         slots: &[u32],
         rows: std::ops::Range<usize>,
         table: &mut [i64],
+        following: &[(*const u8, usize)],
     ) {
         assert!(rows.end <= KEYED_ROWS);
         vectorized!(narrow target, isa => {
             let width = self::lanes_of(isa);
+            let mut following = following.chunks(following.len().div_ceil(self.sums / width).max(1));
             for (bundle, lanes) in lanes[..self.sums].chunks_exact(width).enumerate() {
-                add_bundle(isa, lanes, rows.start, &slots[rows.clone()], self.len, &mut table[bundle * width..]);
+                let (table, following) = (&mut table[bundle * width..], following.next().unwrap_or_default());
+                add_bundle(isa, lanes, rows.start, &slots[rows.clone()], self.len, table, following);
             }
         });
         for (place, keys) in lanes.iter().enumerate().take(self.len).skip(self.sums) {
@@ -73,44 +82,67 @@ fn add_bundle<I: Isa>(
     slots: &[u32],
     pitch: usize,
     table: &mut [i64],
+    following: &[(*const u8, usize)],
 ) {
     let (side, width) = (side::<I, i64>(), lanes::<I, i64>());
     assert!(bundle.len() == width && first + slots.len() <= KEYED_ROWS);
-    let mut add = |slot: u32, values: I::Vector<i64>| {
-        let sums = &mut table[slot as usize * pitch..][..width];
+    let (last, start) =
+        (table.len().checked_sub(width).expect("it has a slot"), table.as_mut_ptr());
+    let add = |slot: u32, values: I::Vector<i64>| {
+        let place = slot as usize * pitch;
+        assert!(place <= last);
+        // SAFETY: the table has a vector there, and is borrowed uniquely.
+        let sums = unsafe { std::slice::from_raw_parts_mut(start.add(place), width) };
         isa.store(isa.load(sums) + values, sums);
     };
-    let (mut row, mut squares) = (first, slots.chunks_exact(side));
-    for slots in &mut squares {
-        // SAFETY: each lane has these rows.
-        let square =
-            unsafe { Square::<I, i64>::load(isa, |lane| bundle[lane].as_ptr().wrapping_add(row)) };
-        for (&slot, &values) in slots.iter().zip(&square.columns) {
-            add(slot, values);
+    let (mut row, (turns, rest)) = (first, slots.as_chunks::<TURN>());
+    for (turn, slots) in turns.iter().enumerate() {
+        for &(column, width) in following {
+            prefetch(column.wrapping_add(row * width));
+            prefetch(column.wrapping_add((row + TURN / 2) * width));
         }
-        row += side;
+        if let Some(later) = turns.get(turn + 2).filter(|_| 8 * last > CACHED_BYTES) {
+            later.iter().for_each(|&slot| prefetch(start.wrapping_add(slot as usize * pitch)));
+        }
+        for slots in slots.chunks_exact(side) {
+            // SAFETY: each lane has these rows.
+            let square = unsafe {
+                Square::<I, i64>::load(isa, |lane| bundle[lane].as_ptr().wrapping_add(row))
+            };
+            for (&slot, &values) in slots.iter().zip(&square.columns) {
+                add(slot, values);
+            }
+            row += side;
+        }
     }
-    for (&slot, row) in squares.remainder().iter().zip(row..) {
+    for (&slot, row) in rest.iter().zip(row..) {
         add(slot, SimdBase::from_fn(isa.simd(), |lane| bundle[lane][row]));
     }
 }
 
 /// Stores the group of each of `keys`, or the number of `groups` where it is absent or outside them. Returns
 /// whether all that are present are inside.
-pub(crate) fn find_groups(
+pub(crate) fn find_groups<K: Element + AsPrimitive<u32>>(
     target: Target,
-    keys: &[i64],
-    flags: &[i64],
-    groups: usize,
+    keys: &[K],
+    flags: &[i8],
+    groups: u32,
     found: &mut [u32],
 ) -> bool {
     vectorized!(target, _isa => {
-        let mut strays = 0;
+        let (groups, limit, mut strays) = (groups, K::from_raw(groups.into()), 0);
         for ((found, &key), &flag) in found.iter_mut().zip(keys).zip(flags) {
-            let is_inside = i64::from(key.cast_unsigned() < groups as u64);
-            *found = if is_inside & flag != 0 { key as u32 } else { groups as u32 };
-            strays |= flag & !is_inside;
+            let is_inside = (key >= K::ZERO) & (key < limit);
+            *found = if is_inside & (flag != 0) { key.as_() } else { groups };
+            strays |= u32::from(!is_inside & (flag != 0));
         }
         strays == 0
     })
+}
+
+/// Stores 1 for each of `flags` that is not zero, and otherwise 0.
+pub(crate) fn count_flags(target: Target, flags: &[i8], counts: &mut Lane) {
+    vectorized!(target, _isa => for (count, &flag) in counts.iter_mut().zip(flags) {
+        *count = i64::from(flag != 0);
+    });
 }

@@ -4,7 +4,8 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use crate::simd::{Real, Target, vectorized};
+use crate::simd::{Ahead, Real, Target, vectorized};
+use crate::view::Rows;
 
 /// How the states of two neighbouring stretches make that of both.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,28 +109,45 @@ fn merge_moments(
 /// writes `h` after each step to `out`, or before it.
 pub(crate) fn recur<T: Real>(
     target: Target,
-    [a, b]: [&[T]; 2],
+    [a, b]: [Rows<'_, T>; 2],
     is_exclusive: bool,
     states: &mut [f64],
     out: &mut [T],
+    ahead: [Ahead; 3],
 ) {
-    let step = |state: &mut f64, a: T, b: T| {
-        let (before, after) = (*state, a.into() * *state + b.into());
-        *state = after;
-        T::nearest(if is_exclusive { before } else { after })
-    };
     if let [last] = states {
         let mut state = *last;
-        out.iter_mut().zip(a).zip(b).for_each(|((out, &a), &b)| *out = step(&mut state, a, b));
+        for ((out, &a), &b) in out.iter_mut().zip(a.row(0)).zip(b.row(0)) {
+            *out = step(&mut state, [a, b], is_exclusive);
+        }
         *last = state;
         return;
     }
-    let width = states.len();
-    vectorized!(narrow target, _isa => {
-        for ((out, a), b) in out.chunks_exact_mut(width).zip(a.chunks_exact(width)).zip(b.chunks_exact(width)) {
-            for (((out, state), &a), &b) in out.iter_mut().zip(&mut *states).zip(a).zip(b) {
-                *out = step(state, a, b);
+    vectorized!(target, _isa => {
+        let ([a, b], is_exclusive, mut ahead) = ([a, b], is_exclusive, ahead);
+        for (row, out) in out.chunks_exact_mut(states.len()).enumerate() {
+            let [(a, last_a), (b, last_b)] = [a.row(row).as_chunks::<16>(), b.row(row).as_chunks()];
+            let ((out, last_out), (states, last)) = (out.as_chunks_mut::<16>(), states.as_chunks_mut::<16>());
+            for (((out, states), &a), &b) in out.iter_mut().zip(states).zip(a).zip(b) {
+                for ahead in &mut ahead {
+                    if size_of::<T>() == 4 { ahead.fetch::<1>() } else { ahead.fetch::<2>() }
+                }
+                let (mut next, mut results) = (*states, a);
+                for lane in 0..16 {
+                    results[lane] = step(&mut next[lane], [a[lane], b[lane]], is_exclusive);
+                }
+                (*states, *out) = (next, results);
+            }
+            for (((out, state), &a), &b) in last_out.iter_mut().zip(last).zip(last_a).zip(last_b) {
+                *out = step(state, [a, b], is_exclusive);
             }
         }
     });
+}
+
+#[inline(always)]
+fn step<T: Real>(state: &mut f64, [a, b]: [T; 2], is_exclusive: bool) -> T {
+    let (before, after) = (*state, a.into() * *state + b.into());
+    *state = after;
+    T::nearest(if is_exclusive { before } else { after })
 }

@@ -21,12 +21,15 @@ impl Extremes {
     }
 
     /// Turns each of some values into its key, or into the least one where its flag is zero.
-    pub fn to_keys(self, target: Target, flags: &[i64], keys: &mut [i64]) {
-        let Self { flip, element } = self;
-        vectorized!(target, _isa => for (key, &flag) in keys.iter_mut().zip(flags) {
-            let (bits, value) = (*key, f64::from_bits(key.cast_unsigned()));
-            let of_double = if value.is_nan() { i64::MAX } else { value.key(flip) };
-            *key = if flag == 0 { i64::MIN } else if element.is_float() { of_double } else { bits.key(flip) };
+    pub fn to_keys(self, target: Target, flags: &[i8], keys: &mut [i64]) {
+        vectorized!(target, _isa => {
+            let (flip, is_float) = (self.flip, self.element.is_float());
+            for (key, &flag) in keys.iter_mut().zip(flags) {
+                let (bits, value) = (*key, f64::from_bits(key.cast_unsigned()));
+                let of_double = if value.is_nan() { i64::MAX } else { value.key(flip) };
+                let own = if is_float { of_double } else { bits.key(flip) };
+                *key = if flag == 0 { i64::MIN } else { own };
+            }
         });
     }
 
@@ -45,24 +48,16 @@ impl Extremes {
             ElementType::Bool => -flip,
             _ => (i64::MIN >> (64 - 8 * out.width())) ^ flip,
         };
-
-        macro_rules! each {
-            (|$key:ident| $result:expr) => {
-                vectorized!(target, _isa => for (place, &count) in keys.iter_mut().zip(counts) {
-                    let $key = *place;
-                    *place = if count == 0 { empty } else { $result };
-                })
-            };
-        }
-        match (element.is_float(), out.is_float()) {
-            (true, _) => each!(|key| if key == i64::MAX {
-                empty
-            } else {
-                f64::of_key(key, flip).to_bits().cast_signed()
-            }),
-            (_, true) => each!(|key| (i64::of_key(key, flip) as f64).to_bits().cast_signed()),
-            _ => each!(|key| i64::of_key(key, flip)),
-        }
+        let are_floats = [element.is_float(), out.is_float()];
+        vectorized!(target, _isa => {
+            let (flip, empty, [has_floats, gives_floats]) = (flip, empty, are_floats);
+            for (key, &count) in keys.iter_mut().zip(counts) {
+                let whole = i64::of_key(*key, flip);
+                let double = if has_floats { f64::of_key(*key, flip) } else { whole as f64 };
+                let result = if gives_floats { double.to_bits().cast_signed() } else { whole };
+                *key = if (count == 0) | has_floats & (*key == i64::MAX) { empty } else { result };
+            }
+        });
     }
 }
 

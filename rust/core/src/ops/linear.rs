@@ -5,11 +5,11 @@ use super::stats::check_floating;
 use crate::base::element::with_float;
 use crate::base::error::{Result, require};
 use crate::base::scratch::Scratch;
-use crate::base::tuning::{LINE_LANES, STAGE};
+use crate::base::tuning::{ADJACENT_LINES, LINE_LANES, STAGE};
 use crate::exec::Engine;
 use crate::groups::{Batch, Grid, Groups, Needs};
 use crate::loops::windows::recur;
-use crate::simd::Real;
+use crate::simd::{Ahead, Real};
 use crate::view::{
     ByteOrder, Claim, Input, Layout, Sink, Source, View, ViewMut, broadcast, same_shape, stretched,
 };
@@ -77,29 +77,40 @@ impl Engine {
         let (sink, inputs) = (Sink::new(self, out), [a, b.view().unwrap_or(a)]);
         self.call(&inputs, || with_float!(sink.element(), T => {
             let (a, b) = (Source::<T>::new(self, a), b.source(self, sink));
+            let grids = [factors.output_grid(), groups.grid(), groups.output_grid()];
             let cost = 32 + a.cost(true) + b.cost(true);
-            let needs = Needs { widths: 16..LINE_LANES, least_columns: 2, short: usize::MAX, whole: [STAGE, usize::MAX], ..Needs::rows(cost) };
-            groups.run(self, &needs, sink, &|batch, out| recur_batch(batch, mode, [&a, &b], &factors.output_grid(), out))
+            // Each line that is staged sideways is one more stream from memory.
+            let widest = if groups.grid().groups.is_contiguous() { ADJACENT_LINES } else { LINE_LANES / 2 };
+            let needs = Needs { widths: 16..widest, least_columns: 2, short: usize::MAX, whole: [STAGE, usize::MAX], ..Needs::rows(cost) };
+            groups.run(self, &needs, sink, &|batch, out| recur_batch(batch, mode, [&a, &b, &sink.source()], &grids, out))
         })).map(drop)
     }
 }
 
+/// `sources` are `a`, `b` and the output, each with its one of the `grids`.
 fn recur_batch<T: Real>(
     batch: &mut Batch<'_>,
     mode: ScanMode,
-    [a, b]: [&Source<'_, T>; 2],
-    factors: &Grid<'_>,
+    sources: [&Source<'_, T>; 3],
+    grids: &[Grid<'_>; 3],
     mut out: Claim<'_>,
 ) {
     let (mut states, mut stages) = (Scratch::default(), [(); 3].map(|()| Scratch::default()));
     let (states, [a_stage, b_stage, stage]) = (states.take(batch.part.count()), &mut stages);
+    let (len, end) = ((Source::<T>::PIECE / states.len()).max(16), batch.part.members.end);
     states.fill(0.0);
-    batch.in_rounds((Source::<T>::PIECE / states.len()).max(16), &mut |round| {
+    batch.in_rounds(len, &mut |round| {
         let (part, members) = (&round.part, round.part.members.clone());
-        let inputs = [a.read(part.region_in(factors), a_stage), round.read(b, b_stage)];
+        let inputs = [(0, &mut *a_stage), (1, &mut *b_stage)]
+            .map(|(side, stage)| sources[side].rows(part.region_in(&grids[side]), stage));
+        let next = part.with_members(members.end..end.min(members.end + len));
+        let ahead = [0, 1, 2].map(|side| match next.len() {
+            0 => Ahead::NOTHING,
+            _ => sources[side].ahead(next.region_in(&grids[side])),
+        });
         let out = if part.runs_down() { out.rows(members) } else { out.columns(members) };
         out.write(stage, |out| {
-            recur(round.engine.target, inputs, mode.is_exclusive(), states, out)
+            recur(round.engine.target, inputs, mode.is_exclusive(), states, out, ahead)
         });
     });
 }

@@ -169,6 +169,7 @@ impl<S: Simd> Isa for Wide<S> {
 
 /// Evaluates `$body` with `$isa` as the [`Isa`] of a [`Target`], and its instructions enabled.
 /// They are enabled only in code that is inlined here, so inner loops are `#[inline(always)]`.
+/// `$body` borrows what it names, so a loop should copy its numbers first: it can't keep borrowed ones in registers.
 ///
 /// After the word `narrow`, vectors have 256 bits at most, for a loop that can't fill wider ones or
 /// is not worth a copy in them. After `wide if`, a condition decides.

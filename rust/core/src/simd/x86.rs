@@ -111,13 +111,11 @@ pub(super) fn pick_lesser<I: Isa, T: Element>(
 ) -> Option<I::Vector<T>> {
     let (simd, a, b) = (a.token(), a.as_slice(), b.as_slice());
     macro_rules! with {
-        ($min:ident) => {
+        ($min:ident) => {{
             // SAFETY: the level has vectors of this width.
-            Some(SimdBase::from_slice(
-                simd,
-                cast_slice(&[unsafe { $min(register(a), register(b)) }]),
-            ))
-        };
+            let lesser = unsafe { $min(register(a), register(b)) };
+            Some(SimdBase::from_slice(simd, cast_slice(&[lesser])))
+        }};
     }
     match (simd.level(), I::Bytes::LEN, size_of::<T>()) {
         (Level::Avx512(_), 64, 4) => with!(_mm512_min_ps),

@@ -79,7 +79,7 @@ fn memory_that_shrinks_after_its_check_is_not_read() {
 fn a_derived_view_can_be_chosen_from_and_shaped() {
     let matrix = View::new(&[1, 5, 3, 8, 2, 6]).reshape(&[2, 3]).unwrap();
     let large = matrix.present_where(&matrix.greater_than(4).unwrap()).unwrap();
-    let chosen = large.or_else(&matrix.negate().unwrap()).unwrap();
+    let chosen = large.or_else(matrix.negate().unwrap()).unwrap();
     assert_eq!(elements(&chosen), [-1, 5, -3, 8, -2, 6]);
     assert_eq!(elements(&chosen.clone().transpose().unwrap().range(1..3).unwrap()), [5, -2, -3, 6]);
     assert_eq!(

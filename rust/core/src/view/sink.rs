@@ -54,22 +54,6 @@ impl<'a> Sink<'a> {
         Source::of_output(self.target, self.stored)
     }
 
-    /// [Writes](Claim::write) a `span`.
-    ///
-    /// # Safety
-    ///
-    /// As for [`claim`](Self::claim).
-    #[inline]
-    pub unsafe fn write<T: Element>(
-        self,
-        span: Span<'a>,
-        stage: &mut Scratch<T>,
-        fill: impl FnOnce(&mut [T]),
-    ) {
-        // SAFETY: the caller has the span alone.
-        unsafe { self.claim(span) }.write(stage, fill);
-    }
-
     /// The elements one at a time, if they have an address and are stored as `T`s.
     #[inline]
     pub fn cells<T: Element>(&self) -> Option<Cells<'a, T>> {

@@ -211,6 +211,11 @@ impl<'a, T: Element> Source<'a, T> {
         lines().unwrap_or(Ahead::NOTHING)
     }
 
+    /// The memory that most likely comes after that of `span`, for a loop to prefetch. It need not be valid.
+    pub fn following(&self, span: Span<'_>) -> *const T {
+        self.reader.following(span).unwrap_or_default().cast()
+    }
+
     /// A private copy of the elements of `region`, in row-major order.
     #[inline]
     pub fn stage<'r, 's>(
@@ -294,6 +299,16 @@ impl<'a> Reader<'a> {
             Supply::Stored(stored) if self.lends && self.own == self.read_as => Some(stored),
             Supply::Stored(_) | Supply::Derived(..) => None,
         }
+    }
+
+    #[inline(never)]
+    fn following(&self, span: Span<'_>) -> Option<*const u8> {
+        let last = Region::from(span).contiguous_start()? + span.len().checked_sub(1)? as isize;
+        let (stored, last) = match self.supply {
+            Supply::Stored(stored) => (stored, last),
+            Supply::Derived(recipe, _) => recipe.in_widest_leaf(last)?,
+        };
+        Some(stored.address(last..last + 1)?.wrapping_add(stored.encoding.width()))
     }
 
     #[inline(never)]

@@ -86,13 +86,14 @@ pub(crate) fn count_into_bins(
     slots: usize,
     bins: &mut [u32],
 ) {
-    let (mask, mut hashes, mut turn) = (bins.len() as u32 - 1, [0; 256], bins[0] << 12);
-    vectorized!(narrow target, _isa => {
+    vectorized!(target, _isa => {
+        let (bins, shift, slots) = (&mut *bins, shift, slots as u32);
+        let (mask, mut hashes, mut turn) = (bins.len() as u32 - 1, [0; 256], bins[0] << 12);
         for targets in targets.chunks(hashes.len()) {
             prefetch_run(targets.as_ptr().wrapping_add(2 * hashes.len()), hashes.len());
             for (hash, &slot) in hashes.iter_mut().zip(targets) {
                 turn = turn.wrapping_add(1);
-                let slot = if slot.cast_unsigned() < slots as u32 { slot.cast_unsigned() } else { turn };
+                let slot = if slot.cast_unsigned() < slots { slot.cast_unsigned() } else { turn };
                 *hash = slot.wrapping_add((slot >> shift).wrapping_mul(0x9e37_79b9) >> 8) & mask;
             }
             let (eights, rest) = hashes[..targets.len()].as_chunks::<UNROLL>();

@@ -171,20 +171,22 @@ impl<T: Element> Kernel<T> {
                 unsafe { self.gather_values(&team, start, crowded, edges, out) };
             } else {
                 team.for_each_lane(|member, lane| {
-let totals = out.row(member.slot);
-if start == Start::Identity { totals.fill(self.identity()); }
-if const { !T::TYPE.is_float() } {
-self.scatter_lane(edges, lane, totals);
-} else if is_crowded(&member) {
-self.gather_crowded_row(edges, lane, member, totals);
-} else if matches!(self.op, Op::Sum | Op::Mean) {
-vectorized!(self.target, isa => edges.gather_row::<_, Add>(isa, lane, totals));
-} else {
-with_operator!(self.op, O => vectorized!(narrow self.target, isa => {
+                    let (totals, target) = (out.row(member.slot), self.target);
+                    if start == Start::Identity {
+                        totals.fill(self.identity());
+                    }
+                    if const { !T::TYPE.is_float() } {
+                        self.scatter_lane(edges, lane, totals);
+                    } else if is_crowded(&member) {
+                        self.gather_crowded_row(edges, lane, member, totals);
+                    } else if matches!(self.op, Op::Sum | Op::Mean) {
+                        vectorized!(target, isa => edges.gather_row::<_, Add>(isa, lane, totals));
+                    } else {
+                        with_operator!(self.op, O => vectorized!(narrow target, isa => {
                             edges.gather_row::<_, O>(isa, lane, totals)
                         }));
-}
-});
+                    }
+                });
             }
             if const { T::TYPE.is_float() } && self.op == Op::Mean {
                 team.for_each_lane(|member, lane| {

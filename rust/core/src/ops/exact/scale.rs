@@ -60,13 +60,13 @@ impl Scale {
         self,
         target: Target,
         values: &[i64],
-        flags: &[i64],
+        flags: &[i8],
         parts: &mut [[i64; KEYED_ROWS]],
     ) {
         vectorized!(target, _isa => for (part, row) in parts[..self.parts].iter_mut().enumerate() {
             let (shift, mask) = (part as i32 * self.bits, if part + 1 == self.parts { -1 } else { (1 << self.bits) - 1 });
             for ((to, &value), &flag) in row.iter_mut().zip(values).zip(flags) {
-                *to = value >> shift & mask & -flag;
+                *to = value >> shift & mask & -i64::from(flag != 0);
             }
         });
     }
@@ -76,7 +76,7 @@ impl Scale {
         self,
         target: Target,
         values: &[f64],
-        flags: &[i64],
+        flags: &[i8],
         parts: &mut [[i64; KEYED_ROWS]],
         rests: &mut [f64; KEYED_ROWS],
     ) -> bool {
@@ -95,7 +95,7 @@ impl Scale {
     fn split<const PARTS: usize>(
         self,
         values: &[f64],
-        flags: &[i64],
+        flags: &[i8],
         parts: &mut [[i64; KEYED_ROWS]; PARTS],
         rests: &mut [f64; KEYED_ROWS],
     ) -> bool {
@@ -103,8 +103,8 @@ impl Scale {
             pivot((self.lowest + part as i32 * self.bits + ONE as i32 + 1) as u32)
         });
         let (limit, mut left) = (scaled(1.0, self.lowest + PARTS as i32 * self.bits), 0);
-        for (row, (value, flag)) in (0..KEYED_ROWS).zip(values.iter().zip(flags)) {
-            let value = f64::from_bits(value.to_bits() & flag.wrapping_neg().cast_unsigned());
+        for (row, (&value, &flag)) in (0..KEYED_ROWS).zip(values.iter().zip(flags)) {
+            let value = if flag == 0 { 0.0 } else { value };
             let fits = value.abs() <= limit;
             let mut rest = if fits { value } else { 0.0 };
             for part in (0..PARTS).rev() {

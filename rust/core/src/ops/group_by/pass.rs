@@ -6,19 +6,19 @@ use std::sync::{Mutex, PoisonError};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::table::{Filling, Outliers, Table, Total};
-use crate::base::element::ElementType;
-use crate::base::error::{Error, Result};
+use crate::base::element::{Element, ElementType};
+use crate::base::error::{Error, Result, invalid};
 use crate::base::ranges::pieces;
 use crate::base::scratch::Scratch;
 use crate::base::tuning::{KEYED_ROWS, SCALE_SAMPLE};
 use crate::exec::Engine;
 use crate::groups::{Space, for_each_piece};
-use crate::loops::slots::{BUNDLE, Lane, Slot, find_groups};
+use crate::loops::slots::{BUNDLE, Lane, Slot, count_flags, find_groups};
 use crate::ops::exact::{Scale, scaled, term_of};
 use crate::ops::extremes::{Extremes, widest};
 use crate::simd::{Target, vectorized};
 use crate::view::View;
-use crate::view::derive::Joint;
+use crate::view::derive::{Joint, Readings};
 
 /// The distances whose squares are far from the ends of the normal range.
 const ORDINARY: Range<f64> = 1e-150..1e150;
@@ -50,38 +50,46 @@ enum Kind {
 pub(super) struct Pass<'a> {
     joint: Joint<'a>,
     keys: Need,
+    has_long_keys: bool,
     len: usize,
     groups: usize,
     needs: Vec<Need>,
     centres: Vec<&'a [i64]>,
 }
 
+/// The flags of a column that has no absent elements.
+static ALL_PRESENT: [i8; KEYED_ROWS] = [1; KEYED_ROWS];
+
 /// Some rows, as they were read.
 struct Block<'b> {
-    readings: &'b [Lane],
-    ones: &'b Lane,
+    readings: Readings<'b>,
     groups: &'b [u32],
 }
 
-impl Block<'_> {
-    fn column(&self, need: &Need) -> [&[i64]; 2] {
-        [&self.readings[need.values], need.flags.map_or(self.ones, |flags| &self.readings[flags])]
-            .map(|lane| &lane[..self.groups.len()])
+impl<'b> Block<'b> {
+    fn values<T: Element>(&self, need: &Need) -> &'b [T] {
+        self.readings.get(need.values)
+    }
+
+    fn flags(&self, need: &Need) -> &'b [i8] {
+        need.flags.map_or(&ALL_PRESENT[..self.groups.len()], |flags| self.readings.get(flags))
     }
 }
 
 /// Each method that asks for a total returns its number in the [`Table`].
 impl<'a> Pass<'a> {
     pub fn new(keys: &View<'a>, groups: usize) -> Self {
-        let mut joint = Joint::new();
+        let (mut joint, has_long_keys) = (Joint::new(), keys.value_type() == ElementType::I64);
         let need = Need {
             kind: Kind::Count,
-            values: joint.values(keys, ElementType::I64),
+            values: joint
+                .values(keys, if has_long_keys { ElementType::I64 } else { ElementType::I32 }),
             flags: joint.presence(keys),
         };
         Self {
             joint,
             keys: need,
+            has_long_keys,
             len: keys.layout().size(),
             groups,
             needs: Vec::new(),
@@ -137,7 +145,7 @@ impl<'a> Pass<'a> {
     pub fn run(mut self, engine: &Engine) -> Result<Table> {
         let cost = self.joint.finish(self.len);
         let (totals, slot) = self.lay_out(engine)?;
-        let (cost, room) = (cost + 24 * slot.len, self.joint.count() + 2 * slot.len + 3);
+        let (cost, room) = (cost + 24 * slot.len, self.joint.count() + 2 * slot.len + 2);
         let (space, failure) = (Space::for_threads::<Lane>(engine, room)?, Mutex::new(None));
         let table = Table::filled(
             engine,
@@ -171,40 +179,25 @@ impl<'a> Pass<'a> {
     fn lay_out(&self, engine: &Engine) -> Result<(Vec<Total>, Slot)> {
         let ([stretches, rows], mut samples) = (SCALE_SAMPLE, vec![Vec::new(); self.needs.len()]);
         let is_floating = |need: &Need| matches!(need.kind, Kind::Doubles | Kind::Squares { .. });
-        Space::for_threads::<Lane>(engine, self.joint.count() + 2)?.with(
-            self.joint.count() + 2,
-            |room: &mut [Lane]| {
-                let ([ones, squares], readings) =
-                    room.split_first_chunk_mut().expect("there is room");
-                ones.fill(1);
-                let apart = self.len.div_ceil(stretches).max(KEYED_ROWS);
-                for stretch in
-                    pieces(0..self.len, apart).filter(|_| self.needs.iter().any(is_floating))
+        let (room, apart) = (self.joint.count() + 1, self.len.div_ceil(stretches).max(KEYED_ROWS));
+        Space::for_threads::<Lane>(engine, room)?.with(room, |room: &mut [Lane]| {
+            let (squares, readings) = room.split_first_mut().expect("there is room");
+            for stretch in pieces(0..self.len, apart).filter(|_| self.needs.iter().any(is_floating))
+            {
+                let (stretch, groups) =
+                    (stretch.start..stretch.end.min(stretch.start + rows), &mut [0; KEYED_ROWS]);
+                let (block, _) = self.read(engine.target, stretch, readings, groups);
+                for (need, sample) in
+                    self.needs.iter().zip(&mut samples).filter(|pair| is_floating(pair.0))
                 {
-                    let (stretch, groups) = (
-                        stretch.start..stretch.end.min(stretch.start + rows),
-                        &mut [0; KEYED_ROWS],
-                    );
-                    let (block, _) = self.read(engine.target, stretch, readings, ones, groups);
-                    for (need, sample) in
-                        self.needs.iter().zip(&mut samples).filter(|(need, _)| is_floating(need))
-                    {
-                        let values = self
-                            .doubles(engine.target, need, &block, squares)
-                            .iter()
-                            .zip(block.column(need)[1])
-                            .zip(block.groups);
-                        sample.extend(
-                            values
-                                .filter(|&((_, &flag), &group)| {
-                                    flag != 0 && group as usize != self.groups
-                                })
-                                .map(|((&value, _), _)| value),
-                        );
-                    }
+                    let (values, flags) =
+                        (self.doubles(engine.target, need, &block, squares), block.flags(need));
+                    let counts =
+                        |&row: &usize| flags[row] != 0 && block.groups[row] as usize != self.groups;
+                    sample.extend((0..values.len()).filter(counts).map(|row| values[row]));
                 }
-            },
-        );
+            }
+        });
         let scale = |(need, sample): (&Need, &Vec<f64>)| match need.kind {
             Kind::Count | Kind::Extreme(_) => Scale::of_integers(1, 1),
             Kind::Integers { width } => Scale::of_integers(self.len, width),
@@ -230,19 +223,37 @@ impl<'a> Pass<'a> {
 
     /// Also returns whether all keys that are present are inside the groups.
     fn read<'b>(
-        &self,
+        &'b self,
         target: Target,
         rows: Range<usize>,
-        readings: &'b mut [Lane],
-        ones: &'b Lane,
+        rooms: &'b mut [Lane],
         groups: &'b mut [u32],
     ) -> (Block<'b>, bool) {
-        self.joint.read(target, rows.clone(), readings);
-        let (flags, groups) =
-            (self.keys.flags.map_or(ones, |flags| &readings[flags]), &mut groups[..rows.len()]);
-        let are_inside =
-            find_groups(target, &readings[self.keys.values], flags, self.groups, groups);
-        (Block { readings, ones, groups }, are_inside)
+        let (groups, readings) = (&mut groups[..rows.len()], self.joint.read(target, rows, rooms));
+        let (keys, count) = (self.keys.values, self.groups as u32);
+        let flags = self.keys.flags.map_or(&ALL_PRESENT[..], |flags| readings.get(flags));
+        let are_inside = match self.has_long_keys {
+            true => find_groups::<i64>(target, readings.get(keys), flags, count, groups),
+            false => find_groups::<i32>(target, readings.get(keys), flags, count, groups),
+        };
+        (Block { readings, groups }, are_inside)
+    }
+
+    /// The first row of `block` with a key outside the groups. The block starts at the row `first`.
+    #[cold]
+    fn find_stray(&self, block: &Block<'_>, first: usize) -> (usize, Error) {
+        let key = |row: usize| match self.has_long_keys {
+            true => block.values::<i64>(&self.keys)[row],
+            false => block.values::<i32>(&self.keys)[row].into(),
+        };
+        let present = block.flags(&self.keys).iter().enumerate().filter(|(_, flag)| **flag != 0);
+        match present
+            .map(|(row, _)| (first + row, key(row)))
+            .find(|&(_, key)| key.cast_unsigned() >= self.groups as u64)
+        {
+            Some((row, key)) => (row, Error::outside("keys", row, key, self.groups)),
+            None => (first, invalid!("keys was changed by another thread during the call")),
+        }
     }
 
     /// Fails with the first row that has a fault.
@@ -253,10 +264,9 @@ impl<'a> Pass<'a> {
         filling: &Filling<'_>,
         room: &mut [Lane],
     ) -> std::result::Result<(), (usize, Error)> {
-        let ([ones, squares, rests], room) = room.split_first_chunk_mut().expect("there is room");
+        let ([squares, rests], room) = room.split_first_chunk_mut().expect("there is room");
         let (readings, lanes) = room.split_at_mut(self.joint.count());
         let (mut groups, rests) = (Scratch::<i32>::default(), bytemuck::cast_mut(rests));
-        ones.fill(1);
         let mut is_first = true;
         filling.with_share(|share| {
             for rows in pieces(rows, KEYED_ROWS) {
@@ -264,29 +274,21 @@ impl<'a> Pass<'a> {
                     target,
                     rows.clone(),
                     readings,
-                    ones,
                     cast_slice_mut(groups.take(KEYED_ROWS)),
                 );
                 if !are_inside {
-                    let [keys, flags] = block.column(&self.keys);
-                    let bad = (0..keys.len())
-                        .find(|&row| flags[row] != 0 && keys[row] as usize >= self.groups)
-                        .expect("one is outside");
-                    return Err((
-                        rows.start + bad,
-                        Error::outside("keys", rows.start + bad, keys[bad], self.groups),
-                    ));
+                    return Err(self.find_stray(&block, rows.start));
                 }
                 for (number, (need, total)) in self.needs.iter().zip(filling.totals).enumerate() {
-                    let ([values, flags], lanes) = (block.column(need), &mut lanes[total.place..]);
+                    let (flags, lanes) = (block.flags(need), &mut lanes[total.place..]);
                     match need.kind {
                         Kind::Count if need.flags.is_none() && !is_first => {}
-                        Kind::Count => lanes[0][..flags.len()].copy_from_slice(flags),
+                        Kind::Count => count_flags(target, flags, &mut lanes[0]),
                         Kind::Integers { .. } => {
-                            total.scale.split_integers(target, values, flags, lanes)
+                            total.scale.split_integers(target, block.values(need), flags, lanes)
                         }
                         Kind::Extreme(extremes) => {
-                            lanes[0][..values.len()].copy_from_slice(values);
+                            lanes[0][..flags.len()].copy_from_slice(block.values(need));
                             extremes.to_keys(target, flags, &mut lanes[0]);
                         }
                         Kind::Doubles | Kind::Squares { .. } => {
@@ -303,7 +305,7 @@ impl<'a> Pass<'a> {
                         }
                     }
                 }
-                filling.add(target, share, block.groups, lanes);
+                filling.add(target, share, block.groups, lanes, &block.readings.following);
                 is_first = false;
             }
             Ok(())
@@ -318,7 +320,7 @@ impl<'a> Pass<'a> {
         block: &'b Block<'_>,
         room: &'b mut Lane,
     ) -> &'b [f64] {
-        let [values, _] = block.column(need);
+        let values = block.values::<i64>(need);
         let Kind::Squares { centres, are_whole } = need.kind else { return cast_slice(values) };
         let (centres, room) = (self.centres[centres], &mut room[..values.len()]);
         room.iter_mut()
@@ -359,7 +361,7 @@ impl<'a> Pass<'a> {
                 _ if group as usize == self.groups => {}
                 Kind::Squares { centres, .. } if rest.is_nan() => {
                     let [value, centre] =
-                        [block.column(need)[0][row], self.centres[centres][group as usize]]
+                        [block.values(need)[row], self.centres[centres][group as usize]]
                             .map(|bits| f64::from_bits(bits.cast_unsigned()));
                     // The same two roundings, nearer to 1.
                     let (distance, exponent) = match (value - centre).abs() < 1.0 {

@@ -20,7 +20,7 @@ use crate::exec::Engine;
 use crate::groups::Rooms;
 use crate::loops::slots::{Lane, Slot};
 use crate::ops::exact::{Leading, Scale, Term};
-use crate::simd::Target;
+use crate::simd::{Target, vectorized};
 
 /// The most stripes of a shared table.
 const MAX_STRIPES: usize = 64;
@@ -97,15 +97,32 @@ impl Filling<'_> {
     }
 
     /// Adds a column of `lanes` to each of `groups`. As many lanes again follow as room.
-    pub fn add(&self, target: Target, share: &mut Share, groups: &[u32], lanes: &mut [Lane]) {
+    pub fn add(
+        &self,
+        target: Target,
+        share: &mut Share,
+        groups: &[u32],
+        lanes: &mut [Lane],
+        following: &[(*const u8, usize)],
+    ) {
         let (mut slots, (lanes, room)) = ([0; KEYED_ROWS], lanes.split_at_mut(self.slot.len));
         share.is_used = true;
         if let Some(table) = &mut share.slots {
             let (shift, turns) = (self.copies.ilog2(), self.copies as u32 - 1);
-            for ((slot, &group), row) in slots.iter_mut().zip(groups).zip(0..KEYED_ROWS as u32) {
-                *slot = group << shift | row & turns;
-            }
-            return self.slot.update(target, lanes, &slots, 0..groups.len(), table.items());
+            vectorized!(target, _isa => {
+                let (shift, turns) = (shift, turns);
+                for (row, (slot, &group)) in slots.iter_mut().zip(groups).enumerate() {
+                    *slot = group << shift | row as u32 & turns;
+                }
+            });
+            return self.slot.update(
+                target,
+                lanes,
+                &slots,
+                0..groups.len(),
+                table.items(),
+                following,
+            );
         }
         let (mut ends, mut order) = ([0; MAX_STRIPES + 1], [0; KEYED_ROWS]);
         groups.iter().for_each(|&group| ends[(group >> self.stripe_bits) as usize + 1] += 1);
@@ -117,9 +134,7 @@ impl Filling<'_> {
             *end += 1;
         }
         for (to, from) in room.iter_mut().zip(&*lanes) {
-            to.iter_mut()
-                .zip(&order[..groups.len()])
-                .for_each(|(to, &row)| *to = from[row % KEYED_ROWS]);
+            to.iter_mut().zip(&order[..groups.len()]).for_each(|(to, &row)| *to = from[row]);
         }
         // Stripes that another thread has are left for a second turn.
         for waits in [false, true] {
@@ -127,7 +142,7 @@ impl Filling<'_> {
                 let rows = starts[number]..ends[number];
                 let lock = || if waits { stripe.lock().ok() } else { stripe.try_lock().ok() };
                 if let Some(mut table) = (!rows.is_empty()).then(lock).flatten() {
-                    self.slot.update(target, room, &slots, rows, &mut table);
+                    self.slot.update(target, room, &slots, rows, &mut table, following);
                     ends[number] = starts[number];
                 }
             }

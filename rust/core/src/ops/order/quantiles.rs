@@ -184,7 +184,7 @@ impl<K: Item + Element> Selector<'_, K> {
     }
 
     /// Those of the sorted quantiles of `count` values that need any of some `ranks`.
-    fn within<'q>(q: &'q [f64], count: usize, ranks: Range<usize>) -> &'q [f64] {
+    fn within(q: &[f64], count: usize, ranks: Range<usize>) -> &[f64] {
         let q = &q[q.partition_point(|&q| ranks_of(q, count).0[1] < ranks.start)..];
         &q[..q.partition_point(|&q| ranks_of(q, count).0[0] < ranks.end)]
     }

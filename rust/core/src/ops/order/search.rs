@@ -12,7 +12,7 @@ use crate::base::tuning::{LONE_READ, STAGE};
 use crate::exec::Engine;
 use crate::groups::{Rooms, for_each_output, for_each_piece};
 use crate::loops::keys::Ranked;
-use crate::loops::search::{EvenEdges, count_at_most};
+use crate::loops::search::{EvenEdges, count_at_most, count_places};
 use crate::simd::vectorized;
 use crate::view::{Source, View, ViewMut, Walk};
 
@@ -245,7 +245,7 @@ fn histogram<K: Item>([edges, values]: &[Numbers<'_>; 2], out: &mut ViewMut<'_>)
                         .for_each(|(place, &flag)| *place *= i64::from(flag != 0));
                 }
                 let tally = tally.items::<i64>();
-                places.iter().for_each(|&place| tally[place as usize] += 1);
+                count_places(places, tally, source.following(span));
             }
         })
     });

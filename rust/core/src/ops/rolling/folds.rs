@@ -13,7 +13,7 @@ use crate::loops::windows::{Merge, planes_of};
 use crate::ops::aggregate::Aggregate;
 use crate::ops::exact::scaled;
 use crate::ops::extremes::Extremes;
-use crate::ops::stats::Spread;
+use crate::ops::stats::{Spread, Stat};
 use crate::simd::{Target, vectorized};
 use crate::view::Source;
 
@@ -35,8 +35,8 @@ pub(super) struct Fold<'a> {
 struct Block<'b> {
     part: &'b Part<'b>,
     tree: Tree,
-    /// 1 for each that is present, and otherwise 0.
-    flags: &'b [i64],
+    /// Zero for each that is absent. Sums and counts have none.
+    flags: &'b [i8],
 }
 
 impl Fold<'_> {
@@ -72,11 +72,14 @@ impl Fold<'_> {
         let mut lists = lists.chunks_exact_mut(Tree::pitch(len));
         let [flags, counts, results] = [len, outputs.len() * lanes, outputs.len() * lanes]
             .map(|len| &mut lists.next().expect("there are three")[..len]);
-        let needs_flags = !matches!(self.aggregate, Aggregate::Op(Op::Sum | Op::Mean));
-        match self.source.presence() {
+        let is_summed = matches!(
+            self.aggregate,
+            Aggregate::Op(Op::Sum | Op::Mean) | Aggregate::Stat(Stat::Count)
+        );
+        let flags = &mut cast_slice_mut(flags)[..if is_summed { 0 } else { len }];
+        match self.source.presence().filter(|_| !is_summed) {
             Some(presence) => presence.copy(part.region(), flags),
-            None if needs_flags => flags.fill(1),
-            None => {}
+            None => flags.fill(1),
         }
         let block = Block { part, tree, flags };
         match self.aggregate {
@@ -126,13 +129,11 @@ impl Fold<'_> {
     }
 
     fn counts<'c>(&self, block: &Block<'_>, room: &mut [i64], counts: &'c mut [i64]) -> &'c [i64] {
-        let Block { part, tree, flags } = block;
-        if self.source.presence::<i8>().is_some() {
-            counts.copy_from_slice(
-                &tree.grow(Merge::WholeSum, room, |states| {
-                    states[..flags.len()].copy_from_slice(flags)
-                })[..counts.len()],
-            );
+        let Block { part, tree, .. } = block;
+        if let Some(presence) = self.source.presence() {
+            let start =
+                |states: &mut [i64]| presence.copy(part.region(), &mut states[..part.len()]);
+            counts.copy_from_slice(&tree.grow(Merge::WholeSum, room, start)[..counts.len()]);
         } else {
             counts.fill(self.width as i64);
             let short = (part.members.start + tree.first + 1..self.width)
@@ -185,15 +186,18 @@ impl Fold<'_> {
         squares: &mut [f64],
         results: &mut [f64],
     ) {
-        let finish = |count: f64, squares: f64| {
-            let variance =
-                if count > spread.lost { squares / (count - spread.lost) } else { f64::NAN };
+        let finish = |spread: Spread, count: f64, squares: f64| {
+            let variance = squares / (count - spread.lost);
+            let variance = if count > spread.lost { variance } else { f64::NAN };
             if spread.is_root { variance.sqrt() } else { variance }
         };
         let ([counts, found], [has_large, has_small]) = self.moments(block, 0, room);
         squares.copy_from_slice(found);
-        vectorized!(self.target, _isa => for ((result, &count), &squares) in results.iter_mut().zip(counts).zip(found) {
-            *result = finish(count, squares);
+        vectorized!(self.target, _isa => {
+            let own = spread;
+            for ((result, &count), &squares) in results.iter_mut().zip(counts).zip(found) {
+                *result = finish(own, count, squares);
+            }
         });
         for (exponent, _) in
             [(-RESCALING, has_large), (RESCALING, has_small)].into_iter().filter(|pass| pass.1)
@@ -209,7 +213,7 @@ impl Fold<'_> {
                 };
                 if is_lost && after.is_finite() {
                     *result = scaled(
-                        finish(count, after),
+                        finish(spread, count, after),
                         if spread.is_root { -exponent } else { -2 * exponent },
                     );
                 }
@@ -240,8 +244,8 @@ impl Fold<'_> {
                     *low = lower - (*high - upper);
                 }
             }
-            let (factor, limits) = (scaled(1.0, exponent), [scaled(1.0, ORDINARY), scaled(1.0, -ORDINARY)]);
             odd = vectorized!(self.target, _isa => {
+                let (factor, limits) = (scaled(1.0, exponent), [scaled(1.0, ORDINARY), scaled(1.0, -ORDINARY)]);
                 let (mut large, mut small) = (false, false);
                 for (((count, high), squares), &flag) in counts.iter_mut().zip(highs).zip(squares).zip(*flags) {
                     large |= (high.abs() > limits[0]) & (high.abs() < f64::INFINITY);

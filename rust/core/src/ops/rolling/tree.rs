@@ -43,7 +43,10 @@ impl Tree {
         let (mut len, mut covered) = (1, 0);
         loop {
             let is_last = len > self.width / 2 || len >= self.rows;
-            if self.width & len != 0 || is_last {
+            if merge == Merge::Greatest && is_last && self.width > len {
+                // Meeting an element twice changes no extreme, so two stretches may overlap.
+                self.merge(merge, [stretches, stretches], self.width - len, self.first, windows);
+            } else if self.width & len != 0 && merge != Merge::Greatest || is_last {
                 if covered == 0 && is_last {
                     return &mut stretches[self.first * self.lanes..];
                 }

@@ -35,18 +35,18 @@ pub(super) struct Block {
     pub shape: [usize; 2],
     /// Its strides are zero where its lengths are one, so it serves for any shape that it stretches to.
     pub matrix: Matrix,
-    _memory: Scratch<i64>,
+    memory: Scratch<i64>,
 }
 
 impl Block {
-    #[inline]
+    #[inline(always)]
     pub fn at(element: ElementType, shape: [usize; 2], mut matrix: Matrix) -> Self {
         matrix.strides = [0, 1].map(|side| if shape[side] == 1 { 0 } else { matrix.strides[side] });
-        Self { element, shape, matrix, _memory: Scratch::default() }
+        Self { element, shape, matrix, memory: Scratch::default() }
     }
 
     /// Room for values, which is the `destination` if they fill that.
-    #[inline]
+    #[inline(always)]
     pub fn room(element: ElementType, shape: [usize; 2], destination: Option<&Self>) -> Self {
         if let Some(destination) =
             destination.filter(|all| all.shape == shape && all.element == element)
@@ -55,7 +55,12 @@ impl Block {
         }
         let mut memory = Scratch::default();
         let start = memory.take_bytes(shape[0] * shape[1] * element.width()).as_mut_ptr();
-        Self { _memory: memory, ..Self::at(element, shape, Matrix::rows(start, shape[1])) }
+        Self { memory, ..Self::at(element, shape, Matrix::rows(start, shape[1])) }
+    }
+
+    /// Whether its values outlast it.
+    pub fn is_borrowed(&self) -> bool {
+        self.memory.is_unused()
     }
 
     /// The one value in the low end of `bits`, which must outlive the block.
@@ -148,21 +153,14 @@ impl Recipe {
                 |step: usize| blocks[step].as_ref().expect("it was computed"),
                 Block::constant(element, &absent),
             );
-            let chosen = match (condition, flags) {
-                (None, _) => None,
-                (_, None) => Some(frame.apply(
-                    Function::NumberOr,
-                    element,
-                    &[block(value), &absent],
-                    Some(&destination),
-                )),
-                (_, Some(flags)) => Some(frame.apply(
-                    Function::Choose,
-                    element,
-                    &[block(flags), block(value), &absent],
-                    Some(&destination),
-                )),
-            };
+            let chosen = condition.map(|_| {
+                let operands = [flags.map_or(&absent, block), block(value), &absent];
+                let (function, operands) = match flags {
+                    Some(_) => (Function::Choose, &operands[..]),
+                    None => (Function::NumberOr, &operands[1..]),
+                };
+                frame.apply(function, element, operands, Some(&destination))
+            });
             let result = chosen.as_ref().unwrap_or(block(value));
             if result.matrix.start != destination.matrix.start {
                 frame.convert(result, &destination);
@@ -226,6 +224,17 @@ impl Recipe {
         Some(leaves.map(|leaf| (leaf.stored, frame.patch(leaf))))
     }
 
+    /// The leaf with the most memory to read, and where the element at `offset` lies in it.
+    pub(crate) fn in_widest_leaf(&self, offset: isize) -> Option<(Stored, isize)> {
+        let is_loaded =
+            |leaf: &usize| self.steps.iter().any(|step| step.action == Action::Load(*leaf));
+        let leaves = (0..self.leaves.len()).filter(is_loaded).map(|leaf| &self.leaves[leaf]);
+        let leaf = leaves
+            .filter(|leaf| leaf.moves.last() == Some(&1))
+            .max_by_key(|leaf| leaf.encoding().width())?;
+        Some((leaf.stored, leaf.distance(&self.coordinates(offset))))
+    }
+
     fn factor_leaves(&self) -> Option<[&Leaf; 2]> {
         let Term { value, condition: None } = self.result else { return None };
         let Action::Apply(Function::Times, _, [a, b, _]) = self.steps[value].action else {
@@ -249,6 +258,15 @@ impl Recipe {
     }
 }
 
+impl Leaf {
+    /// How far some `steps` along the axes of the grid lead in it.
+    #[inline(always)]
+    fn distance(&self, steps: &[isize]) -> isize {
+        steps.iter().zip(&self.moves).map(|(steps, stride)| steps * stride).sum()
+    }
+}
+
+// A block that a function returns is written in pieces and then copied whole, which stalls. So all is inlined.
 impl<'a> Frame<'a> {
     pub fn new(recipe: &'a Recipe, target: Target, patch: Patch) -> Self {
         let corner = recipe.coordinates(patch.offset);
@@ -264,16 +282,17 @@ impl<'a> Frame<'a> {
     }
 
     /// The block's elements in `leaf`, with a single row or column where it is broadcast.
+    #[inline(always)]
     pub fn patch(&self, leaf: &Leaf) -> Patch {
-        let distance = |steps: &PerAxis| steps.iter().zip(&leaf.moves).map(|(a, b)| a * b).sum();
-        let [rows, columns] = [0, 1].map(|side| match distance(&self.moves[side]) {
+        let [rows, columns] = [0, 1].map(|side| match leaf.distance(&self.moves[side]) {
             0 => Axis { len: 1, stride: 0 },
             stride => Axis { len: self.shape[side], stride },
         });
-        Patch::dense(distance(&self.corner), rows, columns)
+        Patch::dense(leaf.distance(&self.corner), rows, columns)
     }
 
     /// The values of `step` as `lanes`. They go to the `destination`, if they fill it and must be computed.
+    #[inline(always)]
     pub fn evaluate(
         &self,
         step: usize,
@@ -308,6 +327,7 @@ impl<'a> Frame<'a> {
         }
     }
 
+    #[inline(always)]
     fn apply(
         &self,
         function: Function,
@@ -341,6 +361,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The values of `block` as `element`s, unless they have those bits already.
+    #[inline(always)]
     fn converted(&self, block: &Block, element: ElementType) -> Option<Block> {
         cast(block.element, element)?;
         let out = Block::room(element, block.shape, None);
@@ -355,6 +376,7 @@ impl<'a> Frame<'a> {
         unsafe { conversion.apply(self.target, out.shape, block.matrix, out.matrix) }
     }
 
+    #[inline(always)]
     fn load(&self, leaf: &Leaf, destination: Option<&Block>) -> Block {
         let (patch, element) = (self.patch(leaf), leaf.encoding().element_type());
         let reach = patch.reach();

@@ -8,20 +8,19 @@ use smallvec::SmallVec;
 use super::evaluate::{Block, Frame};
 use super::recipe::{Recipe, Term};
 use super::{Action, MAX_STEPS, Step, View};
-use crate::base::element::ElementType;
-
+use crate::base::element::{Element, ElementType};
 use crate::simd::Target;
 use crate::view::moves::Matrix;
 use crate::view::region::Patch;
 use crate::view::walk::Axis;
 
-/// The views that have been asked for. Each *reading* is a row of 8-byte values.
+/// The views that have been asked for. A *reading* is the values or the flags of one.
 pub(crate) struct Joint<'a> {
     /// Each step that is still needed holds a page of working memory, so many steps make several recipes.
     recipes: Vec<Recipe>,
     readings: Vec<Reading>,
-    /// For each step of each recipe that is needed: the last step that reads it.
-    last_readers: Vec<Vec<Option<usize>>>,
+    /// For each step of each recipe: the last step that reads it, if it is needed, and its readings.
+    uses: Vec<Vec<(Option<usize>, Vec<usize>)>>,
     borrow: PhantomData<View<'a>>,
 }
 
@@ -32,14 +31,28 @@ struct Reading {
     element: ElementType,
 }
 
+/// Some elements of each reading, where they lie or in a room.
+pub(crate) struct Readings<'r> {
+    starts: SmallVec<[(*const u8, ElementType); 16]>,
+    len: usize,
+    /// The stored elements that follow those that were read: where they start, and the width of one.
+    pub following: SmallVec<[(*const u8, usize); 16]>,
+    borrow: PhantomData<&'r [u8]>,
+}
+
+impl<'r> Readings<'r> {
+    #[inline]
+    pub fn get<T: Element>(&self, reading: usize) -> &'r [T] {
+        let (start, element) = self.starts[reading];
+        assert_eq!(element.width(), size_of::<T>());
+        // SAFETY: `Joint::read` found that many aligned elements there, which nothing writes for `'r`.
+        unsafe { std::slice::from_raw_parts(start.cast(), self.len) }
+    }
+}
+
 impl<'a> Joint<'a> {
     pub fn new() -> Self {
-        Self {
-            recipes: Vec::new(),
-            readings: Vec::new(),
-            last_readers: Vec::new(),
-            borrow: PhantomData,
-        }
+        Self { recipes: Vec::new(), readings: Vec::new(), uses: Vec::new(), borrow: PhantomData }
     }
 
     /// The reading of the values of `view` as `element`s. Absent ones may be anything.
@@ -48,16 +61,10 @@ impl<'a> Joint<'a> {
         self.reading(term.value, element)
     }
 
-    /// If elements of `view` may be absent, the reading that is 1 where they are present, and 0 elsewhere.
+    /// If elements of `view` may be absent, the reading of bytes that are zero just where they are.
     pub fn presence(&mut self, view: &View<'a>) -> Option<usize> {
         let condition = self.include(view).condition?;
-        let recipe = self.recipes.last_mut().expect("it has the view");
-        // Bytes serve as a condition as they are, but must count as 0 and 1 here.
-        let flags = match recipe.steps[condition].element {
-            ElementType::Bool => condition,
-            _ => recipe.push(Step::new(ElementType::Bool, Action::Convert(condition))),
-        };
-        Some(self.reading(flags, ElementType::I64))
+        Some(self.reading(condition, self.recipes.last()?.steps[condition].element))
     }
 
     fn include(&mut self, view: &View<'a>) -> Term {
@@ -84,68 +91,76 @@ impl<'a> Joint<'a> {
     pub fn finish(&mut self, len: usize) -> usize {
         for (number, recipe) in self.recipes.iter_mut().enumerate() {
             recipe.lay_grid(&mut [Axis { len, stride: 0 }], len);
-            let mut readers = vec![None; recipe.steps.len()];
-            self.readings
-                .iter()
-                .filter(|reading| reading.recipe == number)
-                .for_each(|reading| readers[reading.step] = Some(reading.step));
-            for step in (0..readers.len()).rev() {
-                if readers[step].is_some() {
+            let mut uses = vec![(None, Vec::new()); recipe.steps.len()];
+            for (index, reading) in
+                self.readings.iter().enumerate().filter(|(_, reading)| reading.recipe == number)
+            {
+                uses[reading.step].0 = Some(reading.step);
+                uses[reading.step].1.push(index);
+            }
+            for step in (0..uses.len()).rev() {
+                if uses[step].0.is_some() {
                     for &operand in &*{ recipe.steps[step].action }.operands() {
-                        readers[operand] = readers[operand].max(Some(step));
+                        uses[operand].0 = uses[operand].0.max(Some(step));
                     }
                 }
             }
-            self.last_readers.push(readers);
+            self.uses.push(uses);
         }
-        8 * self.last_readers.iter().flatten().flatten().count()
+        8 * self.uses.iter().flatten().filter(|used| used.0.is_some()).count()
     }
 
-    /// Starts a row of `rows` with some elements of each reading. They must fit a page of working memory.
-    pub fn read<const LEN: usize>(
-        &self,
+    /// Reads a `range` that fits a page of working memory, until the next pause. Each reading has one of the `rooms`.
+    pub fn read<'r, const LEN: usize>(
+        &'r self,
         target: Target,
         range: Range<usize>,
-        rows: &mut [[i64; LEN]],
-    ) {
-        assert!((1..=LEN).contains(&range.len()));
-        let (shape, patch) = (
-            [1, range.len()],
-            Patch::dense(range.start as isize, Axis::POINT, Axis { len: range.len(), stride: 1 }),
-        );
-        // One pointer serves all rows, since earlier ones are still read as steps.
-        let start = rows[..self.count()].as_mut_ptr();
-        for (number, (recipe, readers)) in self.recipes.iter().zip(&self.last_readers).enumerate() {
+        rooms: &'r mut [[i64; LEN]],
+    ) -> Readings<'r> {
+        let (len, shape) = (range.len(), [1, range.len()]);
+        assert!((1..=LEN).contains(&len));
+        let patch = Patch::dense(range.start as isize, Axis::POINT, Axis { len, stride: 1 });
+        let rooms = rooms.iter_mut().zip(&self.readings);
+        let starts =
+            rooms.map(|(room, reading)| (room.as_mut_ptr().cast_const().cast(), reading.element));
+        let mut found = Readings {
+            starts: starts.collect(),
+            len,
+            following: SmallVec::new(),
+            borrow: PhantomData,
+        };
+        assert_eq!(found.starts.len(), self.count());
+        for (recipe, uses) in self.recipes.iter().zip(&self.uses) {
             let (frame, mut blocks) =
                 (Frame::new(recipe, target, patch), SmallVec::<[_; 24]>::new());
-            blocks.resize_with(readers.len(), || None);
-            for step in (0..readers.len()).filter(|&step| readers[step].is_some()) {
-                let wanted = self
-                    .readings
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, reading)| (reading.recipe, reading.step) == (number, step));
-                let wanted = wanted.map(|(row, reading)| {
-                    Block::at(
-                        reading.element,
-                        shape,
-                        Matrix::rows(start.wrapping_add(row).cast(), LEN),
-                    )
-                });
-                let block = frame.evaluate(
-                    step,
-                    recipe.steps[step].element,
-                    &blocks,
-                    wanted.clone().next().as_ref(),
-                );
-                wanted
-                    .filter(|to| to.matrix.start != block.matrix.start)
-                    .for_each(|to| frame.convert(&block, &to));
-                blocks[step] = Some(block);
-                for &done in { recipe.steps[step].action }.operands().iter().chain([&step]) {
-                    blocks[done].take_if(|_| readers[done] == Some(step));
+            blocks.resize_with(uses.len(), || None);
+            for (step, (last_reader, readings)) in uses.iter().enumerate() {
+                let (Step { element, mut action, .. }, Some(_)) = (recipe.steps[step], last_reader)
+                else {
+                    continue;
+                };
+                let room = |(start, element)| Block::at(element, shape, Matrix::rows(start, LEN));
+                let first = readings.first().map(|&reading| room(found.starts[reading]));
+                let block = frame.evaluate(step, element, &blocks, first.as_ref());
+                let block = &*blocks[step].insert(block);
+                let is_whole = block.is_borrowed() && block.shape == shape;
+                if is_whole && matches!(action, Action::Load(_)) {
+                    let width = block.element.width();
+                    found.following.push((block.matrix.start.wrapping_add(len * width), width));
+                }
+                for &reading in readings {
+                    match is_whole && block.element == found.starts[reading].1 {
+                        true => found.starts[reading].0 = block.matrix.start,
+                        false => frame.convert(block, &room(found.starts[reading])),
+                    }
+                }
+                for &done in action.operands().iter().chain([&step]) {
+                    if uses[done].0 == Some(step) {
+                        blocks[done] = None;
+                    }
                 }
             }
         }
+        found
     }
 }

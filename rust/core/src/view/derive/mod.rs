@@ -22,7 +22,7 @@ use crate::base::element::ElementType;
 use crate::base::error::{Result, invalid, require};
 pub(crate) use evaluate::Wanted;
 pub use function::{Class, Function};
-pub(crate) use joint::Joint;
+pub(crate) use joint::{Joint, Readings};
 pub use number::{Number, Operand};
 pub(super) use recipe::Shaping;
 pub use recipe::{Borrowed, Leaf, MAX_STEPS, MAX_STORED_VIEWS, Recipe, Term};
