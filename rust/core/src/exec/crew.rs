@@ -11,11 +11,10 @@ use std::time::{Duration, Instant};
 
 use super::Engine;
 use super::workers::Workers;
-use crate::base::lender;
-use crate::base::ranges::pieces;
 use crate::base::tuning::{
     BURST_GAP, BYTES_PER_THREAD, BYTES_TO_WAKE, LONE_TASK_BYTES, TASK_BYTES,
 };
+use crate::base::{lender, pieces};
 
 /// Worker threads that one caller at a time may use.
 #[derive(Default)]

@@ -10,10 +10,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::thread::available_parallelism;
 
-use crate::base::lender;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Workspaces;
 use crate::base::tuning::{MAX_THREADS, ONE_THREAD_BYTES, ROUND_BYTES, UNPAUSED_BYTES};
+use crate::base::{Workspaces, lender, pieces};
 use crate::simd::{InstructionSet, Target};
 pub(crate) use crew::Crew;
 

@@ -13,8 +13,8 @@ use std::sync::{Arc, Mutex};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::thread::NativeThread;
+use crate::base::Workspace;
 use crate::base::float_mode::in_default_mode;
-use crate::base::scratch::Workspace;
 use crate::base::tuning::SPINS_BEFORE_YIELDING;
 
 /// A job's body. Its argument tells the calling thread from the workers.

@@ -3,12 +3,8 @@
 use bytemuck::{Pod, cast_slice_mut};
 
 use super::part::{Arrangement, Grid, Part};
-use crate::base::element::Element;
-use crate::base::heap::try_zeroed;
-use crate::base::lender;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{MOST_PARTIAL_BYTES, PARTIAL_BYTES, TASK_BYTES};
+use crate::base::{Element, Scratch, lender, pieces, try_zeroed};
 use crate::exec::{Crew, Engine};
 use crate::view::{Claim, Source};
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::batch::Batch;
 use super::part::{Arrangement, Grid, Part};
-use crate::base::ranges::pieces;
+use crate::base::pieces;
 use crate::base::tuning::{BLOCKS_PER_THREAD, ROUND_BYTES};
 use crate::exec::Engine;
 use crate::view::{Claim, Region, Sink, Span, Walk};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::ranges::pieces;
+use crate::base::pieces;
 use crate::view::{Region, Span};
 
 /// Member `m` of group `g` lies at `groups.offset(g) + members.offset(m)`.

@@ -4,10 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Pod;
 
-use crate::base::error::Result;
-use crate::base::heap::{Zeros, try_with_capacity};
-use crate::base::scratch::Scratch;
 use crate::base::tuning::SMALL_ROOM_BYTES;
+use crate::base::{Result, Scratch, Zeros, try_with_capacity};
 use crate::exec::Engine;
 
 /// A room for each thread that may work at once. All are taken before the call's first write.

@@ -6,9 +6,8 @@ use super::batch::Batch;
 use super::part::{Arrangement, Grid, Part};
 use super::segments::Segments;
 use super::shape::{Groups, Outputs};
-use crate::base::error::Result;
-use crate::base::ranges::pieces;
 use crate::base::tuning::{BATCH_GROUPS, GROUP_ELEMENTS, LONE_TASK_BYTES, MAX_GROUP, STAGE};
+use crate::base::{Result, pieces};
 use crate::exec::Engine;
 use crate::view::{Claim, Region, Sink, Span, ViewMut};
 

@@ -2,15 +2,11 @@
 
 use std::ops::Range;
 
-use crate::base::error::{Error, Result, invalid, require};
-use crate::base::heap::try_with_capacity;
-use crate::base::lender;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{
     INTEGER_PIECE, LONGEST_SEGMENT_TASK_BYTES, MOST_SEGMENT_TASKS, SEGMENT_BYTES,
     SEGMENT_TASK_BYTES,
 };
+use crate::base::{Error, Result, Scratch, invalid, lender, pieces, require, try_with_capacity};
 use crate::exec::Engine;
 use crate::view::{Integers, Layout, View};
 

@@ -2,7 +2,7 @@
 
 use super::part::Grid;
 use super::segments::{Segments, group_count};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::view::{Axes, Axis, Layout, View, Walk, copy_axes, same_shape};
 
 /// The groups of one call, whose output has been checked against them.

@@ -4,9 +4,8 @@
 use super::operator::Operator;
 use super::tally::Tally;
 use super::{Kernel, specialized};
-use crate::base::element::Element;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::ROWS_AT_ONCE;
+use crate::base::{Element, Scratch};
 use crate::simd::{Isa, WIDEST, lanes};
 use crate::view::Rows;
 

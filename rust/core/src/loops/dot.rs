@@ -6,9 +6,8 @@
 use super::Kernel;
 use super::operator::Add;
 use super::rows::{fetch_run, fold_group, fold_streams, group};
-use crate::base::element::Element;
-use crate::base::op::Op;
 use crate::base::tuning::{CHAINS, MAX_GROUP, ROWS_AT_ONCE, TILE_PREFETCH_BYTES};
+use crate::base::{Element, Op};
 use crate::exec::TILE;
 use crate::simd::{Isa, lanes, vectorized};
 use crate::view::{Region, Rows, Source};

@@ -8,8 +8,7 @@ use fearless_simd::prelude::*;
 use num_traits::{AsPrimitive, PrimInt, Signed};
 
 use crate::base::element::Arithmetic as _;
-use crate::base::element::Element;
-use crate::base::scratch::Scratch;
+use crate::base::{Element, Scratch};
 use crate::simd::{Isa, Target, lanes, vectorized};
 
 /// An element that has a key.

@@ -6,9 +6,8 @@
 use fearless_simd::prelude::*;
 
 use super::Kernel;
-use crate::base::element::Element;
-use crate::base::ranges::pieces;
 use crate::base::tuning::{LINE, MAX_GROUP, REGISTER_ROWS, RUN_PREFETCH_BYTES};
+use crate::base::{Element, pieces};
 use crate::simd::{
     Ahead, InstructionSet, Isa, Square, Target, WIDEST, lanes, prefetch, prefetch_run, side,
     vectorized,

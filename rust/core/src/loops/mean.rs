@@ -1,6 +1,6 @@
 //! Turning sums into means.
 
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::view::SHRINKING;
 
 /// Divides in double precision, and rounds to `T`.

@@ -24,9 +24,8 @@ pub(crate) mod windows;
 
 use std::marker::PhantomData;
 
-use crate::base::element::Element;
-use crate::base::op::Op;
 use crate::base::tuning::LAST_CACHE_BYTES;
+use crate::base::{Element, Op};
 use crate::exec::Engine;
 use crate::simd::Target;
 use operator::{Operator, is_ordered, with_operator};

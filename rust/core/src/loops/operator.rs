@@ -2,8 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::base::element::Element;
-use crate::base::op::Op;
+use crate::base::{Element, Op};
 use crate::simd::{Isa, pick_lesser};
 
 /// An operation as a type, so that a loop is written once and compiled for each.

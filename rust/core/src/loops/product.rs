@@ -9,9 +9,8 @@ use bytemuck::{Pod, Zeroable};
 use super::sequence::Sequence;
 use super::tally::LEVELS;
 use super::{BLOCK_LEVEL, Kernel};
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::PRODUCT_LANES;
+use crate::base::{Scratch, pieces};
 use crate::simd::{Real, vectorized};
 use crate::view::{Rows, Source, Span, transpose};
 

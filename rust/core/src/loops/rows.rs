@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::operator::{Add, Operator, is_ordered, with_unscaled};
 use super::{Kernel, of_floating_sums};
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::base::tuning::{
     CHAINS, LINE, LONG_ROW_BYTES, MAX_GROUP, MIN_GROUP, MIN_STREAM_TILES, RUN_PREFETCH_BYTES,
     STREAM_PREFETCH_BYTES, STREAMS, TILE_PREFETCH_BYTES,

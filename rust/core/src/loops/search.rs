@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::base::tuning::SEARCHES;
 use crate::simd::{Isa, Target, compress_lanes, lanes, prefetch, vectorized};
 

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::Kernel;
 use super::operator::{Operator, with_unscaled};
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::base::tuning::ROW_VECTORS;
 use crate::simd::{Isa, Square, lanes, side, vectorized};
 

@@ -3,11 +3,8 @@
 use super::tally::Tally;
 use super::widening::widening_sum;
 use super::{BLOCK_LEVEL, Kernel};
-use crate::base::element::Element;
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::STREAMED_BLOCKS;
+use crate::base::{Element, Op, Scratch, pieces};
 use crate::exec::TILE;
 use crate::view::{Rows, Source, Span};
 

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use num_traits::AsPrimitive;
 
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::base::tuning::{CACHED_BYTES, KEYED_ROWS};
 use crate::simd::{Isa, Square, Target, lanes, prefetch, side, vectorized};
 

@@ -8,8 +8,7 @@
 //! only the identity changes nothing, since a total that began at `+0.0` is never `-0.0`.
 
 use super::Kernel;
-use crate::base::element::Element;
-use crate::base::scratch::Scratch;
+use crate::base::{Element, Scratch};
 
 /// Enough for [`MAX_ELEMENTS`](crate::MAX_ELEMENTS).
 pub(crate) const LEVELS: usize = 5;

@@ -3,8 +3,7 @@
 
 use num_traits::AsPrimitive;
 
-use crate::base::element::{Element, ElementType};
-use crate::base::scratch::Scratch;
+use crate::base::{Element, ElementType, Scratch};
 use crate::simd::{Target, vectorized};
 use crate::view::{Source, Span};
 

@@ -1,8 +1,7 @@
 //! The results that folds by key and windows share.
 
 use super::stats::Stat;
-use crate::base::error::{Result, require};
-use crate::base::op::Op;
+use crate::base::{Op, Result, require};
 use crate::view::Layout;
 
 /// What is made of the values of a group by key, or of a window.

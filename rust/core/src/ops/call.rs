@@ -1,9 +1,8 @@
 //! What surrounds every operation: the floating-point mode, working memory, and the check of indices.
 
 use super::rehearsal::curtain;
-use crate::base::element::{ElementType, Scalar};
-use crate::base::error::Result;
 use crate::base::float_mode::in_default_mode;
+use crate::base::{ElementType, Result, Scalar};
 use crate::exec::Engine;
 use crate::view::{Layout, View, ViewMut};
 impl Engine {

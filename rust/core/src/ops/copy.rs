@@ -1,10 +1,7 @@
 //! Storing the elements of any view.
 
-use crate::base::element::{Element, with_width};
-use crate::base::error::{Result, require};
-use crate::base::heap::{try_grow, try_zeroed};
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{SQUARE_SIDE, STAGE};
+use crate::base::{Element, Result, Scratch, require, try_grow, try_zeroed, with_width};
 use crate::exec::{Crew, Engine};
 use crate::view::{
     Axes, Axis, Claim, Encoding, Layout, Region, Sink, Source, Span, View, ViewMut, Walk,

@@ -1,8 +1,6 @@
 //! Minima and maxima as the greatest of some keys, for folds that keep all their states as longs.
 
-use crate::base::element::ElementType;
-use crate::base::error::Result;
-use crate::base::op::Op;
+use crate::base::{ElementType, Op, Result};
 use crate::loops::keys::Ranked;
 use crate::simd::{Target, vectorized};
 use crate::view::{Claim, View};

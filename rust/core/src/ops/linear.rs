@@ -2,10 +2,8 @@
 
 use super::scan::ScanMode;
 use super::stats::check_floating;
-use crate::base::element::with_float;
-use crate::base::error::{Result, require};
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{ADJACENT_LINES, LINE_LANES, STAGE};
+use crate::base::{Result, Scratch, require, with_float};
 use crate::exec::Engine;
 use crate::groups::{Batch, Grid, Groups, Needs};
 use crate::loops::windows::recur;

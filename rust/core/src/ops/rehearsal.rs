@@ -3,7 +3,7 @@
 
 use std::num::NonZeroUsize;
 
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
 use crate::exec::Engine;
 use crate::groups::{check_offset, group_count};
 use crate::simd::InstructionSet;

@@ -3,10 +3,8 @@
 use super::reduce::{count_present, empty_value};
 use super::scan::{ScanMode, Scanner, check_scan};
 use super::sequence::extend;
-use crate::base::element::{Element, ElementType, Scalar, with_element, with_float};
-use crate::base::error::{Result, require};
 use crate::base::float_mode::in_default_mode;
-use crate::base::op::Op;
+use crate::base::{Element, ElementType, Op, Result, Scalar, require, with_element, with_float};
 use crate::exec::Engine;
 use crate::groups::{Batch, Grid};
 use crate::loops::Kernel;

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use crate::base::element::Element;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::ROUND_BLOCKS;
+use crate::base::{Element, Scratch};
 use crate::groups::Batch;
 use crate::loops::{BLOCK_LEVEL, Kernel, Sequence};
 use crate::view::Source;

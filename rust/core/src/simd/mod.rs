@@ -13,7 +13,7 @@ mod x86;
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::base::tuning::LINE;
 pub(crate) use ahead::Ahead;
 pub(crate) use exp::{EXP_STEP, exponentiate};

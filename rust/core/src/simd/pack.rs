@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8};
 
 use super::floating::Floating as _;
-use crate::base::element::Element;
+use crate::base::Element;
 
 /// The number of lanes in a [`Pack`].
 pub(crate) const LANES: usize = 16;

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::Isa;
 use super::transpose::block_len;
-use crate::base::element::Element;
+use crate::base::Element;
 
 macro_rules! slide {
     ($first:expr, $method:ident, $second:expr, by $amount:expr, among $($literal:literal)+) => {

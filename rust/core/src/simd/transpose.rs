@@ -8,7 +8,7 @@
 use fearless_simd::prelude::*;
 
 use super::{Isa, lanes};
-use crate::base::element::Element;
+use crate::base::Element;
 
 /// The most columns in a [`Square`].
 const MAX_SIDE: usize = 8;

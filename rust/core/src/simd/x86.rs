@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, kernel};
 
 use super::{InstructionSet, Isa};
-use crate::base::element::Element;
+use crate::base::Element;
 
 pub(super) fn best_level(ceiling: InstructionSet) -> Level {
     let found = Level::new();

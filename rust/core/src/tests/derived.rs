@@ -5,7 +5,7 @@ use super::oracle::{self, Number, assert_same};
 use super::recipes::{Known, cast};
 use super::sample::{Dice, Placed, at, groups, segment_groups};
 use super::{engines, on_some_type, seeded, tile_of};
-use crate::base::element::with_type;
+use crate::base::with_type;
 use crate::{ElementType, Engine, ErrorKind, ExactSum, Op, ScanMode, View, ViewMut};
 
 /// The contract's result for a group: an absent value is the identity, and a mean leaves it out.

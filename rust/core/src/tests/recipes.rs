@@ -6,7 +6,7 @@ use num_traits::AsPrimitive;
 
 use super::oracle::Number;
 use super::sample::{Dice, Placed};
-use crate::base::element::{Arithmetic, with_element};
+use crate::base::{Arithmetic, with_element};
 use crate::{ElementType, ElementType::*, Op, Scalar, View};
 
 const TYPES: [ElementType; 9] = [I8, I16, I32, I64, F32, F32, F64, F64, Bool];

@@ -8,9 +8,8 @@ use fearless_simd::prelude::*;
 use super::convert::cast;
 use super::moves::Matrix;
 use super::region::Patch;
-use crate::base::element::ElementType;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::STAGE;
+use crate::base::{ElementType, Scratch};
 use crate::simd::{Isa, Target, lanes, vectorized};
 
 /// Converts a `patch` of the bits of `bytes` to `element`s, at its place in a copy that starts at `to`.

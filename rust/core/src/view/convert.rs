@@ -7,10 +7,10 @@ use super::encoding::Encoding;
 use super::layout::ByteOrder;
 use super::map::{CHUNK, Map, map};
 use super::moves::{Matrix, move_elements};
-use crate::base::element::{Element, ElementType, with_element, with_float, with_type, with_width};
-use crate::base::ranges::for_each_block;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::STAGE;
+use crate::base::{
+    Element, ElementType, Scratch, for_each_block, with_element, with_float, with_type, with_width,
+};
 use crate::simd::{Target, narrow_to_halves, vectorized, widen_halves};
 
 /// The maps that lead from one form of an element to another.

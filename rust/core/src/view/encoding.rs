@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::base::element::ElementType;
+use crate::base::ElementType;
 
 /// The form of a view's elements in memory. Each reads exactly as its [`ElementType`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,8 +4,7 @@ use std::fmt::Display;
 
 use super::layout::Layout;
 use super::walk::{Axes, Axis, copy_axes};
-use crate::base::element::ElementType;
-use crate::base::error::{Result, invalid, require};
+use crate::base::{ElementType, Result, invalid, require};
 
 impl Layout {
     /// Resolves the argument `name`, an axis that may count from the end.

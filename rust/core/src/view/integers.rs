@@ -10,11 +10,8 @@ use super::View;
 use super::derive::Recipe;
 use super::source::Source;
 use super::walk::{Span, Walk};
-use crate::base::element::{Element, ElementType};
-use crate::base::error::{Error, Result};
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::INTEGER_PIECE;
+use crate::base::{Element, ElementType, Error, Result, Scratch, pieces};
 use crate::exec::Engine;
 use crate::simd::{Target, vectorized};
 

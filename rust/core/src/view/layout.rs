@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::encoding::Encoding;
 use super::walk::{Axes, Axis, Walk, copy_axes};
-use crate::base::element::ElementType;
-use crate::base::error::{Result, out_of_bounds, require};
+use crate::base::{ElementType, Result, out_of_bounds, require};
 
 /// The most axes that a view can have.
 pub const MAX_AXES: usize = 32;

@@ -8,9 +8,8 @@ use std::mem::MaybeUninit;
 use bytemuck::Zeroable;
 
 use super::moves::{Matrix, move_elements};
-use crate::base::ranges::for_each_block;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{RUN_PREFETCH_BYTES, STAGE};
+use crate::base::{Scratch, for_each_block};
 use crate::simd::{Target, prefetch_run};
 
 /// The elements that one turn of a map's loop takes.

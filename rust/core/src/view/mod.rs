@@ -22,9 +22,8 @@ use std::ops::{Deref, Range};
 use std::slice;
 use std::sync::Arc;
 
-use crate::base::element::{Element, ElementType};
-use crate::base::error::{Result, out_of_bounds, require};
 use crate::base::lender::Loan;
+use crate::base::{Element, ElementType, Result, out_of_bounds, require};
 use crate::exec::Engine;
 use derive::Recipe;
 pub use encoding::Encoding;

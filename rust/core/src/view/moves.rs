@@ -1,7 +1,7 @@
 //! Copying a matrix of elements to other strides.
 
-use crate::base::element::{Element, with_type};
 use crate::base::tuning::{LINE, ROWS_AHEAD, SHORT_RUN};
+use crate::base::{Element, with_type};
 use crate::simd::Isa as _;
 use crate::simd::{Native, Square, Target, lanes, prefetch, prefetch_run, side, vectorized};
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::moves::Matrix;
 use super::walk::{Axis, Span};
-use crate::base::ranges::for_each_block;
+use crate::base::for_each_block;
 
 /// The matrix of the elements whose offsets are a row's plus a column's.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::simd::{Isa, lanes};
 
 /// Rows of `len` elements that start `pitch` apart.

@@ -7,8 +7,7 @@ use super::encoding::Encoding;
 use super::layout::Layout;
 use super::walk::{Axes, Axis};
 use super::{Backing, Strided, View};
-use crate::base::element::ElementType;
-use crate::base::error::{Result, invalid, out_of_bounds, require};
+use crate::base::{ElementType, Result, invalid, out_of_bounds, require};
 
 /// None of these copies. `strided` and the encodings take only a stored view.
 impl<M: Deref<Target = [u8]>> Strided<M> {

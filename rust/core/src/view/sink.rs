@@ -12,10 +12,8 @@ use super::region::Region;
 use super::source::Source;
 use super::stored::Stored;
 use super::walk::Span;
-use crate::base::element::{Element, ElementType};
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::STAGE;
+use crate::base::{Element, ElementType, Scratch, pieces};
 use crate::exec::Engine;
 use crate::simd::{Target, vectorized};
 

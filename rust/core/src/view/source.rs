@@ -13,10 +13,8 @@ use super::rows::Rows;
 use super::stored::Stored;
 use super::walk::Span;
 use super::{Contents, View};
-use crate::base::element::{Element, ElementType, with_type};
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{STAGE, STAGING_COST, TRANSPOSED_STAGE};
+use crate::base::{Element, ElementType, Scratch, pieces, with_type};
 use crate::exec::Engine;
 use crate::simd::{Ahead, Target};
 

@@ -12,10 +12,9 @@ use super::convert::Conversion;
 use super::encoding::Encoding;
 use super::layout::{ByteOrder, Layout};
 use super::region::Patch;
-use crate::base::element::ElementType;
 use crate::base::lender::{self, Lender, Loan};
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{REQUEST_BYTES, WINDOW_BYTES};
+use crate::base::{ElementType, Scratch};
 use crate::simd::Target;
 
 /// Where byte 0 of a layout is. The view that it came from keeps it valid.

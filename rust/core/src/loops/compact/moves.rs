@@ -1,7 +1,7 @@
 //! Inner loops that repeat and interleave rows. They see only bytes, and are compiled for the sizes
 //! of rows of one to four components, which then move in registers.
 
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::base::tuning::BLIND_COPIES;
 use crate::simd::{Target, vectorized};
 

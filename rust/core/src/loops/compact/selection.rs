@@ -7,7 +7,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 
 use super::moves::with_row_size;
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::base::tuning::SPARSE_MARKS;
 use crate::simd::{InstructionSet, Isa, Target, compress_lanes, lanes, prefetch_run, vectorized};
 

@@ -1,6 +1,6 @@
 //! The inner loop that scans down the columns of a matrix, with a lane for each column.
 
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::loops::Kernel;
 use crate::loops::operator::{Operator, is_ordered, with_unscaled};
 use crate::loops::tally::LEVELS;

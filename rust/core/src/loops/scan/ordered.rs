@@ -5,9 +5,8 @@
 //! lane for each, and leaves it in a buffer. That gives the tiles' totals, and so the carries. A
 //! second step adds those on the way from the buffer to the output.
 
-use crate::base::element::Element;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{MAX_GROUP, MIN_GROUP, SCAN_GROUP};
+use crate::base::{Element, Scratch};
 use crate::exec::TILE;
 use crate::loops::operator::{Add, Operator, with_unscaled};
 use crate::loops::{Kernel, of_floating_sums};

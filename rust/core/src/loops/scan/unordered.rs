@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::base::tuning::{RUN_PREFETCH_BYTES, SCAN_VECTORS};
 use crate::loops::operator::{Operator, is_ordered, with_unscaled};
 use crate::loops::{Kernel, specialized};

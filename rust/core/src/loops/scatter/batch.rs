@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::element::Element;
-use crate::base::scratch::Scratch;
+use crate::base::{Element, Scratch};
 use crate::loops::compact::selection::Selection;
 
 /// What the edges of a [`EdgeBatch`] carry.

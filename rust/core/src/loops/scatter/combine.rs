@@ -7,13 +7,11 @@ use std::ops::Range;
 
 use super::batch::{Carried, EdgeBatch, load_once};
 use super::slots::Slots;
-use crate::base::element::Element;
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
 use crate::base::tuning::{
     CACHED_BYTES, EDGE_LOOKAHEAD, ROW_BLOCK, ROW_HEAD_BYTES, ROW_LOOKAHEAD, SETTLING_EDGES,
     SLOT_LOOKAHEAD, UNROLL,
 };
+use crate::base::{Element, Op, pieces};
 use crate::loops::Kernel;
 use crate::loops::operator::{Add, Operator, with_operator};
 use crate::simd::{Isa, lanes, prefetch, prefetch_run, vectorized};

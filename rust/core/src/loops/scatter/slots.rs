@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::batch::load_once;
-use crate::base::element::Element;
+use crate::base::Element;
 use crate::view::ViewMut;
 
 /// What an element that is hit starts from.

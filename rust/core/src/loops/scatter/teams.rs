@@ -7,11 +7,8 @@
 use super::batch::{Carried, EdgeBatch};
 use super::crowded::CROWD;
 use super::slots::{Slots, Start};
-use crate::base::element::{Element, ElementType};
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{LANE_PIECE, ROW_VECTORS, STAGE};
+use crate::base::{Element, ElementType, Op, Scratch, pieces};
 use crate::loops::Kernel;
 use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::operator::{Add, Operator, is_ordered, with_operator};

@@ -7,7 +7,7 @@
 use fearless_simd::prelude::*;
 
 use super::Tile;
-use crate::base::scratch::Scratch;
+use crate::base::Scratch;
 use crate::base::tuning::STAT_ROWS_AT_ONCE;
 use crate::simd::{Isa, LANES, Pack, Real, Target, prefetch_run, vectorized};
 

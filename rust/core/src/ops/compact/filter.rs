@@ -3,11 +3,7 @@
 use std::ops::Range;
 
 use super::stream::{Reader, Writer};
-use crate::base::element::Element;
-use crate::base::error::{Result, require};
-use crate::base::heap::try_list;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
+use crate::base::{Element, Result, Scratch, pieces, require, try_list};
 use crate::exec::Engine;
 use crate::loops::compact::selection::{MAX_ROWS, Selection, infinity};
 use crate::loops::count_nonzero;

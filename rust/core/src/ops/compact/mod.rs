@@ -6,8 +6,7 @@ mod filter;
 mod spread;
 mod stream;
 
-use crate::base::element::{with_element, with_type, with_width};
-use crate::base::error::{Result, require};
+use crate::base::{Result, require, with_element, with_type, with_width};
 use crate::exec::Engine;
 use crate::view::{Input, Integers, View, ViewMut};
 pub(crate) use filter::Mask;

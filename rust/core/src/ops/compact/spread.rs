@@ -5,12 +5,8 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::stream::{Reader, Room, Writer};
-use crate::base::element::Element;
-use crate::base::error::{Result, invalid};
-use crate::base::heap::try_with_capacity;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{INTEGER_PIECE, STAGE};
+use crate::base::{Element, Result, Scratch, invalid, pieces, try_with_capacity};
 use crate::loops::compact::moves::{repeat_rows, spread_rows, zip_values};
 use crate::view::{Integers, View};
 

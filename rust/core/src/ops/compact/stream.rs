@@ -2,13 +2,10 @@
 
 use std::ops::Range;
 
-use crate::base::element::Element;
-use crate::base::error::{Error, Result, out_of_bounds, require};
-use crate::base::heap::try_with_capacity;
-use crate::base::lender;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::STAGE;
+use crate::base::{
+    Element, Error, Result, Scratch, lender, out_of_bounds, pieces, require, try_with_capacity,
+};
 use crate::exec::{Crew, Engine};
 use crate::view::{
     Axis, Claim, Layout, Sink, Source, Span, View, ViewMut, Walk, check_same_type, same_shape,

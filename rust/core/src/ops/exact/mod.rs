@@ -16,10 +16,9 @@ mod tests;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-use crate::base::error::Result;
 use crate::base::float_mode::in_default_mode;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::EXACT_VALUE_BYTES;
+use crate::base::{Result, Scratch};
 use crate::exec::Engine;
 use crate::view::{Source, Span, View, Walk};
 use accumulator::Accumulator;

@@ -9,9 +9,7 @@ mod table;
 
 use super::aggregate::Aggregate;
 use super::extremes::{Extremes, as_held_by};
-use crate::base::element::ElementType;
-use crate::base::error::{Result, require};
-use crate::base::op::Op;
+use crate::base::{ElementType, Op, Result, require};
 use crate::exec::Engine;
 use crate::view::{Layout, View, ViewMut, same_shape};
 use finish::{Found, Outcome};

@@ -6,11 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::table::{Filling, Outliers, Table, Total};
-use crate::base::element::{Element, ElementType};
-use crate::base::error::{Error, Result, invalid};
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{KEYED_ROWS, SCALE_SAMPLE};
+use crate::base::{Element, ElementType, Error, Result, Scratch, invalid, pieces};
 use crate::exec::Engine;
 use crate::groups::{Space, for_each_piece};
 use crate::loops::slots::{BUNDLE, Lane, Slot, count_flags, find_groups};

@@ -11,11 +11,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::base::error::{Error, Result};
-use crate::base::heap::{Zeros, try_with_capacity, try_zeroed};
 use crate::base::tuning::{
     COPIED_TABLE_BYTES, KEYED_ROWS, PRIVATE_TABLE_BYTES, STRIPES_PER_THREAD, TABLE_COPIES,
 };
+use crate::base::{Error, Result, Zeros, try_with_capacity, try_zeroed};
 use crate::exec::Engine;
 use crate::groups::Rooms;
 use crate::loops::slots::{Lane, Slot};

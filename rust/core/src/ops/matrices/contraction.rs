@@ -4,14 +4,11 @@ use std::ops::Range;
 
 use super::Pairing;
 use super::folds::{Bytes, Form, Numbers};
-use crate::base::element::{Element, ElementType, with_type, with_width};
-use crate::base::error::Result;
-use crate::base::op::Op;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{
     BLOCK_BYTES, BLOCK_ROWS, BLOCK_TERMS, FEW_QUERIES, MAX_GROUP, REGISTER_ROWS, STAGE,
     TINY_PRODUCT,
 };
+use crate::base::{Element, ElementType, Op, Result, Scratch, with_type, with_width};
 use crate::exec::Engine;
 use crate::groups::{Batch, Block, BlockNeeds, Matrices, Part, Tree};
 use crate::loops::{BLOCK_LEVEL, Kernel};

@@ -3,10 +3,8 @@
 use std::ops::Range;
 
 use super::Pairing;
-use crate::base::element::Element;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{MAX_GROUP, PANEL_DEPTH_BYTES, STAGE};
+use crate::base::{Element, Scratch, pieces};
 use crate::groups::{Block, Matrices};
 use crate::loops::matrices::{BYTE_DEPTH, Totals, add_byte_rows};
 use crate::loops::tally::LEVELS;

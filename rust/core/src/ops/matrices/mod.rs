@@ -6,8 +6,7 @@ mod folds;
 pub use crate::loops::matrices::Pairing;
 pub use contraction::Contraction;
 
-use crate::base::element::ElementType;
-use crate::base::error::{Result, invalid, require};
+use crate::base::{ElementType, Result, invalid, require};
 use crate::exec::Engine;
 use crate::groups::Split;
 use crate::view::derive::Recipe;

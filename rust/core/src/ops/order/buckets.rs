@@ -8,9 +8,8 @@ use std::ops::Range;
 use num_traits::AsPrimitive;
 
 use super::items::{Item, Items};
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{BUCKET_ITEMS, MOST_BUCKETS, SAMPLES_PER_BUCKET, SORT_PIECE};
+use crate::base::{Scratch, pieces};
 use crate::exec::Engine;
 use crate::groups::Batch;
 use crate::loops::search::count_at_most;

@@ -8,11 +8,8 @@ use bytemuck::Pod;
 use num_traits::AsPrimitive;
 
 use super::buckets::room_for_line;
-use crate::base::error::Result;
-use crate::base::heap::Zeros;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{LONGEST_SEGMENT_TASK_BYTES, SORT_PIECE, STAGE};
+use crate::base::{Result, Scratch, Zeros, pieces};
 use crate::exec::Engine;
 use crate::groups::{Arrangement, Batch, Groups, Needs, Part, Space};
 use crate::loops::keys::{Ranked, to_keys};

@@ -10,12 +10,10 @@ use num_traits::AsPrimitive;
 
 use super::buckets::Buckets;
 use super::items::{Item, Items, Keys, Store};
-use crate::base::element::{Element, ElementType};
-use crate::base::error::{Result, invalid, require};
-use crate::base::heap::try_with_capacity;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{MOST_BRACKETS, SELECT_BYTES, SORT_PIECE, STAGE};
+use crate::base::{
+    Element, ElementType, Result, Scratch, invalid, pieces, require, try_with_capacity,
+};
 use crate::exec::Engine;
 use crate::groups::{Batch, Groups, Split};
 use crate::loops::keys::{Ranked, with_ranked};

@@ -3,12 +3,8 @@
 use std::ops::Range;
 
 use super::items::Item;
-use crate::base::element::ElementType;
-use crate::base::error::{Result, invalid, require};
-use crate::base::heap::Zeros;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{LONE_READ, STAGE};
+use crate::base::{ElementType, Result, Scratch, Zeros, invalid, pieces, require};
 use crate::exec::Engine;
 use crate::groups::{Rooms, for_each_output, for_each_piece};
 use crate::loops::keys::Ranked;

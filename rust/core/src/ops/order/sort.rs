@@ -4,10 +4,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::buckets::Buckets;
 use super::items::{Item, Items, Keys, Store};
-use crate::base::element::{Arithmetic as _, with_width};
-use crate::base::error::Result;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{SMALL_ROOM_BYTES, SORT_BYTES, STAGE};
+use crate::base::{Arithmetic as _, Result, Scratch, with_width};
 use crate::exec::Engine;
 use crate::groups::{Batch, Groups};
 use crate::loops::keys::{Ranked, with_ranked};

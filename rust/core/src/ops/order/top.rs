@@ -7,15 +7,10 @@
 use num_traits::AsPrimitive;
 
 use crate::base::element::Arithmetic as _;
-use crate::base::element::Element;
-use crate::base::error::{Result, invalid, require};
-use crate::base::heap::try_zeroed;
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{
     SHORT_TOP_GROUP, SHORT_TOP_STEPS, STAGE, TOP_PIECE, TOP_STAGED, TOP_STRETCH,
 };
+use crate::base::{Element, Op, Result, Scratch, invalid, pieces, require, try_zeroed};
 use crate::exec::Engine;
 use crate::groups::{Batch, Groups, Needs, Part, Rooms, Space, Split};
 use crate::loops::keys::{Ranked, skip_lesser, take_greatest, to_keys, top_keys, with_ranked};

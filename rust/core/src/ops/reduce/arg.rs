@@ -2,12 +2,10 @@
 //! Both steps vectorise, and ties go to the first index on any number of threads.
 
 use super::fold::Folder;
-use crate::base::element::{Element, ElementType, with_element};
-use crate::base::error::{Result, invalid, require};
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{SHORT_ARG_GROUP, STAGE};
+use crate::base::{
+    Element, ElementType, Op, Result, Scratch, invalid, pieces, require, with_element,
+};
 use crate::exec::Engine;
 use crate::groups::{Batch, Groups, Needs, Part, Split, Tree};
 use crate::loops::keys::{find, mark_extremes};

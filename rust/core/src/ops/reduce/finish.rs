@@ -1,9 +1,7 @@
 //! Turning totals into results: means, and the extremes of groups in which nothing is present.
 
 use super::fold::Folder;
-use crate::base::element::{Element, ElementType};
-use crate::base::op::Op;
-use crate::base::scratch::Scratch;
+use crate::base::{Element, ElementType, Op, Scratch};
 use crate::groups::Batch;
 use crate::loops::Kernel;
 use crate::loops::mean::{mean_of, mean_of_shrunk};

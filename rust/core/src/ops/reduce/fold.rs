@@ -1,9 +1,7 @@
 //! The totals of a batch of groups, from the loop that suits how they lie.
 
-use crate::base::element::Element;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{MAX_GROUP, STAGE, STRIP_BYTES};
+use crate::base::{Element, Scratch, pieces};
 use crate::exec::{Engine, TILE};
 use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
 use crate::loops::tally::Tally;

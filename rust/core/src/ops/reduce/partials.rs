@@ -1,9 +1,6 @@
 //! Strided partial sums, as a GPU's work-items take them.
 
-use crate::base::element::with_element;
-use crate::base::error::{Result, require};
-use crate::base::op::Op;
-use crate::base::scratch::Scratch;
+use crate::base::{Op, Result, Scratch, require, with_element};
 use crate::exec::Engine;
 use crate::groups::{Groups, Split};
 use crate::loops::Kernel;

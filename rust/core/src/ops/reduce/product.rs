@@ -1,9 +1,7 @@
 //! Floating products of groups.
 
-use crate::base::element::Element;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{PRODUCT_LANES, STAGE};
+use crate::base::{Element, Scratch, pieces};
 use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
 use crate::loops::product::{Levels, Product, Products, Scaled};
 use crate::loops::{BLOCK_LEVEL, Kernel};

@@ -4,11 +4,11 @@ use crate::loops::matrices::{BYTE_DEPTH, Pairing, add_byte_rows};
 use std::panic::resume_unwind;
 
 use crate::base::element::Arithmetic as _;
-use crate::base::element::{Element, ElementType, Scalar, with_element, with_float, with_width};
-use crate::base::error::{Result, require};
 use crate::base::float_mode::in_default_mode;
-use crate::base::op::Op;
 use crate::base::tuning::ONE_THREAD_BYTES;
+use crate::base::{
+    Element, ElementType, Op, Result, Scalar, require, with_element, with_float, with_width,
+};
 use crate::exec::Engine;
 use crate::groups::{Groups, Split};
 use crate::loops::Kernel;

@@ -5,8 +5,7 @@ use std::ops::Range;
 use bytemuck::cast_slice_mut;
 
 use super::tree::{BUFFERS, Tree};
-use crate::base::element::ElementType;
-use crate::base::op::Op;
+use crate::base::{ElementType, Op};
 use crate::groups::Part;
 use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::windows::{Merge, planes_of};

@@ -10,11 +10,8 @@ use std::ops::Range;
 
 use super::aggregate::Aggregate;
 use super::extremes::{as_held_by, store_words};
-use crate::base::element::with_width;
-use crate::base::error::{Result, require};
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
 use crate::base::tuning::{LINE_LANES, WINDOW_BLOCK};
+use crate::base::{Op, Result, pieces, require, with_width};
 use crate::exec::Engine;
 use crate::groups::{Batch, Groups, Needs, Part, Space};
 use crate::view::{Claim, Input, Sink, Source, View, ViewMut};

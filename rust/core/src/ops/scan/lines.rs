@@ -1,13 +1,11 @@
 //! Scanning a batch of lines, with the loop that suits how they lie.
 
 use super::ScanMode;
-use crate::base::element::Element;
-use crate::base::op::Op;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{
     MAX_GROUP, PRODUCT_LANES, ROUND_BLOCKS, SCAN_GROUP, SCAN_ROUND_BYTES, SHORT_LINE, STAGE,
     STRIP_BYTES,
 };
+use crate::base::{Element, Op, Scratch};
 use crate::exec::{Engine, TILE};
 use crate::groups::{Arrangement, Batch, Grid, Needs, Part};
 use crate::loops::product::{Product, Products};

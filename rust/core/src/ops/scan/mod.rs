@@ -9,9 +9,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::reduce::product_needs;
-use crate::base::element::{with_element, with_float};
-use crate::base::error::Result;
-use crate::base::op::Op;
+use crate::base::{Op, Result, with_element, with_float};
 use crate::exec::Engine;
 use crate::groups::{Groups, Needs};
 use crate::view::{Input, Sink, View, ViewMut};

@@ -2,9 +2,7 @@
 
 use super::edges::Edges;
 use super::index::{Index, MAX_SLOTS};
-use crate::base::element::Scalar;
-use crate::base::error::{Result, require};
-use crate::base::op::Op;
+use crate::base::{Op, Result, Scalar, require};
 use crate::exec::Engine;
 use crate::view::{Axis, Layout, View};
 

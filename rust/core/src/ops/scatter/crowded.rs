@@ -8,12 +8,8 @@ use std::ops::Range;
 use super::edges::Edges;
 use super::index::NOWHERE;
 use super::runs::rounds;
-use crate::base::element::ElementType;
-use crate::base::error::Result;
-use crate::base::heap::{try_grow, try_with_capacity, try_zeroed};
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
 use crate::base::tuning::{BUSY_EDGES, EDGES_PER_BIN, FEW_SLOTS, LEAST_BINS, LINE, STAGE};
+use crate::base::{ElementType, Op, Result, pieces, try_grow, try_with_capacity, try_zeroed};
 use crate::groups::Rooms;
 use crate::loops::Kernel;
 use crate::loops::scatter::crowded::{

@@ -15,14 +15,10 @@ use super::output::{Output, StandIn};
 use super::plan::PlanCall;
 use super::runs::rounds;
 use super::sort::Sort;
-use crate::base::element::{Element, ElementType};
-use crate::base::error::Result;
-use crate::base::heap::{try_with_capacity, try_zeroed};
-use crate::base::lender;
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{LINE, MOST_WINDOW_TASKS, ROUND_BYTES, STAGE, WINDOW, WINDOW_EDGES};
+use crate::base::{
+    Element, ElementType, Op, Result, Scratch, lender, pieces, try_with_capacity, try_zeroed,
+};
 use crate::exec::{Crew, Engine};
 use crate::loops::Kernel;
 use crate::loops::scatter::crowded::CROWD;

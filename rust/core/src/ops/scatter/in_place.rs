@@ -2,11 +2,8 @@
 
 use super::edges::{Edges, TargetBuffers};
 use super::output::Output;
-use crate::base::element::{Element, with_element};
-use crate::base::error::Result;
-use crate::base::op::Op;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{BUSY_EDGES, COPIED_WIDTH, COVERING_EDGES, SHORT_SCATTER, STAGE};
+use crate::base::{Element, Op, Result, Scratch, with_element};
 use crate::loops::Kernel;
 use crate::loops::scatter::slots::{Slots, Start};
 use crate::view::ViewMut;

@@ -5,10 +5,8 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::runs::Runs;
-use crate::base::element::ElementType;
-use crate::base::error::{Error, Result, invalid, require};
-use crate::base::scratch::Scratch;
 use crate::base::tuning::SHORT_SCATTER;
+use crate::base::{ElementType, Error, Result, Scratch, invalid, require};
 use crate::exec::Engine;
 use crate::simd::{Isa, Target, lanes, vectorized};
 use crate::view::{Integers, Source, Span, View};

@@ -23,9 +23,7 @@ pub use arguments::Values;
 pub use events::Events;
 pub use plan::{EdgeGroups, EdgeWeights, ScatterPlan};
 
-use crate::base::element::with_element;
-use crate::base::error::{Result, require};
-use crate::base::op::Op;
+use crate::base::{Op, Result, require, with_element};
 use crate::exec::Engine;
 use crate::loops::scatter::slots::Start;
 use crate::view::{View, ViewMut};

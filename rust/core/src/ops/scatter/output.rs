@@ -1,12 +1,8 @@
 //! Outputs that need not be slices: strided, byte-swapped, or lent without an address.
 
 use super::runs::rounds;
-use crate::base::element::Element;
-use crate::base::error::Result;
-use crate::base::heap::try_with_capacity;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{COLUMN_BLOCK, SHORT_RUN};
+use crate::base::{Element, Result, Scratch, pieces, try_with_capacity};
 use crate::exec::Engine;
 use crate::loops::Kernel;
 use crate::loops::operator::{Operator, with_operator};

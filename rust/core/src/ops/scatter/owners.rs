@@ -10,11 +10,8 @@ use smallvec::SmallVec;
 
 use super::arguments::Values;
 use super::edges::Edges;
-use crate::base::element::Element;
-use crate::base::lender;
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
 use crate::base::tuning::{CACHED_BYTES, COVERING_EDGES, MAX_OWNERS, SHARED_ROW_BYTES};
+use crate::base::{Element, Op, lender, pieces};
 use crate::loops::Kernel;
 use crate::loops::compact::selection::{MAX_ROWS, Selection};
 use crate::loops::scatter::batch::SelectionBuffers;

@@ -10,12 +10,11 @@ use super::index::{Index, IndexBuffers, all_below, changed_meanwhile};
 use super::output::append;
 use super::runs::rounds;
 use super::sort::Sort;
-use crate::base::element::{Element, ElementType, with_element, with_float};
-use crate::base::error::{Result, invalid, require};
-use crate::base::heap::try_with_capacity;
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
 use crate::base::tuning::{MOST_STAGED_BYTES, STAGE};
+use crate::base::{
+    Element, ElementType, Op, Result, invalid, pieces, require, try_with_capacity, with_element,
+    with_float,
+};
 use crate::exec::Engine;
 use crate::loops::scatter::slots::Start;
 use crate::simd::InstructionSet;

@@ -12,13 +12,10 @@ use super::edges::Edges;
 use super::index::NOWHERE;
 use super::output::Output;
 use super::runs::rounds;
-use crate::base::element::{Element, with_element};
-use crate::base::error::{Error, Result};
-use crate::base::heap::{try_grow, try_zeroed};
-use crate::base::op::Op;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{LINE, NUMBERING_BYTES, STAGE};
+use crate::base::{
+    Element, Error, Op, Result, Scratch, pieces, try_grow, try_zeroed, with_element,
+};
 use crate::loops::Kernel;
 use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::scatter::batch::load_once;

@@ -11,15 +11,12 @@ use super::edges::Edges;
 use super::index::Index;
 use super::output::{StandIn, write_all};
 use super::runs::rounds;
-use crate::base::element::Element;
-use crate::base::error::{Result, require};
-use crate::base::heap::{try_with_capacity, try_zeroed};
-use crate::base::lender;
-use crate::base::ranges::pieces;
-use crate::base::scratch::Scratch;
 use crate::base::tuning::{
     BUCKET_BYTES, BUCKETS, CACHED_BYTES, EDGE_BYTES, LINE, MAX_OWNERS, PLACE_LOOKAHEAD,
     SPREAD_BYTES, SPREAD_SLOTS,
+};
+use crate::base::{
+    Element, Result, Scratch, lender, pieces, require, try_with_capacity, try_zeroed,
 };
 use crate::exec::Engine;
 use crate::groups::group_count;

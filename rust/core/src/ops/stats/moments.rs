@@ -5,8 +5,7 @@
 //! batch repeats the pass, which changes nothing for its other groups.
 
 use super::passes::{Passes, Samples};
-use crate::base::element::ElementType;
-use crate::base::scratch::Scratch;
+use crate::base::{ElementType, Scratch};
 use crate::loops::stats::sums::Fold;
 use crate::simd::{Real, Target, vectorized};
 

@@ -4,7 +4,7 @@
 
 use std::iter::zip;
 
-use crate::base::scratch::Scratch;
+use crate::base::Scratch;
 use crate::base::tuning::{STAGE, STAT_STRIP_BYTES};
 use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
 use crate::loops::stats::Tile;

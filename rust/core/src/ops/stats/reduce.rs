@@ -5,9 +5,7 @@ use std::iter::zip;
 
 use super::moments::{Moments, inverse};
 use super::passes::{Passes, stat_needs};
-use crate::base::element::{Arithmetic as _, ElementType, Scalar, with_float};
-use crate::base::error::{Result, require};
-use crate::base::scratch::Scratch;
+use crate::base::{Arithmetic as _, ElementType, Result, Scalar, Scratch, require, with_float};
 use crate::exec::Engine;
 use crate::groups::{Batch, Groups, Split};
 use crate::loops::stats::sums::Fold;

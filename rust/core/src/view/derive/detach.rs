@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::recipe::{Leaf, Recipe};
 use super::step::{Action, Step};
-use crate::base::element::ElementType;
-use crate::base::error::Result;
+use crate::base::{ElementType, Result};
 use crate::view::{Axis, Backing, ByteOrder, Contents, Layout, Memory, Stored, View};
 
 /// Copies a view's elements to contiguous memory of their type that outlasts the call, and returns where.

@@ -1,7 +1,6 @@
 //! The table of all that a step can compute: how it does so here, and how on an OpenCL device.
 
-use crate::base::element::{Arithmetic as _, ElementType, with_float, with_width};
-use crate::base::error::Result;
+use crate::base::{Arithmetic as _, ElementType, Result, with_float, with_width};
 use crate::simd::{Variable, formulas};
 use crate::view::View;
 use crate::view::map::{Map, map};

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::evaluate::{Block, Frame};
 use super::recipe::{Recipe, Term};
 use super::{Action, MAX_STEPS, Step, View};
-use crate::base::element::{Element, ElementType};
+use crate::base::{Element, ElementType};
 use crate::simd::Target;
 use crate::view::moves::Matrix;
 use crate::view::region::Patch;

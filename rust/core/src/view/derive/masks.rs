@@ -5,8 +5,7 @@ use super::number::{Number, Operand};
 use super::recipe::{Recipe, Term};
 use super::step::{Action, Step};
 use super::{Pair, broadcast};
-use crate::base::element::{ElementType, Scalar};
-use crate::base::error::{Result, require};
+use crate::base::{ElementType, Result, Scalar, require};
 use crate::view::View;
 
 /// Comparisons give masks. Operands meet as in arithmetic, but a number is compared exactly with integers. Only

@@ -12,9 +12,8 @@ use smallvec::SmallVec;
 
 use super::function::{Class, Function};
 use super::step::{Action, Step, bounds_after, bounds_of, holds, narrowest, union};
-use crate::base::element::{ElementType, Scalar};
-use crate::base::error::{Result, require};
 use crate::base::tuning::GATHER_BYTES;
+use crate::base::{ElementType, Result, Scalar, require};
 use crate::view::{Axes, Axis, ByteOrder, Contents, Encoding, Layout, Stored, View, stretched};
 
 /// The most stored views in one derived view, each use counted.
