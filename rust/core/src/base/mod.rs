@@ -11,8 +11,7 @@ pub(crate) mod scratch;
 pub(crate) mod tuning;
 
 pub(crate) use element::{
-    Arithmetic, Arithmetic as _, Element, ElementType, Scalar, with_element, with_float, with_type,
-    with_width,
+    Arithmetic, Element, ElementType, Scalar, with_element, with_float, with_type, with_width,
 };
 pub(crate) use error::{Error, ErrorKind, Result, invalid, out_of_bounds, require};
 pub(crate) use heap::{Zeros, try_grow, try_list, try_with_capacity, try_zeroed};
