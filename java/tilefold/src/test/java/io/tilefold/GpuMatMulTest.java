@@ -34,9 +34,7 @@ class GpuMatMulTest extends OnGpu {
     "65, 128, 129",
     "130, 129, 17",
     "20, 1000, 33",
-    "2, 16385, 2",
-    "8, 16384, 9",
-    "9, 33000, 8"
+    "2, 16385, 2"
   })
   void eachResultIsTheTileOrderSumOfItsTerms(int m, int k, int n) {
     for (Type type : List.of(Type.FLOAT, Type.DOUBLE)) {
@@ -60,9 +58,18 @@ class GpuMatMulTest extends OnGpu {
     }
   }
 
+  /** OpenCL on a CPU takes minutes for a second level of tiles in blocks of results. */
+  @Test
+  @Tag("slow")
+  void deepProductsAreInTileOrderToo() {
+    eachResultIsTheTileOrderSumOfItsTerms(8, 16384, 9);
+    eachResultIsTheTileOrderSumOfItsTerms(9, 33000, 8);
+    aRowHasTheSameBitsInALargeBatch(16500);
+  }
+
   /** With so many matrices, a work-group adds the totals of its tiles itself. */
   @ParameterizedTest
-  @CsvSource({"300", "16500"})
+  @CsvSource("300")
   void aRowHasTheSameBitsInALargeBatch(int k) {
     int copies = 130;
     Dense a = Dense.of(draw(Values.ROUGH, Type.FLOAT, 8 * k)).reshape(8, k);
