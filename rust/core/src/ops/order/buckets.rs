@@ -3,9 +3,8 @@
 //! Each piece of the group is dealt within the cache, into its own part of the room. A bucket is then
 //! a fragment of each piece, which the thread that takes it gathers.
 
+use std::iter::zip;
 use std::ops::Range;
-
-use num_traits::AsPrimitive;
 
 use super::items::{Item, Items};
 use crate::base::tuning::{BUCKET_ITEMS, MOST_BUCKETS, SAMPLES_PER_BUCKET, SORT_PIECE};
@@ -32,32 +31,33 @@ pub(super) struct Buckets<'a, K> {
     count: usize,
 }
 
+pub(super) struct Bucket<'s, K> {
+    pub number: usize,
+    pub ranks: Range<usize>,
+    pub room: &'s mut [K],
+}
+
 impl<'a, K: Item> Buckets<'a, K> {
     /// Also returns room for all the items, which is not touched yet.
-    pub fn deal(
-        batch: &mut Batch<'_>,
-        items: &dyn Items<K>,
-        room: &'a mut [K],
-    ) -> (Self, &'a mut [K]) {
-        let (len, piece_len, mut sample) =
-            (batch.part.members.len(), piece_len(batch.engine), Scratch::default());
-        let count =
-            (batch.engine.weigh(len) / BUCKET_ITEMS).next_power_of_two().clamp(4, MOST_BUCKETS);
+    pub fn deal(batch: &mut Batch, items: &dyn Items<K>, room: &'a mut [K]) -> (Self, &'a mut [K]) {
+        let (engine, len) = (batch.engine, batch.part.members.len());
+        let (piece_len, mut sample) = (piece_len(engine), Scratch::default());
+        let count = (engine.weigh(len) / BUCKET_ITEMS).next_power_of_two().clamp(4, MOST_BUCKETS);
         let sample = items.sample(&batch.part, sample.take_any(count * SAMPLES_PER_BUCKET));
         let mut splitters = [K::zeroed(); MOST_BUCKETS];
         for bucket in (1..count).filter(|_| !sample.is_empty()) {
             // A frequent item gets a bucket to itself, which needs no sorting.
             let (item, before) = (sample[bucket * sample.len() / count], splitters[bucket - 1]);
-            splitters[bucket] = if bucket > 1 && item <= before { item.next() } else { item };
+            let is_repeated = bucket > 1 && item <= before;
+            splitters[bucket] = if is_repeated { item.saturating_add(K::one()) } else { item };
         }
 
         let pitch = MOST_BUCKETS + 1 + piece_len;
         let (dealt, spare) = room.split_at_mut(len.div_ceil(piece_len) * pitch);
         batch.map(piece_len, dealt, &|part, rows| {
             let (mut read, mut numbers) = (Scratch::default(), Scratch::default());
-            for (members, row) in
-                pieces(part.members.clone(), piece_len).zip(rows.chunks_exact_mut(pitch))
-            {
+            let pieces = pieces(part.members.clone(), piece_len);
+            for (members, row) in zip(pieces, rows.chunks_exact_mut(pitch)) {
                 let read = read.take_any(members.len());
                 let present = items.read_line(&part.with_members(members), read);
                 count_at_most(&splitters[1..count], &read[..present], numbers.take(present));
@@ -71,25 +71,22 @@ impl<'a, K: Item> Buckets<'a, K> {
         (Self { pieces: dealt, pitch, starts, count }, &mut spare[..starts[count]])
     }
 
-    /// Each bucket's number, its ranks, and that part of the `spare` room.
-    pub fn split<'s>(&self, mut spare: &'s mut [K]) -> Vec<(usize, Range<usize>, &'s mut [K])> {
-        let ranks =
-            (0..self.count).map(|bucket| (bucket, self.starts[bucket]..self.starts[bucket + 1]));
-        let own = |(bucket, ranks): (usize, Range<usize>)| {
-            (bucket, ranks.clone(), spare.split_off_mut(..ranks.len()).expect("there is room"))
-        };
-        ranks.filter(|(_, ranks)| !ranks.is_empty()).map(own).collect()
+    /// The buckets that have any items, each with its part of the `spare` room.
+    pub fn split<'s>(&self, mut spare: &'s mut [K]) -> impl Iterator<Item = Bucket<'s, K>> {
+        (0..self.count).filter_map(move |number| {
+            let ranks = self.starts[number]..self.starts[number + 1];
+            let room = spare.split_off_mut(..ranks.len()).expect("there is room");
+            (!ranks.is_empty()).then_some(Bucket { number, ranks, room })
+        })
     }
 
     /// Fills `items` with those of one `bucket`.
     pub fn gather(&self, bucket: usize, mut items: &mut [K]) {
         for row in self.pieces.chunks_exact(self.pitch) {
-            let [start, end] = [bucket, bucket + 1]
-                .map(|bound| MOST_BUCKETS + 1 + AsPrimitive::<i64>::as_(row[bound]) as usize);
-            items
-                .split_off_mut(..end - start)
-                .expect("they were counted")
-                .copy_from_slice(&row[start..end]);
+            let start = |bucket: usize| MOST_BUCKETS + 1 + row[bucket].as_() as usize;
+            let fragment = &row[start(bucket)..start(bucket + 1)];
+            let to = items.split_off_mut(..fragment.len()).expect("they were counted");
+            to.copy_from_slice(fragment);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Private copies of a batch's keys, with their positions if those are wanted, and the room for them.
 
 use std::hash::{BuildHasher, RandomState};
-
-use std::sync::{Mutex, PoisonError};
+use std::iter::zip;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
-use num_traits::AsPrimitive;
+use num_traits::{AsPrimitive, PrimInt};
 
 use super::buckets::room_for_line;
 use crate::base::tuning::{LONGEST_SEGMENT_TASK_BYTES, SORT_PIECE, STAGE};
@@ -14,74 +14,50 @@ use crate::exec::Engine;
 use crate::groups::{Arrangement, Batch, Groups, Needs, Part, Space};
 use crate::loops::keys::{Ranked, to_keys};
 use crate::simd::Target;
-use crate::view::Source;
+use crate::view::{Claim, Sink, Source};
 
 /// What is sorted: a key, or a key in the high half and its position in the low one.
-pub(super) trait Item: Pod + Ord + Send + Sync + AsPrimitive<i64> {
+pub(super) trait Item: Pod + PrimInt + Send + Sync + AsPrimitive<i64> {
     /// Keeps the low bits.
     fn of(value: i128) -> Self;
-    /// The next item, unless this is the greatest.
-    fn next(self) -> Self;
-    /// The one before, unless this is the least.
-    fn previous(self) -> Self;
 }
 
-macro_rules! item {
-    ($($type:ty),+) => {$(
-        impl Item for $type {
-            #[inline(always)]
-            fn of(value: i128) -> Self {
-                value as Self
-            }
-
-            fn next(self) -> Self {
-                self.saturating_add(1)
-            }
-
-            #[inline(always)]
-            fn previous(self) -> Self {
-                self.saturating_sub(1)
-            }
-        }
-    )+};
+impl<K: Pod + PrimInt + Send + Sync + AsPrimitive<i64>> Item for K
+where
+    i128: AsPrimitive<K>,
+{
+    #[inline(always)]
+    fn of(value: i128) -> Self {
+        value.as_()
+    }
 }
-
-item!(i32, i64, i128);
 
 /// Reads the items of an input, whatever its type.
-pub(super) trait Items<K>: Sync {
-    /// Starts `items` with those of the present elements of each group of `part`, and stores the number of each. A
-    /// group's items start where its members would. `part` has [`SORT_PIECE`] elements at most.
+pub(super) trait Items<K: Item>: Sync {
+    /// Starts `items` with those of the present elements of each group of `part`, and stores the number of
+    /// each. A group's items start where its members would. `part` has [`SORT_PIECE`] elements at most.
     fn read(&self, part: &Part<'_>, items: &mut [K], counts: &mut [i64]);
 
     /// As [`read`](Self::read), for one group of any length.
     fn read_line(&self, part: &Part<'_>, items: &mut [K]) -> usize {
         pieces(part.members.clone(), STAGE).fold(0, |len, members| {
+            let piece = Part { arrangement: Arrangement::Rows, ..part.with_members(members) };
             let mut count = [0];
-            self.read(
-                &Part { arrangement: Arrangement::Rows, ..part.with_members(members) },
-                &mut items[len..],
-                &mut count,
-            );
+            self.read(&piece, &mut items[len..], &mut count);
             len + count[0] as usize
         })
     }
 
     /// Fills `sample` with items from all over one group, in order, and returns those. Each call chooses
     /// anew, so that no input is slow every time.
-    fn sample<'s>(&self, part: &Part<'_>, sample: &'s mut [K]) -> &'s [K]
-    where
-        K: Item,
-    {
+    fn sample<'s>(&self, part: &Part<'_>, sample: &'s mut [K]) -> &'s [K] {
         const RUN: usize = 4;
         let (mut random, runs, mut len) = (RandomState::new().hash_one(0), sample.len() / RUN, 0);
         for stretch in pieces(part.members.clone(), part.members.len().div_ceil(runs)) {
             random = random.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1);
             let start = stretch.start + (random >> 29) as usize % stretch.len();
-            len += self.read_line(
-                &part.with_members(start..part.members.end.min(start + RUN)),
-                &mut sample[len..],
-            );
+            let run = part.with_members(start..part.members.end.min(start + RUN));
+            len += self.read_line(&run, &mut sample[len..]);
         }
         sample[..len].sort_unstable();
         &sample[..len]
@@ -97,8 +73,7 @@ pub(super) struct Keys<'a, T: Ranked> {
 
 impl<T: Ranked, K: Item> Items<K> for Keys<'_, T> {
     fn read(&self, part: &Part<'_>, items: &mut [K], counts: &mut [i64]) {
-        let (region, mut stage, mut flags) =
-            (part.region(), Scratch::default(), Scratch::default());
+        let (region, (mut stage, mut flags)) = (part.region(), Default::default());
         let values = self.source.read(region, &mut stage);
         if size_of::<K>() == size_of::<T>() {
             to_keys(self.target, values, self.flip, bytemuck::cast_slice_mut(items));
@@ -106,16 +81,12 @@ impl<T: Ranked, K: Item> Items<K> for Keys<'_, T> {
         let flags = self.source.presence::<i8>().map(|presence| presence.read(region, &mut flags));
         for (row, count) in part.rows().zip(counts) {
             let items = &mut items[row.clone()];
-            for ((item, value), position) in items
-                .iter_mut()
-                .zip(&values[row.clone()])
-                .zip(part.members.clone())
-                .filter(|_| size_of::<K>() > size_of::<T>())
-            {
-                *item = K::of(
-                    i128::from(value.key(self.flip).as_()) << (4 * size_of::<K>())
-                        | position as i128,
-                );
+            if size_of::<K>() > size_of::<T>() {
+                let members = zip(&values[row.clone()], part.members.clone());
+                for (item, (value, position)) in zip(&mut *items, members) {
+                    let key: i64 = value.key(self.flip).as_();
+                    *item = K::of(i128::from(key) << (4 * size_of::<K>()) | position as i128);
+                }
             }
             *count = flags.map_or(row.len(), |flags| keep_present(items, &flags[row])) as i64;
         }
@@ -129,82 +100,54 @@ fn keep_present<K: Copy>(items: &mut [K], flags: &[i8]) -> usize {
     })
 }
 
-/// The working memory of a call that orders groups, which is all taken before its first write.
-pub(super) struct Store {
-    /// For what a thread orders by itself.
-    pub own: Space,
-    own_len: usize,
-    /// For one longer group at a time.
-    long: Mutex<Zeros>,
+/// What a call does with the items of its groups.
+pub(super) trait Orderer<K: Item>: Sync {
+    /// The work of one item, in bytes read from the cache.
+    const COST: usize;
+
+    fn items(&self) -> &dyn Items<K>;
+
+    /// Takes the `items` of groups that one thread orders by itself, and the number in each.
+    fn of_short(&self, part: &Part<'_>, items: &mut [K], counts: &mut [i64], out: Claim<'_>);
+
+    /// Takes one longer group, and its [`room_for_line`].
+    fn of_long(&self, batch: &mut Batch<'_>, room: &mut [K], out: Claim<'_>);
+
+    /// Takes all working memory before the first write.
+    fn run(&self, engine: &Engine, mut groups: Groups<'_>, sink: Sink<'_>) -> Result<()> {
+        let (len, count) = (groups.longest(engine, Self::COST)?, groups.grid().groups.len());
+        // The longest groups that one thread takes: even if others are idle, and at all.
+        let alone = (2 * SORT_PIECE / engine.weigh(1)).max(16);
+        let own = LONGEST_SEGMENT_TASK_BYTES / engine.weigh(Self::COST);
+        let own = own.max(SORT_PIECE / engine.weigh(1)).max(16);
+        let size = count * groups.grid().members.len();
+        let space = Space::for_threads::<K>(engine, len.min(own).max(SORT_PIECE).min(size))?;
+        let long = if len > alone { room_for_line(engine, len) } else { 0 };
+        let long = Mutex::new(Zeros::new::<K>(long)?);
+
+        let elements = SORT_PIECE / engine.weigh(1).min(1024);
+        let packed = if count == 1 { elements } else { 0 };
+        let needs = Needs { elements, whole: [alone; 2], packed, ..Needs::rows(Self::COST) };
+        let work = |batch: &mut Batch<'_>, mut out: Claim<'_>| {
+            let (part, len) = (&batch.part, batch.part.members.len());
+            let is_shared = || len > own || batch.is_cut() && batch.has_helpers();
+            if part.count() == 1 && len > alone && is_shared() {
+                return self.of_long(batch, lock(&long).items(), out);
+            }
+            let mut counts = Scratch::default();
+            let counts = counts.take(part.count());
+            space.with(part.len(), |room| {
+                match counts {
+                    [count] => *count = self.items().read_line(part, room) as i64,
+                    _ => self.items().read(part, room, counts),
+                }
+                self.of_short(part, room, counts, out.all());
+            });
+        };
+        groups.run(engine, &needs, sink, &work).map(drop)
+    }
 }
 
-impl Store {
-    /// For `groups` of items of `K`, each of which has that `cost`. Also returns the batches that suit it.
-    pub fn new<K>(engine: &Engine, groups: &mut Groups<'_>, cost: usize) -> Result<(Self, Needs)> {
-        let (len, size) = (
-            groups.longest(engine, cost)?,
-            groups.grid().groups.len() * groups.grid().members.len(),
-        );
-        let own_len = (LONGEST_SEGMENT_TASK_BYTES / engine.weigh(cost))
-            .max(SORT_PIECE / engine.weigh(1))
-            .max(16);
-        let store = Self {
-            own: Space::for_threads::<K>(engine, len.min(own_len).max(SORT_PIECE).min(size))?,
-            own_len,
-            long: Mutex::new(Zeros::new::<K>(if len > Self::alone(engine) {
-                room_for_line(engine, len)
-            } else {
-                0
-            })?),
-        };
-        let piece = SORT_PIECE / engine.weigh(1).min(1024);
-        Ok((
-            store,
-            Needs {
-                elements: piece,
-                whole: [Self::alone(engine); 2],
-                packed: piece,
-                ..Needs::rows(cost)
-            },
-        ))
-    }
-
-    /// The longest group that one thread takes even if others are idle.
-    fn alone(engine: &Engine) -> usize {
-        (2 * SORT_PIECE / engine.weigh(1)).max(16)
-    }
-
-    /// Calls `work` on a batch of one long group, with [`room_for_line`], unless one thread should take it.
-    pub fn with_long<K: Pod>(
-        &self,
-        batch: &mut Batch<'_>,
-        work: impl FnOnce(&mut Batch<'_>, &mut [K]),
-    ) -> bool {
-        let len = batch.part.members.len();
-        let is_long = batch.part.count() == 1
-            && len > Self::alone(batch.engine)
-            && (len > self.own_len || batch.is_cut() && batch.has_helpers());
-        if is_long {
-            work(batch, self.long.lock().unwrap_or_else(PoisonError::into_inner).items());
-        }
-        is_long
-    }
-
-    /// Calls `work` with the items of a batch that is not long, and the number in each group.
-    pub fn with_items<K: Item>(
-        &self,
-        part: &Part<'_>,
-        items: &dyn Items<K>,
-        mut work: impl FnMut(&mut [K], &mut [i64]),
-    ) {
-        let mut counts = Scratch::default();
-        let counts = counts.take(part.count());
-        self.own.with(part.len(), |room| {
-            match counts {
-                [count] => *count = items.read_line(part, room) as i64,
-                _ => items.read(part, room, counts),
-            }
-            work(room, counts);
-        });
-    }
+pub(super) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

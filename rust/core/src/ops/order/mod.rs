@@ -1,4 +1,5 @@
-//! Sorting, selecting and searching. All of them order values by the keys of [`loops::keys`](crate::loops::keys).
+//! Sorting, selecting and searching. All of them order values by the keys of
+//! [`loops::keys`](crate::loops::keys).
 //!
 //! They work on private copies of those keys, so an input that changes meanwhile can't lead them astray.
 

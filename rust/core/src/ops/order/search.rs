@@ -1,5 +1,6 @@
 //! Placing values among sorted ones: searches and histograms. They compare numbers by their exact values.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use super::items::Item;
@@ -34,14 +35,13 @@ struct Numbers<'a> {
 }
 
 impl<'a> Numbers<'a> {
-    /// Also returns whether the keys need 128 bits: those of the nearest double, and then a long's distance from it.
+    /// Also returns whether the keys need 128 bits: those of the nearest double, and then a long's distance
+    /// from it.
     fn pair(engine: &'a Engine, views: [(&'a View<'a>, Walk); 2]) -> ([Self; 2], bool) {
         let types = [0, 1].map(|side| views[side].0.value_type());
         let are_floating = types.iter().any(|own| own.is_float());
-        (
-            views.map(|(view, walk)| Self { engine, view, walk, are_floating }),
-            are_floating && types.contains(&ElementType::I64),
-        )
+        let is_wide = are_floating && types.contains(&ElementType::I64);
+        (views.map(|(view, walk)| Self { engine, view, walk, are_floating }), is_wide)
     }
 
     /// The key of NaN is the greatest, and the zeros have one key.
@@ -50,20 +50,17 @@ impl<'a> Numbers<'a> {
         if self.view.value_type().is_float() || self.are_floating && !is_wide {
             let mut stage = Scratch::default();
             let values = Source::<f64>::new(self.engine, self.view).read(span, &mut stage);
-            return vectorized!(narrow self.engine.target, _isa => for (key, value) in keys.iter_mut().zip(values) {
+            let target = self.engine.target;
+            return vectorized!(narrow target, _isa => for (key, value) in zip(keys, values) {
                 *key = K::of(i128::from((value + 0.0).key(0)) << if is_wide { 64 } else { 0 });
             });
         }
-        for (key, &value) in keys
-            .iter_mut()
-            .zip(Source::<i64>::new(self.engine, self.view).read(span, &mut Scratch::default()))
-        {
+        let mut stage = Scratch::default();
+        let values = Source::<i64>::new(self.engine, self.view).read(span, &mut stage);
+        for (key, &value) in zip(keys, values) {
             let (whole, nearest) = (i128::from(value), value as f64);
-            *key = K::of(if is_wide {
-                (i128::from(nearest.key(0)) << 64) + whole - nearest as i128
-            } else {
-                whole
-            });
+            let wide = || (i128::from(nearest.key(0)) << 64) + whole - nearest as i128;
+            *key = K::of(if is_wide { wide() } else { whole });
         }
     }
 
@@ -96,31 +93,28 @@ impl Engine {
         values.check_all_present("values")?;
         out.layout().check_positions("out", len + 1)?;
         out.layout().fit(values.layout().axes())?;
-        let (numbers, is_wide) =
-            Numbers::pair(self, [sorted, values].map(|view| (view, view.layout().walk())));
-        self.call(&[sorted, values], || {
-            if is_wide {
-                search::<i128>(side, &numbers, out)
-            } else {
-                search::<i64>(side, &numbers, out)
-            }
-        })
+        let views = [sorted, values].map(|view| (view, view.layout().walk()));
+        let (numbers, is_wide) = Numbers::pair(self, views);
+        let search = if is_wide { search::<i128> } else { search::<i64> };
+        self.call(&[sorted, values], || search(side, &numbers, out))
     }
 
-    /// Counts the present elements from each of `edges` up to the next. The last bin holds its right edge too.
+    /// Counts the present elements from each of `edges` up to the next. The last bin holds its right edge
+    /// too.
     ///
     /// ```
     /// use tilefold::{Engine, View, ViewMut};
     ///
-    /// let mut counts = [0; 2];
-    /// Engine::new().histogram(&View::new(&[0.5, 1.0, 2.0, 9.0]), &View::new(&[0, 1, 2]), &mut ViewMut::new(&mut counts))?;
+    /// let (values, edges, mut counts) = (View::new(&[0.5, 1.0, 2.0, 9.0]), View::new(&[0, 1, 2]), [0; 2]);
+    /// Engine::new().histogram(&values, &edges, &mut ViewMut::new(&mut counts))?;
     /// assert_eq!(counts, [1, 2]);
     /// # Ok::<(), tilefold::Error>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// If there are fewer than two edges, they decrease or are NaN, or `counts` doesn't hold an `I32` or `I64` for each bin.
+    /// If there are fewer than two edges, they decrease or are NaN, or `counts` doesn't hold an `I32` or
+    /// `I64` for each bin.
     pub fn histogram(
         &self,
         input: &View<'_>,
@@ -132,53 +126,36 @@ impl Engine {
         require!(len >= 2, "edges has {len} elements, but needs at least 2");
         require!(room == len - 1, "counts has {room} elements, but {len} edges need {}", len - 1);
         counts.layout().check_positions("counts", input.layout().size() + 1)?;
-        let views =
-            [(edges, edges.layout().walk()), (input, Walk::in_memory_order(input.layout().axes()))];
+        let walk = Walk::in_memory_order(input.layout().axes());
+        let views = [(edges, edges.layout().walk()), (input, walk)];
         let (numbers, is_wide) = Numbers::pair(self, views);
-        self.call(&[input, edges], || {
-            if is_wide {
-                histogram::<i128>(&numbers, counts)
-            } else {
-                histogram::<i64>(&numbers, counts)
-            }
-        })
+        let histogram = if is_wide { histogram::<i128> } else { histogram::<i64> };
+        self.call(&[input, edges], || histogram(&numbers, counts))
     }
 }
 
-fn search<K: Item>(
-    side: Side,
-    [sorted, values]: &[Numbers<'_>; 2],
-    out: &mut ViewMut<'_>,
-) -> Result<()> {
+fn search<K: Item>(side: Side, [sorted, values]: &[Numbers; 2], out: &mut ViewMut) -> Result<()> {
     let (len, steps) = (sorted.walk.len(), (sorted.walk.len() + 1).ilog2() as usize + 1);
     // A few values don't pay for a copy of all that they are placed among.
-    let copy = (len < values.walk.len() * steps * LONE_READ)
-        .then(|| sorted.read_all::<K>())
-        .transpose()?;
-    let cost = 16 * steps * if copy.is_some() { 1 } else { LONE_READ };
+    let is_copied = len < values.walk.len() * steps * LONE_READ;
+    let copy = is_copied.then(|| sorted.read_all::<K>()).transpose()?;
+    let cost = 16 * steps * if is_copied { 1 } else { LONE_READ };
     for_each_output(sorted.engine, cost, out, &|range, out| {
-        let (mut keys, mut places) = (Scratch::default(), Scratch::default());
+        let [mut keys, mut places, mut limits] = <[Scratch<i64>; 3]>::default();
         let (keys, places) = (keys.take_any::<K>(range.len()), places.take(range.len()));
         values.read(range, keys);
         // What is below a key is at most the one before it. The least key has none.
-        let is_least = |key: &K| side == Side::Left && key.previous() == *key;
-        let mut limits = Scratch::default();
         let limits = limits.take_any::<K>(keys.len());
-        limits.iter_mut().zip(&*keys).for_each(|(limit, key)| {
-            *limit = if side == Side::Left { key.previous() } else { *key }
-        });
+        for (limit, &key) in zip(&mut *limits, &*keys) {
+            *limit = if side == Side::Left { key.saturating_sub(K::one()) } else { key };
+        }
         match &copy {
             Some(copy) => count_at_most(&copy.read()[..len], limits, places),
-            None => places
-                .iter_mut()
-                .zip(&*limits)
+            None => zip(&mut *places, &*limits)
                 .for_each(|(place, &key)| *place = search_in_place(sorted, key) as i64),
         }
-        places
-            .iter_mut()
-            .zip(&*keys)
-            .filter(|(_, key)| is_least(key))
-            .for_each(|(place, _)| *place = 0);
+        let is_least = |key: K| side == Side::Left && key == K::min_value();
+        zip(&mut *places, &*keys).filter(|(_, key)| is_least(**key)).for_each(|(to, _)| *to = 0);
         out.store(places);
     });
     Ok(())
@@ -204,28 +181,25 @@ fn histogram<K: Item>([edges, values]: &[Numbers<'_>; 2], out: &mut ViewMut<'_>)
     if let Some(index) = keys.windows(2).position(|pair| pair[1] < pair[0]) {
         return Err(invalid!("edges[{}] is below edges[{index}]", index + 1));
     }
-    let are_doubles =
-        [edges, values].iter().all(|numbers| numbers.view.value_type() != ElementType::I64);
+    let are_doubles = [edges, values].iter().all(|own| own.view.value_type() != ElementType::I64);
     let mut doubles = Zeros::new::<f64>(if are_doubles { len } else { 0 })?;
     for (double, key) in doubles.items::<f64>().iter_mut().zip(&*keys) {
         *double = if edges.are_floating { f64::of_key(key.as_(), 0) } else { key.as_() as f64 };
     }
     let even = are_doubles.then(|| EvenEdges::of(&doubles.read()[..len])).flatten();
     // The last bin holds its right edge. Past the greatest key there is nothing to leave out.
-    let is_open = keys[len - 1].next() == keys[len - 1];
-    keys[len - 1] = keys[len - 1].next();
+    let is_open = keys[len - 1] == K::max_value();
+    keys[len - 1] = keys[len - 1].saturating_add(K::one());
     let keys = &keys[..len - usize::from(is_open)];
 
     let bytes = values.walk.len().saturating_mul(32);
-    let tallies =
-        Rooms::new(if engine.is_worth_cutting(bytes) { engine.threads() } else { 1 }, || {
-            Zeros::new::<i64>(len + 1)
-        })?;
+    let threads = if engine.is_worth_cutting(bytes) { engine.threads() } else { 1 };
+    let tallies = Rooms::new(threads, || Zeros::new::<i64>(len + 1))?;
     let source = Source::<f64>::new(engine, values.view);
     for_each_piece(engine, values.walk.len(), 32, usize::MAX, &|task| {
         tallies.with(|tally| {
-            let (mut stage, mut room, mut places, mut flags) =
-                (Scratch::default(), Scratch::default(), Scratch::default(), Scratch::default());
+            let (mut stage, mut flags) = Default::default();
+            let [mut room, mut places] = <[Scratch<i64>; 2]>::default();
             for range in pieces(task, PIECE) {
                 let (span, places) = (values.walk.span(range.clone()), places.take(range.len()));
                 if let Some(even) = &even {
@@ -235,13 +209,10 @@ fn histogram<K: Item>([edges, values]: &[Numbers<'_>; 2], out: &mut ViewMut<'_>)
                     count_at_most(keys, room.take_any(places.len()), places);
                 }
                 if let Some(presence) = source.presence::<i8>() {
-                    places
-                        .iter_mut()
-                        .zip(presence.read(span, &mut flags))
-                        .for_each(|(place, &flag)| *place *= i64::from(flag != 0));
+                    let flags = presence.read(span, &mut flags);
+                    zip(&mut *places, flags).for_each(|(to, &flag)| *to *= i64::from(flag != 0));
                 }
-                let tally = tally.items::<i64>();
-                count_places(places, tally, source.following(span));
+                count_places(places, tally.items::<i64>(), source.following(span));
             }
         })
     });
@@ -249,9 +220,8 @@ fn histogram<K: Item>([edges, values]: &[Numbers<'_>; 2], out: &mut ViewMut<'_>)
     for_each_output(engine, 8 * tallies.len(), out, &|bins, out| {
         let mut room = Scratch::<i64>::default();
         let counts = room.take(bins.len());
-        counts.iter_mut().zip(bins).for_each(|(count, bin)| {
-            *count = tallies.iter().map(|tally| tally.read::<i64>()[bin + 1]).sum()
-        });
+        let total = |bin: usize| tallies.iter().map(|tally| tally.read::<i64>()[bin + 1]).sum();
+        zip(&mut *counts, bins).for_each(|(count, bin)| *count = total(bin));
         out.store(counts);
     });
     Ok(())

@@ -1,19 +1,22 @@
 //! Sorting lines, or finding the positions that would.
 
+use std::iter::zip;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::buckets::Buckets;
-use super::items::{Item, Items, Keys, Store};
+use super::buckets::{Bucket, Buckets};
+use super::items::{Item, Items, Keys, Orderer};
 use crate::base::tuning::{SMALL_ROOM_BYTES, SORT_BYTES, STAGE};
 use crate::base::{Arithmetic as _, Result, Scratch, with_width};
 use crate::exec::Engine;
-use crate::groups::{Batch, Groups};
+use crate::groups::{Batch, Groups, Part};
 use crate::loops::keys::{Ranked, with_ranked};
 use crate::ops::extremes::as_held_by;
 use crate::simd::vectorized;
 use crate::view::{Claim, Input, Sink, Source, View, ViewMut};
 
-/// The direction of a sort. The order is that of Java's `Double.compare`: -0.0 is below +0.0, and NaN is greatest.
+/// The direction of a sort. The order is that of Java's `Double.compare`: -0.0 is below +0.0, and NaN is
+/// greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Order {
     /// The least first.
@@ -24,11 +27,8 @@ pub enum Order {
 
 impl Order {
     fn keys<'a, T: Ranked>(self, engine: &Engine, source: Source<'a, T>) -> Keys<'a, T> {
-        Keys {
-            target: engine.target,
-            source,
-            flip: T::Key::from_raw(if self == Self::Ascending { 0 } else { u64::MAX }),
-        }
+        let flip = T::Key::from_raw(if self == Self::Ascending { 0 } else { u64::MAX });
+        Keys { target: engine.target, source, flip }
     }
 }
 
@@ -47,7 +47,8 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// If the axis is missing, the type or shape of `out` doesn't fit, or there is no memory for two copies of a line.
+    /// If the axis is missing, the type or shape of `out` doesn't fit, or there is no memory for two copies
+    /// of a line.
     #[inline]
     pub fn sort<'a>(
         &self,
@@ -59,35 +60,33 @@ impl Engine {
         self.sort_along(order, input.into(), axis, out)
     }
 
-    fn sort_along(
-        &self,
-        order: Order,
-        input: Input<'_>,
-        axis: isize,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    fn sort_along(&self, order: Order, input: Input, axis: isize, out: &mut ViewMut) -> Result<()> {
         let (layout, element) = (input.layout(out), out.layout().element_type());
         let axis = layout.resolve_axis("axis", axis)?;
         layout.element_type().check_widens_to(element)?;
         out.layout().check_writable()?;
         let view = input.view().map(|view| as_held_by(view, element)).transpose()?;
-        let groups =
-            Groups::lines(view.as_ref().map_or(layout, View::layout), axis, None, out.layout())?;
+        let layout = view.as_ref().map_or(layout, View::layout);
+        let groups = Groups::lines(layout, axis, None, out.layout())?;
         let sink = Sink::new(self, out);
-        self.call(input.views(), || with_ranked!(view.as_ref().map_or(element, View::value_type), T => {
-            let source = view.as_ref().map_or_else(|| with_width!(element, W => sink.source::<W>().cast()), |view| Source::<T>::new(self, view));
+        let value_type = view.as_ref().map_or(element, View::value_type);
+        self.call(input.views(), || with_ranked!(value_type, T => {
+            let in_place = || with_width!(element, W => sink.source::<W>().cast());
+            let source = view.as_ref().map_or_else(in_place, |view| Source::<T>::new(self, view));
             let keys = order.keys(self, source);
             let emit = |items: &mut [<T as Ranked>::Key], out: Claim<'_>| {
                 let (flip, values) = (keys.flip, cast_slice_mut::<_, T>(items));
-                vectorized!(narrow self.target, _isa => values.iter_mut().for_each(|value| *value = T::of_key(bytemuck::cast(*value), flip)));
+                vectorized!(narrow self.target, _isa => for value in values {
+                    *value = T::of_key(bytemuck::cast(*value), flip);
+                });
                 out.store::<T>(cast_slice(items));
             };
             Sorter { items: &keys, emit: &emit, pads: false }.run(self, groups, sink)
         }))
     }
 
-    /// Writes the positions that sort each line along `axis`. Equal elements keep their order. Absent ones are
-    /// left out, and -1 fills the places left over. `out` holds `I32` or `I64`.
+    /// Writes the positions that sort each line along `axis`. Equal elements keep their order. Absent ones
+    /// are left out, and -1 fills the places left over. `out` holds `I32` or `I64`.
     ///
     /// # Errors
     ///
@@ -102,14 +101,14 @@ impl Engine {
         let axis = input.layout().resolve_axis("axis", axis)?;
         let len = input.layout().axes()[axis].len;
         out.layout().check_positions("out", len)?;
-        let (groups, sink) =
-            (Groups::lines(input.layout(), axis, None, out.layout())?, Sink::new(self, out));
+        let groups = Groups::lines(input.layout(), axis, None, out.layout())?;
+        let sink = Sink::new(self, out);
         self.call(&[input], || with_ranked!(input.value_type(), T => {
-            let keys = order.keys(self, Source::<T>::new(self, input));
+            let items = &order.keys(self, Source::<T>::new(self, input));
             if const { size_of::<T>() == 4 } && len <= 1 << 31 {
-                Sorter::<i64> { items: &keys, emit: &emit_positions, pads: true }.run(self, groups, sink)
+                Sorter::<i64> { items, emit: &emit_positions, pads: true }.run(self, groups, sink)
             } else {
-                Sorter::<i128> { items: &keys, emit: &emit_positions, pads: true }.run(self, groups, sink)
+                Sorter::<i128> { items, emit: &emit_positions, pads: true }.run(self, groups, sink)
             }
         }))
     }
@@ -119,14 +118,11 @@ impl Engine {
 fn emit_positions<K: Item>(items: &mut [K], out: Claim<'_>) {
     let (mut room, shift) = (Scratch::default(), 64 - 4 * size_of::<K>());
     let positions = room.take(items.len());
-    positions
-        .iter_mut()
-        .zip(items)
-        .for_each(|(position, item)| *position = item.as_() << shift >> shift);
+    zip(&mut *positions, items).for_each(|(to, item)| *to = item.as_() << shift >> shift);
     out.store::<i64>(positions);
 }
 
-struct Sorter<'a, K> {
+struct Sorter<'a, K: Item> {
     items: &'a dyn Items<K>,
     /// Writes what sorted items stand for, and may overwrite them.
     emit: &'a (dyn Fn(&mut [K], Claim<'_>) + Sync),
@@ -134,56 +130,38 @@ struct Sorter<'a, K> {
     pads: bool,
 }
 
-impl<K: Item> Sorter<'_, K> {
-    fn run(&self, engine: &Engine, mut groups: Groups<'_>, sink: Sink<'_>) -> Result<()> {
-        let (store, needs) = Store::new::<K>(engine, &mut groups, SORT_BYTES)?;
-        let work = |batch: &mut Batch<'_>, mut out: Claim<'_>| {
-            if !store.with_long(batch, |batch, room| self.sort_long(batch, room, out.all())) {
-                self.sort_short(&store, batch, out);
-            }
-        };
-        groups.run(engine, &needs, sink, &work).map(drop)
+impl<K: Item> Orderer<K> for Sorter<'_, K> {
+    const COST: usize = SORT_BYTES;
+
+    fn items(&self) -> &dyn Items<K> {
+        self.items
     }
 
-    fn sort_short(&self, store: &Store, batch: &Batch<'_>, mut out: Claim<'_>) {
-        let len = batch.part.members.len();
-        store.with_items(&batch.part, self.items, |items, counts| {
-            for (line, &count) in items.chunks_exact_mut(len.max(1)).zip(&*counts) {
-                let (present, rest) = line.split_at_mut(count as usize);
-                present.sort_unstable();
-                rest.fill(K::of(-1));
-            }
-            if counts.len() > 1 && (self.pads || counts.iter().all(|&count| count as usize == len))
-            {
-                return (self.emit)(items, out.all());
-            }
-            for (row, (line, &count)) in
-                items.chunks_exact_mut(len.max(1)).zip(&*counts).enumerate()
-            {
-                self.emit_line(
-                    &mut line[..if self.pads { len } else { count as usize }],
-                    out.rows(row..row + 1),
-                );
-            }
-        });
+    fn of_short(&self, part: &Part<'_>, items: &mut [K], counts: &mut [i64], mut out: Claim<'_>) {
+        let len = part.members.len();
+        for (line, &count) in zip(items.chunks_exact_mut(len.max(1)), &*counts) {
+            let (present, rest) = line.split_at_mut(count as usize);
+            present.sort_unstable();
+            rest.fill(K::of(-1));
+        }
+        if counts.len() > 1 && (self.pads || counts.iter().all(|&count| count as usize == len)) {
+            return (self.emit)(items, out);
+        }
+        for (row, (line, &count)) in zip(items.chunks_exact_mut(len.max(1)), &*counts).enumerate() {
+            let end = if self.pads { len } else { count as usize };
+            self.emit_line(&mut line[..end], out.rows(row..row + 1));
+        }
     }
 
-    fn sort_long(&self, batch: &mut Batch<'_>, room: &mut [K], mut out: Claim<'_>) {
+    fn of_long(&self, batch: &mut Batch<'_>, room: &mut [K], mut out: Claim<'_>) {
         let (buckets, spare) = Buckets::deal(batch, self.items, room);
         let left_over = batch.part.members.len() - spare.len();
-        let tasks: Vec<_> = buckets
-            .split(spare)
-            .into_iter()
-            .map(|(bucket, ranks, spare)| (bucket, spare, out.split_off(ranks.len())))
-            .collect();
-        batch.share(tasks.into_iter(), |(bucket, spare, out)| {
+        let own = buckets.split(spare).map(|task| (out.split_off(task.ranks.len()), task));
+        batch.share(Vec::from_iter(own).into_iter(), |(out, Bucket { number, room, .. })| {
             let mut cached = Scratch::default();
-            let items = if size_of_val(spare) <= 2 * SMALL_ROOM_BYTES {
-                cached.take_any(spare.len())
-            } else {
-                spare
-            };
-            buckets.gather(bucket, items);
+            let is_small = size_of_val(room) <= 2 * SMALL_ROOM_BYTES;
+            let items = if is_small { cached.take_any(room.len()) } else { room };
+            buckets.gather(number, items);
             items.sort_unstable();
             self.emit_line(items, out);
         });
@@ -193,7 +171,9 @@ impl<K: Item> Sorter<'_, K> {
             });
         }
     }
+}
 
+impl<K: Item> Sorter<'_, K> {
     fn emit_line(&self, items: &mut [K], mut out: Claim<'_>) {
         for items in items.chunks_mut(STAGE) {
             let out = out.split_off(items.len());

@@ -4,9 +4,11 @@
 //! best key of each stretch. The `k`th best of those is a floor under the answer, so only about `k`
 //! stretches are looked into. Short groups lie side by side, and give up one element in each pass.
 
+use std::iter::zip;
+
 use num_traits::AsPrimitive;
 
-use crate::base::element::Arithmetic as _;
+use crate::base::Arithmetic as _;
 use crate::base::tuning::{
     SHORT_TOP_GROUP, SHORT_TOP_STEPS, STAGE, TOP_PIECE, TOP_STAGED, TOP_STRETCH,
 };
@@ -16,6 +18,8 @@ use crate::groups::{Batch, Groups, Needs, Part, Rooms, Space, Split};
 use crate::loops::keys::{Ranked, skip_lesser, take_greatest, to_keys, top_keys, with_ranked};
 use crate::simd::Target;
 use crate::view::{Axes, Axis, Claim, Sink, Source, View, ViewMut};
+
+const OR_FLAT: &str = "or one axis of as many elements";
 
 impl Engine {
     /// Writes the positions along `axis` of the `k` least or greatest elements, the best first. NaN is
@@ -41,30 +45,27 @@ impl Engine {
     pub fn top(&self, op: Op, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
         require!(matches!(op, Op::Min | Op::Max), "op = {op}, but only MIN and MAX have an index");
         let (layout, index) = (input.layout(), input.layout().resolve_axis("axis", axis)?);
-        let split = Split::of(layout.axes(), 1 << index);
-        let Split { kept, reduced, .. } = &split;
-        out.layout().check_positions("out", reduced[0].len)?;
+        let (split, len) = (Split::of(layout.axes(), 1 << index), layout.axes()[index].len);
+        out.layout().check_positions("out", len)?;
         let mut result = Axes::from_slice(layout.axes());
         result[index].len = match out.layout().axes() {
             axes if axes.len() == result.len() => axes[index].len,
-            _ => out.layout().size().checked_div(Axis::count(kept)).unwrap_or(0),
+            _ => out.layout().size().checked_div(Axis::count(&split.kept)).unwrap_or(0),
         };
-        let fitted = out.layout().fit(&result).ok().filter(|_| result[index].len <= reduced[0].len);
-        let Some(mut out_axes) = fitted else {
+        let Some(mut to) = out.layout().fit(&result).ok().filter(|_| result[index].len <= len)
+        else {
             let mut shape: Vec<_> = layout.shape().iter().map(usize::to_string).collect();
-            let len = std::mem::replace(&mut shape[index], "k".into());
-            return Err(invalid!(
-                "out has shape {:?}, but needs shape [{}] with k at most {len}, or one axis of as many elements",
-                out.layout().shape(),
-                shape.join(", ")
-            ));
+            shape[index] = "k".into();
+            let needed = format!("[{}] with k at most {len}", shape.join(", "));
+            let shape = out.layout().shape();
+            return Err(invalid!("out has shape {shape:?}, but needs shape {needed}, {OR_FLAT}"));
         };
-        let ranks = out_axes.remove(index);
-        self.find_top(op, input, Groups::with_places(&split, &out_axes, ranks), ranks.len, out)
+        let ranks = to.remove(index);
+        self.find_top(op, input, Groups::with_places(&split, &to, ranks), ranks.len, out)
     }
 
-    /// As [`top`](Self::top), for the elements `offsets[s]..offsets[s + 1]` of an `input` of one axis. `out` has a
-    /// row of `k` positions in `input` for each segment, and `k` may pass a segment's length.
+    /// As [`top`](Self::top), for the elements `offsets[s]..offsets[s + 1]` of an `input` of one axis. `out`
+    /// has a row of `k` positions in `input` for each segment, and `k` may pass a segment's length.
     ///
     /// # Errors
     ///
@@ -83,20 +84,12 @@ impl Engine {
             [_, ranks] => ranks.len,
             _ => out.layout().size().checked_div(segments.len).unwrap_or(0),
         };
-        let to = out.layout().fit(&[segments, Axis { len: k, stride: 0 }]).map_err(|_| {
-            invalid!(
-                "out has shape {:?}, but needs shape [{}, k], or one axis of as many elements",
-                out.layout().shape(),
-                segments.len
-            )
-        })?;
-        self.find_top(
-            op,
-            input,
-            Groups::segments_with_places(input.layout(), offsets, &to[..1], to[1]),
-            k,
-            out,
-        )
+        let Ok(to) = out.layout().fit(&[segments, Axis { len: k, stride: 0 }]) else {
+            let (shape, len) = (out.layout().shape(), segments.len);
+            return Err(invalid!("out has shape {shape:?}, but needs shape [{len}, k], {OR_FLAT}"));
+        };
+        let groups = Groups::segments_with_places(input.layout(), offsets, &to[..1], to[1]);
+        self.find_top(op, input, groups, k, out)
     }
 
     fn find_top(
@@ -139,10 +132,6 @@ struct Best<'a> {
 }
 
 impl<'a> Best<'a> {
-    fn room_for(k: usize) -> usize {
-        2 * k + 32
-    }
-
     fn new(room: &'a mut [Candidate], k: usize) -> Self {
         Self { room, len: 0, k, floor: i64::MIN }
     }
@@ -186,63 +175,44 @@ struct Search<'a, T: Ranked> {
 
 impl<T: Ranked> Search<'_, T> {
     fn run(&self, engine: &Engine, mut groups: Groups<'_>, sink: Sink<'_>) -> Result<()> {
-        let (k, room_len, cost) = (self.k, Best::room_for(self.k), 2 * size_of::<T>());
-        let (len, count) = (
-            groups.grid().members.len(),
-            groups.offsets().map_or(1, |offsets| offsets.layout().size()),
-        );
+        let (k, room_len, cost) = (self.k, 2 * self.k + 32, 2 * size_of::<T>());
+        let len = groups.grid().members.len();
+        let count = groups.offsets().map_or(1, |offsets| offsets.layout().size());
         let row_cost = cost + cost * 64 * k.min(len).saturating_mul(count).min(len) / len.max(1);
         let len = groups.longest(engine, row_cost)?;
         // The parts' candidates must be few beside the input.
         let part_len = (TOP_PIECE / engine.weigh(1)).max(1024 * k).max(len / 1024);
-        let needs = match groups.offsets().is_none()
-            && len <= SHORT_TOP_GROUP
-            && len * k <= SHORT_TOP_STEPS
-        {
-            true => Needs {
-                elements: 2 * STAGE,
-                widths: 16..16,
-                least_columns: 16,
-                short: usize::MAX,
-                ..Needs::rows(cost * (k + 1))
-            },
-            false => Needs {
-                elements: TOP_STAGED,
-                whole: [2 * part_len; 2],
-                packed: STAGE,
-                ..Needs::rows(row_cost)
-            },
+        let is_short = len <= SHORT_TOP_GROUP && len * k <= SHORT_TOP_STEPS;
+        let needs = if groups.offsets().is_none() && is_short {
+            let rows = Needs { elements: 2 * STAGE, ..Needs::rows(cost * (k + 1)) };
+            Needs { widths: 16..16, least_columns: 16, short: usize::MAX, ..rows }
+        } else {
+            let whole = [2 * part_len; 2];
+            Needs { elements: TOP_STAGED, whole, packed: STAGE, ..Needs::rows(row_cost) }
         };
         let space = Space::for_threads::<Candidate>(engine, room_len)?;
-        let parts = Rooms::new(if len > 2 * part_len { engine.threads() } else { 0 }, || {
-            try_zeroed(len.div_ceil(part_len) * k)
-        })?;
-        groups
-            .run(engine, &needs, sink, &|batch, out| {
-                if batch.part.is_columns() {
-                    self.side_by_side(batch, out);
-                } else if batch.is_cut() {
-                    parts.with(|found| {
-                        let found = &mut found[..batch.part.members.len().div_ceil(part_len) * k];
-                        batch.map(part_len, found, &|part, found| {
-                            for (members, found) in
-                                pieces(part.members.clone(), part_len).zip(found.chunks_mut(k))
-                            {
-                                space.with(room_len, |room| {
-                                    found.copy_from_slice(
-                                        self.search(&part.with_members(members.clone()), room),
-                                    )
-                                });
-                            }
-                        });
-                        emit(sort_best(found, k), out);
-                    });
-                } else {
-                    let mut out = out;
-                    space.with(room_len, |room| self.one_by_one(batch, room, &mut out));
-                }
-            })
-            .map(drop)
+        let threads = if len > 2 * part_len { engine.threads() } else { 0 };
+        let parts = Rooms::new(threads, || try_zeroed(len.div_ceil(part_len) * k))?;
+        let search_parts = |part: &Part<'_>, found: &mut [Candidate]| {
+            let parts = pieces(part.members.clone(), part_len).map(|own| part.with_members(own));
+            for (part, found) in zip(parts, found.chunks_mut(k)) {
+                space.with(room_len, |room| found.copy_from_slice(self.search(&part, room)));
+            }
+        };
+        let work = |batch: &mut Batch<'_>, mut out: Claim<'_>| {
+            if batch.part.is_columns() {
+                self.side_by_side(batch, out);
+            } else if batch.is_cut() {
+                parts.with(|found| {
+                    let found = &mut found[..batch.part.members.len().div_ceil(part_len) * k];
+                    batch.map(part_len, found, &search_parts);
+                    emit(sort_best(found, k), out);
+                });
+            } else {
+                space.with(room_len, |room| self.one_by_one(batch, room, &mut out));
+            }
+        };
+        groups.run(engine, &needs, sink, &work).map(drop)
     }
 
     /// Short groups are staged together, since they may share cache lines.
@@ -257,10 +227,8 @@ impl<T: Ranked> Search<'_, T> {
         let values = batch.read(&self.source, &mut stage);
         let flags = self.source.presence().map(|presence| batch.read(&presence, &mut flags));
         for (group, row) in part.rows().enumerate() {
-            let (mut best, first) = (
-                Best::new(room, self.k),
-                part.members.start + if part.groups.len() == 1 { row.start } else { 0 },
-            );
+            let first = part.members.start + if part.groups.len() == 1 { row.start } else { 0 };
+            let mut best = Best::new(room, self.k);
             self.sift(&values[row.clone()], flags.map(|flags| &flags[row]), first, &mut best);
             emit(best.finish(), out.columns(group..group + 1));
         }
@@ -268,8 +236,7 @@ impl<T: Ranked> Search<'_, T> {
 
     /// The best of the first group of `part`.
     fn search<'r>(&self, part: &Part<'_>, room: &'r mut [Candidate]) -> &'r [Candidate] {
-        let (mut best, mut stage, mut flags) =
-            (Best::new(room, self.k), Scratch::default(), Scratch::default());
+        let (mut best, (mut stage, mut flags)) = (Best::new(room, self.k), Default::default());
         let is_direct = self.source.borrow(part.line(0)).is_some();
         for piece in pieces(part.members.clone(), if is_direct { TOP_PIECE } else { TOP_STAGED }) {
             let span = part.with_members(piece.clone()).line(0);
@@ -284,15 +251,7 @@ impl<T: Ranked> Search<'_, T> {
         let stretch = (values.len() / (8 * self.k)).max(values.len() / 1024).next_power_of_two();
         let (stretch, flip) = (stretch.clamp(TOP_STRETCH.start, TOP_STRETCH.end), self.flip);
         if values.len() <= 4 * stretch {
-            let present = values
-                .iter()
-                .enumerate()
-                .filter(|&(index, _)| flags.is_none_or(|flags| flags[index] != 0));
-            return present.for_each(|(index, value)| {
-                if value.key(flip).as_() >= best.floor {
-                    best.offer(value.key(flip).as_(), start + index)
-                }
-            });
+            return self.offer_each(values, flags, start, best);
         }
         let (count, mut scratch) = (values.len().div_ceil(stretch), Scratch::<i64>::default());
         let (tops, sorted) = scratch.take(2 * count).split_at_mut(count);
@@ -305,32 +264,36 @@ impl<T: Ranked> Search<'_, T> {
             let mut next = part.start;
             while top >= best.floor && next < part.end {
                 let run = skip_lesser(self.target, &values[next..part.end], flip, best.floor);
-                let run = next + run.start..next + run.end;
-                for (index, value) in run.clone().zip(&values[run.clone()]) {
-                    let key = value.key(flip).as_();
-                    if key >= best.floor && flags.is_none_or(|flags| flags[index] != 0) {
-                        best.offer(key, start + index);
-                    }
-                }
-                next = run.end;
+                let (first, end) = (next + run.start, next + run.end);
+                let flags = flags.map(|flags| &flags[first..]);
+                self.offer_each(&values[first..end], flags, start + first, best);
+                next = end;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn offer_each(&self, values: &[T], flags: Option<&[i8]>, start: usize, best: &mut Best<'_>) {
+        let keys = values.iter().map(|value| value.key(self.flip).as_());
+        for (index, key) in keys.enumerate() {
+            if key >= best.floor && flags.is_none_or(|flags| flags[index] != 0) {
+                best.offer(key, start + index);
             }
         }
     }
 
     /// Gives each group a lane.
     fn side_by_side(&self, batch: &Batch<'_>, out: Claim<'_>) {
-        let (width, mut stage, mut room, mut found) =
-            (batch.part.count(), Scratch::default(), Scratch::default(), Scratch::default());
+        let (width, mut found) = (batch.part.count(), Scratch::default());
+        let (mut stage, mut room) = (Scratch::default(), Scratch::default());
         let values = batch.read(&self.source, &mut stage);
         let (keys, places) = room.take(2 * values.len()).split_at_mut(values.len());
         to_keys(self.target, values, self.flip, keys);
-        (0..)
-            .zip(places.chunks_exact_mut(width))
-            .for_each(|(row, places)| places.fill(T::Key::from_raw(row)));
+        let rows = zip(0.., places.chunks_exact_mut(width));
+        rows.for_each(|(row, places)| places.fill(T::Key::from_raw(row)));
         if let Some(presence) = self.source.presence::<i8>() {
-            for (place, &flag) in
-                places.iter_mut().zip(batch.read(&presence, &mut Scratch::default()))
-            {
+            let mut flags = Scratch::default();
+            for (place, &flag) in zip(&mut *places, batch.read(&presence, &mut flags)) {
                 *place = if flag == 0 { -T::Key::ONE } else { *place };
             }
         }
