@@ -3,16 +3,17 @@
 use std::ops::Range;
 
 use super::Pairing;
-use super::folds::{Bytes, Form, Numbers};
+use super::folds::{Form, Numbers};
 use crate::base::tuning::{
     BLOCK_BYTES, BLOCK_ROWS, BLOCK_TERMS, FEW_QUERIES, MAX_GROUP, REGISTER_ROWS, STAGE,
     TINY_PRODUCT,
 };
-use crate::base::{Element, ElementType, Op, Result, Scratch, with_type, with_width};
+use crate::base::{Element, ElementType, Op, Result, Scratch, pieces, with_type, with_width};
 use crate::exec::Engine;
 use crate::groups::{Batch, Block, BlockNeeds, Matrices, Part, Tree};
+use crate::loops::matrices::{BYTE_DEPTH, add_byte_rows};
 use crate::loops::{BLOCK_LEVEL, Kernel};
-use crate::view::{Axes, Axis, Sink, Source, View, ViewMut, Walk};
+use crate::view::{Axes, Axis, Sink, Source, View, Walk};
 
 /// Results that each sum the terms of a line of one operand with a line of another.
 #[derive(Clone, Debug)]
@@ -45,44 +46,41 @@ impl Contraction {
 
     /// The number of matrices, of their rows and their columns, and of the terms of each result.
     fn lens(&self) -> [usize; 4] {
-        [&self.stack[0], &self.rows[0], &self.columns[0], &self.depth[0]]
-            .map(|axes| Axis::count(axes))
+        let count = |axes: &[Axes]| Axis::count(&axes[0]);
+        [count(&self.stack), count(&self.rows), count(&self.columns), count(&self.depth)]
     }
 
-    /// Whether this is quicker than summing a recipe. A matrix of plain floats times a vector `is_fused` there.
+    /// Whether this is quicker than summing a recipe. A matrix of plain floats times a vector `is_fused`
+    /// there.
     pub(super) fn beats_a_fold(&self, is_fused: bool) -> bool {
         let [_, rows, columns, depth] = self.lens();
-        depth > 1
-            && rows * columns >= MAX_GROUP
-            && (rows.min(columns) > 1 || !is_fused && depth >= MAX_GROUP)
+        let is_vector = rows.min(columns) <= 1;
+        depth > 1 && rows * columns >= MAX_GROUP && (!is_vector || !is_fused && depth >= MAX_GROUP)
     }
 
-    /// The lines of an operand, as rows of its terms.
-    fn lines(&self, operand: usize) -> Matrices {
-        let lines = [&self.rows[0], &self.columns[1]][operand];
-        Matrices {
-            stack: Walk::new(0, &self.stack[operand]),
-            rows: Walk::new(0, lines),
-            columns: Walk::new(0, &self.depth[operand]),
-        }
+    /// The axes along which only one operand moves.
+    fn own(&self, operand: usize) -> &[Axes; 3] {
+        [&self.rows, &self.columns][operand]
+    }
+
+    /// The lines of each operand, as rows of its terms.
+    fn lines(&self) -> [Matrices; 2] {
+        [0, 1].map(|at| matrices(&self.stack[at], &self.own(at)[at], &self.depth[at]))
     }
 
     fn results(&self) -> Matrices {
-        let [stack, rows, columns] =
-            [&self.stack, &self.rows, &self.columns].map(|axes| Walk::new(0, &axes[2]));
-        Matrices { stack, rows, columns }
+        matrices(&self.stack[2], &self.rows[2], &self.columns[2])
     }
 
-    /// The same results, with the operands in the other order. No term shows that.
-    fn swapped(&self) -> Self {
-        let swap = |[a, b, out]: &[Axes; 3]| [b.clone(), a.clone(), out.clone()];
-        let depth = [self.depth[1].clone(), self.depth[0].clone()];
-        Self {
-            stack: swap(&self.stack),
-            rows: swap(&self.columns),
-            columns: swap(&self.rows),
-            depth,
-            ..*self
+    /// Puts the operands in the other order, if that `is_wanted`. No term shows it.
+    fn swap_if(&mut self, is_wanted: bool, views: &mut Views<'_>) {
+        if is_wanted {
+            std::mem::swap(&mut self.rows, &mut self.columns);
+            for [first, second, _] in [&mut self.stack, &mut self.rows, &mut self.columns] {
+                std::mem::swap(first, second);
+            }
+            self.depth.reverse();
+            views.reverse();
         }
     }
 
@@ -91,129 +89,91 @@ impl Contraction {
         let spread = |axes: &Axes| {
             axes.last().filter(|axis| axis.len > 1).map_or(usize::MAX, |axis| axis.spread())
         };
-        spread(&self.depth[operand]) <= spread([&self.rows[0], &self.columns[1]][operand])
+        spread(&self.depth[operand]) <= spread(&self.own(operand)[operand])
     }
 
-    /// About the cycles for each term of a matrix, if its columns fill vectors of that many `lanes`.
-    fn panel_cycles(&self, lanes: usize) -> f64 {
-        let [_, rows, columns, depth] = self.lens();
+    /// About the cycles for each term of a matrix, if the lines of operand `b` fill vectors of `lanes`.
+    fn panel_cycles(&self, [a, b]: [usize; 2], lanes: usize) -> f64 {
+        let [rows, columns, depth] =
+            [&self.own(a)[0], &self.own(b)[0], &self.depth[0]].map(|axes| Axis::count(axes));
         let copy = |is_transposed: bool| if is_transposed { 0.4 } else { 0.1 };
-        let first = if self.runs_deep(0) { 0.0 } else { copy(true) * rows as f64 };
-        let second = copy(self.runs_deep(1)) * (columns * rows.div_ceil(BLOCK_ROWS)) as f64;
-        let is_crossed = self.columns[2].last().is_some_and(|axis| axis.stride != 1);
+        let first = if self.runs_deep(a) { 0.0 } else { copy(true) * rows as f64 };
+        let second = copy(self.runs_deep(b)) * (columns * rows.div_ceil(BLOCK_ROWS)) as f64;
+        let is_crossed = self.own(b)[2].last().is_some_and(|axis| axis.stride != 1);
         let results = copy(is_crossed) * (rows * columns) as f64 / depth as f64;
         (rows.next_multiple_of(2) * columns.div_ceil(lanes)) as f64 / 2.0 + first + second + results
     }
 
-    pub(super) fn run(
-        &self,
-        engine: &Engine,
-        views: [&View<'_>; 2],
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
-        let (sink, [_, rows, columns, depth]) = (Sink::new(engine, out), self.lens());
+    pub(super) fn run(&mut self, engine: &Engine, mut views: Views, sink: Sink) -> Result<()> {
+        let [_, rows, columns, depth] = self.lens();
         let are_bytes = views.iter().all(|view| view.value_type().width() == 1) && depth >= 32;
         if self.pairing == Pairing::DifferingBits || are_bytes && !sink.element().is_float() {
-            self.in_order(rows > columns, views, |this, views| {
-                this.run_on_bytes(engine, views, sink)
-            });
-            return Ok(());
+            self.swap_if(rows > columns, &mut views);
+            with_width!(views[0].value_type(), T => self.run_on_bytes::<T>(engine, views, sink));
+        } else {
+            use ElementType::{F32, F64, I64};
+            with_type!(sink.element(), T => self.run_on::<T>(engine, views, sink),
+                F32 => f32, F64 => f64, I64 => i64, _ => i32);
         }
-        with_type!(sink.element(), T => self.run_on::<T>(engine, views, sink),
-            ElementType::F32 => f32, ElementType::F64 => f64, ElementType::I64 => i64, _ => i32);
         Ok(())
     }
 
-    fn in_order(
-        &self,
-        swaps: bool,
-        [a, b]: [&View<'_>; 2],
-        run: impl FnOnce(&Self, [&View<'_>; 2]),
-    ) {
-        let swapped = swaps.then(|| self.swapped());
-        run(swapped.as_ref().unwrap_or(self), if swaps { [b, a] } else { [a, b] });
-    }
-
-    fn run_on_bytes(&self, engine: &Engine, views: [&View<'_>; 2], sink: Sink<'_>) {
-        let (lines, element) = ([0, 1].map(|operand| self.lines(operand)), views[0].value_type());
-        let needs = BlockNeeds {
-            cost: 64 * element.width(),
-            most: [32, 4 * STAGE],
-            grain: [1, 1],
-            least: [8, 64],
-            leaf: 1 << 16,
-        };
-        let tree = Tree { leaf: needs.leaf, radix: 2, longest: usize::MAX };
-        with_width!(element, T => {
-            let bytes = Bytes::<T> { target: engine.target, pairing: self.pairing, sources: views.map(|view| Source::new(engine, view)), lines: &lines };
-            self.fold::<i64>(engine, &self.results(), &needs, tree, sink, &|block, terms, totals| bytes.totals(block, terms, totals));
+    /// Integer sums need no order, so vectors run along the lines.
+    fn run_on_bytes<T: Element>(&self, engine: &Engine, views: Views<'_>, sink: Sink<'_>) {
+        let (lines, [a, b]) = (self.lines(), views.map(|view| Source::<T>::new(engine, view)));
+        let (cost, most) = (64 * size_of::<T>(), [32, 4 * STAGE]);
+        let needs = BlockNeeds { cost, most, grain: [1, 1], least: [8, 64], leaf: 1 << 16 };
+        self.fold::<i64>(engine, &self.results(), &needs, 2, sink, &|block, terms, totals| {
+            let (mut queries, mut stage) = (Scratch::default(), Scratch::default());
+            totals.fill(0);
+            for some in pieces(terms, BYTE_DEPTH / size_of::<T>()) {
+                let region = |of: usize, own| lines[of].region(block.matrix, own, some.clone());
+                let queries = a.rows(region(0, block.rows.clone()), &mut queries).bytes();
+                for band in pieces(block.columns.clone(), BYTE_DEPTH / queries.len) {
+                    let rows = b.rows(region(1, band.clone()), &mut stage).bytes();
+                    for (row, totals) in totals.chunks_exact_mut(block.columns.len()).enumerate() {
+                        let totals = &mut totals[band.start - block.columns.start..][..band.len()];
+                        add_byte_rows(engine.target, self.pairing, queries.row(row), rows, totals);
+                    }
+                }
+            }
         });
     }
 
-    fn run_on<T: Element>(&self, engine: &Engine, views: [&View<'_>; 2], sink: Sink<'_>) {
-        let (kernel, [stack, rows, columns, depth]) =
-            (Kernel::<T>::new(engine, Op::Sum), self.lens());
-        let (few, area, [lanes, panel]) = (rows.min(columns), rows * columns, kernel.panel_shape());
-        let is_tiny = stack >= 8
-            && area.saturating_mul(depth) <= TINY_PRODUCT
-            && area <= TINY_PRODUCT
-            && depth <= kernel.tile();
-        let (form, swaps) = match few {
+    fn run_on<T: Element>(&mut self, engine: &Engine, mut views: Views<'_>, sink: Sink<'_>) {
+        let kernel = Kernel::<T>::new(engine, Op::Sum);
+        let ([stack, rows, columns, depth], [lanes, panel]) = (self.lens(), kernel.panel_shape());
+        let area = rows * columns;
+        let is_small = area.saturating_mul(depth.max(1)) <= TINY_PRODUCT && depth <= kernel.tile();
+        let is_tiny = stack >= 8 && is_small;
+        let is_deep = || depth >= 16 && self.runs_deep(usize::from(rows <= columns));
+        let cycles = |order| self.panel_cycles(order, lanes);
+        let (form, swaps) = match rows.min(columns) {
             _ if is_tiny => (Form::Tiny([rows, columns]), false),
             _ if area < 8 && depth >= 64 => (Form::Dots, false),
-            ..=FEW_QUERIES
-                if T::TYPE.is_float()
-                    && depth >= 16
-                    && self.runs_deep(usize::from(rows <= columns)) =>
-            {
-                (Form::Queries, rows > columns)
-            }
+            ..=FEW_QUERIES if T::TYPE.is_float() && is_deep() => (Form::Queries, rows > columns),
             1 if columns.max(rows) >= 4 * panel => (Form::Panels, rows > columns),
-            _ => (
-                Form::Panels,
-                area >= 4 * panel && self.swapped().panel_cycles(lanes) < self.panel_cycles(lanes),
-            ),
+            _ => (Form::Panels, area >= 4 * panel && cycles([1, 0]) < cycles([0, 1])),
         };
-        self.in_order(swaps, views, |this, views| {
-            let (lines, mut results) = ([0, 1].map(|operand| this.lines(operand)), this.results());
-            // Each term is a multiplication, and a share of reading both of its elements.
-            let cost = size_of::<T>() * (4 + 64 / rows.clamp(1, 64) + 64 / columns.clamp(1, 64));
-            let results_in_block =
-                (BLOCK_BYTES / size_of::<T>()).min(BLOCK_TERMS / depth.max(1)).max(STAGE);
-            let (most_rows, leaf) =
-                (BLOCK_ROWS.min(results_in_block / 64), kernel.span(BLOCK_LEVEL));
-            let mut needs = BlockNeeds {
-                cost,
-                most: [most_rows, results_in_block],
-                grain: [REGISTER_ROWS, panel],
-                least: [48, 64],
-                leaf,
-            };
-            if is_tiny {
-                let places: Axes = this.rows[2].iter().chain(&this.columns[2]).copied().collect();
-                results = Matrices {
-                    stack: Walk::new(0, &[]),
-                    rows: Walk::new(0, &places),
-                    columns: results.stack,
-                };
-                needs = BlockNeeds {
-                    most: [TINY_PRODUCT, (4 * STAGE / depth.max(4)).max(16 * area)],
-                    grain: [area.max(1), 16],
-                    least: [TINY_PRODUCT, 16],
-                    ..needs
-                };
-            }
-            let numbers = Numbers {
-                kernel,
-                pairing: this.pairing,
-                form,
-                sources: views.map(|view| Source::new(engine, view)),
-                lines: &lines,
-            };
-            let tree = Tree { leaf, radix: kernel.tile(), longest: usize::MAX };
-            this.fold::<T>(engine, &results, &needs, tree, sink, &|block, terms, totals| {
-                numbers.totals(block, terms, totals)
-            });
+        self.swap_if(swaps, &mut views);
+
+        // Each term is a multiplication, and a share of reading both of its elements.
+        let cost = size_of::<T>() * (4 + 64 / rows.clamp(1, 64) + 64 / columns.clamp(1, 64));
+        let leaf = kernel.span(BLOCK_LEVEL);
+        let (results, most, grain, least) = if is_tiny {
+            let places: Axes = self.rows[2].iter().chain(&self.columns[2]).copied().collect();
+            let most = [TINY_PRODUCT, (4 * STAGE / depth.max(4)).max(16 * area)];
+            (matrices(&[], &places, &self.stack[2]), most, [area.max(1), 16], [TINY_PRODUCT, 16])
+        } else {
+            let size = (BLOCK_BYTES / size_of::<T>()).min(BLOCK_TERMS / depth.max(1)).max(STAGE);
+            (self.results(), [BLOCK_ROWS.min(size / 64), size], [REGISTER_ROWS, panel], [48, 64])
+        };
+        let needs = BlockNeeds { cost, most, grain, least, leaf };
+        let sources = views.map(|view| Source::new(engine, view));
+        let (pairing, lines) = (self.pairing, &self.lines());
+        let numbers = Numbers { kernel, pairing, form, sources, lines };
+        self.fold(engine, &results, &needs, kernel.tile(), sink, &|block, terms, totals| {
+            numbers.totals(block, terms, totals)
         });
     }
 
@@ -223,19 +183,16 @@ impl Contraction {
         engine: &Engine,
         results: &Matrices,
         needs: &BlockNeeds,
-        tree: Tree,
+        radix: usize,
         sink: Sink<'_>,
         update: Update<'_, T>,
     ) {
         let kernel = Kernel::<T>::new(engine, Op::Sum);
+        let tree = Tree { leaf: needs.leaf, radix, longest: usize::MAX };
+        let combine = |rows: &mut [T], totals: &mut [T]| kernel.fold_long_columns(rows, totals);
         results.run(engine, &Walk::new(0, &self.depth[0]), needs, sink, &|block, batch, out| {
-            let fill = |batch: &mut Batch<'_>, totals: &mut [T]| {
-                let update =
-                    |part: &Part<'_>, totals: &mut [T]| update(block, part.members.clone(), totals);
-                batch.fold(tree, totals, &update, &|rows, totals| {
-                    kernel.fold_long_columns(rows, totals)
-                });
-            };
+            let update = |part: &Part<'_>, to: &mut [T]| update(block, part.members.clone(), to);
+            let fill = |batch: &mut Batch, to: &mut [T]| batch.fold(tree, to, &update, &combine);
             if sink.element() == T::TYPE {
                 return batch.write(out, fill);
             }
@@ -246,5 +203,12 @@ impl Contraction {
         });
     }
 }
+
+fn matrices(stack: &[Axis], rows: &[Axis], columns: &[Axis]) -> Matrices {
+    let [stack, rows, columns] = [stack, rows, columns].map(|axes| Walk::new(0, axes));
+    Matrices { stack, rows, columns }
+}
+
+type Views<'a> = [&'a View<'a>; 2];
 
 type Update<'u, T> = &'u (dyn Fn(&Block, Range<usize>, &mut [T]) + Sync);

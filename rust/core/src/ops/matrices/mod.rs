@@ -10,7 +10,7 @@ use crate::base::{ElementType, Result, invalid, require};
 use crate::exec::Engine;
 use crate::groups::Split;
 use crate::view::derive::Recipe;
-use crate::view::{Axes, Axis, Layout, View, ViewMut, broadcast, stretched};
+use crate::view::{Axes, Axis, Layout, Sink, View, ViewMut, broadcast, stretched};
 
 /// A distance between two rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,8 +23,8 @@ pub enum Metric {
 }
 
 impl Engine {
-    /// Multiplies matrices of the shapes `(…, m, k)` and `(…, k, n)`, as NumPy's `matmul` does. Each result is
-    /// the tile-order sum of its rounded products in the type of `out`, whatever else is in the batch.
+    /// Multiplies matrices of the shapes `(…, m, k)` and `(…, k, n)`, as NumPy's `matmul` does. Each result
+    /// is the tile-order sum of its rounded products in the type of `out`, whatever else is in the batch.
     ///
     /// ```
     /// use tilefold::{Engine, View, ViewMut};
@@ -39,8 +39,8 @@ impl Engine {
     ///
     /// If the shapes or types don't fit, or an element may be absent.
     pub fn mat_mul(&self, a: &View<'_>, b: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
-        let contraction = Contraction::of_product(a, b, out.layout())?;
-        self.call(&[a, b], || contraction.run(self, [a, b], out))
+        let mut contraction = Contraction::of_product(a, b, out.layout())?;
+        self.call(&[a, b], || contraction.run(self, [a, b], Sink::new(self, out)))
     }
 
     /// Writes the distance of each row of `a`, or of that one row, from each row of `b`.
@@ -55,8 +55,8 @@ impl Engine {
         b: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let contraction = Contraction::of_distances(metric, a, b, out.layout())?;
-        self.call(&[a, b], || contraction.run(self, [a, b], out))
+        let mut contraction = Contraction::of_distances(metric, a, b, out.layout())?;
+        self.call(&[a, b], || contraction.run(self, [a, b], Sink::new(self, out)))
     }
 
     /// Sums `input` along `axes` as a product of matrices, if it is one.
@@ -70,31 +70,23 @@ impl Engine {
         let (is_squared, [a, b]) = Recipe::factors_of(input, element)?;
         let mask = input.layout().resolve_axes(axes).ok()?;
         let to = Split::of(shape, mask).fit(out.layout()).ok()?;
-        let [a_axes, b_axes] =
-            [&a, &b].map(|factor| Split::of(&stretched(factor.layout().axes(), shape), mask));
+        let split = |factor: &View<'_>| Split::of(&stretched(factor.layout().axes(), shape), mask);
+        let (a_axes, b_axes) = (split(&a), split(&b));
         let pairing = if is_squared { Pairing::SquaredDifference } else { Pairing::Product };
-        let contraction = Contraction::new(
-            pairing,
-            [a_axes.kept, b_axes.kept, to],
-            [a_axes.reduced, b_axes.reduced],
-        );
-        let fits = input.layout().element_type().widens_to(element)
-            && out.layout().check_writable().is_ok();
-        let are_plain = [&a, &b]
-            .iter()
-            .all(|factor| factor.recipe().is_some_and(|recipe| recipe.is_load_of(element)));
-        (fits
-            && contraction
-                .beats_a_fold(pairing == Pairing::Product && element.is_float() && are_plain))
-        .then(|| self.call(&[input], || contraction.run(self, [&a, &b], out)))
+        let (kept, depth) = ([a_axes.kept, b_axes.kept, to], [a_axes.reduced, b_axes.reduced]);
+        let mut contraction = Contraction::new(pairing, kept, depth);
+        let widens = input.layout().element_type().widens_to(element);
+        let is_plain = |view: &View<'_>| view.recipe().is_some_and(|own| own.is_load_of(element));
+        let is_fused = !is_squared && element.is_float() && is_plain(&a) && is_plain(&b);
+        (widens && out.layout().check_writable().is_ok() && contraction.beats_a_fold(is_fused))
+            .then(|| self.call(&[input], || contraction.run(self, [&a, &b], Sink::new(self, out))))
     }
 }
 
 impl Contraction {
     /// Checks the arguments of [`Engine::mat_mul`].
     pub fn of_product(a: &View<'_>, b: &View<'_>, out: &Layout) -> Result<Self> {
-        let (mut a_kept, mut b_kept) =
-            (Axes::from_slice(a.layout().axes()), Axes::from_slice(b.layout().axes()));
+        let [mut a_kept, mut b_kept] = [a, b].map(|view| Axes::from_slice(view.layout().axes()));
         let misfit = |reason: &str| misfit(a, b, reason);
         let (Some(a_depth), Some(b_last)) = (a_kept.pop(), b_kept.pop()) else {
             return Err(misfit("each needs at least one axis"));
@@ -106,7 +98,6 @@ impl Contraction {
         }
         let stack = broadcast(&a_kept, &b_kept)
             .map_err(|_| misfit("their leading axes don't broadcast"))?;
-        let still = |axis: Axis| Axis { stride: 0, ..axis };
         (a_kept, b_kept) = (stretched(&a_kept, &stack), stretched(&b_kept, &stack));
         a_kept.extend(rows.into_iter().chain(columns.map(still)));
         b_kept.extend(rows.map(still).into_iter().chain(columns));
@@ -115,38 +106,27 @@ impl Contraction {
 
     /// Checks the arguments of [`Engine::distances`].
     pub fn of_distances(metric: Metric, a: &View<'_>, b: &View<'_>, out: &Layout) -> Result<Self> {
-        let (&[a_depth] | &[_, a_depth], &[columns, b_depth]) =
-            (a.layout().axes(), b.layout().axes())
-        else {
+        let (a_axes, b_axes) = (a.layout().axes(), b.layout().axes());
+        let (&[a_depth] | &[_, a_depth], &[columns, b_depth]) = (a_axes, b_axes) else {
             return Err(misfit(a, b, "they must be (m, k) or (k), and (n, k)"));
         };
         if a_depth.len != b_depth.len {
             return Err(misfit(a, b, "their rows must have one length"));
         }
-        let rows = a.layout().axes()[..a.layout().rank() - 1].iter().copied();
-        let still = |axis: Axis| Axis { stride: 0, ..axis };
-        let kept = [
-            rows.clone().chain([still(columns)]).collect(),
-            rows.map(still).chain([columns]).collect(),
-        ];
-        if metric == Metric::SquaredEuclidean {
-            return Self::checked(
-                Pairing::SquaredDifference,
-                [a, b],
-                kept,
-                [a_depth, b_depth],
-                out,
-            );
+        let mut pairing = Pairing::SquaredDifference;
+        if metric == Metric::Hamming {
+            let [own, other] = [a, b].map(|view| view.layout().encoding());
+            a.layout().check_integers("a")?;
+            require!(own == other, "a holds {own}, but b holds {other}: HAMMING needs one type");
+            let are_stored = a.recipe().or(b.recipe()).is_none();
+            require!(are_stored, "HAMMING can't take a derived view: store it first");
+            out.check_positions("out", 8 * own.width() * a_depth.len + 1)?;
+            pairing = Pairing::DifferingBits;
         }
-        let [own, other] = [a, b].map(|view| view.layout().encoding());
-        a.layout().check_integers("a")?;
-        require!(own == other, "a holds {own}, but b holds {other}: HAMMING needs one type");
-        require!(
-            a.recipe().or(b.recipe()).is_none(),
-            "HAMMING can't take a derived view: store it first"
-        );
-        out.check_positions("out", 8 * own.width() * a_depth.len + 1)?;
-        Self::checked(Pairing::DifferingBits, [a, b], kept, [a_depth, b_depth], out)
+        let rows = a_axes[..a_axes.len() - 1].iter().copied();
+        let a_kept = rows.clone().chain([still(columns)]).collect();
+        let b_kept = rows.map(still).chain([columns]).collect();
+        Self::checked(pairing, [a, b], [a_kept, b_kept], [a_depth, b_depth], out)
     }
 
     fn checked(
@@ -158,11 +138,8 @@ impl Contraction {
     ) -> Result<Self> {
         for (view, name) in views.into_iter().zip(["a", "b"]) {
             view.check_all_present(name)?;
-            let own = if pairing == Pairing::DifferingBits {
-                ElementType::I8
-            } else {
-                view.layout().element_type()
-            };
+            let is_bits = pairing == Pairing::DifferingBits;
+            let own = if is_bits { ElementType::I8 } else { view.layout().element_type() };
             own.check_widens_to(out.element_type())?;
         }
         out.check_writable()?;
@@ -171,11 +148,13 @@ impl Contraction {
     }
 }
 
+/// An axis along which an operand doesn't move.
+fn still(axis: Axis) -> Axis {
+    Axis { stride: 0, ..axis }
+}
+
 #[cold]
 fn misfit(a: &View<'_>, b: &View<'_>, reason: &str) -> crate::Error {
-    invalid!(
-        "a has shape {:?} and b has shape {:?}: {reason}",
-        a.layout().shape(),
-        b.layout().shape()
-    )
+    let (a, b) = (a.layout().shape(), b.layout().shape());
+    invalid!("a has shape {a:?} and b has shape {b:?}: {reason}")
 }
