@@ -52,7 +52,8 @@ impl Limits {
         let ([squares, sums, counts], limits) = (totals, *self);
         vectorized!(target, _isa => {
             let mut strays = 0_u64;
-            for (((offset, &squares), &sum), &count) in offsets.iter_mut().zip(squares).zip(sums).zip(counts) {
+            let groups = offsets.iter_mut().zip(squares).zip(sums).zip(counts);
+            for (((offset, &squares), &sum), &count) in groups {
                 *offset = sum / count;
                 strays |= u64::from(limits.is_off_centre(sum, *offset, squares));
             }

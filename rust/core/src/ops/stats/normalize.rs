@@ -1,5 +1,6 @@
 //! The calls that give every element an output, from its value and its group's statistics.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -12,13 +13,21 @@ use crate::exec::Engine;
 use crate::groups::{Arrangement, Batch, Groups};
 use crate::loops::stats::outputs::Formula;
 use crate::simd::Real;
-use crate::view::{Claim, Input, Layout, Sink, Source, Span, View, ViewMut};
+use crate::view::{Claim, Input, Sink, Source, Span, View, ViewMut};
 
 #[derive(Clone, Copy)]
 enum Kind<'a> {
     Softmax,
     LogSoftmax,
-    Norm { is_centred: bool, epsilon: f64, affine: [Option<&'a View<'a>>; 2] },
+    Norm(Norm<'a>),
+}
+
+#[derive(Clone, Copy)]
+struct Norm<'a> {
+    is_centred: bool,
+    epsilon: f64,
+    /// The scale and the shift.
+    affine: [Option<&'a View<'a>>; 2],
 }
 
 impl Engine {
@@ -43,9 +52,7 @@ impl Engine {
         axis: isize,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let input = input.into();
-        let axis = input.layout(out).resolve_axis("axis", axis)?;
-        self.normalize(Kind::Softmax, input, axis, None, out).map(drop)
+        self.normalize(Kind::Softmax, input.into(), axis, None, out).map(drop)
     }
 
     /// Writes the logarithm of [`softmax`](Self::softmax). An absent element gives -∞.
@@ -59,9 +66,7 @@ impl Engine {
         axis: isize,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let input = input.into();
-        let axis = input.layout(out).resolve_axis("axis", axis)?;
-        self.normalize(Kind::LogSoftmax, input, axis, None, out).map(drop)
+        self.normalize(Kind::LogSoftmax, input.into(), axis, None, out).map(drop)
     }
 
     /// Writes the [`softmax`](Self::softmax) of the rows `offsets[s]..offsets[s + 1]` for each `s`,
@@ -96,7 +101,7 @@ impl Engine {
         epsilon: f64,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.norm(true, input.into(), [scale, shift], epsilon, out)
+        self.norm(Norm { is_centred: true, epsilon, affine: [scale, shift] }, input.into(), out)
     }
 
     /// Writes `x / √(mean of x² + epsilon) · scale` along the last axis.
@@ -111,28 +116,25 @@ impl Engine {
         epsilon: f64,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.norm(false, input.into(), [scale, None], epsilon, out)
+        self.norm(Norm { is_centred: false, epsilon, affine: [scale, None] }, input.into(), out)
     }
 
-    fn norm(
-        &self,
-        is_centred: bool,
-        input: Input<'_>,
-        affine: [Option<&View<'_>>; 2],
-        epsilon: f64,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    fn norm(&self, norm: Norm<'_>, input: Input<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+        let (epsilon, layout) = (norm.epsilon, input.layout(out));
         require!((0.0..).contains(&epsilon), "epsilon = {epsilon:?}, but must be 0 or more");
-        let layout = input.layout(out);
         layout.rows("in")?;
         check_floating(layout, out.layout())?;
         input.view().map_or(Ok(()), |view| view.check_all_present("in"))?;
-        let axis = layout.rank() - 1;
-        for (name, view) in ["scale", "shift"].into_iter().zip(affine) {
+        let (len, needed) = (layout.axes()[layout.rank() - 1].len, out.layout().element_type());
+        for (name, view) in zip(["scale", "shift"], norm.affine) {
             let Some(view) = view else { continue };
-            check_affine(name, view, layout.axes()[axis].len, out.layout())?;
+            view.check_all_present(name)?;
+            let (own, found) = (view.layout().only_axis(name)?.len, view.layout().element_type());
+            require!(own == len, "{name} has {own} elements, but the last axis of in has {len}");
+            let widens = found.widens_to(needed);
+            require!(widens, "{name} holds {found}, which does not widen to the {needed} of out");
         }
-        self.normalize(Kind::Norm { is_centred, epsilon, affine }, input, axis, None, out).map(drop)
+        self.normalize(Kind::Norm(norm), input, -1, None, out).map(drop)
     }
 
     /// Returns the positions along `axis` that were written.
@@ -140,58 +142,41 @@ impl Engine {
         &self,
         kind: Kind<'_>,
         input: Input<'_>,
-        axis: usize,
+        axis: isize,
         offsets: Option<&View<'_>>,
         out: &mut ViewMut<'_>,
     ) -> Result<Range<usize>> {
+        let axis = input.layout(out).resolve_axis("axis", axis)?;
         check_floating(input.layout(out), out.layout())?;
         let groups = Groups::lines(input.layout(out), axis, offsets, out.layout())?;
         let (effort, affine) = match kind {
             Kind::Softmax | Kind::LogSoftmax => (8, [None; 2]),
-            Kind::Norm { affine, .. } => (4, affine),
+            Kind::Norm(norm) => (4, norm.affine),
         };
         let inputs: SmallVec<[_; 4]> =
             [input.view(), offsets, affine[0], affine[1]].into_iter().flatten().collect();
         let sink = Sink::new(self, out);
-        self.call(&inputs, || {
-            with_float!(sink.element(), T => {
-                let source = input.source::<T>(self, sink).absent_as(T::NEG_INFINITY);
-                let finish = Finish {
-                    absent: if matches!(kind, Kind::LogSoftmax) { T::NEG_INFINITY } else { 0.0 },
-                    affine: affine.map(|view| view.map(|view| (Source::new(self, view), Span::along(0, &view.layout().axes()[0])))),
-                };
-                let needs = stat_needs(&source, &groups.grid(), effort, false);
-                groups.run(self, &needs, sink, &|batch, out| kind.write(source, &finish, batch, out))
-            })
-        })
+        self.call(&inputs, || with_float!(sink.element(), T => {
+            let source = input.source::<T>(self, sink).absent_as(T::NEG_INFINITY);
+            let absent = if matches!(kind, Kind::LogSoftmax) { T::NEG_INFINITY } else { 0.0 };
+            let affine = affine.map(|view| {
+                view.map(|view| (Source::new(self, view), Span::along(0, &view.layout().axes()[0])))
+            });
+            let needs = stat_needs(&source, &groups.grid(), effort, false);
+            let finish = Finish { source, absent, affine };
+            groups.run(self, &needs, sink, &|batch, out| kind.write(&finish, batch, out))
+        }))
     }
 }
 
-/// Checks a scale or shift for a last axis of `len`.
-fn check_affine(name: &str, view: &View<'_>, len: usize, out: &Layout) -> Result<()> {
-    view.check_all_present(name)?;
-    let found = view.layout().only_axis(name)?.len;
-    require!(found == len, "{name} has {found} elements, but the last axis of in has {len}");
-    let (found, needed) = (view.layout().element_type(), out.element_type());
-    let widens = found.widens_to(needed);
-    require!(widens, "{name} holds {found}, which does not widen to the {needed} of out");
-    Ok(())
-}
-
 impl Kind<'_> {
-    fn write<T: Real>(
-        self,
-        source: Source<'_, T>,
-        finish: &Finish<'_, T>,
-        batch: &mut Batch<'_>,
-        mut out: Claim<'_>,
-    ) {
-        let is_by_column =
-            matches!(batch.part.arrangement, Arrangement::Ragged(_)) && batch.part.runs_down();
+    fn write<T: Real>(self, finish: &Finish<'_, T>, batch: &mut Batch<'_>, mut out: Claim<'_>) {
+        let is_packed = matches!(batch.part.arrangement, Arrangement::Ragged(_));
+        let is_by_column = is_packed && batch.part.runs_down();
         if batch.part.len() == 0 {
             return;
         }
-        Passes::each(batch, source, &mut |passes, column| {
+        Passes::each(batch, finish.source, &mut |passes, column| {
             let out = match is_by_column {
                 true => out.columns(column..column + 1).transposed_if(true),
                 false => out.all(),
@@ -209,7 +194,7 @@ impl Kind<'_> {
                     passes.log_sum_exp(greatest, log);
                     (None, Formula::LogSoftmax { greatest, log })
                 }
-                Self::Norm { is_centred, epsilon, .. } => {
+                Self::Norm(Norm { is_centred, epsilon, .. }) => {
                     let moments = Moments::of(passes, is_centred, epsilon, None, &mut scratch);
                     (None, standardize::<T>(moments, epsilon))
                 }

@@ -41,8 +41,9 @@ struct Stage<T> {
 /// Fills the totals of a tile.
 type Update<'u> = &'u (dyn Fn(&Part<'_>, &mut [f64]) + Sync);
 
-/// What normalised values need beside their formula.
+/// The input of normalised values, and what they need beside their formula.
 pub(super) struct Finish<'a, T> {
+    pub source: Source<'a, T>,
     /// The output of an absent element.
     pub absent: T,
     /// A norm's scale and shift, with an element for each member.
@@ -78,22 +79,16 @@ const fn longest_row<T>() -> usize {
 
 /// Where a part may be cut. A tile's length is a power of two, so that each is a subtree of lane order.
 fn tree<T>(part: &Part<'_>) -> Tree {
-    match part.arrangement {
-        Arrangement::Columns => Tree { leaf: LANE_BLOCK, radix: 2, longest: LANE_BLOCK },
-        _ => {
-            let leaf = (4 * STAGE / part.groups.len().next_power_of_two()).max(LANE_BLOCK);
-            Tree { leaf, radix: 2, longest: leaf.max(longest_row::<T>() / part.groups.len()) }
-        }
+    if part.is_columns() {
+        return Tree { leaf: LANE_BLOCK, radix: 2, longest: LANE_BLOCK };
     }
+    let leaf = (4 * STAGE / part.groups.len().next_power_of_two()).max(LANE_BLOCK);
+    Tree { leaf, radix: 2, longest: leaf.max(longest_row::<T>() / part.groups.len()) }
 }
 
 impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
     /// Has `work` make passes over `batch`, or over each of its columns if it packs segments.
-    pub fn each(
-        batch: &mut Batch<'_>,
-        source: Source<'_, T>,
-        work: &mut dyn FnMut(&mut Passes<'_, '_, T>, usize),
-    ) {
+    pub fn each(batch: &mut Batch, source: Source<T>, work: &mut dyn FnMut(&mut Passes<T>, usize)) {
         let values = Samples { target: batch.engine.target, source, pivots: None };
         let part = batch.part.clone();
         let is_packed = matches!(part.arrangement, Arrangement::Ragged(_));
@@ -161,9 +156,8 @@ impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
         if self.is_one_tile() {
             return values.fold(&self.batch.part, fold, &mut self.stage, totals);
         }
-        self.fold_tiles(fold, totals, &|part, to| {
-            values.fold(part, fold, &mut Stage::default(), to)
-        });
+        let update = |part: &Part, to: &mut _| values.fold(part, fold, &mut Stage::default(), to);
+        self.fold_tiles(fold, totals, &update);
     }
 
     /// Writes each group's `greatest` value, and the sum of the biased exponentials of `x - greatest`, which

@@ -107,16 +107,13 @@ impl Stat {
                 let Moments { count, scale, squares, .. } = Moments::of_spread(passes, scratch);
                 for ((squares, &count), &scale) in squares.iter_mut().zip(&*count).zip(&*scale) {
                     let (variance, unit) = (*squares / (count - lost), inverse(scale));
-                    *squares =
-                        if is_root { variance.sqrt() * unit } else { variance * unit * unit };
+                    *squares = if is_root { variance.sqrt() } else { variance * unit } * unit;
                 }
                 squares
             }
             (Self::Norm, _) => {
                 let Moments { scale, squares, .. } = Moments::of(passes, false, 0.0, None, scratch);
-                for (squares, &scale) in squares.iter_mut().zip(&*scale) {
-                    *squares = squares.sqrt() * inverse(scale);
-                }
+                zip(&mut *squares, scale).for_each(|(to, scale)| *to = to.sqrt() * inverse(*scale));
                 squares
             }
             (Self::LogSumExp, _) => log_sum_exp(passes, scratch),
@@ -175,7 +172,7 @@ impl Engine {
     pub fn stat(&self, stat: Stat, input: &View<'_>) -> Result<Scalar> {
         one_result(stat.result_type(input.layout().element_type()), |out| {
             let groups = Groups::of(&Split::whole(input.layout()), out.layout())?;
-            self.write_stats(stat, input, &groups, out)
+            self.write_stats(stat, input, &groups, Sink::new(self, out))
         })
     }
 
@@ -194,7 +191,7 @@ impl Engine {
     ) -> Result<()> {
         let groups = Groups::along(input.layout(), axes, out.layout())?;
         stat.check(input.layout(), groups.grid().members.len(), out.layout())?;
-        self.write_stats(stat, input, &groups, out)
+        self.write_stats(stat, input, &groups, Sink::new(self, out))
     }
 
     /// Writes a statistic of the rows `offsets[s]..offsets[s + 1]` of `input` to row `s` of `out`, for
@@ -212,25 +209,17 @@ impl Engine {
     ) -> Result<()> {
         stat.check(input.layout(), input.layout().rows("in")?.0.len, out.layout())?;
         let groups = Groups::segments(input.layout(), offsets, out.layout())?;
-        self.write_stats(stat, input, &groups, out)
+        self.write_stats(stat, input, &groups, Sink::new(self, out))
     }
 
-    fn write_stats(
-        &self,
-        stat: Stat,
-        input: &View<'_>,
-        groups: &Groups<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
-        let (sink, is_exponential) = (Sink::new(self, out), stat == Stat::LogSumExp);
+    fn write_stats(&self, stat: Stat, input: &View, groups: &Groups, sink: Sink) -> Result<()> {
+        let is_exponential = stat == Stat::LogSumExp;
         let effort = if is_exponential { 8 } else { 2 };
-        self.call(&[input, groups.offsets().unwrap_or(input)], || {
-            with_float!(sink.element(), T => {
-                let absent = if is_exponential { T::LEAST } else { T::ZERO };
-                let source = Source::<T>::new(self, input).absent_as(absent);
-                let needs = stat_needs(&source, &groups.grid(), effort, !is_exponential);
-                groups.run(self, &needs, sink, &|batch, out| stat.write(source, batch, out)).map(drop)
-            })
-        })
+        self.call(&[input, groups.offsets().unwrap_or(input)], || with_float!(sink.element(), T => {
+            let absent = if is_exponential { T::LEAST } else { T::ZERO };
+            let source = Source::<T>::new(self, input).absent_as(absent);
+            let needs = stat_needs(&source, &groups.grid(), effort, !is_exponential);
+            groups.run(self, &needs, sink, &|batch, out| stat.write(source, batch, out)).map(drop)
+        }))
     }
 }
