@@ -62,7 +62,7 @@ impl FixedPoint {
         }
     }
 
-    /// Brings every digit but the last into the range of an `i32`.
+    /// Brings every digit but the last into the range of an `i32`, which makes room for another 2^42 terms.
     pub fn carry(&mut self) {
         let mut carry = 0;
         let [digits @ .., last] = &mut self.0;

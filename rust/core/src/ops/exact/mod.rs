@@ -1,10 +1,9 @@
 //! Sums that never round, and so need no order.
 //!
 //! The total is a wide fixed-point number ([`fixed`]). Adding values to it one by one is slow, so
-//! the [`accumulator`] looks at the exponents of each block of values and takes a faster path:
+//! the exponents of each block of values choose a faster path:
 //! [`split`] where they are within about 150 of each other, and [`bins`] where they are not.
 
-mod accumulator;
 mod bins;
 mod fixed;
 mod rounding;
@@ -16,15 +15,20 @@ mod tests;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
+use fearless_simd::Simd;
+
 use crate::base::float_mode::in_default_mode;
-use crate::base::tuning::EXACT_VALUE_BYTES;
+use crate::base::tuning::{EXACT_VALUE_BYTES, VALUES_FOR_BINS};
 use crate::base::{Result, Scratch};
 use crate::exec::Engine;
+use crate::simd::{Isa, Target, vectorized};
 use crate::view::{Source, Span, View, Walk};
-use accumulator::Accumulator;
+use bins::Bins;
+use fixed::{DIGIT_BITS, DIGITS, FixedPoint, ONE};
 pub(crate) use fixed::{Term, term_of};
 pub(crate) use rounding::{Leading, scaled};
 pub(crate) use scale::Scale;
+use split::{BLOCK, Exponents, STEP, add_split};
 
 /// A running sum that never rounds, of up to 2^77 terms.
 ///
@@ -40,12 +44,18 @@ pub(crate) use scale::Scale;
 /// assert_eq!(sum.to_f64(), 1.0);
 /// ```
 #[derive(Clone)]
-pub struct ExactSum(Accumulator);
+pub struct ExactSum {
+    total: FixedPoint,
+    /// Holds part of the sum, once values of very different sizes have come.
+    bins: Option<Bins>,
+    /// The floating-point sum of the infinite and NaN terms, which follows the rules for them.
+    non_finite: f64,
+}
 
 impl ExactSum {
     /// A sum of no terms.
     pub const fn new() -> Self {
-        Self(Accumulator::ZERO)
+        Self { total: FixedPoint::ZERO, bins: None, non_finite: 0.0 }
     }
 
     /// Adds every present element of `values`, whatever their type. Integers keep all their bits.
@@ -67,27 +77,28 @@ impl ExactSum {
         let bytes = size * (EXACT_VALUE_BYTES + values.step_cost());
         engine.call(&[values], || {
             if engine.is_worth_cutting(bytes) {
-                // Tasks pass accumulators on, since bins are slow to clear and to read out.
-                let idle = Mutex::new(Vec::new());
+                // Tasks pass their sums on, since bins are slow to clear and to read out.
+                let idle = Mutex::new(Vec::<Self>::new());
                 let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
                 engine.crew(bytes).split(size, |part| {
-                    let mut accumulator = idle().pop().unwrap_or(Accumulator::ZERO);
-                    add_span(&mut accumulator, engine, values, walk.span(part));
-                    idle().push(accumulator);
+                    let mut sum = idle().pop().unwrap_or_default();
+                    sum.add_span(engine, values, walk.span(part));
+                    idle().push(sum);
                 });
-                idle().iter().for_each(|part| self.0.merge(part));
+                idle().iter().for_each(|part| self.merge(part));
             } else {
-                add_span(&mut self.0, engine, values, walk.span(0..size));
+                self.add_span(engine, values, walk.span(0..size));
+                self.total.carry();
             }
-            self.0.carry();
             Ok(())
         })
     }
 
     /// Adds all the terms of `other`.
     pub fn merge(&mut self, other: &Self) {
-        self.0.merge(&other.0);
-        self.0.carry();
+        self.total.merge(&other.finite_total());
+        self.total.carry();
+        self.non_finite += other.non_finite;
     }
 
     /// Rounds the sum once, to nearest with ties to even.
@@ -101,30 +112,73 @@ impl ExactSum {
     }
 
     fn rounded(&self, is_single: bool) -> f64 {
-        let Some(digits) = self.to_digits() else { return self.0.non_finite };
+        let Some(digits) = self.to_digits() else { return self.non_finite };
         let first = digits.iter().position(|&digit| digit != 0).unwrap_or(0);
         let last = digits.iter().rposition(|&digit| digit != 0).unwrap_or(0);
-        let exponent = |index: usize| (index as u32 * fixed::DIGIT_BITS) as i32 - fixed::ONE as i32;
+        let exponent = |index: usize| (index as u32 * DIGIT_BITS) as i32 - ONE as i32;
         Leading::of((first..last + 1).map(|index| (digits[index].into(), exponent(index))))
             .rounded(is_single)
     }
 
     /// The sum as signed digits, of which the one at `i` stands for 2^(32 `i` - 1074). There are
     /// none if a term was infinite or NaN.
-    pub fn to_digits(&self) -> Option<[i64; fixed::DIGITS]> {
-        (self.0.non_finite.is_finite()).then(|| self.0.finite_total().into_digits())
+    pub fn to_digits(&self) -> Option<[i64; DIGITS]> {
+        self.non_finite.is_finite().then(|| self.finite_total().into_digits())
     }
-}
 
-fn add_span(accumulator: &mut Accumulator, engine: &Engine, values: &View<'_>, span: Span<'_>) {
-    if values.layout().element_type().is_float() {
-        Source::new(engine, values).for_each(span, &mut Scratch::default(), |_, piece| {
-            accumulator.add_doubles(engine.target, piece);
+    fn finite_total(&self) -> FixedPoint {
+        let mut total = self.total.clone();
+        if let Some(bins) = &self.bins {
+            bins.add_to(&mut total);
+        }
+        total
+    }
+
+    fn add_span(&mut self, engine: &Engine, values: &View<'_>, span: Span<'_>) {
+        if values.layout().element_type().is_float() {
+            let add = |_, piece: &[f64]| self.add_doubles(engine.target, piece);
+            return Source::new(engine, values).for_each(span, &mut Scratch::default(), add);
+        }
+        Source::<i64>::new(engine, values).for_each(span, &mut Scratch::default(), |_, piece| {
+            self.total.add(piece.iter().map(|&value| i128::from(value)).sum(), ONE);
         });
-    } else {
-        Source::new(engine, values).for_each(span, &mut Scratch::default(), |_, piece| {
-            accumulator.add_integers(piece);
+    }
+
+    fn add_doubles(&mut self, target: Target, values: &[f64]) {
+        let (lines, rest) = values.as_chunks::<STEP>();
+        vectorized!(target, isa => {
+            for block in lines.chunks(BLOCK / STEP) {
+                self.add_block(isa.simd(), block, values.len() >= VALUES_FOR_BINS);
+            }
         });
+        self.add_one_by_one(rest);
+    }
+
+    #[inline(always)]
+    fn add_block<S: Simd>(&mut self, simd: S, block: &[[f64; STEP]], is_long_input: bool) {
+        let exponents = Exponents::of(simd, block);
+        if exponents.fit(2) {
+            add_split::<S, 2>(simd, block, exponents, &mut self.total);
+        } else if exponents.fit(3) {
+            add_split::<S, 3>(simd, block, exponents, &mut self.total);
+        } else if exponents.fit(4) {
+            add_split::<S, 4>(simd, block, exponents, &mut self.total);
+        } else if exponents.are_finite() && (is_long_input || self.bins.is_some()) {
+            self.bins.get_or_insert_with(Bins::new).add(simd, block, &mut self.total);
+        } else {
+            self.add_one_by_one(block.as_flattened());
+        }
+    }
+
+    #[inline(never)]
+    fn add_one_by_one(&mut self, values: &[f64]) {
+        for &value in values {
+            if value.is_finite() {
+                self.total.add_finite(value);
+            } else {
+                self.non_finite += value;
+            }
+        }
     }
 }
 

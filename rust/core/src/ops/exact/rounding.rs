@@ -36,24 +36,15 @@ impl Leading {
             (shift < value.unsigned_abs().leading_zeros())
                 .then(|| sum.checked_add(value << shift))?
         });
-        match sum {
-            Some(sum) => Self {
-                is_negative: sum < 0,
-                magnitude: sum.unsigned_abs(),
-                exponent,
-                is_inexact: false,
-            },
-            None => Self::of_wide(&mut { terms }, exponent),
-        }
+        let Some(sum) = sum else { return Self::of_wide(&mut { terms }, exponent) };
+        Self { is_negative: sum < 0, magnitude: sum.unsigned_abs(), exponent, is_inexact: false }
     }
 
     fn of_wide(terms: &mut dyn Iterator<Item = Term>, lowest: i32) -> Self {
         let (mut digits, mut len) = ([0_i128; WIDE_DIGITS], 0);
         for (value, exponent) in terms {
-            let (digit, shift) = (
-                (exponent.abs_diff(lowest) / DIGIT_BITS) as usize,
-                exponent.abs_diff(lowest) % DIGIT_BITS,
-            );
+            let position = exponent.abs_diff(lowest);
+            let (digit, shift) = ((position / DIGIT_BITS) as usize, position % DIGIT_BITS);
             digits[digit] += i128::from(value as u64) << shift;
             digits[digit + 2] += value >> u64::BITS << shift;
             len = len.max(digit + 7);
@@ -81,12 +72,8 @@ impl Leading {
         let shift = if self.is_inexact { 0 } else { self.magnitude.leading_zeros() % u128::BITS };
         let (dividend, count) = (self.magnitude << shift, u128::from(count));
         let magnitude = dividend / count;
-        Self {
-            magnitude,
-            exponent: self.exponent - shift as i32,
-            is_inexact: self.is_inexact || magnitude * count != dividend,
-            ..self
-        }
+        let is_inexact = self.is_inexact || magnitude * count != dividend;
+        Self { magnitude, exponent: self.exponent - shift as i32, is_inexact, ..self }
     }
 
     /// The nearest double, or with `is_single` the nearest float, and at a tie the even one.
@@ -111,13 +98,10 @@ impl Leading {
         let dropped = excess.max(least_exponent - self.exponent).max(0) as u32;
         let mut kept = self.magnitude.unbounded_shr(dropped) as i64;
         if dropped > 0 && self.magnitude.unbounded_shr(dropped - 1) & 1 == 1 {
-            kept += i64::from(
-                self.is_inexact || self.magnitude.trailing_zeros() < dropped - 1 || kept & 1 == 1,
-            );
+            let is_past_half = self.is_inexact || self.magnitude.trailing_zeros() < dropped - 1;
+            kept += i64::from(is_past_half || kept & 1 == 1);
         }
-        (
-            if self.is_negative { -(kept as f64) } else { kept as f64 },
-            self.exponent + dropped as i32,
-        )
+        let value = if self.is_negative { -(kept as f64) } else { kept as f64 };
+        (value, self.exponent + dropped as i32)
     }
 }

@@ -9,6 +9,9 @@ use super::split::{extract, pivot};
 use crate::base::tuning::{KEYED_ROWS, MOST_PARTS};
 use crate::simd::{Target, vectorized};
 
+/// One part of each of some values.
+type Row = [i64; KEYED_ROWS];
+
 /// Values as sums of `parts` integers that lie `bits` apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Scale {
@@ -27,14 +30,11 @@ impl Scale {
 
     /// A scale for up to `count` doubles, which holds nearly all that are like the `sample`.
     pub fn of_doubles(count: usize, sample: &[f64]) -> Self {
-        let (mut tops, mut ends): (Vec<_>, Vec<_>) = (sample
-            .iter()
-            .filter(|value| value.is_finite() && **value != 0.0))
-        .map(|&value| term_of(value))
-        .map(|(whole, exponent)| {
+        let ordinary = sample.iter().filter(|value| value.is_finite() && **value != 0.0);
+        let reach = |(whole, exponent): Term| {
             (-(exponent + whole.abs().ilog2() as i32 + 1), exponent + whole.trailing_zeros() as i32)
-        })
-        .unzip();
+        };
+        let (mut tops, mut ends): (Vec<_>, Vec<_>) = ordinary.map(|&x| reach(term_of(x))).unzip();
         let (bits, strays) = (Self::of_integers(count, 1).bits, tops.len() / 64);
         let nearly_least =
             |all: &mut [i32]| if all.is_empty() { 0 } else { *all.select_nth_unstable(strays).1 };
@@ -49,41 +49,38 @@ impl Scale {
     /// The value of sums of parts.
     #[inline]
     pub fn terms(self, sums: &[i64]) -> impl Iterator<Item = Term> + Clone {
-        sums[..self.parts]
-            .iter()
-            .zip(0..)
-            .map(move |(&sum, part)| (sum.into(), self.lowest + part * self.bits))
+        let parts = sums[..self.parts].iter().zip(0..);
+        parts.map(move |(&sum, part)| (sum.into(), self.lowest + part * self.bits))
     }
 
     /// Splits each of `values`, unless its flag is zero, into a column of `parts`.
-    pub fn split_integers(
-        self,
-        target: Target,
-        values: &[i64],
-        flags: &[i8],
-        parts: &mut [[i64; KEYED_ROWS]],
-    ) {
+    pub fn split_integers(self, target: Target, values: &[i64], flags: &[i8], parts: &mut [Row]) {
         vectorized!(target, _isa => for (part, row) in parts[..self.parts].iter_mut().enumerate() {
-            let (shift, mask) = (part as i32 * self.bits, if part + 1 == self.parts { -1 } else { (1 << self.bits) - 1 });
+            let mask = if part + 1 == self.parts { -1 } else { (1 << self.bits) - 1 };
+            let shift = part as i32 * self.bits;
             for ((to, &value), &flag) in row.iter_mut().zip(values).zip(flags) {
                 *to = value >> shift & mask & -i64::from(flag != 0);
             }
         });
     }
 
-    /// As [`split_integers`](Self::split_integers). It stores what is left over of each, and returns whether anything is.
+    /// As [`split_integers`](Self::split_integers). It stores what is left over of each, and returns
+    /// whether anything is.
     pub fn split_doubles(
         self,
         target: Target,
         values: &[f64],
         flags: &[i8],
-        parts: &mut [[i64; KEYED_ROWS]],
+        parts: &mut [Row],
         rests: &mut [f64; KEYED_ROWS],
     ) -> bool {
         macro_rules! with_parts {
             ($($count:literal)+) => {
                 match self.parts {
-                    $($count => vectorized!(target, _isa => self.split::<$count>(values, flags, parts.first_chunk_mut().expect("there is room"), rests)),)+
+                    $($count => vectorized!(target, _isa => {
+                        let parts = parts.first_chunk_mut().expect("there is room");
+                        self.split::<$count>(values, flags, parts, rests)
+                    }),)+
                     _ => unreachable!("see `MOST_PARTS`"),
                 }
             };
@@ -96,7 +93,7 @@ impl Scale {
         self,
         values: &[f64],
         flags: &[i8],
-        parts: &mut [[i64; KEYED_ROWS]; PARTS],
+        parts: &mut [Row; PARTS],
         rests: &mut [f64; KEYED_ROWS],
     ) -> bool {
         let pivots: [f64; PARTS] = std::array::from_fn(|part| {
@@ -108,10 +105,8 @@ impl Scale {
             let fits = value.abs() <= limit;
             let mut rest = if fits { value } else { 0.0 };
             for part in (0..PARTS).rev() {
-                parts[part][row] = extract(&mut rest, pivots[part])
-                    .to_bits()
-                    .wrapping_sub(pivots[part].to_bits())
-                    .cast_signed();
+                let bits = extract(&mut rest, pivots[part]).to_bits();
+                parts[part][row] = bits.wrapping_sub(pivots[part].to_bits()).cast_signed();
             }
             rests[row] = if fits { rest } else { value };
             left |= rests[row].to_bits();
