@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::ptr;
 
-use jni_sys::{JNI_ABORT, JNIEnv, jclass, jfieldID, jobject};
+use jni_sys::{JNI_ABORT, JNIEnv, jclass, jobject};
 
 use crate::tag::Primitive;
 
@@ -67,11 +67,13 @@ impl Object {
     }
 }
 
-impl From<Buffer> for Object {
-    fn from(buffer: Buffer) -> Self {
-        Self(buffer.0)
-    }
-}
+/// An array of primitives.
+#[derive(Clone, Copy)]
+pub struct JavaArray(pub Object, pub Primitive);
+
+/// The ways in which [`Env::copy`] goes: from an array, and to it.
+pub const READ: bool = false;
+pub const WRITE: bool = true;
 
 /// A weak reference to an object that nothing else refers to.
 pub struct Canary(jobject);
@@ -85,14 +87,8 @@ macro_rules! jni {
     };
 }
 
-/// Calls the region function for an array's type, from those for each type in the order of tags.
-macro_rules! region {
-    ($env:expr, $kind:expr, $array:expr, $elements:expr, $buffer:expr, $($variant:ident: $function:ident),+) => {{
-        let (start, len) = ($elements.start as i32, $elements.len() as i32);
-        match $kind {
-            $(Primitive::$variant => jni!($env, $function, $array.0, start, len, $buffer.cast()),)+
-        }
-    }};
+fn non_null<T>(pointer: *mut T) -> Option<*mut T> {
+    (!pointer.is_null()).then_some(pointer)
 }
 
 impl Env {
@@ -107,37 +103,38 @@ impl Env {
     /// The address of a direct buffer.
     pub fn direct_address(self, buffer: Buffer) -> Option<*mut c_void> {
         // SAFETY: the reference is live. Any other buffer gives null.
-        Some(unsafe { jni!(self, GetDirectBufferAddress, buffer.0) }).filter(|at| !at.is_null())
+        non_null(unsafe { jni!(self, GetDirectBufferAddress, buffer.0) })
     }
 
-    fn field(self, object: Object, name: &CStr, signature: &CStr) -> Option<jfieldID> {
-        assert!(!object.is_null());
-        // SAFETY: the reference is live, and not null.
-        let field = unsafe {
-            let class = jni!(self, GetObjectClass, object.0);
-            jni!(self, GetFieldID, class, name.as_ptr(), signature.as_ptr())
-        };
-        self.clear_exception();
-        (!field.is_null()).then_some(field)
-    }
-
-    /// A field of `object`, if it has one of that name and class that is not null.
-    pub fn object_field(self, object: Object, name: &CStr, class: &CStr) -> Option<Object> {
-        assert!(matches!(class.to_bytes(), [b'L' | b'[', ..]));
-        let field = self.field(object, name, class)?;
-        // SAFETY: the object has this field, which holds a reference.
-        let value = unsafe { jni!(self, GetObjectField, object.0, field) };
-        (!value.is_null()).then_some(Object(value))
-    }
-
-    pub fn int_field(self, object: Object, name: &CStr) -> Option<i32> {
-        // SAFETY: the object has this field, of this type.
-        self.field(object, name, c"I").map(|id| unsafe { jni!(self, GetIntField, object.0, id) })
-    }
-
-    pub fn long_field(self, object: Object, name: &CStr) -> Option<i64> {
-        // SAFETY: the object has this field, of this type.
-        self.field(object, name, c"J").map(|id| unsafe { jni!(self, GetLongField, object.0, id) })
+    /// The array of a heap buffer of `kind`, with the byte at which element 0 lies in `start[0]`.
+    ///
+    /// A read-only buffer, or a typed view of bytes, gives Java code no way to its array. Its fields
+    /// do, and so spare each call a copy of all that a view spans. Java checks the answer.
+    pub fn hidden_array(self, buffer: Buffer, kind: Primitive, start: Longs) -> Option<Object> {
+        assert!(!buffer.0.is_null());
+        // SAFETY: each object is live and not null, and has the field that is read, of that type. The JVM
+        // checks the length of `start`.
+        unsafe {
+            let field = |object, name: &CStr, signature: &CStr| {
+                let class = jni!(self, GetObjectClass, object);
+                let field = jni!(self, GetFieldID, class, name.as_ptr(), signature.as_ptr());
+                self.clear_exception();
+                non_null(field)
+            };
+            let get =
+                |of, name, class| non_null(jni!(self, GetObjectField, of, field(of, name, class)?));
+            let address = |of| Some(jni!(self, GetLongField, of, field(of, c"address", c"J")?));
+            let bytes = get(buffer.0, c"bb", c"Ljava/nio/ByteBuffer;");
+            let (owner, kind) = bytes.map_or((buffer.0, kind), |bytes| (bytes, Primitive::Byte));
+            let classes = [c"[B", c"[S", c"[I", c"[J", c"[F", c"[D", c"[Z", c"[C"];
+            let array = get(owner, c"hb", classes[kind as usize])?;
+            let distance = address(buffer.0)? - address(owner)?;
+            let offset = jni!(self, GetIntField, owner, field(owner, c"offset", c"I")?);
+            let first = i64::from(offset) * kind.width() as i64 + distance;
+            jni!(self, SetLongArrayRegion, start.0, 0, 1, &first);
+            self.clear_exception();
+            Some(Object(array))
+        }
     }
 
     pub fn clear_exception(self) {
@@ -151,41 +148,35 @@ impl Env {
         unsafe { jni!(self, IsSameObject, a.0, b.0) }
     }
 
-    /// Copies some `elements` of `array` to `to`.
+    /// Copies the elements `at` between `array` and `buffer`.
     ///
     /// # Safety
     ///
-    /// `array` must be an array of `kind` that has those elements, and `to` aligned room for them.
+    /// `array` must be of its type and have those elements, and `buffer` be aligned room for them.
     #[inline]
-    pub unsafe fn read(self, kind: Primitive, array: Object, elements: Range<usize>, to: *mut u8) {
-        // SAFETY: the caller vouches for the arguments.
-        unsafe {
-            region!(self, kind, array, elements, to,
-                Byte: GetByteArrayRegion, Short: GetShortArrayRegion, Int: GetIntArrayRegion,
-                Long: GetLongArrayRegion, Float: GetFloatArrayRegion, Double: GetDoubleArrayRegion,
-                Boolean: GetBooleanArrayRegion, Char: GetCharArrayRegion);
+    pub unsafe fn copy<const WAY: bool>(self, array: JavaArray, at: Range<usize>, buffer: *mut u8) {
+        let (JavaArray(Object(array), kind), start, len) =
+            (array, at.start as i32, at.len() as i32);
+        macro_rules! region {
+            ($read:ident, $write:ident) => {
+                match WAY {
+                    READ => jni!(self, $read, array, start, len, buffer.cast()),
+                    WRITE => jni!(self, $write, array, start, len, buffer.cast()),
+                }
+            };
         }
-    }
-
-    /// Overwrites a `range` of `array` with the elements at `from`.
-    ///
-    /// # Safety
-    ///
-    /// As for [`read`](Self::read).
-    #[inline]
-    pub unsafe fn write(
-        self,
-        kind: Primitive,
-        array: Object,
-        range: Range<usize>,
-        from: *const u8,
-    ) {
         // SAFETY: the caller vouches for the arguments.
         unsafe {
-            region!(self, kind, array, range, from,
-                Byte: SetByteArrayRegion, Short: SetShortArrayRegion, Int: SetIntArrayRegion,
-                Long: SetLongArrayRegion, Float: SetFloatArrayRegion, Double: SetDoubleArrayRegion,
-                Boolean: SetBooleanArrayRegion, Char: SetCharArrayRegion);
+            match kind {
+                Primitive::Byte => region!(GetByteArrayRegion, SetByteArrayRegion),
+                Primitive::Short => region!(GetShortArrayRegion, SetShortArrayRegion),
+                Primitive::Int => region!(GetIntArrayRegion, SetIntArrayRegion),
+                Primitive::Long => region!(GetLongArrayRegion, SetLongArrayRegion),
+                Primitive::Float => region!(GetFloatArrayRegion, SetFloatArrayRegion),
+                Primitive::Double => region!(GetDoubleArrayRegion, SetDoubleArrayRegion),
+                Primitive::Boolean => region!(GetBooleanArrayRegion, SetBooleanArrayRegion),
+                Primitive::Char => region!(GetCharArrayRegion, SetCharArrayRegion),
+            }
         }
     }
 
@@ -194,23 +185,17 @@ impl Env {
         // SAFETY: the array is a `long[]`, and the copy is as long.
         unsafe {
             let mut copy = vec![0; jni!(self, GetArrayLength, array.0) as usize];
-            self.read(Primitive::Long, Object(array.0), 0..copy.len(), copy.as_mut_ptr().cast());
+            jni!(self, GetLongArrayRegion, array.0, 0, copy.len() as i32, copy.as_mut_ptr());
             copy
         }
     }
 
     /// Overwrites the start of `array`, if that is long enough.
-    pub fn set_longs(self, array: Longs, values: &[i64]) {
-        let from = values.as_ptr().cast();
-        // SAFETY: the array is a `long[]`, and the JVM checks its length.
-        unsafe { self.write(Primitive::Long, Object(array.0), 0..values.len(), from) };
-        self.clear_exception();
-    }
-
-    /// Overwrites the start of `array`, if that is long enough.
-    pub fn set_bytes(self, array: Bytes, values: &[u8]) {
+    pub fn set_bytes(self, array: Bytes, from: &[u8]) {
         // SAFETY: the array is a `byte[]`, and the JVM checks its length.
-        unsafe { self.write(Primitive::Byte, Object(array.0), 0..values.len(), values.as_ptr()) };
+        unsafe {
+            jni!(self, SetByteArrayRegion, array.0, 0, from.len() as i32, from.as_ptr().cast())
+        };
         self.clear_exception();
     }
 
@@ -280,16 +265,13 @@ impl Env {
     /// Makes a canary, which the next collection of young objects kills, unless the heap is full.
     pub fn new_canary(self) -> Option<Canary> {
         // SAFETY: the local reference is used only if it is not null.
-        unsafe {
-            let object = jni!(self, NewByteArray, 0);
-            let mut weak = ptr::null_mut();
-            if !object.is_null() {
-                weak = jni!(self, NewWeakGlobalRef, object);
-                jni!(self, DeleteLocalRef, object);
-            }
-            jni!(self, ExceptionClear);
-            (!weak.is_null()).then_some(Canary(weak))
-        }
+        let weak = non_null(unsafe { jni!(self, NewByteArray, 0) }).and_then(|object| unsafe {
+            let weak = jni!(self, NewWeakGlobalRef, object);
+            jni!(self, DeleteLocalRef, object);
+            non_null(weak)
+        });
+        self.clear_exception();
+        weak.map(Canary)
     }
 
     pub fn is_dead(self, canary: &Canary) -> bool {
@@ -306,8 +288,8 @@ impl Env {
         // SAFETY: the method is called only if it exists with this signature.
         unsafe {
             let method = jni!(self, GetStaticMethodID, self.class, name.as_ptr(), c"()I".as_ptr());
-            let answer = (!method.is_null())
-                .then(|| jni!(self, CallStaticIntMethodA, self.class, method, ptr::null()));
+            let answer = non_null(method)
+                .map(|id| jni!(self, CallStaticIntMethodA, self.class, id, ptr::null()));
             let threw = jni!(self, ExceptionCheck);
             jni!(self, ExceptionClear);
             answer.filter(|_| !threw)
@@ -319,8 +301,7 @@ impl Env {
         // SAFETY: where the class can't be found, that exception is left pending instead.
         unsafe {
             jni!(self, ExceptionClear);
-            let class = jni!(self, FindClass, class.as_ptr());
-            if !class.is_null() {
+            if let Some(class) = non_null(jni!(self, FindClass, class.as_ptr())) {
                 jni!(self, ThrowNew, class, message.as_ptr());
             }
         }

@@ -4,35 +4,30 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::env::JavaType;
-
-type Objects = BTreeMap<usize, Arc<dyn Send + Sync>>;
+use crate::lock;
 
 /// Kept here too, since Java's cleaner can't free what is still open when the library is unloaded.
-static OPEN: Mutex<Objects> = Mutex::new(BTreeMap::new());
-
-fn open() -> MutexGuard<'static, Objects> {
-    OPEN.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static OPEN: Mutex<BTreeMap<usize, Arc<dyn Send + Sync>>> = Mutex::new(BTreeMap::new());
 
 /// Gives `object` to Java's `NativeHandle`.
 pub fn new<T: Send + Sync + 'static>(object: T) -> i64 {
     let object = Arc::new(object);
     let address = Arc::as_ptr(&object).expose_provenance();
-    open().insert(address, object);
+    lock(&OPEN).insert(address, object);
     address as i64
 }
 
 pub fn free(handle: i64) {
     // Dropping a device's object can wait, and so happens outside the lock.
-    let object = open().remove(&(handle as usize));
+    let object = lock(&OPEN).remove(&(handle as usize));
     drop(object);
 }
 
 pub fn free_all() {
-    let objects = std::mem::take(&mut *open());
+    let objects = std::mem::take(&mut *lock(&OPEN));
     drop(objects);
 }
 
@@ -45,7 +40,7 @@ impl<T> Handle<T> {
     ///
     /// [`new`] must have made `handle` of a `T`, and Java must hold it during this call.
     pub unsafe fn held(handle: i64) -> Self {
-        debug_assert!(open().contains_key(&(handle as usize)));
+        debug_assert!(lock(&OPEN).contains_key(&(handle as usize)));
         Self(handle, PhantomData)
     }
 }

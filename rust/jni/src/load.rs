@@ -9,13 +9,7 @@ use std::ffi::{CStr, CString, c_void};
 use std::panic::catch_unwind;
 use std::ptr;
 
-use jni_sys::{
-    JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JNINativeMethod, JavaVM, jclass, jint, jmethodID,
-    jobject,
-};
-
-use crate::entry;
-use crate::native::NativeMethod;
+use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JNINativeMethod, JavaVM, jint};
 
 /// The class that calls `System.load`, named from the API's package.
 const LOADER: &str = "loader.NativeLibrary";
@@ -38,14 +32,14 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut JavaVM, _reserved: *mut c_void
     if unsafe { ((**vm).v1_2.GetEnv)(vm, &mut env, JNI_VERSION_1_8) } != JNI_OK {
         return JNI_ERR;
     }
-    match catch_unwind(|| Loading(env.cast()).register_all()) {
+    match catch_unwind(|| register_all(env.cast())) {
         Ok(Some(())) => JNI_VERSION_1_8,
         _ => JNI_ERR,
     }
 }
 
-/// Frees all, and ends the workers, since the JVM unmaps their code next. The class loader is gone by now, so no
-/// call is running and none can start.
+/// Frees all, and ends the workers, since the JVM unmaps their code next. The class loader is gone by now,
+/// so no call is running and none can start.
 ///
 /// # Safety
 ///
@@ -57,82 +51,62 @@ pub unsafe extern "system" fn JNI_OnUnload(_vm: *mut JavaVM, _reserved: *mut c_v
     unsafe { crate::settings::shut_down() };
 }
 
-/// The environment of the loading thread. A method that returns `None` leaves an exception pending,
-/// after which no other may be called.
-struct Loading(*mut JNIEnv);
-
-/// Calls a JNI function, and returns `None` from the caller if it throws.
+/// Calls a JNI function of the loading thread, and returns `None` from the caller if it throws. That leaves
+/// an exception pending, after which no other may be called.
 macro_rules! jni {
-    ($loading:expr, $function:ident $(, $argument:expr)*) => {{
-        let env = $loading.0;
+    ($env:ident, $function:ident $(, $argument:expr)*) => {{
         // SAFETY: `env` is this thread's and has no exception pending. Every reference passed in
         // this file is a live local one that an earlier call returned, of the class required.
         let (result, threw) = unsafe {
-            let functions = &(**env).v1_2;
-            ((functions.$function)(env $(, $argument)*), (functions.ExceptionCheck)(env))
+            let functions = &(**$env).v1_2;
+            ((functions.$function)($env $(, $argument)*), (functions.ExceptionCheck)($env))
         };
-        if threw {
-            return None;
-        }
-        result
+        (!threw).then_some(result)?
     }};
 }
 
-impl Loading {
-    fn register_all(&self) -> Option<()> {
-        let tables = entry::tables();
-        jni!(self, EnsureLocalCapacity, 8 + 2 * FRAMES_SEARCHED + tables.len() as jint);
-        let package = self.loaders_package()?;
-        for (class, methods) in tables {
-            let name = CString::new([&package, class.as_bytes()].concat()).ok()?;
-            let class = jni!(self, FindClass, name.as_ptr());
-            methods.iter().try_for_each(|method| self.register(class, method))?;
+fn register_all(env: *mut JNIEnv) -> Option<()> {
+    let tables = crate::entry::tables();
+    jni!(env, EnsureLocalCapacity, 8 + 2 * FRAMES_SEARCHED + tables.len() as jint);
+    let package = loaders_package(env)?;
+    for (class, methods) in tables {
+        let name = CString::new([&package, class.as_bytes()].concat()).ok()?;
+        let class = jni!(env, FindClass, name.as_ptr());
+        for method in methods {
+            let texts = [CString::new(method.name).ok()?, CString::new(method.signature).ok()?];
+            let [name, signature] = texts.each_ref().map(|text| text.as_ptr().cast_mut());
+            let native = JNINativeMethod { name, signature, fnPtr: method.function };
+            jni!(env, RegisterNatives, class, &native, 1);
         }
-        Some(())
     }
+    Some(())
+}
 
-    /// Returns the API's package as `FindClass` spells it, in the JVM's own variant of UTF-8.
-    fn loaders_package(&self) -> Option<Vec<u8>> {
-        let throwable = jni!(self, FindClass, c"java/lang/Throwable".as_ptr());
-        let element = jni!(self, FindClass, c"java/lang/StackTraceElement".as_ptr());
-        let new = self.method(throwable, c"<init>", c"()V")?;
-        let stack_trace =
-            self.method(throwable, c"getStackTrace", c"()[Ljava/lang/StackTraceElement;")?;
-        let class_name = self.method(element, c"getClassName", c"()Ljava/lang/String;")?;
+/// Returns the API's package as `FindClass` spells it, in the JVM's own variant of UTF-8.
+fn loaders_package(env: *mut JNIEnv) -> Option<Vec<u8>> {
+    let method = |class, name: &CStr, signature: &CStr| {
+        Some(jni!(env, GetMethodID, class, name.as_ptr(), signature.as_ptr()))
+    };
+    let throwable = jni!(env, FindClass, c"java/lang/Throwable".as_ptr());
+    let element = jni!(env, FindClass, c"java/lang/StackTraceElement".as_ptr());
+    let new = method(throwable, c"<init>", c"()V")?;
+    let stack_trace = method(throwable, c"getStackTrace", c"()[Ljava/lang/StackTraceElement;")?;
+    let class_name = method(element, c"getClassName", c"()Ljava/lang/String;")?;
 
-        let here = jni!(self, NewObjectA, throwable, new, ptr::null());
-        let frames = jni!(self, CallObjectMethodA, here, stack_trace, ptr::null());
-        for depth in 0..jni!(self, GetArrayLength, frames).min(FRAMES_SEARCHED) {
-            let frame = jni!(self, GetObjectArrayElement, frames, depth);
-            let name = self.bytes(jni!(self, CallObjectMethodA, frame, class_name, ptr::null()))?;
-            if let Some(package) = package_if_loader(&name) {
-                return Some(package);
-            }
-        }
-        Some(UNSHADED_PACKAGE.into())
-    }
-
-    fn register(&self, class: jclass, method: &NativeMethod) -> Option<()> {
-        let texts = [CString::new(method.name).ok()?, CString::new(&*method.signature).ok()?];
-        let [name, signature] = texts.each_ref().map(|text| text.as_ptr().cast_mut());
-        let native = JNINativeMethod { name, signature, fnPtr: method.function };
-        jni!(self, RegisterNatives, class, &native, 1);
-        Some(())
-    }
-
-    fn method(&self, class: jclass, name: &CStr, signature: &CStr) -> Option<jmethodID> {
-        Some(jni!(self, GetMethodID, class, name.as_ptr(), signature.as_ptr()))
-    }
-
-    fn bytes(&self, string: jobject) -> Option<Vec<u8>> {
-        let chars = jni!(self, GetStringLength, string);
-        let length = jni!(self, GetStringUTFLength, string) as usize;
+    let here = jni!(env, NewObjectA, throwable, new, ptr::null());
+    let frames = jni!(env, CallObjectMethodA, here, stack_trace, ptr::null());
+    for depth in 0..jni!(env, GetArrayLength, frames).min(FRAMES_SEARCHED) {
+        let frame = jni!(env, GetObjectArrayElement, frames, depth);
+        let name = jni!(env, CallObjectMethodA, frame, class_name, ptr::null());
+        let (chars, len) = (jni!(env, GetStringLength, name), jni!(env, GetStringUTFLength, name));
         // HotSpot adds a zero byte, of which the specification says nothing.
-        let mut bytes = vec![0_u8; length + 1];
-        jni!(self, GetStringUTFRegion, string, 0, chars, bytes.as_mut_ptr().cast());
-        bytes.truncate(length);
-        Some(bytes)
+        let mut bytes = vec![0_u8; len as usize + 1];
+        jni!(env, GetStringUTFRegion, name, 0, chars, bytes.as_mut_ptr().cast());
+        if let Some(package) = package_if_loader(&bytes[..len as usize]) {
+            return Some(package);
+        }
     }
+    Some(UNSHADED_PACKAGE.into())
 }
 
 /// Turns `a.b.loader.NativeLibrary` into `a/b/`.

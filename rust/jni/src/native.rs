@@ -21,8 +21,12 @@ pub struct NativeMethod {
 
 /// A function of an [`Env`] and Java arguments that returns a [`Result`].
 pub trait Body<Arguments> {
-    /// Makes it the static native method `name`.
     fn named(self, name: &'static str) -> NativeMethod;
+}
+
+/// Makes `body` the static native method `name`.
+pub fn native<Arguments>(name: &'static str, body: impl Body<Arguments>) -> NativeMethod {
+    body.named(name)
 }
 
 macro_rules! bodies {
@@ -36,12 +40,14 @@ macro_rules! bodies {
         {
             fn named(self, name: &'static str) -> NativeMethod {
                 #[allow(non_snake_case, reason = "each argument is named after its type")]
-                unsafe extern "system" fn call<F, R, $($A),*>(raw: *mut JNIEnv, class: jclass, $($A: $A),*) -> R
+                unsafe extern "system" fn call<F, R, $($A),*>(
+                    raw: *mut JNIEnv, class: jclass, $($A: $A),*
+                ) -> R
                 where
                     F: Fn(Env, $($A),*) -> Result<R> + Copy,
                     R: Default,
                 {
-                    const { assert!(size_of::<F>() == 0, "a body must be a plain function") };
+                    const { assert!(size_of::<F>() == 0, "a body must capture nothing") };
                     // SAFETY: `F` is `Copy` and has no data, and `named` was given a value of it.
                     // Only the JVM calls this, with the arguments of a static native method.
                     let (body, env) = unsafe { (std::mem::zeroed::<F>(), Env::new(raw, class)) };
@@ -52,11 +58,8 @@ macro_rules! bodies {
                     }
                     R::default()
                 }
-                NativeMethod {
-                    name,
-                    signature: ["(", $($A::SIGNATURE,)* ")", R::SIGNATURE].concat(),
-                    function: call::<F, R, $($A),*> as *mut c_void,
-                }
+                let signature = ["(", $($A::SIGNATURE,)* ")", R::SIGNATURE].concat();
+                NativeMethod { name, signature, function: call::<F, R, $($A),*> as *mut c_void }
             }
         }
         bodies!($($A),*);

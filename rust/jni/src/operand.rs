@@ -7,7 +7,7 @@ use smallvec::{Array, SmallVec};
 use tilefold::backend::Loan;
 use tilefold::{ByteOrder, Encoding, Layout, Result};
 
-use crate::env::{Env, Object};
+use crate::env::{Env, JavaArray, Object, READ};
 use crate::heap;
 use crate::steps::Step;
 use crate::tag::{self, Primitive};
@@ -22,6 +22,10 @@ const LOAD: i64 = -1;
 /// The kind of memory that has an address. The kinds below it are arrays.
 const NATIVE: u64 = 8;
 
+/// The most that one JNI call copies. No collection can start during such a call, so every thread
+/// that needs one waits for it.
+const PIECE_BYTES: usize = 256 << 10;
+
 /// A view or a list of views, as it crosses JNI. A null object stands for none.
 #[derive(Clone, Copy)]
 pub struct Operand {
@@ -30,21 +34,15 @@ pub struct Operand {
     pub shape: i64,
 }
 
-#[derive(Clone, Copy)]
-pub enum Storage {
-    Array(Object, Primitive),
-    /// Memory that never moves. The object that Java passed keeps it alive during the call.
-    Native,
-}
-
 /// A stored view, which is an operand or one of those that an operand is derived from.
 pub struct Part {
-    pub storage: Storage,
+    /// None for native memory, which never moves. The object that Java passed keeps that alive.
+    pub array: Option<JavaArray>,
     /// Where byte 0 of the layout is: a byte of the array, or an address.
     pub start: usize,
     /// How many bytes it spans.
     pub len: usize,
-    pub form: Form,
+    form: Form,
     format: u64,
     /// How often the core has asked for a piece of it, while it had no address.
     pub requests: Cell<usize>,
@@ -55,7 +53,7 @@ pub struct Part {
 }
 
 /// A part's shape. Moving whole layouts around would take a third of a short call.
-pub enum Form {
+enum Form {
     Line(usize),
     Matrix(u32, u32),
     Any(Box<Layout>),
@@ -71,13 +69,13 @@ impl Part {
     /// Whether its elements fill the bytes that it spans.
     #[inline]
     pub fn is_contiguous(&self) -> bool {
-        !matches!(&self.form, Form::Any(layout) if !layout.is_contiguous() || layout.encoding() == Encoding::Bit)
+        let Form::Any(layout) = &self.form else { return true };
+        layout.is_contiguous() && layout.encoding() != Encoding::Bit
     }
 
     pub fn layout(&self) -> Result<Layout> {
-        let contiguous = |shape: &[usize]| {
-            Layout::contiguous(encoding(self.format)?, order(self.format), 0, shape)
-        };
+        let (encoding, order) = (encoding(self.format)?, order(self.format));
+        let contiguous = |shape: &[usize]| Layout::contiguous(encoding, order, 0, shape);
         match self.form {
             Form::Line(len) => contiguous(&[len]),
             Form::Matrix(rows, len) => contiguous(&[rows as usize, len as usize]),
@@ -116,12 +114,36 @@ impl Part {
         }
         Ok(())
     }
+
+    /// Copies some `bytes` between a part of an array and `buffer`.
+    ///
+    /// # Safety
+    ///
+    /// They must be whole elements inside its span, `buffer` aligned room for them, and no array pinned.
+    #[inline(always)]
+    pub unsafe fn copy<const WAY: bool>(&self, env: Env, bytes: Range<usize>, buffer: *mut u8) {
+        let array = self.array.expect("native memory is used where it is");
+        let (first, last) = (self.start + bytes.start, self.start + bytes.end);
+        debug_assert!(bytes.end <= self.len);
+        debug_assert!(bytes.is_empty() || (first | last).is_multiple_of(array.1.width()));
+        let (mut start, shift) = (first, array.1.width().trailing_zeros());
+        while start < last {
+            let end = last.min(start + PIECE_BYTES);
+            // SAFETY: a part is inside its array, and the caller vouches for the rest.
+            unsafe {
+                env.copy::<WAY>(array, start >> shift..end >> shift, buffer.add(start - first))
+            };
+            start = end;
+        }
+    }
 }
+
+type Parts = SmallVec<[Part; 5]>;
 
 /// The operands of one call. Every part lies inside its storage.
 #[derive(Default)]
 pub struct Operands {
-    pub parts: SmallVec<[Part; 5]>,
+    pub parts: Parts,
     pub steps: Vec<Step>,
     /// Whether a step belongs to the first operand.
     pub is_first_derived: bool,
@@ -142,19 +164,8 @@ impl Operands {
             _ => return unsafe { self.add_any(env, operand.object, start, shape) },
         };
         let format = head & ((1 << RANK_SHIFT) - 1);
-        self.push(operand.object, format, start..start + size * encoding(head)?.width(), form)
-    }
-
-    #[inline(always)]
-    fn push(&mut self, object: Object, format: u64, span: Range<usize>, form: Form) -> Result<()> {
-        let storage = match format & 15 {
-            NATIVE => Storage::Native,
-            kind => Storage::Array(object, tag::primitive(kind as i32)?),
-        };
-        let (start, len) = (span.start, span.end - span.start);
-        let (requests, loan, pinned) = (Cell::new(0), Loan::new(self.parts.len()), Cell::default());
-        self.parts.push(Part { storage, start, len, form, format, requests, loan, pinned });
-        Ok(())
+        let span = start..start + size * encoding(head)?.width();
+        push(&mut self.parts, operand.object, format, span, form)
     }
 
     /// # Safety
@@ -162,59 +173,66 @@ impl Operands {
     /// `all` must be an `Object[]` of a program of `len` words, and then of its `memories`.
     #[inline(never)]
     unsafe fn add_any(&mut self, env: Env, all: Object, memories: usize, len: usize) -> Result<()> {
-        let is_first = self.parts.is_empty();
+        let before = self.parts.len();
         // With room for the compact operands that may follow.
         heap::reserve(&mut self.parts, memories + if memories > 1 { 4 } else { 0 })?;
         let mut program = SmallVec::<[i64; 64]>::new();
         heap::reserve(&mut program, len)?;
         program.resize(len, 0);
         env.reserve_references(memories);
-        let words = program.as_mut_ptr().cast();
-        // SAFETY: the caller vouches for the array and the length of its program.
-        unsafe { env.read(Primitive::Long, env.element(all, 0), 0..len, words) };
-        let (mut rest, mut memories) = (&program[..], 1..=memories);
-        while let Some(instruction) = Instruction::take(&mut rest, self.parts.len())? {
-            match instruction {
-                Instruction::Step(step) => {
-                    heap::push(&mut self.steps, step)?;
-                    self.is_first_derived |= is_first;
-                }
-                Instruction::Load { format, start, mut layout } => {
-                    let span = start + layout.bytes().start..start + layout.bytes().end;
-                    layout.rebase();
-                    // SAFETY: the caller vouches for that many memories.
-                    let object = unsafe { env.element(all, memories.next().expect("a memory")) };
-                    self.push(object, format, span, Form::Any(Box::new(layout)))?;
-                }
-            }
-        }
+        // SAFETY: the caller vouches for the array.
+        let element = |index| unsafe { env.element(all, index) };
+        let words = JavaArray(element(0), Primitive::Long);
+        // SAFETY: and for the length of its program.
+        unsafe { env.copy::<READ>(words, 0..len, program.as_mut_ptr().cast()) };
+        let mut memories = (1..=memories).map(element);
+        decode(&program, before, &mut self.steps, |format, start, mut layout| {
+            let span = start + layout.bytes().start..start + layout.bytes().end;
+            layout.rebase();
+            let memory = memories.next().expect("a memory");
+            push(&mut self.parts, memory, format, span, Form::Any(Box::new(layout)))
+        })?;
+        self.is_first_derived |= before == 0 && !self.steps.is_empty();
         Ok(())
     }
 }
 
-/// An entry of the program of a `Description`.
-pub enum Instruction {
-    Load { format: u64, start: usize, layout: Layout },
-    Step(Step),
+#[inline(always)]
+fn push(to: &mut Parts, memory: Object, format: u64, span: Range<usize>, form: Form) -> Result<()> {
+    let array = match format & 15 {
+        NATIVE => None,
+        kind => Some(JavaArray(memory, tag::primitive(kind as i32)?)),
+    };
+    let (start, len) = (span.start, span.end - span.start);
+    let (requests, loan, pinned) = (Cell::new(0), Loan::new(to.len()), Cell::default());
+    to.push(Part { array, start, len, form, format, requests, loan, pinned });
+    Ok(())
 }
 
-impl Instruction {
-    /// Takes the first one off a `program`, which has had `loads` before it.
-    #[inline]
-    pub fn take(program: &mut &[i64], loads: usize) -> Result<Option<Self>> {
-        let Some((&[tag, count], rest)) = program.split_first_chunk() else { return Ok(None) };
+/// Reads the `program` of a `Description` that comes `after` some parts. It adds to `steps`, and gives `load`
+/// the format, start and layout of each part.
+#[inline]
+pub fn decode(
+    mut program: &[i64],
+    mut after: usize,
+    steps: &mut Vec<Step>,
+    mut load: impl FnMut(u64, usize, Layout) -> Result<()>,
+) -> Result<()> {
+    while let Some((&[tag, count], rest)) = program.split_first_chunk() {
         let words;
-        (words, *program) = rest.split_at(count as usize);
+        (words, program) = rest.split_at(count as usize);
         let (LOAD, &[format, start, origin, ref axes @ ..]) = (tag, words) else {
-            let words = SmallVec::from_slice(words);
-            return Ok(Some(Self::Step(Step { after: loads, tag, words })));
+            heap::push(steps, Step { after, tag, words: SmallVec::from_slice(words) })?;
+            continue;
         };
         let (shape, strides) = axes.split_at(axes.len() / 2);
         let axes = shape.iter().zip(strides).map(|(&len, &step)| (len as usize, step as isize));
         let format = format.cast_unsigned();
         let layout = Layout::encoded(encoding(format)?, order(format), origin as usize, axes)?;
-        Ok(Some(Self::Load { format, start: start as usize, layout }))
+        load(format, start as usize, layout)?;
+        after += 1;
     }
+    Ok(())
 }
 
 #[inline]

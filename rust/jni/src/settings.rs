@@ -3,11 +3,12 @@
 use std::num::NonZeroUsize;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use tilefold::{Engine, InstructionSet, Result};
+use tilefold::InstructionSet::{self, Avx2, Avx512, Baseline};
+use tilefold::{Engine, Result};
 
-use crate::invalid;
+use crate::{invalid, lock, tag};
 
 /// The value of `tilefold.access`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,28 +21,29 @@ pub enum AccessMode {
 pub struct Settings {
     pub engine: Engine,
     pub access: AccessMode,
-    threads: NonZeroUsize,
-    ceiling: InstructionSet,
 }
+
+pub const INSTRUCTION_SETS: [InstructionSet; 3] = [Baseline, Avx2, Avx512];
 
 static CURRENT: AtomicPtr<Settings> = AtomicPtr::new(ptr::null_mut());
 
 /// Every combination that was ever chosen, since a running call may still use an earlier one. Only
 /// tests choose more than one.
-static ALL: Mutex<Vec<&'static Settings>> = Mutex::new(Vec::new());
+static ALL: Mutex<Vec<([i32; 3], Arc<Settings>)>> = Mutex::new(Vec::new());
 
-pub fn configure(threads: NonZeroUsize, ceiling: InstructionSet, access: AccessMode) {
-    let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_wanted = |known: &&Settings| {
-        (known.threads, known.ceiling, known.access) == (threads, ceiling, access)
-    };
-    let settings = all.iter().copied().find(is_wanted).unwrap_or_else(|| {
-        let engine = Engine::with(threads, ceiling);
-        let settings = Box::leak(Box::new(Settings { engine, access, threads, ceiling }));
-        all.push(settings);
-        settings
+pub fn configure(choice @ [threads, simd, access]: [i32; 3]) -> Result<()> {
+    let threads = NonZeroUsize::new(tag::size("threads", threads)?);
+    let threads = threads.ok_or_else(|| invalid("threads = 0 must be 1 or more"))?;
+    let ceiling = tag::choose("simd", simd, &INSTRUCTION_SETS)?;
+    let access =
+        tag::choose("access", access, &[AccessMode::Auto, AccessMode::Pin, AccessMode::Copy])?;
+    let mut all = lock(&ALL);
+    let known = all.iter().position(|known| known.0 == choice).unwrap_or_else(|| {
+        all.push((choice, Arc::new(Settings { engine: Engine::with(threads, ceiling), access })));
+        all.len() - 1
     });
-    CURRENT.store(ptr::from_ref(settings).cast_mut(), Ordering::Release);
+    CURRENT.store(Arc::as_ptr(&all[known].1).cast_mut(), Ordering::Release);
+    Ok(())
 }
 
 #[inline]
@@ -58,8 +60,5 @@ pub fn current() -> Result<&'static Settings> {
 /// No call may be running.
 pub unsafe fn shut_down() {
     CURRENT.store(ptr::null_mut(), Ordering::Release);
-    for settings in std::mem::take(&mut *ALL.lock().unwrap_or_else(PoisonError::into_inner)) {
-        // SAFETY: `configure` leaked this box, and the caller says that nothing refers to it.
-        drop(unsafe { Box::from_raw(ptr::from_ref(settings).cast_mut()) });
-    }
+    *lock(&ALL) = Vec::new();
 }

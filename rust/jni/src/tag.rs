@@ -1,5 +1,6 @@
 //! The numbers by which Java names types, operations and modes. A long has one in its low half.
 
+use tilefold::ElementType::{Bool, F32, F64, I8, I16, I32, I64};
 use tilefold::{
     Aggregate, ElementType, Encoding, Error, Metric, Op, Order, Result, ScanMode, Side, Stat,
 };
@@ -19,24 +20,13 @@ pub enum Primitive {
     Char,
 }
 
-impl Primitive {
-    /// Chars wrap as shorts do.
-    #[inline]
-    pub fn element(self) -> ElementType {
-        match self {
-            Self::Byte => ElementType::I8,
-            Self::Short | Self::Char => ElementType::I16,
-            Self::Int => ElementType::I32,
-            Self::Long => ElementType::I64,
-            Self::Float => ElementType::F32,
-            Self::Double => ElementType::F64,
-            Self::Boolean => ElementType::Bool,
-        }
-    }
+/// The element type of each [`Primitive`]. Chars wrap as shorts do.
+const ELEMENTS: [ElementType; 8] = [I8, I16, I32, I64, F32, F64, Bool, I16];
 
+impl Primitive {
     #[inline]
     pub fn width(self) -> usize {
-        self.element().width()
+        ELEMENTS[self as usize].width()
     }
 }
 
@@ -48,28 +38,17 @@ pub fn primitive(tag: i32) -> Result<Primitive> {
 
 #[inline]
 pub fn element(tag: i32) -> Result<ElementType> {
-    primitive(tag).map(Primitive::element)
+    choose("type", tag, &ELEMENTS)
 }
 
 #[inline]
 pub fn encoding(tag: u64) -> Result<Encoding> {
-    use {ElementType::*, Encoding::*};
-    const ALL: [Encoding; 13] = [
-        Plain(I8),
-        Plain(I16),
-        Plain(I32),
-        Plain(I64),
-        Plain(F32),
-        Plain(F64),
-        Plain(Bool),
-        Float16,
-        Bfloat16,
-        U8,
-        U16,
-        U32,
-        Bit,
-    ];
-    choose("encoding", tag as i32, &ALL)
+    use Encoding::*;
+    match tag as usize {
+        tag @ 0..7 => Ok(Plain(ELEMENTS[tag])),
+        tag @ 7..13 => Ok([Float16, Bfloat16, U8, U16, U32, Bit][tag - 7]),
+        _ => Err(unknown("encoding", tag as i32)),
+    }
 }
 
 #[inline]

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 
 use tilefold::backend::Lender;
 
-use super::copies::{self, Copies};
 use super::permit::{self, Collector::WorksAround, Permit};
-use crate::env::{Env, Object};
-use crate::operand::{Part, Storage};
+use crate::env::{Env, JavaArray, Object, READ, WRITE};
+use crate::heap;
+use crate::operand::Part;
 use crate::settings::AccessMode;
 
 /// How long a collection may have to wait for a call, apart from the task that is running then.
@@ -35,15 +35,15 @@ pub struct Arrays<'a> {
     permit: Cell<Option<Permit>>,
     /// When the core first asked whether a pause is due, since the last one.
     since: Cell<Option<Instant>>,
-    tables: RefCell<Copies<'static>>,
+    /// The inputs that were copied whole.
+    tables: RefCell<Vec<Vec<u64>>>,
 }
 
 impl<'a> Arrays<'a> {
     /// Takes charge of the `parts` that have no address yet.
     #[inline]
     pub fn new(env: Env, mode: AccessMode, parts: &'a [Part], first_output: usize) -> Self {
-        let (permit, since) = (Cell::new(None), Cell::new(None));
-        let tables = RefCell::new(Copies::new(env, &mut []));
+        let (permit, since, tables) = Default::default();
         let arrays = Self { env, mode, parts, first_output, permit, since, tables };
         arrays.hold();
         arrays
@@ -66,7 +66,7 @@ impl<'a> Arrays<'a> {
     #[inline]
     fn pin(&self) -> bool {
         for part in self.parts.iter().filter(|part| part.loan.address().is_null()) {
-            let Storage::Array(array, _) = part.storage else { continue };
+            let Some(JavaArray(array, _)) = part.array else { continue };
             // SAFETY: until `unpin`, this thread makes only such calls: the core reads and writes
             // through the lender only what has no address.
             let (elements, is_copy) = unsafe { self.env.pin(array) };
@@ -105,7 +105,7 @@ impl<'a> Arrays<'a> {
     fn unpin(&self, was_used: bool) {
         for (index, part) in self.parts.iter().enumerate().rev() {
             let elements = part.pinned.replace(ptr::null_mut());
-            if let (Storage::Array(array, _), false) = (part.storage, elements.is_null()) {
+            if let (Some(JavaArray(array, _)), false) = (part.array, elements.is_null()) {
                 // SAFETY: the call is pausing or has ended, and the elements are from one pin of the array.
                 unsafe {
                     part.loan.set_address(ptr::null_mut());
@@ -131,10 +131,16 @@ impl<'a> Arrays<'a> {
         if loan < self.first_output
             && part.loan.written.is_empty()
             && part.requests.get() == part.len / REQUEST_BYTES + 2
-            && let Ok(copy) = self.tables.borrow_mut().span_of(part)
+            && let Ok(mut table) = heap::with_capacity::<u64>(part.len.div_ceil(8))
+            && let copy = table.as_mut_ptr().cast()
+            && heap::push(&mut self.tables.borrow_mut(), table).is_ok()
         {
-            // SAFETY: the copy has all its bytes and outlives the call, and the loan is only read.
-            unsafe { part.loan.set_address(copy) };
+            // SAFETY: nothing is pinned. The copy has all its bytes and outlives the call, and the loan is
+            // only read.
+            unsafe {
+                part.copy::<READ>(self.env, 0..part.len, copy);
+                part.loan.set_address(copy);
+            }
         }
     }
 }
@@ -181,13 +187,13 @@ unsafe impl Lender for Arrays<'_> {
     unsafe fn read(&self, loan: usize, bytes: Range<usize>, to: *mut u8) {
         debug_assert!(self.permit.get().is_none());
         // SAFETY: the loan has no address, so nothing is pinned. The caller vouches for the rest.
-        unsafe { copies::read(self.env, &self.parts[loan], bytes, to) };
+        unsafe { self.parts[loan].copy::<READ>(self.env, bytes, to) };
         self.count_request(loan);
     }
 
     unsafe fn write(&self, loan: usize, bytes: Range<usize>, from: *const u8) {
         debug_assert!(self.permit.get().is_none() && loan >= self.first_output);
         // SAFETY: as for `read`.
-        unsafe { copies::write(self.env, &self.parts[loan], bytes, from) }
+        unsafe { self.parts[loan].copy::<WRITE>(self.env, bytes, from.cast_mut()) }
     }
 }

@@ -2,29 +2,32 @@
 //!
 //! Native memory is used where it is, and short arrays are copied to the stack. Other arrays are
 //! left to [`Arrays`], which pins them or hands out the pieces that the core asks for. What a call reads
-//! of an input that overlaps an output is copied first, unless the operation can work in place. No slice of Java's memory is made here.
+//! of an input that overlaps an output is copied first, unless the operation can work in place. No slice of
+//! Java's memory is made here.
 
 mod arrays;
 mod collisions;
-mod copies;
 mod permit;
 
+use std::mem::MaybeUninit;
 use std::ptr;
 
 use smallvec::SmallVec;
 use tilefold::backend::lend;
 use tilefold::{Engine, Input, Result, View, ViewMut};
 
-use crate::env::Env;
-use crate::operand::{Operand, Operands, Part, Storage};
+use crate::env::{Env, READ, WRITE};
+use crate::operand::{Operand, Operands, Part};
 use crate::steps::Step;
 use crate::{heap, invalid, settings};
 use arrays::Arrays;
-use copies::{Copies, EMPTY_STACK};
 pub use permit::token_pins;
 
 /// An array of up to this many bytes is quicker to copy than to pin safely.
 const SHORT_ARRAY_BYTES: usize = 2048;
+
+/// The room that is left for the copies of short arrays.
+type Stack<'a> = &'a mut [MaybeUninit<u64>];
 
 /// What an operation does with its last operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,15 +87,14 @@ pub unsafe fn with_views(
         unsafe { decoded.add(env, operand)? };
         first_output = if index < inputs { decoded.parts.len() } else { first_output };
     }
-    let mut stack = EMPTY_STACK;
-    let mut copies = Copies::new(env, &mut stack);
+    let mut stack = &mut [MaybeUninit::uninit(); 4 * SHORT_ARRAY_BYTES / 8][..];
     let (inputs, outputs) = decoded.parts.split_at_mut(first_output);
-    let is_output_short = place_outputs(env, &mut copies, outputs, usage.writes)?;
+    let is_output_short = place_outputs(env, &mut stack, outputs, usage.writes)?;
     // A short output is written only at the end, and so overlaps nothing.
     let written = if is_output_short { &[] } else { &*outputs };
     let may_be_in_place =
         matches!(usage.in_place, InPlace::Stored | InPlace::Derived) && !decoded.is_first_derived;
-    let is_in_place = place_inputs(env, &mut copies, inputs, written, may_be_in_place)?;
+    let is_in_place = place_inputs(env, &mut stack, inputs, written, may_be_in_place)?;
     let overlaps = inputs.iter().any(|input| !input.loan.written.is_empty());
     let keeps_first = overlaps && usage.in_place == InPlace::Derived && decoded.is_first_derived;
     if keeps_first {
@@ -102,8 +104,8 @@ pub unsafe fn with_views(
     let (inputs, outputs) = decoded.parts.split_at(first_output);
     let mut written_bytes = 0;
     let run = || {
-        let (engine, mut detached, mut views, mut outs) =
-            (&settings.engine, Vec::new(), SmallVec::new(), SmallVec::<[_; 2]>::new());
+        let (engine, mut detached) = (&settings.engine, Vec::new());
+        let (mut views, mut outs) = (SmallVec::new(), SmallVec::<[_; 2]>::new());
         view_inputs(inputs, &decoded.steps, &mut views)?;
         if is_in_place {
             views[0] = View::new::<i8>(&[]);
@@ -138,14 +140,13 @@ pub unsafe fn with_views(
     };
     let needs_lender = decoded.parts.iter().any(|part| part.loan.address().is_null());
     let result = if needs_lender {
-        let arrays = Arrays::new(env, settings.access, &decoded.parts, first_output);
-        lend(&arrays, run)?
+        lend(&Arrays::new(env, settings.access, &decoded.parts, first_output), run)?
     } else {
         run()?
     };
     if let ([out], true) = (outputs, is_output_short) {
         // SAFETY: the output is contiguous, its loan is a copy of it, and the pins are gone.
-        unsafe { copies::write(env, out, 0..out.len.min(written_bytes), out.loan.address()) };
+        unsafe { out.copy::<WRITE>(env, 0..out.len.min(written_bytes), out.loan.address()) };
     }
     Ok(result)
 }
@@ -177,12 +178,14 @@ fn view_inputs<'a>(
 
 /// Gives the outputs the addresses that need no pin, and returns whether one is on the stack.
 #[inline(always)]
-fn place_outputs(env: Env, copies: &mut Copies<'_>, outputs: &[Part], of: Writes) -> Result<bool> {
+fn place_outputs(env: Env, stack: &mut Stack<'_>, outputs: &[Part], of: Writes) -> Result<bool> {
     if let ([out], Writes::All | Writes::Rows) = (outputs, of)
         && is_short(out)
         && out.is_contiguous()
+        && let Some(room) = place_on(stack, out)
     {
-        place(out, copies.zeros(out.len)?);
+        // SAFETY: the room is new, and that long.
+        unsafe { room.write_bytes(0, out.len) };
         return Ok(true);
     }
     if outputs.len() > 1 {
@@ -208,15 +211,18 @@ fn check_apart(env: Env, outputs: &[Part]) -> Result<()> {
 #[inline(always)]
 fn place_inputs(
     env: Env,
-    copies: &mut Copies<'_>,
+    stack: &mut Stack<'_>,
     inputs: &mut [Part],
     outputs: &[Part],
     may_be_in_place: bool,
 ) -> Result<bool> {
     let mut is_in_place = false;
     for (index, input) in inputs.iter_mut().enumerate() {
-        if is_short(input) && copies.has_stack_for(input.len) {
-            place(input, copies.span_of(input)?);
+        if is_short(input)
+            && let Some(room) = place_on(stack, input)
+        {
+            // SAFETY: the room is new, aligned and that long, and nothing is pinned yet.
+            unsafe { input.copy::<READ>(env, 0..input.len, room) };
             continue;
         }
         let overlapped = outputs.iter().filter(|out| overlap(env, input, out)).map(Part::span);
@@ -245,27 +251,34 @@ fn place(part: &Part, address: *mut u8) {
     unsafe { part.loan.set_address(address) };
 }
 
+/// Gives `part` room on the `stack`, while that lasts, for the caller to fill.
+#[inline(always)]
+fn place_on(stack: &mut Stack<'_>, part: &Part) -> Option<*mut u8> {
+    let room = stack.split_off_mut(..part.len.div_ceil(8))?.as_mut_ptr().cast();
+    place(part, room);
+    Some(room)
+}
+
 #[inline(always)]
 fn place_fixed(part: &Part) {
-    match part.storage {
-        _ if part.len == 0 => place(part, NOWHERE),
-        Storage::Native => place(part, ptr::with_exposed_provenance_mut(part.start)),
-        Storage::Array(..) => {}
+    if part.len == 0 {
+        place(part, NOWHERE);
+    } else if part.array.is_none() {
+        place(part, ptr::with_exposed_provenance_mut(part.start));
     }
 }
 
 #[inline(always)]
 fn is_short(part: &Part) -> bool {
-    matches!(part.storage, Storage::Array(..)) && part.len <= SHORT_ARRAY_BYTES
+    part.array.is_some() && part.len <= SHORT_ARRAY_BYTES
 }
 
 /// Whether two parts span a common byte.
 #[inline]
 fn overlap(env: Env, a: &Part, b: &Part) -> bool {
-    use Storage::{Array, Native};
     a.start.max(b.start) < a.span().end.min(b.span().end)
-        && match (a.storage, b.storage) {
-            (Array(a, kind), Array(b, other)) => kind == other && env.is_same(a, b),
-            both => matches!(both, (Native, Native)),
+        && match (a.array, b.array) {
+            (Some(a), Some(b)) => a.1 == b.1 && env.is_same(a.0, b.0),
+            both => matches!(both, (None, None)),
         }
 }

@@ -9,7 +9,7 @@
 //! So callers pin one after another, under the lock of the [`Watch`], and at most one is ever queued.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
 use std::time::{Duration, Instant};
 
 use super::collisions::{CALM, Collisions};
@@ -82,7 +82,7 @@ impl Permit {
     #[inline]
     pub fn give_back(self, env: Env) {
         if let Self::Token = self {
-            let mut watch = WATCH.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut watch = crate::lock(&WATCH);
             if watch.canary.as_ref().is_some_and(|(canary, _)| env.is_dead(canary)) {
                 watch.replace_canary(env, None);
             }

@@ -1,20 +1,101 @@
-//! Calls on views that lie on a device, in the form that `Device.java` describes.
+//! The natives of `GpuNative.java`, and their views in the form that `Device.java` describes.
 
-pub mod transfer;
+mod transfer;
 
-use tilefold::{Input, Layout, Result, View, ViewMut};
-use tilefold_opencl::{Array, Gpu};
+use tilefold::{Input, Layout, MAX_ELEMENTS, Result, ScatterPlan, View, ViewMut};
+use tilefold_opencl::{Array, Gpu, devices, preferred_device};
 
 use crate::access::Writes;
-use crate::handle::Handle;
-use crate::operand::Instruction;
+use crate::env::{Bytes, Env, Longs, Object};
+use crate::handle::{self, Handle};
+use crate::native::{NativeMethod, native};
+use crate::operand::{self, Operand};
 use crate::routines::{Call, Routine};
-use crate::settings;
 use crate::steps::Step;
+use crate::{heap, invalid, settings, tag};
+use transfer::Host;
+
+type Device = Handle<Gpu>;
+type Held = Handle<Array>;
+
+pub fn methods() -> Vec<NativeMethod> {
+    vec![
+        native("deviceCount", |_: Env| Ok(devices().len() as i32)),
+        native("deviceName", |env: Env, device: i32, bytes: Bytes| {
+            let name = devices().nth(device as usize).unwrap_or_default();
+            env.set_bytes(bytes, name.as_bytes());
+            Ok(name.len() as i32)
+        }),
+        native("preferredDevice", |_: Env| Ok(preferred_device()? as i32)),
+        native("open", |_: Env, device: i32| Gpu::open(device as usize).map(handle::new)),
+        native("allocate", |_: Env, gpu: Device, element: i32, length: i64| {
+            let negative = |_| invalid(format!("length = {length} is outside 0..{MAX_ELEMENTS}"));
+            let len = u64::try_from(length).map_err(negative)?;
+            gpu.allocate(tag::element(element)?, len).map(handle::new)
+        }),
+        native("uploadPlan", |_: Env, gpu: Device, plan: Handle<ScatterPlan>| {
+            gpu.upload_plan(&plan).map(handle::new)
+        }),
+        native("runs", |_: Env, routine: i32| {
+            Ok(i32::from(Routine::numbered(routine)?.run_on_gpu.is_some()))
+        }),
+        native("call", call),
+        native(
+            "upload",
+            |env: Env, gpu: Device, to: Longs, object: Object, head: i64, shape: i64| {
+                let input = Operand { object, head, shape };
+                // SAFETY: `Device.java` holds the arrays, and passes an input.
+                unsafe { transfer::upload(&gpu, Host::new(env, input), &Program::decode(env, to)?) }
+            },
+        ),
+        native(
+            "download",
+            |env: Env, gpu: Device, of: Longs, out: Object, head: i64, shape: i64| {
+                let out = Operand { object: out, head, shape };
+                // SAFETY: `Device.java` holds the arrays, and passes an output.
+                unsafe { transfer::download(&gpu, &Program::decode(env, of)?, Host::new(env, out)) }
+            },
+        ),
+        native(
+            "partials",
+            |_: Env, gpu: Device, input: Held, factor: i32, pack: i32, out: Held| {
+                gpu.partials(&input, factor, pack, &out)
+            },
+        ),
+        native("dropInfinite", |env: Env, gpu: Device, streams: Longs, out: Held| {
+            with_streams(env, streams, |streams| gpu.drop_infinite(streams, &out))
+        }),
+        native("repeat", |_: Env, gpu: Device, input: Held, counts: Held, out: Held| {
+            gpu.repeat(&input, &counts, &out).map(u64::cast_signed)
+        }),
+        native("interleave", |env: Env, gpu: Device, streams: Longs, out: Held| {
+            with_streams(env, streams, |streams| gpu.interleave(streams, &out))
+        }),
+    ]
+}
+
+/// Runs a `routine` that [runs on a device](Routine::run_on_gpu), with the numbers that it has on the host.
+fn call(env: Env, gpu: Device, routine: i32, p: i64, q: i64, program: Longs) -> Result<i64> {
+    // SAFETY: only `Device.java` calls this, which holds the arrays, and `ScatterPlan` the plan.
+    let program = unsafe { Program::decode(env, program)? };
+    let routine = Routine::numbered(routine)?;
+    let views = program.inputs(usize::from(routine.usage.writes != Writes::Nothing))?;
+    let (engine, first) = (&settings::current()?.engine, Input::Apart(&views[0]));
+    let call = Call { engine, p, q, inputs: &views, first };
+    routine.run_on_gpu.expect("Java has asked")(&gpu.engine(), &call, &mut program.output()?)
+}
+
+/// `streams` is a `long[]` of handles that only this call can reach.
+fn with_streams(env: Env, streams: Longs, body: impl Fn(&[&Array]) -> Result<u64>) -> Result<i64> {
+    // SAFETY: Java's `GpuCall` holds each of these arrays.
+    let held = |address| unsafe { Handle::<Array>::held(address) };
+    let handles: Vec<_> = env.longs(streams).into_iter().map(held).collect();
+    body(&Vec::from_iter(handles.iter().map(|array| &**array))).map(u64::cast_signed)
+}
 
 /// The views of a call, as arrays with layouts and the steps between them.
-pub struct Program {
-    parts: Vec<(Handle<Array>, Layout)>,
+struct Program {
+    parts: Vec<(Held, Layout)>,
     steps: Vec<Step>,
 }
 
@@ -22,26 +103,13 @@ impl Program {
     /// # Safety
     ///
     /// `Device.java` must have made `words`, and hold their arrays while this lives.
-    pub unsafe fn decode(mut words: &[i64]) -> Result<Self> {
+    unsafe fn decode(env: Env, words: Longs) -> Result<Self> {
         let (mut parts, mut steps) = (Vec::new(), Vec::new());
-        while let Some(instruction) = Instruction::take(&mut words, parts.len())? {
-            match instruction {
-                Instruction::Load { start, layout, .. } => {
-                    // SAFETY: the caller vouches for the array.
-                    parts.push((unsafe { Handle::held(start as i64) }, layout));
-                }
-                Instruction::Step(step) => steps.push(step),
-            }
-        }
+        operand::decode(&env.longs(words), 0, &mut steps, |_, handle, layout| {
+            // SAFETY: the caller vouches for the array.
+            heap::push(&mut parts, (unsafe { Handle::held(handle as i64) }, layout))
+        })?;
         Ok(Self { parts, steps })
-    }
-
-    /// Runs a `routine` that [runs on a device](Routine::run_on_gpu), with the numbers that it has on the host.
-    pub fn run(&self, gpu: &Gpu, routine: &Routine, [p, q]: [i64; 2]) -> Result<i64> {
-        let views = self.inputs(usize::from(routine.usage.writes != Writes::Nothing))?;
-        let (engine, first) = (&settings::current()?.engine, Input::Apart(&views[0]));
-        let call = Call { engine, p, q, inputs: &views, first };
-        routine.run_on_gpu.expect("Java has asked")(&gpu.engine(), &call, &mut self.output()?)
     }
 
     /// The views that all but the last `outputs` parts make.

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use tilefold::backend::Recipe;
-use tilefold::{ByteOrder, ElementType, Encoding, Engine, Layout, Result, View, ViewMut};
+use tilefold::{ByteOrder, ElementType, Encoding, Engine, Input, Layout, Result, View, ViewMut};
 use tilefold_opencl::{Array, Gpu};
 
 use super::Program;
@@ -23,7 +23,7 @@ use crate::operand::Operand;
 #[derive(Clone, Copy)]
 pub struct Host(Env, Operand);
 
-type Body<'a> = dyn FnMut(&Engine, &[View<'_>], &mut [ViewMut<'_>]) -> Result<()> + 'a;
+type Body<'a> = dyn FnMut(&Engine, &[View], Input, &mut [ViewMut]) -> Result<i64> + 'a;
 
 impl Host {
     /// # Safety
@@ -34,12 +34,12 @@ impl Host {
     }
 
     fn read(&self, mut body: impl FnMut(&Engine, &View<'_>) -> Result<()>) -> Result<()> {
-        self.lend(Writes::Nothing, &mut |engine, views, _| body(engine, &views[0]))
+        self.lend(Writes::Nothing, &mut |engine, views, _, _| body(engine, &views[0]).map(|()| 0))
     }
 
     fn write(&self, mut body: impl FnMut(&Engine, ViewMut<'_>) -> Result<()>) -> Result<()> {
-        self.lend(Writes::Some(1), &mut |engine, _, outs| {
-            body(engine, std::mem::replace(&mut outs[0], ViewMut::new::<i8>(&mut [])))
+        self.lend(Writes::Some(1), &mut |engine, _, _, outs| {
+            body(engine, std::mem::replace(&mut outs[0], ViewMut::new::<i8>(&mut []))).map(|()| 0)
         })
     }
 
@@ -47,18 +47,11 @@ impl Host {
     fn lend(&self, writes: Writes, body: &mut Body<'_>) -> Result<()> {
         let (Self(env, operand), usage) = (*self, Usage { writes, in_place: InPlace::Never });
         // SAFETY: `new`'s caller vouches for the operand. Its reference is older than the frame.
-        let lent = unsafe {
-            env.in_frame(|| {
-                access::with_views(env, &[operand], usage, |engine, views, _, outs| {
-                    body(engine, views, outs).map(|()| 0)
-                })
-            })
-        };
-        lent.map(drop)
+        unsafe { env.in_frame(|| access::with_views(env, &[operand], usage, body)) }.map(drop)
     }
 }
 
-pub fn upload(gpu: &Gpu, host: &Host, to: &Program) -> Result<()> {
+pub(super) fn upload(gpu: &Gpu, host: Host, to: &Program) -> Result<()> {
     let (mut out, (array, layout)) = (to.output()?, to.last());
     let (mut shape, mut is_masked) = (Vec::new(), false);
     host.read(|engine, view| {
@@ -97,7 +90,7 @@ pub fn upload(gpu: &Gpu, host: &Host, to: &Program) -> Result<()> {
     gpu.engine().copy_to(&values.present_where(&flags.view_with(layout)?)?, &mut out)
 }
 
-pub fn download(gpu: &Gpu, from: &Program, host: &Host) -> Result<()> {
+pub(super) fn download(gpu: &Gpu, from: &Program, host: Host) -> Result<()> {
     let (input, mut is_flat) = (&from.inputs(0)?[0], false);
     host.write(|_, mut out| {
         is_flat = out.layout().is_contiguous();

@@ -2,65 +2,46 @@
 
 #![allow(clippy::too_many_arguments, reason = "an operand crosses JNI as three arguments")]
 
-mod buffers;
-mod gpu;
 #[cfg(test)]
 mod signatures;
 
-use std::num::NonZeroUsize;
+use tilefold::{Error, ErrorKind, Result};
 
-use tilefold::{InstructionSet, Result};
-
-use crate::env::{Env, Object};
-use crate::native::{Body, NativeMethod};
+use crate::env::{Buffer, Env, Longs, Object};
+use crate::native::{NativeMethod, native};
 use crate::operand::Operand;
 use crate::routines::{Call, Routine};
-use crate::settings::AccessMode;
-use crate::{access, handle, invalid, settings, tag};
+use crate::{access, device, handle, settings, tag};
 
 /// Each Java class that has native methods, named from the API's package, with those methods.
 pub fn tables() -> Vec<(&'static str, Vec<NativeMethod>)> {
     let own = vec![
-        configure.named("configure"),
-        simd.named("simd"),
-        token_pins.named("tokenPins"),
-        buffers::address.named("address"),
-        buffers::hidden_array.named("hiddenArray"),
-        free.named("free"),
-        call.named("call"),
+        native("configure", |_: Env, threads: i32, simd: i32, access: i32| {
+            settings::configure([threads, simd, access])
+        }),
+        native("simd", |_: Env| {
+            let in_use = settings::current()?.engine.instruction_set();
+            Ok(settings::INSTRUCTION_SETS.iter().filter(|&&set| set < in_use).count() as i32)
+        }),
+        native("tokenPins", |_: Env| Ok(access::token_pins() as i64)),
+        native("address", |env: Env, buffer: Buffer| {
+            Ok(env.direct_address(buffer).ok_or_else(hidden)?.expose_provenance() as i64)
+        }),
+        native("hiddenArray", |env: Env, buffer: Buffer, kind: i32, start: Longs| {
+            env.hidden_array(buffer, tag::primitive(kind)?, start).ok_or_else(hidden)
+        }),
+        native("free", |_: Env, handle: i64| {
+            handle::free(handle);
+            Ok(())
+        }),
+        native("call", call),
     ];
-    vec![
-        ("bridge/Native", own),
-        ("bridge/GpuNative", gpu::methods()),
-        ("loader/NativeLibrary", vec![probe.named("probe")]),
-    ]
+    let (gpu, loader) = (device::methods(), vec![native("probe", |_: Env| Ok(()))]);
+    vec![("bridge/Native", own), ("bridge/GpuNative", gpu), ("loader/NativeLibrary", loader)]
 }
 
-const INSTRUCTION_SETS: [InstructionSet; 3] =
-    [InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512];
-
-fn configure(_: Env, threads: i32, simd: i32, access: i32) -> Result<()> {
-    let threads = NonZeroUsize::new(tag::size("threads", threads)?);
-    settings::configure(
-        threads.ok_or_else(|| invalid("threads = 0 must be 1 or more"))?,
-        tag::choose("simd", simd, &INSTRUCTION_SETS)?,
-        tag::choose("access", access, &[AccessMode::Auto, AccessMode::Pin, AccessMode::Copy])?,
-    );
-    Ok(())
-}
-
-fn simd(_: Env) -> Result<i32> {
-    let in_use = settings::current()?.engine.instruction_set();
-    Ok(INSTRUCTION_SETS.iter().filter(|&&set| set < in_use).count() as i32)
-}
-
-fn token_pins(_: Env) -> Result<i64> {
-    Ok(access::token_pins() as i64)
-}
-
-fn free(_: Env, handle: i64) -> Result<()> {
-    handle::free(handle);
-    Ok(())
+fn hidden() -> Error {
+    Error::new(ErrorKind::Unsupported, "this JVM hides the memory of the buffer")
 }
 
 #[rustfmt::skip]
@@ -87,8 +68,4 @@ fn call(
             routine.run(&Call { engine, p, q, inputs, first }, outputs)
         })
     }
-}
-
-fn probe(_: Env) -> Result<()> {
-    Ok(())
 }
