@@ -3,7 +3,7 @@
 //! They go to the raw function table, since the `jni` crate checks for exceptions around each call,
 //! which is illegal while an array is pinned. None leaves an exception pending.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ops::Range;
 use std::ptr;
 
@@ -121,8 +121,7 @@ impl Env {
                 self.clear_exception();
                 non_null(field)
             };
-            let get =
-                |of, name, class| non_null(jni!(self, GetObjectField, of, field(of, name, class)?));
+            let get = |of, name, ty| non_null(jni!(self, GetObjectField, of, field(of, name, ty)?));
             let address = |of| Some(jni!(self, GetLongField, of, field(of, c"address", c"J")?));
             let bytes = get(buffer.0, c"bb", c"Ljava/nio/ByteBuffer;");
             let (owner, kind) = bytes.map_or((buffer.0, kind), |bytes| (bytes, Primitive::Byte));
@@ -155,19 +154,18 @@ impl Env {
     /// `array` must be of its type and have those elements, and `buffer` be aligned room for them.
     #[inline]
     pub unsafe fn copy<const WAY: bool>(self, array: JavaArray, at: Range<usize>, buffer: *mut u8) {
-        let (JavaArray(Object(array), kind), start, len) =
-            (array, at.start as i32, at.len() as i32);
+        let (object, start, len) = (array.0.0, at.start as i32, at.len() as i32);
         macro_rules! region {
             ($read:ident, $write:ident) => {
                 match WAY {
-                    READ => jni!(self, $read, array, start, len, buffer.cast()),
-                    WRITE => jni!(self, $write, array, start, len, buffer.cast()),
+                    READ => jni!(self, $read, object, start, len, buffer.cast()),
+                    WRITE => jni!(self, $write, object, start, len, buffer.cast()),
                 }
             };
         }
         // SAFETY: the caller vouches for the arguments.
         unsafe {
-            match kind {
+            match array.1 {
                 Primitive::Byte => region!(GetByteArrayRegion, SetByteArrayRegion),
                 Primitive::Short => region!(GetShortArrayRegion, SetShortArrayRegion),
                 Primitive::Int => region!(GetIntArrayRegion, SetIntArrayRegion),
@@ -191,11 +189,10 @@ impl Env {
     }
 
     /// Overwrites the start of `array`, if that is long enough.
-    pub fn set_bytes(self, array: Bytes, from: &[u8]) {
+    pub fn set_bytes(self, array: Bytes, values: &[u8]) {
+        let (len, from) = (values.len() as i32, values.as_ptr().cast());
         // SAFETY: the array is a `byte[]`, and the JVM checks its length.
-        unsafe {
-            jni!(self, SetByteArrayRegion, array.0, 0, from.len() as i32, from.as_ptr().cast())
-        };
+        unsafe { jni!(self, SetByteArrayRegion, array.0, 0, len, from) };
         self.clear_exception();
     }
 
@@ -297,7 +294,10 @@ impl Env {
     }
 
     /// Makes the native method throw. This must be its last use of the environment.
-    pub fn throw(self, class: &CStr, message: &CStr) {
+    pub fn throw(self, class: &CStr, message: &str) {
+        // JNI's UTF-8 differs from the standard in the zero character and beyond 16 bits.
+        let message = message.replace(|letter| !('\u{1}'..='\u{ffff}').contains(&letter), "?");
+        let message = CString::new(message).unwrap_or_default();
         // SAFETY: where the class can't be found, that exception is left pending instead.
         unsafe {
             jni!(self, ExceptionClear);

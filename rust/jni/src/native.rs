@@ -4,7 +4,7 @@
 //! leaves as a Java exception through this one place.
 
 use std::any::Any;
-use std::ffi::{CString, c_void};
+use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jni_sys::{JNIEnv, jclass};
@@ -77,7 +77,7 @@ fn throw(env: Env, error: &Error) {
         ErrorKind::Unsupported => c"java/lang/UnsupportedOperationException",
         _ => c"java/lang/IllegalArgumentException",
     };
-    env.throw(class, &java_text(&error.to_string()));
+    env.throw(class, &error.to_string());
 }
 
 /// The core unwinds with an [`Error`] when it gets no working memory. Any other panic is a bug.
@@ -89,11 +89,5 @@ fn throw_panic(env: Env, panic: Box<dyn Any + Send>) {
     let text = (panic.downcast_ref::<String>().map(String::as_str))
         .or(panic.downcast_ref::<&str>().copied());
     let message = format!("a bug in tilefold's native library: {}", text.unwrap_or("unknown"));
-    env.throw(c"java/lang/InternalError", &java_text(&message));
-}
-
-/// JNI's UTF-8 differs from the standard in the zero character and beyond 16 bits.
-fn java_text(text: &str) -> CString {
-    let text = text.replace(|character| !('\u{1}'..='\u{ffff}').contains(&character), "?");
-    CString::new(text).unwrap_or_default()
+    env.throw(c"java/lang/InternalError", &message);
 }

@@ -43,7 +43,7 @@ pub struct Part {
     /// How many bytes it spans.
     pub len: usize,
     form: Form,
-    format: u64,
+    coding: (Encoding, ByteOrder),
     /// How often the core has asked for a piece of it, while it had no address.
     pub requests: Cell<usize>,
     /// Its number is the part's index.
@@ -73,12 +73,15 @@ impl Part {
         layout.is_contiguous() && layout.encoding() != Encoding::Bit
     }
 
+    #[inline(always)]
+    fn contiguous(&self, shape: &[usize]) -> Result<Layout> {
+        Layout::contiguous(self.coding.0, self.coding.1, 0, shape)
+    }
+
     pub fn layout(&self) -> Result<Layout> {
-        let (encoding, order) = (encoding(self.format)?, order(self.format));
-        let contiguous = |shape: &[usize]| Layout::contiguous(encoding, order, 0, shape);
         match self.form {
-            Form::Line(len) => contiguous(&[len]),
-            Form::Matrix(rows, len) => contiguous(&[rows as usize, len as usize]),
+            Form::Line(len) => self.contiguous(&[len]),
+            Form::Matrix(rows, len) => self.contiguous(&[rows as usize, len as usize]),
             Form::Any(ref layout) => Ok(Layout::clone(layout)),
         }
     }
@@ -95,18 +98,15 @@ impl Part {
         views: &mut SmallVec<A>,
         view: impl Fn(Layout) -> A::Item,
     ) -> Result<()> {
-        let (encoding, order, count) = (encoding(self.format)?, order(self.format), views.len());
+        let count = views.len();
         debug_assert!(count < views.capacity());
         let place = views.as_mut_ptr().wrapping_add(count);
         // SAFETY: the caller vouches for the place, which then holds a view.
         unsafe {
             match self.form {
-                Form::Line(len @ 2..0x8000_0000) => {
-                    place.write(view(Layout::contiguous(encoding, order, 0, &[len])?));
-                }
+                Form::Line(len @ 2..0x8000_0000) => place.write(view(self.contiguous(&[len])?)),
                 Form::Matrix(rows @ 2..0x2_0000, len @ 2..0x2_0000) => {
-                    let shape = [rows as usize, len as usize];
-                    place.write(view(Layout::contiguous(encoding, order, 0, &shape)?));
+                    place.write(view(self.contiguous(&[rows as usize, len as usize])?));
                 }
                 _ => place.write(view(self.layout()?)),
             }
@@ -129,10 +129,9 @@ impl Part {
         let (mut start, shift) = (first, array.1.width().trailing_zeros());
         while start < last {
             let end = last.min(start + PIECE_BYTES);
+            let elements = start >> shift..end >> shift;
             // SAFETY: a part is inside its array, and the caller vouches for the rest.
-            unsafe {
-                env.copy::<WAY>(array, start >> shift..end >> shift, buffer.add(start - first))
-            };
+            unsafe { env.copy::<WAY>(array, elements, buffer.add(start - first)) };
             start = end;
         }
     }
@@ -163,9 +162,8 @@ impl Operands {
             // SAFETY: the caller vouches for the operand.
             _ => return unsafe { self.add_any(env, operand.object, start, shape) },
         };
-        let format = head & ((1 << RANK_SHIFT) - 1);
-        let span = start..start + size * encoding(head)?.width();
-        push(&mut self.parts, operand.object, format, span, form)
+        let span = start..start + size * coding(head)?.0.width();
+        push(&mut self.parts, operand.object, head, span, form)
     }
 
     /// # Safety
@@ -203,9 +201,9 @@ fn push(to: &mut Parts, memory: Object, format: u64, span: Range<usize>, form: F
         NATIVE => None,
         kind => Some(JavaArray(memory, tag::primitive(kind as i32)?)),
     };
-    let (start, len) = (span.start, span.end - span.start);
+    let (start, len, coding) = (span.start, span.end - span.start, coding(format)?);
     let (requests, loan, pinned) = (Cell::new(0), Loan::new(to.len()), Cell::default());
-    to.push(Part { array, start, len, form, format, requests, loan, pinned });
+    to.push(Part { array, start, len, form, coding, requests, loan, pinned });
     Ok(())
 }
 
@@ -227,20 +225,16 @@ pub fn decode(
         };
         let (shape, strides) = axes.split_at(axes.len() / 2);
         let axes = shape.iter().zip(strides).map(|(&len, &step)| (len as usize, step as isize));
-        let format = format.cast_unsigned();
-        let layout = Layout::encoded(encoding(format)?, order(format), origin as usize, axes)?;
-        load(format, start as usize, layout)?;
+        let (encoding, order) = coding(format as u64)?;
+        let layout = Layout::encoded(encoding, order, origin as usize, axes)?;
+        load(format as u64, start as usize, layout)?;
         after += 1;
     }
     Ok(())
 }
 
 #[inline]
-fn encoding(format: u64) -> Result<Encoding> {
-    tag::encoding(format >> 4 & 15)
-}
-
-#[inline]
-fn order(format: u64) -> ByteOrder {
-    if format & SWAPPED == 0 { ByteOrder::Native } else { ByteOrder::Swapped }
+fn coding(format: u64) -> Result<(Encoding, ByteOrder)> {
+    let order = if format & SWAPPED == 0 { ByteOrder::Native } else { ByteOrder::Swapped };
+    Ok((tag::encoding(format >> 4 & 15)?, order))
 }

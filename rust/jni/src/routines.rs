@@ -12,80 +12,80 @@ use tilefold::{
 };
 use tilefold_opencl::{GpuEngine, Plan};
 
-use crate::access::{InPlace, Usage, Writes};
+use crate::access::{InPlace, Writes};
 use crate::handle::{self, Handle};
 use crate::{heap, tag};
 
 pub const ROUTINES: &[Routine] = &[
     reads("WHOLE", |call, _| {
-        reply(call.engine.whole(call.op()?, &call[0], tag::element(call.q as i32)?))
+        bits(call.engine.whole(call.op()?, &call[0], tag::element(call.q as i32)?))
     })
-    .on_gpu(|gpu, call, _| reply(gpu.whole(call.op()?, &call[0], tag::element(call.q as i32)?))),
-    reads("DOT", |call, _| reply(call.engine.dot(&call[0], &call[1]))),
-    reads("ARG", |call, _| reply(call.engine.arg(call.op()?, &call[0]))),
+    .on_gpu(|gpu, call, _| bits(gpu.whole(call.op()?, &call[0], tag::element(call.q as i32)?))),
+    reads("DOT", |call, _| bits(call.engine.dot(&call[0], &call[1]))),
+    reads("ARG", |call, _| count(call.engine.arg(call.op()?, &call[0]))),
     fills("ALONG", |call, out| call.engine.along(call.op()?, &call[0], &call.axes(), out))
-        .on_gpu(|gpu, call, out| reply(gpu.along(call.op()?, &call[0], &call.axes(), out))),
+        .on_gpu(|gpu, call, out| done(gpu.along(call.op()?, &call[0], &call.axes(), out))),
     fills("ARG_ALONG", |call, out| call.engine.arg_along(call.op()?, &call[0], call.axis(), out))
-        .on_gpu(|gpu, call, out| reply(gpu.arg_along(call.op()?, &call[0], call.axis(), out))),
+        .on_gpu(|gpu, call, out| done(gpu.arg_along(call.op()?, &call[0], call.axis(), out))),
     fills("SEGMENTS", |call, out| call.engine.reduce_segments(call.op()?, &call[0], &call[1], out))
-        .on_gpu(|gpu, call, out| reply(gpu.reduce_segments(call.op()?, &call[0], &call[1], out))),
+        .on_gpu(|gpu, call, out| done(gpu.reduce_segments(call.op()?, &call[0], &call[1], out))),
     fills("PARTIALS", |call, out| call.engine.partials(&call[0], call.p as _, call.q as _, out)),
     fills("TOP", |call, out| call.engine.top(call.op()?, &call[0], call.axis(), out)),
-    reads("STAT_WHOLE", |call, _| reply(call.engine.stat(call.stat()?, &call[0])))
-        .on_gpu(|gpu, call, _| reply(gpu.stat(call.stat()?, &call[0]))),
+    reads("STAT_WHOLE", |call, _| bits(call.engine.stat(call.stat()?, &call[0])))
+        .on_gpu(|gpu, call, _| bits(gpu.stat(call.stat()?, &call[0]))),
     fills("STAT_ALONG", |call, out| {
         call.engine.stat_along(call.stat()?, &call[0], &call.axes(), out)
     })
-    .on_gpu(|gpu, call, out| reply(gpu.stat_along(call.stat()?, &call[0], &call.axes(), out))),
+    .on_gpu(|gpu, call, out| done(gpu.stat_along(call.stat()?, &call[0], &call.axes(), out))),
     fills("STAT_SEGMENTS", |call, out| {
         call.engine.stat_segments(call.stat()?, &call[0], &call[1], out)
     })
-    .on_gpu(|gpu, call, out| reply(gpu.stat_segments(call.stat()?, &call[0], &call[1], out))),
+    .on_gpu(|gpu, call, out| done(gpu.stat_segments(call.stat()?, &call[0], &call[1], out))),
     fills("SOFTMAX", |call, out| call.engine.softmax(call.first, call.axis(), out))
         .in_place(InPlace::Derived)
-        .on_gpu(|gpu, call, out| reply(gpu.softmax(&call[0], call.axis(), out))),
+        .on_gpu(|gpu, call, out| done(gpu.softmax(&call[0], call.axis(), out))),
     fills("LOG_SOFTMAX", |call, out| call.engine.log_softmax(call.first, call.axis(), out))
         .in_place(InPlace::Derived)
-        .on_gpu(|gpu, call, out| reply(gpu.log_softmax(&call[0], call.axis(), out))),
+        .on_gpu(|gpu, call, out| done(gpu.log_softmax(&call[0], call.axis(), out))),
     updates("SOFTMAX_SEGMENTS", |call, out| {
         call.engine.softmax_segments(call.first, &call[1], out).map(drop)
     })
     .in_place(InPlace::Derived)
-    .on_gpu(|gpu, call, out| reply(gpu.softmax_segments(&call[0], &call[1], out))),
+    .on_gpu(|gpu, call, out| done(gpu.softmax_segments(&call[0], &call[1], out))),
     fills("LAYER_NORM", |call, out| {
         let (scale, shift) = (call.inputs.get(1), call.inputs.get(2));
         call.engine.layer_norm(call.first, scale, shift, call.double(), out)
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| {
-        reply(gpu.layer_norm(&call[0], call.inputs.get(1), call.inputs.get(2), call.double(), out))
+        done(gpu.layer_norm(&call[0], call.inputs.get(1), call.inputs.get(2), call.double(), out))
     }),
     fills("RMS_NORM", |call, out| {
         call.engine.rms_norm(call.first, call.inputs.get(1), call.double(), out)
     })
     .in_place(InPlace::Derived)
-    .on_gpu(|gpu, call, out| reply(gpu.rms_norm(&call[0], call.inputs.get(1), call.double(), out))),
+    .on_gpu(|gpu, call, out| done(gpu.rms_norm(&call[0], call.inputs.get(1), call.double(), out))),
     reads("EXACT_SUM", |call, _| {
         let sum = call.exact_sum()?;
         let is_single = call[0].layout().element_type() == ElementType::F32;
-        Ok(if is_single { Scalar::from(sum.to_f32()) } else { sum.to_f64().into() }.bits())
+        bits(Ok(if is_single { sum.to_f32().into() } else { sum.to_f64().into() }))
     }),
     // Writes the digits of a finite sum and returns 0, or else returns that double.
     routine("EXACT_DIGITS", Writes::All, |call, out| {
         let sum = call.exact_sum()?;
-        let Some(digits) = sum.to_digits() else { return Ok(Scalar::from(sum.to_f64()).bits()) };
-        reply(call.engine.copy(&View::new(&digits), &mut out[0]))
+        let Some(digits) = sum.to_digits() else { return bits(Ok(sum.to_f64().into())) };
+        done(call.engine.copy(&View::new(&digits), &mut out[0]))
     }),
     updates("COPY", |call, out| match call.first {
         Input::Apart(input) => call.engine.copy_to(input, out),
         _ => out.layout().check_copy_onto_itself(),
     })
     .in_place(InPlace::Derived)
-    .on_gpu(|gpu, call, out| reply(gpu.copy_to(&call[0], out))),
+    .on_gpu(|gpu, call, out| done(gpu.copy_to(&call[0], out))),
     routine("SCAN_TO_TOTAL", Writes::All, |call, out| {
         let mut running = Running::new(call.engine, call.op()?, out[0].layout().element_type());
         running.scan(tag::mode(call.q)?, call.first, &mut out[0])?;
-        Ok(running.result().bits())
+        bits(Ok(running.result()))
     })
     .in_place(InPlace::Stored),
     fills("SCAN_ALONG", |call, out| {
@@ -93,7 +93,7 @@ pub const ROUTINES: &[Routine] = &[
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| {
-        reply(gpu.scan(call.op()?, tag::mode(call.q)?, &call[0], (call.q >> 32) as isize, out))
+        done(gpu.scan(call.op()?, tag::mode(call.q)?, &call[0], (call.q >> 32) as isize, out))
     }),
     updates("SCAN_SEGMENTS", |call, out| {
         let (op, mode) = (call.op()?, tag::mode(call.q)?);
@@ -101,24 +101,24 @@ pub const ROUTINES: &[Routine] = &[
     })
     .in_place(InPlace::Derived),
     routine("FILTER", Writes::Rows, |call, out| {
-        reply(call.engine.filter(call.first, &call[1], &mut out[0]))
+        count(call.engine.filter(call.first, &call[1], &mut out[0]))
     })
     .in_place(InPlace::Stored),
-    routine("INDICES", Writes::Rows, |call, out| reply(call.engine.indices(&call[0], &mut out[0]))),
+    routine("INDICES", Writes::Rows, |call, out| count(call.engine.indices(&call[0], &mut out[0]))),
     routine("DROP_INFINITE", Writes::All, |call, out| {
-        reply(call.engine.drop_infinite(&[call.first], &mut out[0]))
+        count(call.engine.drop_infinite(&[call.first], &mut out[0]))
     })
     .in_place(InPlace::Stored),
     routine("DROP_INFINITE_STREAMS", Writes::All, |call, out| {
         let mut streams = heap::with_capacity(call.inputs.len())?;
         streams.extend(call.inputs.iter().map(Input::Apart));
-        reply(call.engine.drop_infinite(&streams, &mut out[0]))
+        count(call.engine.drop_infinite(&streams, &mut out[0]))
     }),
     routine("REPEAT", Writes::Rows, |call, out| {
-        reply(call.engine.repeat(&call[0], &call[1], &mut out[0]))
+        count(call.engine.repeat(&call[0], &call[1], &mut out[0]))
     }),
     routine("INTERLEAVE", Writes::Rows, |call, out| {
-        reply(call.engine.interleave(call.inputs, &mut out[0]))
+        count(call.engine.interleave(call.inputs, &mut out[0]))
     }),
     // The outputs of the next three are new arrays, which hold zeros.
     fills("SCATTER_SUM", |call, out| {
@@ -126,7 +126,7 @@ pub const ROUTINES: &[Routine] = &[
         call.engine.add_edges(Values::Of(&call[0]), call.inputs.get(2), post, true, out)
     }),
     fills("SCATTER_CONSTANT", |call, out| {
-        call.engine.add_edges(call.constant(out), None, ("post", &call[0]), true, out)
+        call.engine.add_edges(call.weights(out), None, ("post", &call[0]), true, out)
     }),
     fills("COUNT", |call, out| {
         call.engine.add_edges(Values::Constant(1_i32.into()), None, ("index", &call[0]), true, out)
@@ -147,7 +147,7 @@ pub const ROUTINES: &[Routine] = &[
     fills("SCATTER_ARG", |call, out| call.engine.scatter_arg(call.op()?, &call[0], &call[1], out)),
     routine("GROUP", Writes::Some(2), |call, out| {
         let (order, offsets) = out.split_at_mut(1);
-        reply(call.engine.group(&call[0], &mut order[0], &mut offsets[0]))
+        done(call.engine.group(&call[0], &mut order[0], &mut offsets[0]))
     }),
     reads("PLAN", |call, _| {
         let (in_size, out_size) = (tag::size("inSize", call.p)?, tag::size("outSize", call.q)?);
@@ -167,7 +167,7 @@ pub const ROUTINES: &[Routine] = &[
     .on_gpu(|gpu, call, out| {
         // SAFETY: for a device, Java passes the copy of the plan that lies there.
         let plan = unsafe { Handle::<Plan>::held(call.q) };
-        reply(gpu.scatter_into(call.op()?, &plan, &call[0], out))
+        done(gpu.scatter_into(call.op()?, &plan, &call[0], out))
     }),
     updates("PLAN_REDUCE", |call, out| {
         // SAFETY: as above.
@@ -176,13 +176,13 @@ pub const ROUTINES: &[Routine] = &[
     })
     .in_place(InPlace::Detaches),
     fills("MAT_MUL", |call, out| call.engine.mat_mul(&call[0], &call[1], out))
-        .on_gpu(|gpu, call, out| reply(gpu.mat_mul(&call[0], &call[1], out))),
+        .on_gpu(|gpu, call, out| done(gpu.mat_mul(&call[0], &call[1], out))),
     fills("DISTANCES", |call, out| {
         call.engine.distances(tag::metric(call.p)?, &call[0], &call[1], out)
     })
-    .on_gpu(|gpu, call, out| reply(gpu.distances(tag::metric(call.p)?, &call[0], &call[1], out))),
-    routine("GROUP_BY_CHECK", Writes::Some(1), |call, out| reply(call.group_by()?.check(out))),
-    routine("GROUP_BY", Writes::Some(1), |call, out| reply(call.group_by()?.run(call.engine, out))),
+    .on_gpu(|gpu, call, out| done(gpu.distances(tag::metric(call.p)?, &call[0], &call[1], out))),
+    routine("GROUP_BY_CHECK", Writes::Some(1), |call, out| done(call.group_by()?.check(out))),
+    routine("GROUP_BY", Writes::Some(1), |call, out| done(call.group_by()?.run(call.engine, out))),
     updates("SORT", |call, out| {
         call.engine.sort(tag::order(call.p)?, call.first, call.axis(), out)
     })
@@ -227,7 +227,8 @@ enum Body {
 pub struct Routine {
     #[cfg_attr(not(test), expect(dead_code, reason = "a test holds it against Java's"))]
     pub name: &'static str,
-    pub usage: Usage,
+    pub writes: Writes,
+    pub in_place: InPlace,
     body: Body,
     /// How it runs on views that lie on a device, if it does.
     pub run_on_gpu: Option<RunOnGpu>,
@@ -251,14 +252,14 @@ const fn updates(name: &'static str, write: Write) -> Routine {
 
 impl Routine {
     const fn new(name: &'static str, writes: Writes, body: Body) -> Self {
-        Self { name, usage: Usage { writes, in_place: InPlace::Never }, body, run_on_gpu: None }
+        Self { name, writes, in_place: InPlace::Never, body, run_on_gpu: None }
     }
 
     #[inline(always)]
     pub fn run(&self, call: &Call<'_>, outputs: &mut [ViewMut<'_>]) -> Result<i64> {
         match self.body {
             Body::Run(run) => run(call, outputs),
-            Body::Write(write) => reply(write(call, &mut outputs[0])),
+            Body::Write(write) => done(write(call, &mut outputs[0])),
         }
     }
 
@@ -266,9 +267,8 @@ impl Routine {
         ROUTINES.get(number as usize).ok_or_else(|| tag::unknown("routine", number))
     }
 
-    const fn in_place(mut self, in_place: InPlace) -> Self {
-        self.usage.in_place = in_place;
-        self
+    const fn in_place(self, in_place: InPlace) -> Self {
+        Self { in_place, ..self }
     }
 
     const fn on_gpu(self, run: RunOnGpu) -> Self {
@@ -304,11 +304,6 @@ impl<'a> Call<'a> {
         f64::from_bits(self.p.cast_unsigned())
     }
 
-    /// `p` as the bits of an element of `out`.
-    fn constant(&self, out: &ViewMut<'_>) -> Values<'static> {
-        Values::Constant(Scalar::from_bits(out.layout().element_type(), self.p.cast_unsigned()))
-    }
-
     /// `q` as an axis.
     fn axis(&self) -> isize {
         self.q as isize
@@ -325,9 +320,10 @@ impl<'a> Call<'a> {
         axes
     }
 
-    /// The weights of events: a fourth input, or else a constant.
+    /// The weights of edges: a fourth input, or else `p` as the bits of an element of `out`.
     fn weights(&self, out: &ViewMut<'_>) -> Values<'a> {
-        self.inputs.get(3).map_or(self.constant(out), Values::Of)
+        let constant = Scalar::from_bits(out.layout().element_type(), self.p.cast_unsigned());
+        self.inputs.get(3).map_or(Values::Constant(constant), Values::Of)
     }
 
     /// A private copy of the numbers that are input `index`.
@@ -361,30 +357,15 @@ impl<'a> Index<usize> for Call<'a> {
     }
 }
 
-/// What goes back to Java in a `long`.
-trait Reply {
-    fn bits(self) -> i64;
+/// The `long` that goes back to Java for an operation that returns nothing, a count or a value.
+fn done(result: Result<()>) -> Result<i64> {
+    result.map(|()| 0)
 }
 
-impl Reply for () {
-    fn bits(self) -> i64 {
-        0
-    }
+fn count(result: Result<usize>) -> Result<i64> {
+    result.map(|count| count as i64)
 }
 
-impl Reply for usize {
-    fn bits(self) -> i64 {
-        self as i64
-    }
-}
-
-impl Reply for Scalar {
-    fn bits(self) -> i64 {
-        self.to_bits().cast_signed()
-    }
-}
-
-#[inline]
-fn reply(result: Result<impl Reply>) -> Result<i64> {
-    result.map(Reply::bits)
+fn bits(result: Result<Scalar>) -> Result<i64> {
+    result.map(|value| value.to_bits().cast_signed())
 }

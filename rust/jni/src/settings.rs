@@ -23,6 +23,7 @@ pub struct Settings {
     pub access: AccessMode,
 }
 
+const ACCESS_MODES: [AccessMode; 3] = [AccessMode::Auto, AccessMode::Pin, AccessMode::Copy];
 pub const INSTRUCTION_SETS: [InstructionSet; 3] = [Baseline, Avx2, Avx512];
 
 static CURRENT: AtomicPtr<Settings> = AtomicPtr::new(ptr::null_mut());
@@ -35,8 +36,7 @@ pub fn configure(choice @ [threads, simd, access]: [i32; 3]) -> Result<()> {
     let threads = NonZeroUsize::new(tag::size("threads", threads)?);
     let threads = threads.ok_or_else(|| invalid("threads = 0 must be 1 or more"))?;
     let ceiling = tag::choose("simd", simd, &INSTRUCTION_SETS)?;
-    let access =
-        tag::choose("access", access, &[AccessMode::Auto, AccessMode::Pin, AccessMode::Copy])?;
+    let access = tag::choose("access", access, &ACCESS_MODES)?;
     let mut all = lock(&ALL);
     let known = all.iter().position(|known| known.0 == choice).unwrap_or_else(|| {
         all.push((choice, Arc::new(Settings { engine: Engine::with(threads, ceiling), access })));

@@ -122,27 +122,6 @@ impl<'a> Arrays<'a> {
             permit.give_back(self.env);
         }
     }
-
-    /// Copies an input whole, once the requests for its pieces have taken as long as that would. So a gather
-    /// costs at most twice the better of the two ways. One that finds no room goes on being fetched.
-    fn count_request(&self, loan: usize) {
-        let part = &self.parts[loan];
-        part.requests.set(part.requests.get() + 1);
-        if loan < self.first_output
-            && part.loan.written.is_empty()
-            && part.requests.get() == part.len / REQUEST_BYTES + 2
-            && let Ok(mut table) = heap::with_capacity::<u64>(part.len.div_ceil(8))
-            && let copy = table.as_mut_ptr().cast()
-            && heap::push(&mut self.tables.borrow_mut(), table).is_ok()
-        {
-            // SAFETY: nothing is pinned. The copy has all its bytes and outlives the call, and the loan is
-            // only read.
-            unsafe {
-                part.copy::<READ>(self.env, 0..part.len, copy);
-                part.loan.set_address(copy);
-            }
-        }
-    }
 }
 
 impl Drop for Arrays<'_> {
@@ -184,11 +163,27 @@ unsafe impl Lender for Arrays<'_> {
         }
     }
 
+    /// Also copies an input whole, once the requests for its pieces have taken as long as that would. So a
+    /// gather costs at most twice the better of the two ways. One that finds no room goes on being fetched.
     unsafe fn read(&self, loan: usize, bytes: Range<usize>, to: *mut u8) {
         debug_assert!(self.permit.get().is_none());
+        let part = &self.parts[loan];
         // SAFETY: the loan has no address, so nothing is pinned. The caller vouches for the rest.
-        unsafe { self.parts[loan].copy::<READ>(self.env, bytes, to) };
-        self.count_request(loan);
+        unsafe { part.copy::<READ>(self.env, bytes, to) };
+        part.requests.set(part.requests.get() + 1);
+        if loan < self.first_output
+            && part.loan.written.is_empty()
+            && part.requests.get() == part.len / REQUEST_BYTES + 2
+            && let Ok(mut table) = heap::with_capacity::<u64>(part.len.div_ceil(8))
+            && let copy = table.as_mut_ptr().cast()
+            && heap::push(&mut self.tables.borrow_mut(), table).is_ok()
+        {
+            // SAFETY: the copy gets all its bytes and outlives the call, and the loan is only read.
+            unsafe {
+                part.copy::<READ>(self.env, 0..part.len, copy);
+                part.loan.set_address(copy);
+            }
+        }
     }
 
     unsafe fn write(&self, loan: usize, bytes: Range<usize>, from: *const u8) {

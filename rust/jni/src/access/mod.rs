@@ -54,13 +54,6 @@ pub enum InPlace {
     Detaches,
 }
 
-/// How an operation uses its operands.
-#[derive(Clone, Copy)]
-pub struct Usage {
-    pub writes: Writes,
-    pub in_place: InPlace,
-}
-
 /// Runs `body` on the views of `operands`: the inputs, the first again for operations that work in
 /// place, and the outputs. It may make no JNI call, since arrays may be pinned.
 ///
@@ -71,11 +64,11 @@ pub struct Usage {
 pub unsafe fn with_views(
     env: Env,
     operands: &[Operand],
-    usage: Usage,
+    (writes, in_place): (Writes, InPlace),
     body: impl FnOnce(&Engine, &[View<'_>], Input<'_>, &mut [ViewMut<'_>]) -> Result<i64>,
 ) -> Result<i64> {
     let (settings, mut decoded) = (settings::current()?, Operands::default());
-    let outputs = match usage.writes {
+    let outputs = match writes {
         Writes::Nothing => 0,
         Writes::All | Writes::Rows => 1,
         Writes::Some(outputs) => outputs,
@@ -87,16 +80,16 @@ pub unsafe fn with_views(
         unsafe { decoded.add(env, operand)? };
         first_output = if index < inputs { decoded.parts.len() } else { first_output };
     }
-    let mut stack = &mut [MaybeUninit::uninit(); 4 * SHORT_ARRAY_BYTES / 8][..];
+    let mut stack = &mut [const { MaybeUninit::uninit() }; 4 * SHORT_ARRAY_BYTES / 8][..];
     let (inputs, outputs) = decoded.parts.split_at_mut(first_output);
-    let is_output_short = place_outputs(env, &mut stack, outputs, usage.writes)?;
+    let is_output_short = place_outputs(env, &mut stack, outputs, writes)?;
     // A short output is written only at the end, and so overlaps nothing.
     let written = if is_output_short { &[] } else { &*outputs };
     let may_be_in_place =
-        matches!(usage.in_place, InPlace::Stored | InPlace::Derived) && !decoded.is_first_derived;
+        matches!(in_place, InPlace::Stored | InPlace::Derived) && !decoded.is_first_derived;
     let is_in_place = place_inputs(env, &mut stack, inputs, written, may_be_in_place)?;
     let overlaps = inputs.iter().any(|input| !input.loan.written.is_empty());
-    let keeps_first = overlaps && usage.in_place == InPlace::Derived && decoded.is_first_derived;
+    let keeps_first = overlaps && in_place == InPlace::Derived && decoded.is_first_derived;
     if keeps_first {
         outputs[0].loan.is_read = true;
     }
@@ -119,17 +112,16 @@ pub unsafe fn with_views(
             unsafe { shaped.push_view(&mut outs, |layout| ViewMut::lent(&output.loan, layout))? };
         }
         if overlaps {
-            let in_place = keeps_first.then(|| outs[0].layout());
-            let skipped = usize::from(usage.in_place == InPlace::Detaches);
+            let kept = keeps_first.then(|| outs[0].layout());
+            let skipped = usize::from(in_place == InPlace::Detaches);
             for (index, view) in views.iter_mut().enumerate().skip(skipped) {
-                let in_place = in_place.filter(|_| index == 0);
                 // SAFETY: the copies outlive the views.
-                *view = unsafe { engine.detach(view, in_place, &mut detached)? };
+                *view = unsafe { engine.detach(view, kept.filter(|_| index == 0), &mut detached)? };
             }
         }
         let first = views.first().filter(|_| !is_in_place).map_or(Input::InPlace, Input::Apart);
         let result = body(engine, &views, first, &mut outs)?;
-        written_bytes = match (usage.writes, views.first()) {
+        written_bytes = match (writes, views.first()) {
             (Writes::Rows, Some(first)) => {
                 result as usize * first.layout().row_len() * outs[0].layout().encoding().width()
             }

@@ -6,14 +6,12 @@ use tilefold::{Input, Layout, MAX_ELEMENTS, Result, ScatterPlan, View, ViewMut};
 use tilefold_opencl::{Array, Gpu, devices, preferred_device};
 
 use crate::access::Writes;
-use crate::env::{Bytes, Env, Longs, Object};
+use crate::env::{Bytes, Env, Longs};
 use crate::handle::{self, Handle};
 use crate::native::{NativeMethod, native};
-use crate::operand::{self, Operand};
 use crate::routines::{Call, Routine};
 use crate::steps::Step;
-use crate::{heap, invalid, settings, tag};
-use transfer::Host;
+use crate::{heap, invalid, operand, settings, tag};
 
 type Device = Handle<Gpu>;
 type Held = Handle<Array>;
@@ -40,28 +38,11 @@ pub fn methods() -> Vec<NativeMethod> {
             Ok(i32::from(Routine::numbered(routine)?.run_on_gpu.is_some()))
         }),
         native("call", call),
-        native(
-            "upload",
-            |env: Env, gpu: Device, to: Longs, object: Object, head: i64, shape: i64| {
-                let input = Operand { object, head, shape };
-                // SAFETY: `Device.java` holds the arrays, and passes an input.
-                unsafe { transfer::upload(&gpu, Host::new(env, input), &Program::decode(env, to)?) }
-            },
-        ),
-        native(
-            "download",
-            |env: Env, gpu: Device, of: Longs, out: Object, head: i64, shape: i64| {
-                let out = Operand { object: out, head, shape };
-                // SAFETY: `Device.java` holds the arrays, and passes an output.
-                unsafe { transfer::download(&gpu, &Program::decode(env, of)?, Host::new(env, out)) }
-            },
-        ),
-        native(
-            "partials",
-            |_: Env, gpu: Device, input: Held, factor: i32, pack: i32, out: Held| {
-                gpu.partials(&input, factor, pack, &out)
-            },
-        ),
+        native("upload", transfer::upload),
+        native("download", transfer::download),
+        native("partials", |_: Env, gpu: Device, of: Held, factor: i32, pack: i32, out: Held| {
+            gpu.partials(&of, factor, pack, &out)
+        }),
         native("dropInfinite", |env: Env, gpu: Device, streams: Longs, out: Held| {
             with_streams(env, streams, |streams| gpu.drop_infinite(streams, &out))
         }),
@@ -79,7 +60,7 @@ fn call(env: Env, gpu: Device, routine: i32, p: i64, q: i64, program: Longs) -> 
     // SAFETY: only `Device.java` calls this, which holds the arrays, and `ScatterPlan` the plan.
     let program = unsafe { Program::decode(env, program)? };
     let routine = Routine::numbered(routine)?;
-    let views = program.inputs(usize::from(routine.usage.writes != Writes::Nothing))?;
+    let views = program.inputs(usize::from(routine.writes != Writes::Nothing))?;
     let (engine, first) = (&settings::current()?.engine, Input::Apart(&views[0]));
     let call = Call { engine, p, q, inputs: &views, first };
     routine.run_on_gpu.expect("Java has asked")(&gpu.engine(), &call, &mut program.output()?)

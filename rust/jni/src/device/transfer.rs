@@ -13,26 +13,18 @@ use tilefold::backend::Recipe;
 use tilefold::{ByteOrder, ElementType, Encoding, Engine, Input, Layout, Result, View, ViewMut};
 use tilefold_opencl::{Array, Gpu};
 
-use super::Program;
-use crate::access::{self, InPlace, Usage, Writes};
-use crate::env::Env;
+use super::{Device, Program};
+use crate::access::{self, InPlace, Writes};
+use crate::env::{Env, Longs, Object};
 use crate::heap;
 use crate::operand::Operand;
 
-/// The view on the host.
-#[derive(Clone, Copy)]
-pub struct Host(Env, Operand);
+/// The view on the host, from `Device.java`: an input for [`upload`], and an output for [`download`].
+struct Host(Env, Operand);
 
 type Body<'a> = dyn FnMut(&Engine, &[View], Input, &mut [ViewMut]) -> Result<i64> + 'a;
 
 impl Host {
-    /// # Safety
-    ///
-    /// As for [`access::with_views`]: an input for [`upload`], and an output for [`download`].
-    pub unsafe fn new(env: Env, operand: Operand) -> Self {
-        Self(env, operand)
-    }
-
     fn read(&self, mut body: impl FnMut(&Engine, &View<'_>) -> Result<()>) -> Result<()> {
         self.lend(Writes::Nothing, &mut |engine, views, _, _| body(engine, &views[0]).map(|()| 0))
     }
@@ -45,13 +37,16 @@ impl Host {
 
     /// It is compiled once, since `with_views` is large.
     fn lend(&self, writes: Writes, body: &mut Body<'_>) -> Result<()> {
-        let (Self(env, operand), usage) = (*self, Usage { writes, in_place: InPlace::Never });
-        // SAFETY: `new`'s caller vouches for the operand. Its reference is older than the frame.
+        let (&Self(env, operand), usage) = (self, (writes, InPlace::Never));
+        // SAFETY: Java made the operand for this use. Its reference is older than the frame.
         unsafe { env.in_frame(|| access::with_views(env, &[operand], usage, body)) }.map(drop)
     }
 }
 
-pub(super) fn upload(gpu: &Gpu, host: Host, to: &Program) -> Result<()> {
+pub fn upload(env: Env, gpu: Device, to: Longs, of: Object, head: i64, shape: i64) -> Result<()> {
+    let (gpu, host) = (&*gpu, Host(env, Operand { object: of, head, shape }));
+    // SAFETY: only `Device.java` calls this, which holds the arrays.
+    let to = unsafe { Program::decode(env, to)? };
     let (mut out, (array, layout)) = (to.output()?, to.last());
     let (mut shape, mut is_masked) = (Vec::new(), false);
     host.read(|engine, view| {
@@ -90,7 +85,10 @@ pub(super) fn upload(gpu: &Gpu, host: Host, to: &Program) -> Result<()> {
     gpu.engine().copy_to(&values.present_where(&flags.view_with(layout)?)?, &mut out)
 }
 
-pub(super) fn download(gpu: &Gpu, from: &Program, host: Host) -> Result<()> {
+pub fn download(env: Env, gpu: Device, of: Longs, to: Object, head: i64, shape: i64) -> Result<()> {
+    let (gpu, host) = (&*gpu, Host(env, Operand { object: to, head, shape }));
+    // SAFETY: only `Device.java` calls this, which holds the arrays.
+    let from = unsafe { Program::decode(env, of)? };
     let (input, mut is_flat) = (&from.inputs(0)?[0], false);
     host.write(|_, mut out| {
         is_flat = out.layout().is_contiguous();

@@ -62,9 +62,10 @@ fn call(
         Operand { object: e, head: e_head, shape: e_shape },
     ];
     let routine = Routine::numbered(routine)?;
+    let usage = (routine.writes, routine.in_place);
     // SAFETY: only `Bridge.java` calls this, with the operands that the routine takes.
     unsafe {
-        access::with_views(env, &operands, routine.usage, |engine, inputs, first, outputs| {
+        access::with_views(env, &operands, usage, |engine, inputs, first, outputs| {
             routine.run(&Call { engine, p, q, inputs, first }, outputs)
         })
     }
