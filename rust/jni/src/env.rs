@@ -23,17 +23,13 @@ pub trait JavaType {
     const SIGNATURE: &str;
 }
 
-impl JavaType for () {
-    const SIGNATURE: &str = "V";
+macro_rules! signatures {
+    ($($type:ty = $signature:literal),+) => {
+        $(impl JavaType for $type { const SIGNATURE: &str = $signature; })+
+    };
 }
 
-impl JavaType for i32 {
-    const SIGNATURE: &str = "I";
-}
-
-impl JavaType for i64 {
-    const SIGNATURE: &str = "J";
-}
+signatures!(() = "V", i32 = "I", i64 = "J");
 
 macro_rules! references {
     ($($(#[$doc:meta])* $name:ident = $signature:literal;)+) => {$(
@@ -42,9 +38,7 @@ macro_rules! references {
         #[repr(transparent)]
         pub struct $name(jobject);
 
-        impl JavaType for $name {
-            const SIGNATURE: &str = $signature;
-        }
+        signatures!($name = $signature);
     )+};
 }
 

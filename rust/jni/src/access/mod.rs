@@ -38,7 +38,8 @@ pub enum Writes {
     All,
     /// It writes the first rows of one output, shaped as the first input's, and returns how many.
     Rows,
-    /// It reads and writes any elements of that many operands, which may be lists. Other threads may own the rest.
+    /// It reads and writes any elements of that many operands, which may be lists. Other threads may
+    /// own the rest.
     Some(usize),
 }
 
@@ -95,7 +96,7 @@ pub unsafe fn with_views(
     }
 
     let (inputs, outputs) = decoded.parts.split_at(first_output);
-    let mut written_bytes = 0;
+    let mut written_bytes = usize::MAX;
     let run = || {
         let (engine, mut detached) = (&settings.engine, Vec::new());
         let (mut views, mut outs) = (SmallVec::new(), SmallVec::<[_; 2]>::new());
@@ -121,21 +122,15 @@ pub unsafe fn with_views(
         }
         let first = views.first().filter(|_| !is_in_place).map_or(Input::InPlace, Input::Apart);
         let result = body(engine, &views, first, &mut outs)?;
-        written_bytes = match (writes, views.first()) {
-            (Writes::Rows, Some(first)) => {
-                result as usize * first.layout().row_len() * outs[0].layout().encoding().width()
-            }
-            (Writes::Rows, None) => 0,
-            _ => usize::MAX,
-        };
+        if writes == Writes::Rows {
+            let row_len = views.first().map_or(0, |first| first.layout().row_len());
+            written_bytes = result as usize * row_len * outs[0].layout().encoding().width();
+        }
         Ok(result)
     };
     let needs_lender = decoded.parts.iter().any(|part| part.loan.address().is_null());
-    let result = if needs_lender {
-        lend(&Arrays::new(env, settings.access, &decoded.parts, first_output), run)?
-    } else {
-        run()?
-    };
+    let lender = || Arrays::new(env, settings.access, &decoded.parts, first_output);
+    let result = if needs_lender { lend(&lender(), run)? } else { run()? };
     if let ([out], true) = (outputs, is_output_short) {
         // SAFETY: the output is contiguous, its loan is a copy of it, and the pins are gone.
         unsafe { out.copy::<WRITE>(env, 0..out.len.min(written_bytes), out.loan.address()) };

@@ -3,7 +3,8 @@
 //! On many JVMs a pinned array holds off the garbage collector, and a thread that is held off a few
 //! times in a row gets an `OutOfMemoryError` though the heap is mostly garbage. Short pins don't cure
 //! that. What does: once a collection has run during a pin, no call pins for as long as
-//! [`Collisions`] says, or until the heap has been [`CALM`]. A single calling thread never pays, however much it allocates.
+//! [`Collisions`] says, or until the heap has been [`CALM`]. A single calling thread never pays,
+//! however much it allocates.
 //!
 //! A caller that pins while a collection is waiting is queued behind it, and then holds off the next.
 //! So callers pin one after another, under the lock of the [`Watch`], and at most one is ever queued.
