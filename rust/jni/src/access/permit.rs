@@ -3,13 +3,14 @@
 //! On many JVMs a pinned array holds off the garbage collector, and a thread that is held off a few
 //! times in a row gets an `OutOfMemoryError` though the heap is mostly garbage. Short pins don't cure
 //! that. What does: once a collection has run during a pin, no call pins for as long as
-//! [`Collisions`] says, or until the heap has been [`CALM`]. A single calling thread never pays, however much it allocates.
+//! [`Collisions`] says, or until the heap has been [`CALM`]. A single calling thread never pays,
+//! however much it allocates.
 //!
 //! A caller that pins while a collection is waiting is queued behind it, and then holds off the next.
 //! So callers pin one after another, under the lock of the [`Watch`], and at most one is ever queued.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
 use std::time::{Duration, Instant};
 
 use super::collisions::{CALM, Collisions};
@@ -82,7 +83,7 @@ impl Permit {
     #[inline]
     pub fn give_back(self, env: Env) {
         if let Self::Token = self {
-            let mut watch = WATCH.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut watch = crate::lock(&WATCH);
             if watch.canary.as_ref().is_some_and(|(canary, _)| env.is_dead(canary)) {
                 watch.replace_canary(env, None);
             }
