@@ -41,13 +41,8 @@ INLINE KEY key_of(T value, KEY flip) {
 #endif
 }
 
-INLINE State start(void) {
-    return (State){-1, false};
-}
-
-INLINE Total nothing(const Share *share) {
-    return (Total){share->run.member, NONE, ~KEY_MAX};
-}
+#define START ((State){-1, false})
+#define NOTHING(share) ((Total){(share)->run.member, NONE, ~KEY_MAX})
 
 INLINE Total add(bool is_first, State state, Total total, Member *member, Options options) {
     const KEY key = key_of(member->value, options.choice);

@@ -56,8 +56,3 @@ INLINE T identity(uint op) {
 INLINE T padding(uint op) {
     return op == SUM ? (T)-0.0f : identity(op);
 }
-
-// What a tile of a sequence of `len` values starts from. A single value is its own result.
-INLINE T seed(uint op, ulong len) {
-    return len == 1 ? padding(op) : identity(op);
-}

@@ -1,8 +1,6 @@
 // Compaction in two passes: count what each block keeps, and, once the host has scanned the
 // counts, write each block's elements to their place.
 
-// How many consecutive elements each work-item takes.
-#define RUN (BLOCK / GROUP)
 // The group adds up its counts in rows of this many.
 #define ROW (GROUP < 16 ? GROUP : 16)
 
@@ -11,23 +9,20 @@ typedef union {
     T element[RUN];
 } Run;
 
-// Loads this work-item's elements, and returns how many of them stay.
+// Loads this work-item's consecutive elements, and returns how many of them stay.
 INLINE uint load_run(Run *run, global const T *in, ulong n) {
     const ulong first = (ulong)get_global_id(0) * RUN;
     if (first + RUN <= n) {
-#pragma unroll
-        for (uint v = 0; v < RUN / LANES; v++) {
+        ALWAYS_UNROLL for (uint v = 0; v < RUN / LANES; v++) {
             run->bits[v] = ((global const uint4 *)(in + first))[v];
         }
     } else {
-#pragma unroll
-        for (uint i = 0; i < RUN; i++) {
+        ALWAYS_UNROLL for (uint i = 0; i < RUN; i++) {
             run->element[i] = first + i < n ? in[first + i] : (T)INFINITY;
         }
     }
     uint kept = 0;
-#pragma unroll
-    for (uint i = 0; i < RUN; i++) {
+    ALWAYS_UNROLL for (uint i = 0; i < RUN; i++) {
         kept += !isinf(run->element[i]);
     }
     return kept;
@@ -75,8 +70,7 @@ KERNEL write_kept(
     Run run;
     const uint kept = load_run(&run, in, n);
     uint place = running_count(kept, counts) - kept;
-#pragma unroll
-    for (uint i = 0; i < RUN; i++) {
+    ALWAYS_UNROLL for (uint i = 0; i < RUN; i++) {
         if (!isinf(run.element[i])) {
             stage[place++] = run.element[i];
         }

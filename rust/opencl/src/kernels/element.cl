@@ -26,9 +26,13 @@
 #define UNROLL_BY(count) PRAGMA(nounroll)
 #endif
 #define UNROLL UNROLL_BY()
+#define ALWAYS_UNROLL PRAGMA(unroll)
 
 #define TILE_BITS 7
 #define TILE (1u << TILE_BITS)
+
+// The elements of a block that each work-item takes.
+#define RUN (BLOCK / GROUP)
 
 #define PASTE_TOKENS(a, b) a##b
 #define PASTE(a, b) PASTE_TOKENS(a, b)
@@ -40,5 +44,8 @@
 
 enum { SUM, PRODUCT, MIN, MAX };
 
-#define FOLD_BATCH(op, total, batch, len) \
-    WITH_OP(op, UNROLL for (uint i = 0; i < len; i++) total = combine(OP, total, batch[i]))
+// What a tile of a sequence of `len` values starts from. A single value is its own result.
+#define SEED(op, len) ((len) == 1 ? padding(op) : identity(op))
+
+#define FOLD(op, total, values, len) \
+    UNROLL for (uint next = 0; next < len; next++) total = combine(op, total, values[next])

@@ -33,8 +33,7 @@ INLINE double unbiased_log(double sum) {
     const double k = (int)exponent - 64, f = as_double(as_ulong(sum) - (exponent << 52)) - 1;
     const double v = f / (2 + f), w = v * v;
     double h = 2.0 / 21;
-#pragma unroll
-    for (int j = 19; j >= 3; j -= 2) {
+    ALWAYS_UNROLL for (int j = 19; j >= 3; j -= 2) {
         h = 2.0 / j + w * h;
     }
     return sum != sum ? sum : k * LN2_HIGH + (f - (v * (f - w * h) - k * LN2_LOW));
@@ -51,13 +50,8 @@ typedef struct {
     uint is_done;
 } State;
 
-INLINE State start(void) {
-    return (State){0, 0, false};
-}
-
-INLINE Total nothing(const Share *share) {
-    return (Total){0, -INFINITY};
-}
+#define START ((State){0, 0, false})
+#define NOTHING(share) ((Total){0, -INFINITY})
 
 INLINE Total merge(bool is_first, Total a, Total b) {
     if (is_first) {

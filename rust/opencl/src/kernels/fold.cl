@@ -3,9 +3,7 @@
 INLINE T fold_tile(uint op, T total, local const Piece *pieces, uint len) {
     UNROLL_PIECES for (uint i = 0; i < PIECES_OF(len); i++) {
         const Piece piece = {pieces[i].bits};
-        UNROLL for (uint lane = 0; lane < PIECE_LEN; lane++) {
-            total = combine(op, total, piece.lane[lane]);
-        }
+        FOLD(op, total, piece.lane, PIECE_LEN);
     }
     return total;
 }
@@ -21,7 +19,7 @@ KERNEL fold_tiles(GRID_PARAMETERS, Patches patches, uint op) {
     EACH_TILE(index, patch) {
         Tile tile = tile_of(&grid, &patch, index);
         if (tile.exists) {
-            T total = seed(op, patches.members);
+            T total = SEED(op, patches.members);
             WITH_OP(op, total = fold_tile(OP, total, stage + tile.first, tile.len));
             tile.group.at[0] += tile.number * sizeof(T);
             store(&grid, tile.group, total);

@@ -49,8 +49,6 @@ typedef struct {
 #define ADDRESS(type, grid, place, operand) \
     ((global type *)((grid)->memory[operand] + (place).at[operand]))
 
-#define EACH_OPERAND(i) _Pragma("unroll") for (uint i = 0; i < OPERANDS; i++)
-
 // Divides `index`, and returns the remainder. A GPU has no instruction for this.
 INLINE ulong split(ulong *index, Divisor by) {
     const ulong quotient = mul_hi(*index, by.reciprocal);
@@ -61,7 +59,7 @@ INLINE ulong split(ulong *index, Divisor by) {
 }
 
 INLINE Place moved(Place place, Place stride, ulong steps) {
-    EACH_OPERAND(i) {
+    ALWAYS_UNROLL for (uint i = 0; i < OPERANDS; i++) {
         place.at[i] += stride.at[i] * (long)steps;
     }
     return place;
@@ -71,8 +69,7 @@ INLINE Place moved(Place place, Place stride, ulong steps) {
 INLINE Place at_row(const Grid *grid, ulong outer, ulong row) {
     const Numbers *numbers = &grid->numbers;
     Place place = moved(numbers->origin, numbers->groups[GROUP_AXES - 1].stride, row);
-#pragma unroll
-    for (uint axis = GROUP_AXES - 2; axis > 0; axis--) {
+    ALWAYS_UNROLL for (uint axis = GROUP_AXES - 2; axis > 0; axis--) {
         const ulong steps = split(&outer, numbers->groups[axis].size);
         place = moved(place, numbers->groups[axis].stride, steps);
     }
@@ -85,8 +82,7 @@ INLINE Place at_group(const Grid *grid, ulong group) {
 }
 
 INLINE Place at_member(const Grid *grid, Place group, ulong member) {
-#pragma unroll
-    for (uint axis = MEMBER_AXES - 1; axis > 0; axis--) {
+    ALWAYS_UNROLL for (uint axis = MEMBER_AXES - 1; axis > 0; axis--) {
         const ulong steps = split(&member, grid->numbers.members[axis].size);
         group = moved(group, grid->numbers.members[axis].stride, steps);
     }

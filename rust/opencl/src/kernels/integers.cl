@@ -38,16 +38,12 @@ KERNEL check(GRID_PARAMETERS, ulong len, ulong limit, volatile global Report *re
 // After a fault, finds the first bad element.
 KERNEL describe(GRID_PARAMETERS, ulong len, ulong limit, global Report *report) {
     const Grid grid = THE_GRID;
-    if (get_global_id(0) > 0) {
-        return;
-    }
-    for (ulong position = (ulong)~report->fault * GROUP; position < len; position++) {
+    if (get_global_id(0) == 0) {
+        ulong position = (ulong)~report->fault * GROUP;
         long value, previous;
-        if (is_bad(&grid, position, limit, &value, &previous)) {
-            report->position = position;
-            report->value = value;
-            report->previous = previous;
-            return;
+        while (!is_bad(&grid, position, limit, &value, &previous) && position + 1 < len) {
+            position++;
         }
+        *report = (Report){0, 0, position, value, previous};
     }
 }

@@ -7,19 +7,11 @@
 #define IS_ROOT (options.choice & 2)
 #define LOST (options.choice & 4 ? 1 : 0)
 
-#if WIDTH == 4
-#define HIGH 0x1p100
-#define LOW 0x1p-100
-#define STEP 0x1p70
-#define SHARE (1 - 0x1p-16)
-#define FINITE_MAX ((double)FLT_MAX)
-#else
-#define HIGH 0x1p900
-#define LOW 0x1p-700
-#define STEP 0x1p600
-#define SHARE 0.25
-#define FINITE_MAX DBL_MAX
-#endif
+#define HIGH (WIDTH == 4 ? 0x1p100 : 0x1p900)
+#define LOW (WIDTH == 4 ? 0x1p-100 : 0x1p-700)
+#define STEP (WIDTH == 4 ? 0x1p70 : 0x1p600)
+#define SHARE (WIDTH == 4 ? 1 - 0x1p-16 : 0.25)
+#define FINITE_MAX (WIDTH == 4 ? (double)FLT_MAX : DBL_MAX)
 
 typedef struct {
     double sum, squares;
@@ -42,13 +34,8 @@ typedef struct {
 #endif
 } State;
 
-INLINE State start(void) {
-    return (State){1, 0, 0, 0, 0, false};
-}
-
-INLINE Total nothing(const Share *share) {
-    return (Total){0};
-}
+#define START ((State){1, 0, 0, 0, 0, false})
+#define NOTHING(share) ((Total){0})
 
 INLINE Total add(bool is_first, State state, Total total, Member *member, Options options) {
 #if LONGS

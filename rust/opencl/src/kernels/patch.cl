@@ -10,8 +10,6 @@
 //   PIECES_OF, UNROLL_PIECES       the loop over a tile of some length
 //   Patch, patch_of, load_patch, store_patch, tile_of
 
-#define RUN (BLOCK / GROUP)
-
 // The lengths that end in _bits are logarithms.
 typedef struct {
     Divisor near, far;       // the numbers of patches, first in the direction that memory runs
@@ -23,6 +21,7 @@ typedef struct {
     ulong is_step_across;    // those elements are in different groups
 } Patches;
 
+// A group with no members has one tile, which is empty.
 typedef struct {
     bool exists;
     Place group;

@@ -97,16 +97,14 @@ INLINE void store_patch(const Grid *grid, const Patch *patch, local const Piece 
     }
 }
 
-// A group with no members has one tile, which is empty.
 INLINE Tile tile_of(const Grid *grid, const Patch *patch, uint index) {
     const uint start = index << patch->tile_bits;
     const uint row = start >> patch->span_bits, member = start - (row << patch->span_bits);
-    const Tile tile = {
+    return (Tile){
         row < patch->rows && member < max(patch->span, 1u),
         at_row(grid, patch->outer, patch->row + row),
         (patch->member + member) >> TILE_BITS,
         staged(patch, start),
         min(patch->span - member, TILE),
     };
-    return tile;
 }

@@ -36,7 +36,3 @@ INLINE T identity(uint op) {
 INLINE T padding(uint op) {
     return identity(op);
 }
-
-INLINE T seed(uint op, ulong len) {
-    return identity(op);
-}

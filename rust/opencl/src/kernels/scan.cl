@@ -22,8 +22,7 @@ INLINE T scan_tile(
             const T before = total;
             total = combine(op, total, piece.lane[lane]);
             T result = is_exclusive ? before : total;
-#pragma unroll
-            for (uint level = 0; level < LEVELS; level++) {
+            ALWAYS_UNROLL for (uint level = 0; level < LEVELS; level++) {
                 result = combine(op, carries[level], result);
             }
             piece.lane[lane] = result;
@@ -56,8 +55,7 @@ KERNEL scan_tiles(GRID_PARAMETERS, Patches patches, uint op, uint is_exclusive, 
     // carries the tiles are whole, and no work-item has two.
     const Tile own = tile_of(&grid, &patch, OWN_TILE);
     T carries[LEVELS];
-#pragma unroll
-    for (uint level = 0; level < LEVELS; level++) {
+    ALWAYS_UNROLL for (uint level = 0; level < LEVELS; level++) {
         carries[level] = own.exists && grid.memory[CARRIES + level]
             ? carry_of(op, ADDRESS(T, &grid, own.group, CARRIES + level),
                 own.number >> level * TILE_BITS, level < UNSCANNED_LEVELS && level == unscanned)

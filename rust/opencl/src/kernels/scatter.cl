@@ -46,8 +46,7 @@ KERNEL scatter_outputs(
             uint source[BATCH];
         } batch;
         T gathered[BATCH];
-#pragma unroll
-        for (uint q = 0; q < BATCH / 4; q++) {
+        ALWAYS_UNROLL for (uint q = 0; q < BATCH / 4; q++) {
             batch.quad[q] = sources[first / 4 + q];
         }
         UNROLL for (uint i = 0; i < BATCH; i++) {
@@ -58,18 +57,15 @@ KERNEL scatter_outputs(
             const T value = carried(&grid, column, source, weights, first + i, pad, &is_present);
             gathered[i] = is_own ? value : pad;
         }
-        FOLD_BATCH(op, total, gathered, BATCH);
+        WITH_OP(op, FOLD(OP, total, gathered, BATCH));
     }
     *out = total;
 }
 
 INLINE T fold_vectors(uint op, T total, local const Vector *vectors, uint count) {
     UNROLL_BY(4) for (uint v = 0; v < count; v++) {
-        Vector vector;
-        vector.bits = vectors[v].bits;
-        UNROLL for (uint lane = 0; lane < LANES; lane++) {
-            total = combine(op, total, vector.lane[lane]);
-        }
+        const Vector vector = {vectors[v].bits};
+        FOLD(op, total, vector.lane, LANES);
     }
     return total;
 }

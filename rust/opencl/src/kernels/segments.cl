@@ -33,7 +33,7 @@ KERNEL fold_segments(
 
     const uint count = min(len - tile * TILE, (ulong)TILE);
     const Run run = run_of(&grid, column, 0, start + tile * TILE, 1, count);
-    T total = seed(op, len);
+    T total = SEED(op, len);
     for (uint first = 0; first < count; first += LOADS) {
         T batch[LOADS];
         UNROLL for (uint i = 0; i < LOADS; i++) {
@@ -41,7 +41,7 @@ KERNEL fold_segments(
             const T value = load(&grid, along(&grid, &run, first + i), &is_present);
             batch[i] = first + i >= count ? padding(op) : is_present ? value : identity(op);
         }
-        FOLD_BATCH(op, total, batch, LOADS);
+        WITH_OP(op, FOLD(OP, total, batch, LOADS));
     }
     if (is_slot) {
         *ADDRESS(T, &grid, at_member(&grid, column, slot), TOTALS) = total;

@@ -57,6 +57,6 @@ typedef struct {
 
 // The formula that follows this file defines:
 //
-//   Total, nothing, add, merge   what a pass finds in some members
-//   State, start, advance        what is known of a group between passes. It has `is_done`
+//   Total, NOTHING, add, merge   what a pass finds in some members
+//   State, START, advance        what is known of a group between passes. It has `is_done`
 //   State.result or, if MAPS, output_of   a group's one result, or that of each of its members

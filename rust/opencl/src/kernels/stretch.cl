@@ -45,7 +45,8 @@ INLINE void load_patch(const Grid *grid, const Patch *patch, uint op, local Piec
         }
         return;
     }
-    for (uint i = get_local_id(0); i < (max(patch->span, 1u) + TILE - 1) / TILE * TILE; i += GROUP) {
+    const uint padded = (max(patch->span, 1u) + TILE - 1) / TILE * TILE;
+    for (uint i = get_local_id(0); i < padded; i += GROUP) {
         STAGED(stage, i) = i < patch->span ? from[i] : padding(op);
     }
 }
@@ -63,15 +64,13 @@ INLINE void store_patch(const Grid *grid, const Patch *patch, local const Piece 
     }
 }
 
-// A group with no members has one tile, which is empty.
 INLINE Tile tile_of(const Grid *grid, const Patch *patch, uint index) {
     const uint member = index * TILE;
-    const Tile tile = {
+    return (Tile){
         member < max(patch->span, 1u),
         patch->group,
         patch->member / TILE + index,
         staged(member / LANES),
         min(patch->span - member, TILE),
     };
-    return tile;
 }

@@ -78,7 +78,7 @@ INLINE Total own_total(bool is_first, State state, Share *share, Options options
 #if ALONE
     Total lanes[16];
     UNROLL for (uint lane = 0; lane < 16; lane++) {
-        lanes[lane] = nothing(share);
+        lanes[lane] = NOTHING(share);
     }
     EACH_VALUE(i, share) {
         lanes[i % 16] = with(is_first, state, lanes[i % 16], share, i, options);
@@ -89,7 +89,7 @@ INLINE Total own_total(bool is_first, State state, Share *share, Options options
     }
     return lanes[0];
 #else
-    Total total = nothing(share);
+    Total total = NOTHING(share);
     if (UNROLLS && share->present == UINT_MAX) {
         // The usual case, in which the compiler drops every test for an absent member.
         share->present = UINT_MAX;
@@ -111,7 +111,7 @@ INLINE Total total_again(const Grid *grid, State state, Share *share, Options op
 #if ALONE
     return own_total(false, state, share, options);
 #else
-    Total total = nothing(share);
+    Total total = NOTHING(share);
     UNROLL_BY(4) for (uint i = 0; i < (state.is_done ? 0 : share->run.count); i++) {
         Member member = {0, true, i << SPACING_BITS};
         member.value = load(grid, at_step(grid, &share->run, i), &member.is_present);
@@ -122,7 +122,8 @@ INLINE Total total_again(const Grid *grid, State state, Share *share, Options op
 }
 
 // The first of a team gets its total: the lanes folded in halves, and then the blocks in pairs.
-INLINE Total team_total(const Task *task, Teams teams, bool is_first, Total own, local Total *totals) {
+INLINE Total team_total(
+    const Task *task, Teams teams, bool is_first, Total own, local Total *totals) {
     const uint item = get_local_id(0);
     uint folded = 0;
     for (uint step = 0; !ALONE && step < teams.team_bits; step++) {
@@ -202,7 +203,7 @@ KERNEL short_groups(GRID_PARAMETERS, Teams teams, global const long *bounds) {
     Share share;
     take_share(&grid, &task, teams, 0, has_work, &share);
 
-    State state = start();
+    State state = START;
     state.is_done = !has_work;
     Total own = own_total(true, state, &share, teams.options);
     state = share_state(&task, teams, true, state, own, totals, states);
@@ -233,12 +234,12 @@ KERNEL total_parts(
     const Grid grid = THE_GRID;
     Task task = task_of(teams, teams.team_bits, teams.is_across);
     const bool is_part = find_part(&task, teams, bounds);
-    const State state = is_part && pass > 0 ? states[ENTRY(task.first_slot, task, teams)] : start();
+    const State state = is_part && pass > 0 ? states[ENTRY(task.first_slot, task, teams)] : START;
     const bool has_work = is_part && !state.is_done;
     Share share;
     take_share(&grid, &task, teams, task.unit - task.first_slot, has_work, &share);
     const Total own = pass == 0 || MOST_PASSES == 1
-        ? own_total(true, start(), &share, teams.options)
+        ? own_total(true, START, &share, teams.options)
         : own_total(false, state, &share, teams.options);
     const Total total = team_total(&task, teams, pass == 0, own, totals);
     if (has_work && task.position == 0) {
@@ -256,7 +257,7 @@ KERNEL end_pass(
     find_segment(&task, teams, bounds, task.unit);
     const bool is_long = task.unit < teams.segments && task.parts > 1;
     const ulong first = ENTRY(task.first_slot, task, teams), pitch = teams.columns.len;
-    State state = is_long && pass > 0 ? states[first] : start();
+    State state = is_long && pass > 0 ? states[first] : START;
     const ulong count = is_long && !state.is_done ? task.parts : 0;
     for (ulong distance = 1; distance < most_parts; distance *= 2) {
         const ulong step = 2 * distance << team_bits;
