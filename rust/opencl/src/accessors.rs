@@ -24,7 +24,6 @@ pub(crate) fn store(output: Encoding, is_scaled: bool, keeps_scaled: bool) -> St
 /// is written as text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Loader {
-    function: &'static str,
     /// Each step's type, its action with zeros for numbers, so that the text fits any values of them,
     /// and the position of those among the grid's constants.
     steps: Vec<(ElementType, Action, usize)>,
@@ -38,12 +37,7 @@ pub(crate) struct Loader {
 
 impl Loader {
     /// The first leaf of `source` is the operand `first_leaf`. Its numbers are added to `constants`.
-    pub fn new(
-        function: &'static str,
-        source: &Source,
-        first_leaf: usize,
-        constants: &mut Vec<u64>,
-    ) -> Self {
+    pub fn new(source: &Source, first_leaf: usize, constants: &mut Vec<u64>) -> Self {
         let leaves: Few<_> = source.leaves.iter().map(|leaf| leaf.encoding).collect();
         let mut steps = Vec::with_capacity(source.steps.len());
         for step in &source.steps {
@@ -59,7 +53,7 @@ impl Loader {
         }
         let Source { value, condition, .. } = *source;
         let is_scaled = source.is_stored() && source.leaves[0].is_scaled;
-        Self { function, steps, value, condition, leaves, first_leaf, is_scaled }
+        Self { steps, value, condition, leaves, first_leaf, is_scaled }
     }
 
     /// Refuses a device on which the steps would give other bits.
@@ -76,8 +70,8 @@ impl Loader {
         })
     }
 
-    /// The function converts each value to `result`, and then passes it through the function `wrapper`.
-    pub fn text(&self, result: ElementType, wrapper: &str) -> String {
+    /// The `function` converts each value to `result`, and then passes it through the function `wrapper`.
+    pub fn text(&self, function: &str, result: ElementType, wrapper: &str) -> String {
         let (steps, value) = if self.is_scaled {
             (String::new(), format!("*ADDRESS(T, grid, place, {})", self.first_leaf))
         } else {
@@ -85,7 +79,7 @@ impl Loader {
             (steps, format!("{wrapper}({})", self.converted(self.value, result)))
         };
         let is_present = self.condition.map_or("true".into(), |step| format!("s{step} != 0"));
-        let head = format!("T {}(const Grid *grid, Place place, bool *is_present)", self.function);
+        let head = format!("T {function}(const Grid *grid, Place place, bool *is_present)");
         format!("INLINE {head} {{\n{steps}*is_present = {is_present};\nreturn {value};\n}}\n")
     }
 

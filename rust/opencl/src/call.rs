@@ -33,6 +33,8 @@ pub(crate) struct Call<'a> {
     pub out: Operand,
     /// At first it has one result for each group.
     pub out_shape: Few<u64>,
+    /// Whether it gives each member a result, and not each group.
+    pub maps: bool,
 }
 
 impl<'a> Call<'a> {
@@ -40,12 +42,11 @@ impl<'a> Call<'a> {
     /// passed a rehearsal.
     pub fn new(gpu: &'a Gpu, name: &str, input: &View<'_>, members: u64) -> Result<Self> {
         let (mut queue, shape) = (gpu.queue(), Shape { lens: shape_of(input), members });
-        let source = Source::of(&queue.heap, name, input, shape.lens.len())?;
-        queue.check_gathers(input)?;
-        let (out, out_shape) = (Operand::none(I8), shape.reduced());
+        let source = queue.source(name, input)?;
+        let (out, out_shape, maps) = (Operand::none(I8), shape.reduced(), false);
         let is_mask = input.layout().element_type() == Bool;
         let skips_nan = Recipe::for_view(input).skips_nan();
-        Ok(Self { queue, shape, source, is_mask, skips_nan, bounds: None, out, out_shape })
+        Ok(Self { queue, shape, source, is_mask, skips_nan, bounds: None, out, out_shape, maps })
     }
 
     /// As [`new`](Self::new), for the groups along some `axes`.
@@ -63,24 +64,20 @@ impl<'a> Call<'a> {
     }
 
     /// Has `work` queue the results for `out`, unless there are none, and waits for them.
-    pub fn write(self, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
-        self.finish(false, out, work)
+    pub fn write(mut self, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
+        self.out = Operand::output(&self.queue.heap, &out.as_view(), &self.out_shape)?;
+        if size(&self.out_shape) > 0 {
+            let out = (&self.out, &self.out_shape[..]);
+            self.source.keep_from(&mut self.queue, &self.shape.lens, out, self.maps)?;
+            work(&mut self)?;
+        }
+        self.queue.finish()
     }
 
     /// As [`write`](Self::write), for a result in the place of each element, which no work-item but
     /// the one that writes it reads by then.
     pub fn map(self, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
-        Self { out_shape: self.shape.lens.clone(), ..self }.finish(true, out, work)
-    }
-
-    fn finish(mut self, maps: bool, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
-        self.out = Operand::output(&self.queue.heap, &out.as_view(), &self.out_shape)?;
-        if size(&self.out_shape) > 0 {
-            let out = (&self.out, &self.out_shape[..]);
-            self.source.keep_from(&mut self.queue, &self.shape.lens, out, maps)?;
-            work(&mut self)?;
-        }
-        self.queue.finish()
+        Self { out_shape: self.shape.lens.clone(), maps: true, ..self }.write(out, work)
     }
 
     /// Has `work` queue the result of the only group, and returns it.
@@ -91,18 +88,10 @@ impl<'a> Call<'a> {
         Ok(Scalar::from_bits(element, self.queue.read_bits(&memory, 0, element.width())?))
     }
 
-    fn fold_into(&mut self, op: Op, source: &Source, out: &Operand) -> Result<()> {
-        let mut tiles = self.queue.tiles(op, out.element());
-        match &self.bounds {
-            Some(bounds) => tiles.fold_segments(&self.shape, bounds, source, out),
-            None => tiles.fold(&self.shape, source, out),
-        }
-    }
-
     /// Queues the sum of each group, into working memory.
     fn sums(&mut self, source: &Source, element: ElementType) -> Result<Operand> {
         let sums = self.queue.tiles(Op::Sum, element).totals(&self.out_shape)?;
-        self.fold_into(Op::Sum, source, &sums).map(|()| sums)
+        self.fold(Op::Sum, source, &sums).map(|()| sums)
     }
 
     /// What `op` gives as an `element` where nothing is present, unless that is its identity.
@@ -120,11 +109,11 @@ impl<'a> Call<'a> {
         match self.empty(op, element) {
             Some(empty) => {
                 let counts = self.counts()?;
-                self.fold_into(op, &source, &out)?;
+                self.fold(op, &source, &out)?;
                 self.store_where_zero(counts, empty)
             }
             None if op == Op::Mean => self.mean(source, element),
-            None => self.fold_into(op, &source, &out),
+            None => self.fold(op, &source, &out),
         }
     }
 

@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use tilefold::{ElementType, Error, Op, Result, ScanMode};
+use tilefold::ElementType::{self, F32, F64, I32, I64};
+use tilefold::{Error, Op, Result, ScanMode};
 
 use crate::error::{error, require};
 use crate::gpu::{Array, Gpu};
@@ -50,8 +51,7 @@ impl Gpu {
         let rest = [Ulong(kept), Ulong(out.len), Buffer(&out.memory)];
         // SAFETY: the kernel writes nothing past `out.len`.
         unsafe { queue.launch(program, "fill_rest", groups, &rest)? };
-        queue.finish()?;
-        Ok(kept)
+        queue.finish().map(|()| kept)
     }
 
     /// Writes each `input[i]` to `out`, `counts[i]` times, and returns how many elements that
@@ -59,7 +59,7 @@ impl Gpu {
     pub fn repeat(&self, input: &Array, counts: &Array, out: &Array) -> Result<u64> {
         self.check_movable("in", input, out)?;
         self.check_owns("counts", &counts.memory)?;
-        let is_wide = matches!(counts.element, ElementType::I32 | ElementType::I64);
+        let is_wide = matches!(counts.element, I32 | I64);
         require!(is_wide, "counts must hold int or long, not {}", counts.element);
         counts.check_len("counts", input.len)?;
         if input.is_empty() {
@@ -86,8 +86,7 @@ impl Gpu {
         let groups = total.div_ceil(program.block());
         // SAFETY: `ends` is as long as the input, and `out` holds `total` elements.
         unsafe { queue.launch(program, "repeat", groups, &args)? };
-        queue.finish()?;
-        Ok(total)
+        queue.finish().map(|()| total)
     }
 
     /// Writes element `p / k` of stream `p % k` to `out[p]`, for `k` streams of one length.
@@ -113,8 +112,7 @@ impl Gpu {
             // SAFETY: each stream has `len` elements, and `out` holds `len` rows of `columns`.
             unsafe { queue.launch(program, "interleave", groups, &args.concat())? };
         }
-        queue.finish()?;
-        Ok(total)
+        queue.finish().map(|()| total)
     }
 
     fn check_streams(&self, streams: &[&Array], out: &Array) -> Result<()> {
@@ -135,8 +133,8 @@ impl Gpu {
 fn fitted(queue: &mut Queue, kernels: Kernels, element: ElementType) -> Result<Program> {
     // Elements that are only moved share the program of the integers of their width.
     let element = match (kernels, element) {
-        (Kernels::Expand, ElementType::F32) => ElementType::I32,
-        (Kernels::Expand, ElementType::F64) => ElementType::I64,
+        (Kernels::Expand, F32) => I32,
+        (Kernels::Expand, F64) => I64,
         _ => element,
     };
     let mut program = Program::new(kernels, element, &queue.heap.limits)?;
@@ -146,14 +144,14 @@ fn fitted(queue: &mut Queue, kernels: Kernels, element: ElementType) -> Result<P
 /// Writes the inclusive scan of `len` counts to the 64-bit `ends`, and returns the last.
 fn running_totals(queue: &mut Queue, counts: Source, len: u64, ends: &Arc<Memory>) -> Result<u64> {
     let Some(last) = len.checked_sub(1) else { return Ok(0) };
-    let out = Operand::dense(ends, ElementType::I64, &[len]);
+    let out = Operand::dense(ends, I64, &[len]);
     let shape = Shape { lens: [len].into_iter().collect(), members: 1 };
-    queue.tiles(Op::Sum, ElementType::I64).scan(ScanMode::Inclusive, &shape, &counts, &out)?;
+    queue.tiles(Op::Sum, I64).scan(ScanMode::Inclusive, &shape, &counts, &out)?;
     queue.read_bits(ends, last, 8)
 }
 
 fn longs(memory: &Arc<Memory>, len: u64) -> Source {
-    Source::stored(&Operand::dense(memory, ElementType::I64, &[len]))
+    Source::stored(&Operand::dense(memory, I64, &[len]))
 }
 
 /// Where to read each of the `inputs` while `out` is being written: in a copy, if it is `out`.

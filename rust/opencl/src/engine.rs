@@ -9,7 +9,7 @@ use tilefold::{
 use crate::call::Call;
 use crate::gpu::{Array, Gpu};
 use crate::operand::is_scaled;
-use crate::teams::Formula;
+use crate::teams::CENTRED;
 
 /// The calls of an [`Engine`], for the [views](crate::Array::view) of one [`Gpu`]. They give the same
 /// bits and the same errors. Views from the host or another `Gpu` are refused.
@@ -109,7 +109,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.arg_along(op, input, axis, out))?;
-        Call::along(self.0, input, &[axis])?.apply(Formula::arg(op), &[], out)
+        Call::along(self.0, input, &[axis])?.arg(op, out)
     }
 
     /// As [`Engine::reduce_segments`].
@@ -176,13 +176,13 @@ impl GpuEngine<'_> {
     /// As [`Engine::softmax`].
     pub fn softmax(self, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
         self.check(|engine| engine.softmax(input, axis, out))?;
-        Call::along(self.0, input, &[axis])?.apply(Formula::softmax(false), &[], out)
+        Call::along(self.0, input, &[axis])?.softmax(false, out)
     }
 
     /// As [`Engine::log_softmax`].
     pub fn log_softmax(self, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
         self.check(|engine| engine.softmax(input, axis, out))?;
-        Call::along(self.0, input, &[axis])?.apply(Formula::softmax(true), &[], out)
+        Call::along(self.0, input, &[axis])?.softmax(true, out)
     }
 
     /// As [`Engine::softmax_segments`].
@@ -193,7 +193,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.softmax_segments(input, offsets, out))?;
-        Call::of_segments(self.0, input, offsets)?.apply(Formula::softmax(false), &[], out)
+        Call::of_segments(self.0, input, offsets)?.softmax(false, out)
     }
 
     /// As [`Engine::layer_norm`].
@@ -206,7 +206,7 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.layer_norm(input, scale, shift, epsilon, out))?;
-        Call::along(self.0, input, &[-1])?.apply(Formula::norm(true, epsilon), &[scale, shift], out)
+        Call::along(self.0, input, &[-1])?.norm(CENTRED, epsilon, [scale, shift], out)
     }
 
     /// As [`Engine::rms_norm`].
@@ -218,6 +218,6 @@ impl GpuEngine<'_> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         self.check(|engine| engine.rms_norm(input, scale, epsilon, out))?;
-        Call::along(self.0, input, &[-1])?.apply(Formula::norm(false, epsilon), &[scale], out)
+        Call::along(self.0, input, &[-1])?.norm(0, epsilon, [scale, None], out)
     }
 }

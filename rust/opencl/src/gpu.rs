@@ -73,7 +73,8 @@ impl Gpu {
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
         // Every launch sets all its arguments, so a panic leaves nothing half done in there.
         let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        queue.forget_commands();
+        // A call that left any has returned early, and so has reported an error already.
+        queue.unchecked.clear();
         queue
     }
 
@@ -145,11 +146,8 @@ impl Array {
     }
 
     pub(crate) fn check_len(&self, name: &str, expected: u64) -> Result<()> {
-        require!(
-            self.len == expected,
-            "{name} has {} elements, and must have {expected}",
-            self.len
-        );
+        let len = self.len;
+        require!(len == expected, "{name} has {len} elements, and must have {expected}");
         Ok(())
     }
 }

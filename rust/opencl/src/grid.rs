@@ -63,6 +63,7 @@ struct Axis {
 /// The axes and operands of one launch, and the program that reads them.
 pub(crate) struct Grid<'a> {
     pub program: Program,
+    pub shape: &'a Shape,
     /// The groups along the innermost of their axes.
     pub rows: u64,
     /// Whether memory runs from group to group, and not from member to member.
@@ -72,7 +73,6 @@ pub(crate) struct Grid<'a> {
     pub is_packed: bool,
     operands: Few<&'a Operand>,
     numbers: Vec<u64>,
-    needs_buffer: bool,
 }
 
 impl<'a> Grid<'a> {
@@ -81,7 +81,7 @@ impl<'a> Grid<'a> {
     pub fn new(
         queue: &Queue,
         kernels: Kernels,
-        shape: &Shape,
+        shape: &'a Shape,
         targets: &[&'a Operand],
         sources: &[(&'static str, &'a Source)],
     ) -> Result<Self> {
@@ -91,9 +91,9 @@ impl<'a> Grid<'a> {
         (program.output, program.keeps_scaled) = (targets[0].encoding, targets[0].is_scaled);
         let (mut operands, mut constants) = (Few::from_slice(targets), Vec::new());
         for &(function, source) in sources {
-            let loader = Loader::new(function, source, operands.len(), &mut constants);
+            let loader = Loader::new(source, operands.len(), &mut constants);
             loader.check(limits)?;
-            program.loaders.push(loader);
+            program.loaders.push((function, loader));
             operands.extend(&source.leaves);
         }
         // C has no empty arrays.
@@ -129,13 +129,11 @@ impl<'a> Grid<'a> {
         }
         numbers.extend(&constants);
         program.operands = operands.len();
-        let needs_buffer = operands.len() + numbers.len() > MOST_ARGUMENT_WORDS;
         program.define("GROUP_AXES", groups.len() as u64);
         program.define("MEMBER_AXES", members.len() as u64);
-        program
-            .define("CONSTANTS", constants.len() as u64)
-            .define("NUMBERS_IN_BUFFER", needs_buffer);
-        Ok(Self { program, rows: rows.len, is_across, is_packed, operands, numbers, needs_buffer })
+        program.define("CONSTANTS", constants.len() as u64);
+        program.define("NUMBERS_IN_BUFFER", operands.len() + numbers.len() > MOST_ARGUMENT_WORDS);
+        Ok(Self { program, shape, rows: rows.len, is_across, is_packed, operands, numbers })
     }
 
     /// Queues a kernel over that many work-groups. `args` follow the grid's.
@@ -151,7 +149,8 @@ impl<'a> Grid<'a> {
         args: &[Arg<'_>],
     ) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(&self.numbers);
-        let buffer = self.needs_buffer.then(|| queue.scratch(bytes.len() as u64)).transpose()?;
+        let needs_buffer = self.operands.len() + self.numbers.len() > MOST_ARGUMENT_WORDS;
+        let buffer = needs_buffer.then(|| queue.scratch(bytes.len() as u64)).transpose()?;
         buffer.iter().try_for_each(|buffer| queue.write(buffer, 0, bytes))?;
 
         let mut all = Vec::with_capacity(self.operands.len() + 1 + args.len());

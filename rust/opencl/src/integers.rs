@@ -23,6 +23,12 @@ pub(crate) struct Bounds {
 type Finding = std::result::Result<u64, (usize, i64, i64)>;
 
 impl Queue {
+    /// The argument `name`, with its gathers checked.
+    pub fn source(&mut self, name: &str, view: &View<'_>) -> Result<Source> {
+        let source = Source::of(&self.heap, name, view, view.layout().rank())?;
+        self.check_gathers(view).map(|()| source)
+    }
+
     /// Checks `offsets` into that many `rows`.
     pub fn bounds(&mut self, offsets: &View<'_>, rows: u64) -> Result<Bounds> {
         self.check_gathers(offsets)?;

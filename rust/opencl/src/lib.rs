@@ -35,7 +35,6 @@ mod program;
 mod queue;
 mod scatter;
 mod signals;
-mod staging;
 mod teams;
 #[cfg(test)]
 mod tests;

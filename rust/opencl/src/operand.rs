@@ -69,12 +69,8 @@ impl Operand {
         let (encoding, origin) = (leaf.encoding(), leaf.origin() as i64);
         let stride = |axis| leaf.stride(axis, rank) as i64 * encoding.width() as i64;
         let memory = Some(heap.memory_of(name, leaf.loan())?);
-        Ok(Self {
-            memory,
-            origin,
-            strides: (0..rank).map(stride).collect(),
-            ..Self::none(encoding)
-        })
+        let strides = (0..rank).map(stride).collect();
+        Ok(Self { memory, encoding, is_scaled: false, origin, strides })
     }
 
     pub fn element(&self) -> ElementType {

@@ -50,8 +50,9 @@ impl GpuEngine<'_> {
         let rank = views[0].layout().rank().max(views[1].layout().rank()).max(2) + 1;
         let (rows, columns) = (rank - 2, rank - 1);
         let b_axes = if squares { [columns, 0] } else { [0, columns] };
-        let (mut a, a_lens) = spread(queue, "a", views[0], [rows, 0], rank)?;
-        let (mut b, b_lens) = spread(queue, "b", views[1], b_axes, rank)?;
+        let (mut a, mut b) = (queue.source("a", views[0])?, queue.source("b", views[1])?);
+        let a_lens = spread(&mut a, &shape_of(views[0]), [rows, 0], rank);
+        let b_lens = spread(&mut b, &shape_of(views[1]), b_axes, rank);
         let lens = a_lens.iter().zip(&b_lens).map(|(&a, &b)| if a == 1 { b } else { a });
         let mut shape = Shape { lens: lens.collect(), members: 1 };
         let results = shape.reduced();
@@ -86,18 +87,9 @@ impl GpuEngine<'_> {
 
 const REMEDY: &str = "copy the views to the host first, with copyTo";
 
-/// An operand and its lengths, along the `rank` axes of the call. Its last two axes become those of
-/// `matrix`, and a lone one becomes the terms.
-fn spread(
-    queue: &mut Queue,
-    name: &str,
-    view: &View<'_>,
-    matrix: [usize; 2],
-    rank: usize,
-) -> Result<(Source, Few<u64>)> {
-    let own = shape_of(view);
-    let mut source = Source::of(&queue.heap, name, view, own.len())?;
-    queue.check_gathers(view)?;
+/// Lays an operand of the shape `own` along the `rank` axes of the call, and returns its lengths along
+/// those. Its last two axes become those of `matrix`, and a lone one becomes the terms.
+fn spread(source: &mut Source, own: &[u64], matrix: [usize; 2], rank: usize) -> Few<u64> {
     let places: Few<_> = match own.len() {
         1 => [0].into_iter().collect(),
         len => (rank - len..rank - 2).chain(matrix).collect(),
@@ -106,7 +98,7 @@ fn spread(
     for leaf in &mut source.leaves {
         leaf.strides = axes().map(|axis| axis.map_or(0, |axis| leaf.stride(axis))).collect();
     }
-    Ok((source, axes().map(|axis| axis.map_or(1, |axis| own[axis])).collect()))
+    axes().map(|axis| axis.map_or(1, |axis| own[axis])).collect()
 }
 
 /// Queues the blocks of results, and a fold of their totals if the terms take several parts.

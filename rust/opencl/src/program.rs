@@ -18,7 +18,7 @@ use crate::signals::keeping_handlers;
 pub(crate) const TILE: u64 = 128;
 
 /// A set of kernels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kernels {
     Copy,
     Integers,
@@ -93,7 +93,7 @@ pub(crate) struct Program {
     pub operands: usize,
     /// What the functions that write and read a grid's operands are made from.
     pub output: Encoding,
-    pub loaders: Vec<Loader>,
+    pub loaders: Vec<(&'static str, Loader)>,
 }
 
 impl Program {
@@ -165,7 +165,9 @@ impl Program {
                 (_, true) => (ElementType::I64, "as_double"),
                 _ => (element, ""),
             };
-            grid.extend(self.loaders.iter().map(|loader| loader.text(loaded, wrapper)));
+            grid.extend(
+                self.loaders.iter().map(|(name, loader)| loader.text(name, loaded, wrapper)),
+            );
         }
         let patch: &[_] = match self.kernels {
             Kernels::Fold | Kernels::Scan if self.is_stretch => files!("patch", "stretch"),
@@ -185,7 +187,7 @@ impl Program {
         let mut program =
             ClProgram::create_from_source(context, &text).doing("read the kernels")?;
         // Without -w, PoCL prints its count of warnings about unrolling on the error stream.
-        let divides = self.loaders.iter().any(Loader::divides_floats);
+        let divides = self.loaders.iter().any(|(_, loader)| loader.divides_floats());
         let rounding = if divides { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
         let options = format!("-cl-std=CL1.2 -w {rounding}");
         match keeping_handlers(|| program.build(&[device], &options)) {

@@ -17,7 +17,7 @@ use tilefold::{Engine, InstructionSet, Result};
 use crate::error::Doing;
 use crate::memory::{Heap, Memory};
 use crate::program::{Built, Program, recent};
-use crate::staging::Staging;
+use crate::transfer::Staging;
 
 /// An argument of a kernel.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ const MOST_KEPT_BYTES: u64 = 64 << 20;
 /// A device's command queue, with the state that one call at a time may use: kernels, whose
 /// arguments are not safe to set from two threads, and scratch buffers.
 pub(crate) struct Queue {
-    staging: Option<Staging>,
+    pub staging: Option<Staging>,
     pub queue: Arc<CommandQueue>,
     pub heap: Arc<Heap>,
     /// Folds the few totals that are not worth a launch.
@@ -48,7 +48,7 @@ pub(crate) struct Queue {
     programs: Vec<(Program, Option<Built>)>,
     scratch: Vec<Arc<Memory>>,
     /// The commands whose outcome is still to be read, each with what it does.
-    unchecked: Vec<(&'static str, Event)>,
+    pub unchecked: Vec<(&'static str, Event)>,
 }
 
 impl Queue {
@@ -77,12 +77,6 @@ impl Queue {
             self.scratch.push(Arc::clone(&memory));
         }
         Ok(memory)
-    }
-
-    pub fn staging(&mut self) -> Result<&mut Staging> {
-        let new = || Staging::new(&self.heap.context, &self.queue);
-        let staging = self.staging.take().map_or_else(new, Ok)?;
-        Ok(self.staging.insert(staging))
     }
 
     /// Builds `program`, and returns the work-items in each of its groups. It halves those until the
@@ -203,11 +197,6 @@ impl Queue {
     pub fn finish(&mut self) -> Result<()> {
         let finished = self.queue.finish().doing("run the queued commands");
         self.check_commands().and(finished)
-    }
-
-    /// Forgets the commands of a call that returned early, and so has reported an error already.
-    pub fn forget_commands(&mut self) {
-        self.unchecked.clear();
     }
 
     /// Queues a command unless it moves no bytes, which OpenCL takes for an error.

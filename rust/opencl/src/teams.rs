@@ -20,30 +20,27 @@ const TOTAL_BYTES: u64 = 32;
 const STATE_BYTES: u64 = 48;
 
 /// The bits of the choice in `kernels/moments.cl`.
-const CENTRED: u64 = 1;
+pub(crate) const CENTRED: u64 = 1;
 const ROOT: u64 = 2;
 const SAMPLE: u64 = 4;
 
-/// What is worked out for each group.
-#[derive(Clone, Copy)]
-pub(crate) struct Formula {
-    kernels: Kernels,
-    /// Whether it gives each member a result, and not each group.
-    maps: bool,
-    /// The `Options` of `kernels/share.cl`.
-    options: [u64; 2],
-}
+/// An input, with the name of the function that reads it.
+type Named = (&'static str, Source);
 
-impl Formula {
-    /// Where the least member is, or the greatest.
-    pub fn arg(op: Op) -> Self {
+/// The scale and the shift of a norm, along the last axis.
+type Affine<'a> = [Option<&'a View<'a>>; 2];
+
+impl Call<'_> {
+    /// Writes where the least member is, or the greatest.
+    pub fn arg(self, op: Op, out: &ViewMut<'_>) -> Result<()> {
         let choice = if op == Op::Min { !0 } else { 0 };
-        Self { kernels: Kernels::Arg, maps: false, options: [choice, 0] }
+        self.write(out, &|call| call.run(Kernels::Arg, [choice, 0], &[]))
     }
 
-    /// Any statistic but the count.
-    fn stat(stat: Stat) -> Result<Self> {
+    /// Queues a statistic of each group.
+    pub fn stat(&mut self, stat: Stat) -> Result<()> {
         let (kernels, choice) = match stat {
+            Stat::Count => return self.counts().and_then(|counts| self.store(&counts)),
             Stat::Variance => (Kernels::Moments, CENTRED),
             Stat::SampleVariance => (Kernels::Moments, CENTRED | SAMPLE),
             Stat::Deviation => (Kernels::Moments, CENTRED | ROOT),
@@ -52,38 +49,17 @@ impl Formula {
             Stat::LogSumExp => (Kernels::Exponentials, 0),
             _ => return Err(error!(Unsupported, "stat = {stat} does not run on a device")),
         };
-        Ok(Self { kernels, maps: false, options: [choice, 0] })
+        self.run(kernels, [choice, 0], &[])
     }
 
-    /// The layer norm or the RMS norm.
-    pub fn norm(is_centred: bool, epsilon: f64) -> Self {
-        let choice = if is_centred { CENTRED | ROOT } else { ROOT };
-        Self { kernels: Kernels::Moments, maps: true, options: [choice, epsilon.to_bits()] }
+    pub fn softmax(self, is_log: bool, out: &ViewMut<'_>) -> Result<()> {
+        self.map(out, &|call| call.run(Kernels::Exponentials, [is_log.into(), 0], &[]))
     }
 
-    pub fn softmax(is_log: bool) -> Self {
-        Self { kernels: Kernels::Exponentials, maps: true, options: [is_log.into(), 0] }
-    }
-}
-
-impl Call<'_> {
-    /// Queues a statistic of each group.
-    pub fn stat(&mut self, stat: Stat) -> Result<()> {
-        match stat {
-            Stat::Count => self.counts().and_then(|counts| self.store(&counts)),
-            _ => self.run(Formula::stat(stat)?, &[]),
-        }
-    }
-
-    /// Writes a formula's results. A norm may have a scale and a shift, along the last axis.
-    pub fn apply(
-        mut self,
-        formula: Formula,
-        affine: &[Option<&View<'_>>],
-        out: &ViewMut<'_>,
-    ) -> Result<()> {
+    /// Writes the layer norm if the `choice` is [`CENTRED`], and the RMS norm if it is 0.
+    pub fn norm(mut self, choice: u64, epsilon: f64, affine: Affine, out: &ViewMut) -> Result<()> {
         affine.iter().flatten().try_for_each(|view| self.queue.check_gathers(view))?;
-        let work = |call: &mut Self| {
+        self.map(out, &|call| {
             let (lens, out, mut further) = (&call.shape.lens, &call.out, Vec::new());
             let names = [("scale", "load_scale"), ("shift", "load_shift")];
             for ((name, function), view) in names.into_iter().zip(affine) {
@@ -92,16 +68,15 @@ impl Call<'_> {
                 source.keep_from(&mut call.queue, lens, (out, lens), false)?;
                 further.push((function, source));
             }
-            call.run(formula, &further)
-        };
-        if formula.maps { self.map(out, &work) } else { self.write(out, &work) }
+            call.run(Kernels::Moments, [choice | ROOT, epsilon.to_bits()], &further)
+        })
     }
 
-    /// Queues a formula for each group, or for each column of each segment. Any `further` inputs come
-    /// with the names of their functions.
-    fn run(&mut self, formula: Formula, further: &[(&'static str, Source)]) -> Result<()> {
-        let Self { queue, shape, source: input, bounds, out, .. } = self;
-        let (Formula { kernels, maps, options }, bounds) = (formula, bounds.as_ref());
+    /// Queues the formula of some kernels for each group, or for each column of each segment. The `options`
+    /// are those of `kernels/share.cl`.
+    fn run(&mut self, kernels: Kernels, options: [u64; 2], further: &[Named]) -> Result<()> {
+        let Self { queue, shape, source: input, bounds, out, maps, .. } = self;
+        let (maps, bounds) = (*maps, bounds.as_ref());
         let mut sources = vec![("load", &*input)];
         sources.extend(further.iter().map(|(name, source)| (*name, source)));
         let [least_passes, most_passes]: [u32; 2] = match kernels {

@@ -5,8 +5,8 @@
 
 use tilefold::{ElementType, Layout, Op, Result, Scalar, ScanMode, View};
 
+use crate::call::Call;
 use crate::grid::{Grid, Shape, divisor};
-use crate::integers::Bounds;
 use crate::operand::{Few, Operand, SCALED_BYTES, Source, is_scaled, row_major, size};
 use crate::program::{Kernels, TILE, op_code};
 use crate::queue::Arg::{self, Nullable, Uint, Ulong, Words};
@@ -80,18 +80,12 @@ impl Tiles<'_> {
     fn fold_tiles(&mut self, shape: &Shape, source: &Source, totals: &Operand) -> Result<()> {
         let grid = Grid::new(self.queue, Kernels::Fold, shape, &[totals], &[("load", source)])?;
         // SAFETY: `totals` has an element for each tile of each group.
-        unsafe { self.cover(grid, shape, "fold_tiles", &[]) }
+        unsafe { self.cover(grid, "fold_tiles", &[]) }
     }
 
-    /// Queues a scan along the only axis of members. `out` may have the places of a leaf of `source`.
-    pub fn scan(
-        &mut self,
-        mode: ScanMode,
-        shape: &Shape,
-        source: &Source,
-        out: &Operand,
-    ) -> Result<()> {
-        let (mut source, mut out) = (source.clone(), out.clone());
+    /// Queues a scan along the only axis of members. The output may have the places of an input.
+    pub fn scan(&mut self, mode: ScanMode, shape: &Shape, of: &Source, to: &Operand) -> Result<()> {
+        let (mut source, mut out) = (of.clone(), to.clone());
         if mode.is_reverse() {
             let axis = shape.members.trailing_zeros() as usize;
             let all = source.leaves.iter_mut().chain([&mut out]);
@@ -104,7 +98,7 @@ impl Tiles<'_> {
             let grid = Grid::new(tiles.queue, Kernels::Scan, shape, &targets, &[("load", source)])?;
             // SAFETY: the totals and the first carries have an element for each tile, and each further
             // level one for each tile of the level before.
-            unsafe { tiles.cover(grid, shape, "scan_tiles", &args.map(Uint)) }
+            unsafe { tiles.cover(grid, "scan_tiles", &args.map(Uint)) }
         };
 
         let (mut carries, mut unscanned) = (Vec::new(), LEVELS as u32);
@@ -130,14 +124,8 @@ impl Tiles<'_> {
     /// # Safety
     ///
     /// As for [`Grid::launch`].
-    unsafe fn cover(
-        &mut self,
-        mut grid: Grid<'_>,
-        shape: &Shape,
-        name: &str,
-        args: &[Arg<'_>],
-    ) -> Result<()> {
-        let (members, is_across) = (shape.member_count(), grid.is_across);
+    unsafe fn cover(&mut self, mut grid: Grid<'_>, name: &str, args: &[Arg<'_>]) -> Result<()> {
+        let (members, is_across) = (grid.shape.member_count(), grid.is_across);
         let program = &mut grid.program;
         program.is_scaled = is_scaled(self.op, self.element);
         // One stretch of memory is quickest to read. Otherwise a patch has as many groups as it can.
@@ -160,41 +148,41 @@ impl Tiles<'_> {
         let bits = [span, lanes, step].map(|len| len.ilog2().into());
         let flags = [is_across, fills_lines != is_across].map(u64::from);
         let patches = [&divisor(near)[..], &divisor(far), &[members], &bits, &flags].concat();
-        let work_groups = shape.group_count() / grid.rows.max(1) * down * along;
+        let work_groups = grid.shape.group_count() / grid.rows.max(1) * down * along;
         let args = [&[Words(&patches), Uint(op)], args].concat();
         // SAFETY: the patches stay inside the shape, and the caller vouches for the rest.
         unsafe { grid.launch(self.queue, name, work_groups, &args) }
     }
+}
 
-    /// As [`fold`](Self::fold), for the segments of the first axis, which are the rows of `out`.
-    pub fn fold_segments(
-        &mut self,
-        shape: &Shape,
-        bounds: &Bounds,
-        source: &Source,
-        out: &Operand,
-    ) -> Result<()> {
+impl Call<'_> {
+    /// Queues `op` over each group of `source`. Any segments are the rows of `out`.
+    pub fn fold(&mut self, op: Op, source: &Source, out: &Operand) -> Result<()> {
+        let (queue, shape, element) = (&mut *self.queue, &self.shape, out.element());
+        let Some(bounds) = &self.bounds else {
+            return queue.tiles(op, element).fold(shape, source, out);
+        };
         // All memory is taken first, since the first level already writes the short segments.
         let (mut levels, mut slots, mut longest) = (Vec::new(), shape.lens.clone(), bounds.longest);
         while longest > TILE {
             (slots[0], longest) = (slots[0] / (TILE / 2) + 1, longest.div_ceil(TILE));
-            levels.push((slots[0], self.totals(&slots)?));
+            levels.push((slots[0], queue.tiles(op, element).totals(&slots)?));
         }
-        levels.push((0, Operand::none(self.element)));
+        levels.push((0, Operand::none(element)));
 
         let (columns, mut source) = (shape.group_count(), source.clone());
         let (offsets, by_columns) = (Nullable(bounds.offsets.memory.as_deref()), divisor(columns));
-        let common = [offsets, Ulong(bounds.segments), Words(&by_columns), Uint(op_code(self.op)?)];
+        let common = [offsets, Ulong(bounds.segments), Words(&by_columns), Uint(op_code(op)?)];
         for (level, (slots, totals)) in (0..).zip(&levels) {
             let below = std::mem::replace(&mut source, Source::stored(totals));
             let (targets, sources) = ([out, totals], [("load", &below)]);
-            let mut grid = Grid::new(self.queue, Kernels::Segments, shape, &targets, &sources)?;
-            grid.program.is_scaled = is_scaled(self.op, self.element);
+            let mut grid = Grid::new(queue, Kernels::Segments, shape, &targets, &sources)?;
+            grid.program.is_scaled = is_scaled(op, element);
             let units = bounds.segments + slots;
             let args = [&common[..], &[Ulong(units), Uint(level)]].concat();
-            let work_groups = (units * columns).div_ceil(self.queue.fit(&mut grid.program)?);
+            let work_groups = (units * columns).div_ceil(queue.fit(&mut grid.program)?);
             // SAFETY: the bounds rise within the rows, so their slots lie within those of this level.
-            unsafe { grid.launch(self.queue, "fold_segments", work_groups, &args)? };
+            unsafe { grid.launch(queue, "fold_segments", work_groups, &args)? };
         }
         Ok(())
     }
