@@ -40,7 +40,7 @@ pub(crate) struct Call<'a> {
 impl<'a> Call<'a> {
     /// `members` has a bit for each axis of `input` that runs through a group. The views must have
     /// passed a rehearsal.
-    pub fn new(gpu: &'a Gpu, name: &str, input: &View<'_>, members: u64) -> Result<Self> {
+    pub fn new(gpu: &'a Gpu, name: &str, input: &View, members: u64) -> Result<Self> {
         let (mut queue, shape) = (gpu.queue(), Shape { lens: shape_of(input), members });
         let source = queue.source(name, input)?;
         let (out, out_shape, maps) = (Operand::none(I8), shape.reduced(), false);
@@ -50,13 +50,13 @@ impl<'a> Call<'a> {
     }
 
     /// As [`new`](Self::new), for the groups along some `axes`.
-    pub fn along(gpu: &'a Gpu, input: &View<'_>, axes: &[isize]) -> Result<Self> {
+    pub fn along(gpu: &'a Gpu, input: &View, axes: &[isize]) -> Result<Self> {
         let rank = input.layout().rank() as isize;
         Self::new(gpu, "in", input, axes.iter().map(|axis| 1 << axis.rem_euclid(rank)).sum())
     }
 
     /// As [`new`](Self::new), for the segments of the first axis.
-    pub fn of_segments(gpu: &'a Gpu, input: &View<'_>, offsets: &View<'_>) -> Result<Self> {
+    pub fn of_segments(gpu: &'a Gpu, input: &View, offsets: &View) -> Result<Self> {
         let mut call = Self::new(gpu, "in", input, 1)?;
         let bounds = call.queue.bounds(offsets, call.shape.lens[0])?;
         call.out_shape[0] = bounds.segments;
@@ -64,7 +64,7 @@ impl<'a> Call<'a> {
     }
 
     /// Has `work` queue the results for `out`, unless there are none, and waits for them.
-    pub fn write(mut self, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
+    pub fn write(mut self, out: &ViewMut, work: Work<'_, 'a>) -> Result<()> {
         self.out = Operand::output(&self.queue.heap, &out.as_view(), &self.out_shape)?;
         if size(&self.out_shape) > 0 {
             let out = (&self.out, &self.out_shape[..]);
@@ -76,7 +76,7 @@ impl<'a> Call<'a> {
 
     /// As [`write`](Self::write), for a result in the place of each element, which no work-item but
     /// the one that writes it reads by then.
-    pub fn map(self, out: &ViewMut<'_>, work: Work<'_, 'a>) -> Result<()> {
+    pub fn map(self, out: &ViewMut, work: Work<'_, 'a>) -> Result<()> {
         Self { out_shape: self.shape.lens.clone(), maps: true, ..self }.write(out, work)
     }
 

@@ -31,7 +31,7 @@ impl Gpu {
         let blocks = streams.iter().copied().map(blocks_of).sum();
         let ends = queue.scratch(blocks * 8)?;
         let before = kept_from(&mut queue, out, streams)?;
-        let each_stream = |queue: &mut Queue, name, further: &[Arg<'_>]| {
+        let each_stream = |queue: &mut Queue, name, further: &[Arg]| {
             let mut first_block = 0;
             for (&stream, memory) in streams.iter().zip(&before) {
                 let place = [Buffer(memory), Ulong(stream.len), Ulong(first_block)];

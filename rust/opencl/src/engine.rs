@@ -65,7 +65,7 @@ impl GpuEngine<'_> {
     }
 
     /// As [`Engine::whole`].
-    pub fn whole(self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
+    pub fn whole(self, op: Op, input: &View, result: ElementType) -> Result<Scalar> {
         self.check(|engine| engine.whole(op, input, result))?;
         let mut call = Call::new(self.0, "in", input, u64::MAX)?;
         if is_scaled(op, result) || call.empty(op, result).is_some() {
@@ -89,25 +89,13 @@ impl GpuEngine<'_> {
     }
 
     /// As [`Engine::along`].
-    pub fn along(
-        self,
-        op: Op,
-        input: &View<'_>,
-        axes: &[isize],
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn along(self, op: Op, input: &View, axes: &[isize], out: &mut ViewMut) -> Result<()> {
         self.check(|engine| engine.along(op, input, axes, out))?;
         Call::along(self.0, input, axes)?.write(out, &|call| call.reduce(op))
     }
 
     /// As [`Engine::arg_along`].
-    pub fn arg_along(
-        self,
-        op: Op,
-        input: &View<'_>,
-        axis: isize,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn arg_along(self, op: Op, input: &View, axis: isize, out: &mut ViewMut) -> Result<()> {
         self.check(|engine| engine.arg_along(op, input, axis, out))?;
         Call::along(self.0, input, &[axis])?.arg(op, out)
     }
@@ -116,9 +104,9 @@ impl GpuEngine<'_> {
     pub fn reduce_segments(
         self,
         op: Op,
-        input: &View<'_>,
-        offsets: &View<'_>,
-        out: &mut ViewMut<'_>,
+        input: &View,
+        offsets: &View,
+        out: &mut ViewMut,
     ) -> Result<()> {
         self.check(|engine| engine.reduce_segments(op, input, offsets, out))?;
         Call::of_segments(self.0, input, offsets)?.write(out, &|call| call.reduce(op))
@@ -129,22 +117,22 @@ impl GpuEngine<'_> {
         self,
         op: Op,
         mode: ScanMode,
-        input: &View<'_>,
+        input: &View,
         axis: isize,
-        out: &mut ViewMut<'_>,
+        out: &mut ViewMut,
     ) -> Result<()> {
         self.check(|engine| engine.scan(op, mode, input, axis, out))?;
         Call::along(self.0, input, &[axis])?.map(out, &|call| call.scan(op, mode))
     }
 
     /// As [`Engine::copy_to`], within the device.
-    pub fn copy_to(self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+    pub fn copy_to(self, input: &View, out: &mut ViewMut) -> Result<()> {
         self.check(|engine| engine.copy_to(input, out))?;
         Call::along(self.0, input, &[])?.map(out, &|call| call.store(&call.source.clone()))
     }
 
     /// As [`Engine::stat`].
-    pub fn stat(self, stat: Stat, input: &View<'_>) -> Result<Scalar> {
+    pub fn stat(self, stat: Stat, input: &View) -> Result<Scalar> {
         let element = stat.result_type(input.layout().element_type());
         Call::new(self.0, "in", input, u64::MAX)?.result(element, &|call| call.stat(stat))
     }
@@ -153,9 +141,9 @@ impl GpuEngine<'_> {
     pub fn stat_along(
         self,
         stat: Stat,
-        input: &View<'_>,
+        input: &View,
         axes: &[isize],
-        out: &mut ViewMut<'_>,
+        out: &mut ViewMut,
     ) -> Result<()> {
         self.check(|engine| engine.stat_along(stat, input, axes, out))?;
         Call::along(self.0, input, axes)?.write(out, &|call| call.stat(stat))
@@ -165,33 +153,28 @@ impl GpuEngine<'_> {
     pub fn stat_segments(
         self,
         stat: Stat,
-        input: &View<'_>,
-        offsets: &View<'_>,
-        out: &mut ViewMut<'_>,
+        input: &View,
+        offsets: &View,
+        out: &mut ViewMut,
     ) -> Result<()> {
         self.check(|engine| engine.stat_segments(stat, input, offsets, out))?;
         Call::of_segments(self.0, input, offsets)?.write(out, &|call| call.stat(stat))
     }
 
     /// As [`Engine::softmax`].
-    pub fn softmax(self, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
+    pub fn softmax(self, input: &View, axis: isize, out: &mut ViewMut) -> Result<()> {
         self.check(|engine| engine.softmax(input, axis, out))?;
         Call::along(self.0, input, &[axis])?.softmax(false, out)
     }
 
     /// As [`Engine::log_softmax`].
-    pub fn log_softmax(self, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
+    pub fn log_softmax(self, input: &View, axis: isize, out: &mut ViewMut) -> Result<()> {
         self.check(|engine| engine.softmax(input, axis, out))?;
         Call::along(self.0, input, &[axis])?.softmax(true, out)
     }
 
     /// As [`Engine::softmax_segments`].
-    pub fn softmax_segments(
-        self,
-        input: &View<'_>,
-        offsets: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn softmax_segments(self, input: &View, offsets: &View, out: &mut ViewMut) -> Result<()> {
         self.check(|engine| engine.softmax_segments(input, offsets, out))?;
         Call::of_segments(self.0, input, offsets)?.softmax(false, out)
     }
@@ -199,11 +182,11 @@ impl GpuEngine<'_> {
     /// As [`Engine::layer_norm`].
     pub fn layer_norm(
         self,
-        input: &View<'_>,
-        scale: Option<&View<'_>>,
-        shift: Option<&View<'_>>,
+        input: &View,
+        scale: Option<&View>,
+        shift: Option<&View>,
         epsilon: f64,
-        out: &mut ViewMut<'_>,
+        out: &mut ViewMut,
     ) -> Result<()> {
         self.check(|engine| engine.layer_norm(input, scale, shift, epsilon, out))?;
         Call::along(self.0, input, &[-1])?.norm(CENTRED, epsilon, [scale, shift], out)
@@ -212,10 +195,10 @@ impl GpuEngine<'_> {
     /// As [`Engine::rms_norm`].
     pub fn rms_norm(
         self,
-        input: &View<'_>,
-        scale: Option<&View<'_>>,
+        input: &View,
+        scale: Option<&View>,
         epsilon: f64,
-        out: &mut ViewMut<'_>,
+        out: &mut ViewMut,
     ) -> Result<()> {
         self.check(|engine| engine.rms_norm(input, scale, epsilon, out))?;
         Call::along(self.0, input, &[-1])?.norm(0, epsilon, [scale, None], out)

@@ -146,7 +146,7 @@ impl<'a> Grid<'a> {
         queue: &mut Queue,
         name: &str,
         work_groups: u64,
-        args: &[Arg<'_>],
+        args: &[Arg],
     ) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(&self.numbers);
         let needs_buffer = self.operands.len() + self.numbers.len() > MOST_ARGUMENT_WORDS;

@@ -24,13 +24,13 @@ type Finding = std::result::Result<u64, (usize, i64, i64)>;
 
 impl Queue {
     /// The argument `name`, with its gathers checked.
-    pub fn source(&mut self, name: &str, view: &View<'_>) -> Result<Source> {
+    pub fn source(&mut self, name: &str, view: &View) -> Result<Source> {
         let source = Source::of(&self.heap, name, view, view.layout().rank())?;
         self.check_gathers(view).map(|()| source)
     }
 
     /// Checks `offsets` into that many `rows`.
-    pub fn bounds(&mut self, offsets: &View<'_>, rows: u64) -> Result<Bounds> {
+    pub fn bounds(&mut self, offsets: &View, rows: u64) -> Result<Bounds> {
         self.check_gathers(offsets)?;
         let segments = Rehearsal::check_offsets(offsets)? as u64;
         let copy = Operand::dense(&self.scratch((segments + 1) * 8)?, I64, &[segments + 1]);
@@ -43,7 +43,7 @@ impl Queue {
     }
 
     /// Checks every present index of every gather in a view.
-    pub fn check_gathers(&mut self, view: &View<'_>) -> Result<()> {
+    pub fn check_gathers(&mut self, view: &View) -> Result<()> {
         for gather in Recipe::indices(view) {
             let (index, rows) = gather?;
             let source = Source::of(&self.heap, "index", &index, index.layout().rank())?;

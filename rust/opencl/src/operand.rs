@@ -50,7 +50,7 @@ impl Operand {
 
     /// An output for a result of `shape`. The view has passed the checks of its call, so it has one
     /// axis, or the result's axes if those of length 1 are left aside.
-    pub fn output(heap: &Heap, view: &View<'_>, shape: &[u64]) -> Result<Self> {
+    pub fn output(heap: &Heap, view: &View, shape: &[u64]) -> Result<Self> {
         let (own, recipe) = (shape_of(view), Recipe::for_view(view));
         assert_eq!(size(&own), size(shape));
         let Some(leaf) = recipe.leaves().first() else {
@@ -109,7 +109,7 @@ pub(crate) struct Source {
 
 impl Source {
     /// The argument `name`, as the last of `rank` axes. Its gathers are still to be checked.
-    pub fn of(heap: &Heap, name: &str, view: &View<'_>, rank: usize) -> Result<Self> {
+    pub fn of(heap: &Heap, name: &str, view: &View, rank: usize) -> Result<Self> {
         let recipe = Recipe::for_view(view);
         let leaves = recipe.leaves().iter().map(|leaf| Operand::of_leaf(heap, name, leaf, rank));
         let (leaves, result) = (leaves.collect::<Result<_>>()?, recipe.result());
@@ -184,7 +184,7 @@ pub(crate) fn cost(stride: i64) -> u64 {
     stride.unsigned_abs().min(128)
 }
 
-pub(crate) fn shape_of(view: &View<'_>) -> Few<u64> {
+pub(crate) fn shape_of(view: &View) -> Few<u64> {
     view.layout().shape().into_iter().map(|len| len as u64).collect()
 }
 

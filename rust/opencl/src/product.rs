@@ -21,22 +21,16 @@ const MOST_TOTALS: u64 = 1 << 24;
 
 impl GpuEngine<'_> {
     /// As [`Engine::mat_mul`](tilefold::Engine::mat_mul), for a floating output.
-    pub fn mat_mul(self, a: &View<'_>, b: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+    pub fn mat_mul(self, a: &View, b: &View, out: &mut ViewMut) -> Result<()> {
         self.contract(Contraction::of_product(a, b, out.layout())?.pairing, [a, b], out)
     }
 
     /// As [`Engine::distances`](tilefold::Engine::distances), for a floating output.
-    pub fn distances(
-        self,
-        metric: Metric,
-        a: &View<'_>,
-        b: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn distances(self, metric: Metric, a: &View, b: &View, out: &mut ViewMut) -> Result<()> {
         self.contract(Contraction::of_distances(metric, a, b, out.layout())?.pairing, [a, b], out)
     }
 
-    fn contract(self, pairing: Pairing, views: [&View<'_>; 2], out: &ViewMut<'_>) -> Result<()> {
+    fn contract(self, pairing: Pairing, views: [&View; 2], out: &ViewMut) -> Result<()> {
         let (element, squares) = (out.layout().element_type(), pairing != Pairing::Product);
         if pairing == Pairing::DifferingBits {
             return Err(error!(Unsupported, "only SQUARED_EUCLIDEAN runs on a Gpu: {REMEDY}"));

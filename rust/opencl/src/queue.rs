@@ -103,7 +103,7 @@ impl Queue {
         program: &Program,
         name: &str,
         groups: u64,
-        args: &[Arg<'_>],
+        args: &[Arg],
     ) -> Result<()> {
         if groups == 0 {
             return Ok(());

@@ -80,13 +80,7 @@ impl Gpu {
 
 impl GpuEngine<'_> {
     /// As [`ScatterPlan::scatter_into`].
-    pub fn scatter_into(
-        self,
-        op: Op,
-        plan: &Plan,
-        values: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn scatter_into(self, op: Op, plan: &Plan, values: &View, out: &mut ViewMut) -> Result<()> {
         self.0.check_owns("plan", &plan.offsets)?;
         self.check(|engine| plan.outline.scatter_into(engine, op, values, out))?;
         let outputs = plan.outline.out_size() as u64;

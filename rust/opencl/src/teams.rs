@@ -32,7 +32,7 @@ type Affine<'a> = [Option<&'a View<'a>>; 2];
 
 impl Call<'_> {
     /// Writes where the least member is, or the greatest.
-    pub fn arg(self, op: Op, out: &ViewMut<'_>) -> Result<()> {
+    pub fn arg(self, op: Op, out: &ViewMut) -> Result<()> {
         let choice = if op == Op::Min { !0 } else { 0 };
         self.write(out, &|call| call.run(Kernels::Arg, [choice, 0], &[]))
     }
@@ -52,7 +52,7 @@ impl Call<'_> {
         self.run(kernels, [choice, 0], &[])
     }
 
-    pub fn softmax(self, is_log: bool, out: &ViewMut<'_>) -> Result<()> {
+    pub fn softmax(self, is_log: bool, out: &ViewMut) -> Result<()> {
         self.map(out, &|call| call.run(Kernels::Exponentials, [is_log.into(), 0], &[]))
     }
 
@@ -108,7 +108,7 @@ impl Call<'_> {
         let teams = [&divisor(columns)[..], &sizes, &options].concat();
         let offsets = bounds.and_then(|bounds| bounds.offsets.memory.as_deref());
         let common = [Words(&teams), Nullable(offsets)];
-        let launch = |queue: &mut Queue, name, units: u64, team: u64, args: &[Arg<'_>]| {
+        let launch = |queue: &mut Queue, name, units: u64, team: u64, args: &[Arg]| {
             let work_groups = (units * columns).div_ceil(group / team);
             // SAFETY: any bounds rise within the members. `out` has a place for each member or each
             // segment, and `parts` and `states` one for each slot that they use.

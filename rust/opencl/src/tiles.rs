@@ -124,7 +124,7 @@ impl Tiles<'_> {
     /// # Safety
     ///
     /// As for [`Grid::launch`].
-    unsafe fn cover(&mut self, mut grid: Grid<'_>, name: &str, args: &[Arg<'_>]) -> Result<()> {
+    unsafe fn cover(&mut self, mut grid: Grid, name: &str, args: &[Arg]) -> Result<()> {
         let (members, is_across) = (grid.shape.member_count(), grid.is_across);
         let program = &mut grid.program;
         program.is_scaled = is_scaled(self.op, self.element);
