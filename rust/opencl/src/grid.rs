@@ -73,6 +73,7 @@ pub(crate) struct Grid<'a> {
     pub is_packed: bool,
     operands: Few<&'a Operand>,
     numbers: Vec<u64>,
+    needs_buffer: bool,
 }
 
 impl<'a> Grid<'a> {
@@ -129,11 +130,12 @@ impl<'a> Grid<'a> {
         }
         numbers.extend(&constants);
         program.operands = operands.len();
+        let (rows, needs_buffer) = (rows.len, operands.len() + numbers.len() > MOST_ARGUMENT_WORDS);
         program.define("GROUP_AXES", groups.len() as u64);
         program.define("MEMBER_AXES", members.len() as u64);
         program.define("CONSTANTS", constants.len() as u64);
-        program.define("NUMBERS_IN_BUFFER", operands.len() + numbers.len() > MOST_ARGUMENT_WORDS);
-        Ok(Self { program, shape, rows: rows.len, is_across, is_packed, operands, numbers })
+        program.define("NUMBERS_IN_BUFFER", needs_buffer);
+        Ok(Self { program, shape, rows, is_across, is_packed, operands, numbers, needs_buffer })
     }
 
     /// Queues a kernel over that many work-groups. `args` follow the grid's.
@@ -149,8 +151,7 @@ impl<'a> Grid<'a> {
         args: &[Arg],
     ) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(&self.numbers);
-        let needs_buffer = self.operands.len() + self.numbers.len() > MOST_ARGUMENT_WORDS;
-        let buffer = needs_buffer.then(|| queue.scratch(bytes.len() as u64)).transpose()?;
+        let buffer = self.needs_buffer.then(|| queue.scratch(bytes.len() as u64)).transpose()?;
         buffer.iter().try_for_each(|buffer| queue.write(buffer, 0, bytes))?;
 
         let mut all = Vec::with_capacity(self.operands.len() + 1 + args.len());
