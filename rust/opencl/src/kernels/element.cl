@@ -49,3 +49,17 @@ enum { SUM, PRODUCT, MIN, MAX };
 
 #define FOLD(op, total, values, len) \
     UNROLL for (uint next = 0; next < len; next++) total = combine(op, total, values[next])
+
+// The first index from `low` whose end, shifted right, lies past `position`, or else `high`.
+INLINE ulong first_past(
+    global const ulong *ends, uint shift, ulong low, ulong high, ulong position) {
+    while (low < high) {
+        const ulong middle = (low + high) / 2;
+        if (ends[middle] >> shift > position) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}

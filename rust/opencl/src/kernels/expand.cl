@@ -1,18 +1,5 @@
 // Kernels that only move elements. The host builds them for one integer type of each width.
 
-// The first index from `low` to `high` whose end lies past `position`. That of `high` does.
-INLINE ulong source_of(global const ulong *ends, ulong low, ulong high, ulong position) {
-    while (low < high) {
-        const ulong middle = (low + high) / 2;
-        if (ends[middle] > position) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    return low;
-}
-
 // `ends` is the inclusive scan of the `n` counts, and `total` its last element. A group fills one
 // block of the output, so uneven counts do not make for uneven work.
 KERNEL repeat(global const T *in, global const ulong *ends, ulong n, ulong total, global T *out) {
@@ -21,12 +8,12 @@ KERNEL repeat(global const T *in, global const ulong *ends, ulong n, ulong total
     const ulong first = (ulong)get_group_id(0) * BLOCK;
     const ulong last = min(first + BLOCK, total) - 1;
     for (uint side = item; side < 2; side += GROUP) {
-        bounds[side] = source_of(ends, 0, n - 1, side == 0 ? first : last);
+        bounds[side] = first_past(ends, 0, 0, n - 1, side == 0 ? first : last);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     ulong source = bounds[0];
     for (ulong position = first + item; position <= last; position += GROUP) {
-        source = source_of(ends, source, bounds[1], position);
+        source = first_past(ends, 0, source, bounds[1], position);
         out[position] = in[source];
     }
 }

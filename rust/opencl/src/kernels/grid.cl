@@ -128,14 +128,5 @@ INLINE ushort to_bfloat16(float value) {
 // they get the slots from `start >> shift` on. Those end before the next segment's begin, so no
 // scan is needed to number them. Returns the only segment that may own `slot`.
 INLINE ulong owner_of(global const long *bounds, ulong segments, uint shift, ulong slot) {
-    ulong low = 0, high = segments - 1;
-    while (low < high) {
-        const ulong middle = (low + high + 1) / 2;
-        if ((ulong)bounds[middle] >> shift <= slot) {
-            low = middle;
-        } else {
-            high = middle - 1;
-        }
-    }
-    return low;
+    return first_past((global const ulong *)bounds, shift, 1, segments, slot) - 1;
 }
