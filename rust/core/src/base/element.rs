@@ -54,11 +54,9 @@ impl ElementType {
     pub const fn widens_to(self, output: Self) -> bool {
         match output {
             Self::Bool => false,
-            Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
-                !self.is_float() && self.width() <= output.width()
-            }
             Self::F32 => matches!(self, Self::F32) || self.width() <= 2,
             Self::F64 => true,
+            integer => !self.is_float() && self.width() <= integer.width(),
         }
     }
 
@@ -115,8 +113,7 @@ pub struct Scalar {
 impl Scalar {
     /// Reads the low end of `bits` as an `element`.
     pub fn from_bits(element: ElementType, bits: u64) -> Self {
-        let bits = bits & (u64::MAX >> (64 - 8 * element.width()));
-        Self { element, bits }
+        Self { element, bits: bits & (u64::MAX >> (64 - 8 * element.width())) }
     }
 
     /// The value's bits, padded with zeros. Scalars are equal when their types and bits are.
@@ -194,8 +191,9 @@ pub trait Arithmetic: SimdElement + Pod + Send + Sync {
     fn from_raw(bits: u64) -> Self;
 }
 
+/// Implements both traits for a type with these bounds and methods. The methods are always inlined.
 macro_rules! element {
-    ($type:ty, $tag:ident, $native:ident, $wide:ident, $($rest:tt)+) => {
+    ($type:ty, $tag:ident, $native:ident, $wide:ident, $min:ident..=$max:ident, $($fn:item)+) => {
         impl Element for $type {
             const TYPE: ElementType = ElementType::$tag;
         }
@@ -203,6 +201,8 @@ macro_rules! element {
         impl Arithmetic for $type {
             const ZERO: Self = 0 as Self;
             const ONE: Self = 1 as Self;
+            const LEAST: Self = Self::$min;
+            const GREATEST: Self = Self::$max;
 
             type Native<S: Simd> = S::$native;
             #[cfg(test)]
@@ -212,37 +212,23 @@ macro_rules! element {
             fn from_f64(value: f64) -> Self { value as Self }
             #[inline(always)]
             fn to_f64(self) -> f64 { self as f64 }
-
-            $($rest)+
+            $(#[inline(always)] $fn)+
         }
     };
 }
 
 macro_rules! integer {
     ($type:ty, $tag:ident, $native:ident, $wide:ident) => {
-        element! { $type, $tag, $native, $wide,
-            const LEAST: Self = Self::MIN;
-            const GREATEST: Self = Self::MAX;
-
-            #[inline(always)]
+        element! { $type, $tag, $native, $wide, MIN..=MAX,
             fn plus(self, other: Self) -> Self { self.wrapping_add(other) }
-            #[inline(always)]
             fn minus(self, other: Self) -> Self { self.wrapping_sub(other) }
-            #[inline(always)]
             fn times(self, other: Self) -> Self { self.wrapping_mul(other) }
-            #[inline(always)]
             fn magnitude(self) -> Self { self.wrapping_abs() }
-            #[inline(always)]
             fn is_finite(self) -> bool { true }
-            #[inline(always)]
             fn lesser(self, other: Self) -> Self { self.min(other) }
-            #[inline(always)]
             fn greater(self, other: Self) -> Self { self.max(other) }
-            #[inline(always)]
             fn attains(self, extreme: Self) -> bool { self == extreme }
-            #[inline(always)]
             fn to_raw(self) -> u64 { self.cast_unsigned().into() }
-            #[inline(always)]
             fn from_raw(bits: u64) -> Self { bits as Self }
         }
     };
@@ -250,21 +236,12 @@ macro_rules! integer {
 
 macro_rules! float {
     ($type:ty, $tag:ident, $native:ident, $wide:ident) => {
-        element! { $type, $tag, $native, $wide,
-            const LEAST: Self = Self::NEG_INFINITY;
-            const GREATEST: Self = Self::INFINITY;
-
-            #[inline(always)]
+        element! { $type, $tag, $native, $wide, NEG_INFINITY..=INFINITY,
             fn plus(self, other: Self) -> Self { self + other }
-            #[inline(always)]
             fn minus(self, other: Self) -> Self { self - other }
-            #[inline(always)]
             fn times(self, other: Self) -> Self { self * other }
-            #[inline(always)]
             fn magnitude(self) -> Self { self.abs() }
-            #[inline(always)]
             fn is_finite(self) -> bool { self.abs() < Self::INFINITY }
-            #[inline(always)]
             fn lesser(self, other: Self) -> Self {
                 // The two picks differ only for a NaN or for zeros of both signs. Joining their
                 // bits then gives a NaN or -0.0, with no branch.
@@ -272,15 +249,11 @@ macro_rules! float {
                 let two = if other < self { other } else { self };
                 Self::from_bits(one.to_bits() | two.to_bits())
             }
-            #[inline(always)]
             fn greater(self, other: Self) -> Self { -(-self).lesser(-other) }
-            #[inline(always)]
             fn attains(self, extreme: Self) -> bool {
                 (self.to_bits() == extreme.to_bits()) | self.is_nan()
             }
-            #[inline(always)]
             fn to_raw(self) -> u64 { self.to_bits().into() }
-            #[inline(always)]
             fn from_raw(bits: u64) -> Self { Self::from_bits(bits as _) }
         }
     };
@@ -309,7 +282,7 @@ macro_rules! with_type {
 macro_rules! with_element {
     ($element:expr, $T:ident => $body:expr) => {{
         use $crate::ElementType::*;
-        $crate::base::element::with_type!($element, $T => $body,
+        $crate::base::with_type!($element, $T => $body,
             I8 | Bool => i8, I16 => i16, I32 => i32, I64 => i64, F32 => f32, F64 => f64)
     }};
 }
@@ -318,7 +291,7 @@ macro_rules! with_element {
 macro_rules! with_width {
     ($element:expr, $T:ident => $body:expr) => {{
         use $crate::ElementType::*;
-        $crate::base::element::with_type!($element, $T => $body,
+        $crate::base::with_type!($element, $T => $body,
             I8 | Bool => i8, I16 => i16, I32 | F32 => i32, I64 | F64 => i64)
     }};
 }
@@ -326,7 +299,7 @@ macro_rules! with_width {
 /// As [`with_element`], for a floating type.
 macro_rules! with_float {
     ($element:expr, $T:ident => $body:expr) => {
-        $crate::base::element::with_type!($element, $T => $body, $crate::ElementType::F32 => f32, _ => f64)
+        $crate::base::with_type!($element, $T => $body, $crate::ElementType::F32 => f32, _ => f64)
     };
 }
 

@@ -83,16 +83,14 @@ macro_rules! out_of_bounds {
 }
 
 macro_rules! invalid {
-    ($($message:tt)+) => {
-        $crate::Error::new($crate::ErrorKind::InvalidArgument, format!($($message)+))
-    };
+    ($($message:tt)+) => { $crate::base::error::refusal(format_args!($($message)+)) };
 }
 
 /// Returns an [`ErrorKind::InvalidArgument`] unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::base::error::refusal(format_args!($($message)+)));
+            return Err($crate::base::invalid!($($message)+));
         }
     };
 }

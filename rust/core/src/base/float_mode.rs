@@ -3,13 +3,16 @@
 //! The mode belongs to the thread, and any library may have changed it. One that was linked with
 //! `-ffast-math` turns on flush-to-zero as it loads.
 
+/// The bits of the register that hold the mode. The six lowest of MXCSR are flags, and FPCR has none.
+const CONTROL: u32 = if cfg!(target_arch = "x86_64") { 0xffc0 } else { u32::MAX };
+const DEFAULT: u32 = if cfg!(target_arch = "x86_64") { 0x1f80 } else { 0 };
+
 /// Runs `work` in the default mode, and then gives the thread its own back.
 #[inline(always)]
 pub fn in_default_mode<R>(work: impl FnOnce() -> R) -> R {
-    let own = register::read();
-    let is_default = own & register::CONTROL == register::DEFAULT;
-    let _restore = (!is_default).then(|| {
-        register::write(register::DEFAULT);
+    let own = read();
+    let _restore = (own & CONTROL != DEFAULT).then(|| {
+        write(DEFAULT);
         Restore(own)
     });
     apart(work)
@@ -23,72 +26,40 @@ fn apart<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-struct Restore(u64);
+struct Restore(u32);
 
 impl Drop for Restore {
     #[inline]
     fn drop(&mut self) {
-        register::write(self.0);
+        write(self.0);
     }
 }
 
-/// MXCSR, whose six lowest bits are flags.
-#[cfg(target_arch = "x86_64")]
-mod register {
-    use std::arch::asm;
-
-    pub const CONTROL: u64 = 0xffc0;
-    pub const DEFAULT: u64 = 0x1f80;
-
-    #[inline(always)]
-    pub fn read() -> u64 {
-        let mut bits = 0_u32;
-        // SAFETY: the instruction only stores to `bits`.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut bits, options(nostack, preserves_flags)) };
-        bits.into()
+/// MXCSR, or FPCR, whose upper half is zero. Other processors are left as they are.
+#[inline(always)]
+#[allow(unused, reason = "it depends on the processor")]
+fn read() -> u32 {
+    let mut bits = DEFAULT;
+    // SAFETY: the instruction only copies the register to `bits`.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut bits, options(nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("mrs {:x}, fpcr", out(reg) bits, options(nostack, preserves_flags));
     }
-
-    #[inline(always)]
-    pub fn write(bits: u64) {
-        // SAFETY: the bits are the default that Rust assumes, or those that the thread came with.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &(bits as u32), options(nostack)) };
-    }
+    bits
 }
 
-/// FPCR, which holds no flags.
-#[cfg(target_arch = "aarch64")]
-mod register {
-    use std::arch::asm;
-
-    pub const CONTROL: u64 = u64::MAX;
-    pub const DEFAULT: u64 = 0;
-
-    #[inline(always)]
-    pub fn read() -> u64 {
-        let bits;
-        // SAFETY: the instruction only reads the register.
-        unsafe { asm!("mrs {}, fpcr", out(reg) bits, options(nostack, preserves_flags)) };
-        bits
+#[inline(always)]
+#[allow(unused, reason = "it depends on the processor")]
+fn write(bits: u32) {
+    // SAFETY: the bits are the default that Rust assumes, or those that the thread came with.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &bits, options(nostack));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("msr fpcr, {}", in(reg) u64::from(bits), options(nostack, preserves_flags));
     }
-
-    #[inline(always)]
-    pub fn write(bits: u64) {
-        // SAFETY: the bits are the default that Rust assumes, or those that the thread came with.
-        unsafe { asm!("msr fpcr, {}", in(reg) bits, options(nostack, preserves_flags)) };
-    }
-}
-
-/// Other processors are left as they are.
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-mod register {
-    pub const CONTROL: u64 = 0;
-    pub const DEFAULT: u64 = 0;
-
-    pub fn read() -> u64 {
-        0
-    }
-
-    pub fn write(_: u64) {}
 }
 
 #[cfg(all(test, any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -96,11 +67,11 @@ mod tests {
     use std::hint::black_box;
     use std::num::NonZeroUsize;
 
-    use super::{Restore, register};
+    use super::{CONTROL, Restore, read, write};
     use crate::{ElementType, Engine, InstructionSet, Op, Running, View};
 
     /// Flush-to-zero, and rounding up.
-    const MODES: [u64; 2] =
+    const MODES: [u32; 2] =
         if cfg!(target_arch = "x86_64") { [0x9fc0, 0x5f80] } else { [1 << 24, 1 << 22] };
 
     #[test]
@@ -120,9 +91,9 @@ mod tests {
         let expected = results();
         assert_eq!(expected.0[..2], [2_f32.powi(-105).to_bits(); 2]);
         for mode in MODES {
-            let restore = Restore(register::read());
-            register::write(mode);
-            let found = (black_box(&results)(), register::read() & register::CONTROL);
+            let restore = Restore(read());
+            write(mode);
+            let found = (black_box(&results)(), read() & CONTROL);
             drop(restore);
             assert_eq!(found, (expected, mode));
         }

@@ -7,7 +7,7 @@ use std::cell::{Cell, UnsafeCell};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use memmap2::MmapMut;
+use memmap2::{MmapMut, MmapRaw};
 
 use super::element::Element;
 use super::error::{Error, Result};
@@ -26,20 +26,16 @@ thread_local! {
 /// About 2 MiB of addresses, of which only the pages that are used become resident. They are mapped
 /// directly: `malloc` would clear them all when it reuses a block, and keep them once they are freed.
 pub(crate) struct Workspace {
-    _memory: MmapMut,
-    start: *mut u8,
+    memory: MmapRaw,
     /// A bit for each page that no buffer has.
     free: Cell<u128>,
 }
 
-// SAFETY: `start` points into `_memory`, which moves with it.
-unsafe impl Send for Workspace {}
-
 impl Workspace {
     pub fn new() -> Result<Self> {
         let len = PAGES * PAGE;
-        let mut memory = MmapMut::map_anon(len).map_err(|_| Error::out_of_memory::<u8>(len))?;
-        Ok(Self { start: memory.as_mut_ptr(), _memory: memory, free: Cell::new(u128::MAX) })
+        let memory = MmapMut::map_anon(len).map_err(|_| Error::out_of_memory::<u8>(len))?;
+        Ok(Self { memory: memory.into(), free: Cell::new(u128::MAX) })
     }
 
     /// Makes this the workspace of the thread while `work` runs.
@@ -105,8 +101,7 @@ impl Workspaces {
             }
             // A thread starts its search at a place of its own, and so finds its cached pages again.
             let home = ptr::from_ref(current).addr().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-            let mut kept =
-                (0..KEPT_WORKSPACES).map(|step| &self.0[(home + step) % KEPT_WORKSPACES]);
+            let mut kept = (home..home + KEPT_WORKSPACES).map(|at| &self.0[at % KEPT_WORKSPACES]);
             current.set(match kept.find(|kept| !kept.is_taken.swap(true, Ordering::Acquire)) {
                 Some(kept) => {
                     entered.is_taken = Some(&kept.is_taken);
@@ -174,7 +169,7 @@ impl<T: Element> Scratch<T> {
         let count = len.saturating_mul(size_of::<T>()).div_ceil(PAGE);
         let first = workspace.take(count);
         (self.pages, self.workspace) = ([first as u8, count as u8], workspace);
-        let start = workspace.start.wrapping_add(first * PAGE);
+        let start = workspace.memory.as_mut_ptr().wrapping_add(first * PAGE);
         self.start = NonNull::new(start.cast()).expect("it points into the workspace");
         self.capacity = count * PAGE / size_of::<T>();
     }

@@ -21,7 +21,7 @@ use crate::base::{lender, pieces};
 pub(super) struct Pool {
     workers: Option<Workers>,
     last_job: Option<Instant>,
-    last_failed_start: Option<Instant>,
+    failed_start: Option<Instant>,
 }
 
 impl Engine {
@@ -49,21 +49,13 @@ impl Engine {
             Err(TryLockError::WouldBlock) => return,
         };
         let pays = crew.bytes >= BYTES_TO_WAKE || is_recent(pool.last_job, BURST_GAP);
-        if pays && pool.start(self.threads - 1) {
-            crew.threads = wanted;
+        // A system that has no threads to give is asked once a second.
+        if pays && pool.workers.is_none() && !is_recent(pool.failed_start, Duration::from_secs(1)) {
+            pool.workers = Workers::start(self.threads - 1);
+            pool.failed_start = pool.workers.is_none().then(Instant::now);
         }
+        crew.threads = if pays && pool.workers.is_some() { wanted } else { 1 };
         crew.pool = Some(pool);
-    }
-}
-
-impl Pool {
-    /// Returns whether workers run. A system that has no threads to give is asked once a second.
-    fn start(&mut self, count: usize) -> bool {
-        if self.workers.is_none() && !is_recent(self.last_failed_start, Duration::from_secs(1)) {
-            self.workers = Workers::start(count);
-            self.last_failed_start = self.workers.is_none().then(Instant::now);
-        }
-        self.workers.is_some()
     }
 }
 
@@ -116,10 +108,7 @@ impl Crew<'_> {
 
     /// Calls `work` on each task, in any order and on any of the threads. The call may
     /// [pause](lender) before each, so a task borrows its slices itself.
-    pub fn run<I>(&self, tasks: I, work: impl Fn(I::Item) + Sync)
-    where
-        I: DoubleEndedIterator + Send,
-    {
+    pub fn run<I: DoubleEndedIterator + Send>(&self, tasks: I, work: impl Fn(I::Item) + Sync) {
         let count = tasks.size_hint().1;
         let queue = Mutex::new(tasks);
         self.drain(count, &|is_caller| {

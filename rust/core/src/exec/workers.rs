@@ -32,18 +32,14 @@ impl Workers {
     /// Returns `None` if the system refuses a thread, or its memory.
     pub fn start(count: usize) -> Option<Self> {
         let mut threads = Vec::new();
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(count)
-            .spawn_handler(|worker| {
-                let name = format!("tilefold-{}", worker.index());
-                let workspace = Workspace::new().map_err(io::Error::other)?;
-                // A thread inherits the floating-point mode of the one that starts it.
-                let run = move || workspace.serve(|| in_default_mode(|| worker.run()));
-                threads.push(NativeThread::spawn(&name, run)?);
-                Ok(())
-            })
-            .build()
-            .ok()?;
+        let builder = ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
+            let name = format!("tilefold-{}", worker.index());
+            let workspace = Workspace::new().map_err(io::Error::other)?;
+            // A thread inherits the floating-point mode of the one that starts it.
+            let run = move || workspace.serve(|| in_default_mode(|| worker.run()));
+            NativeThread::spawn(&name, run).map(|thread| threads.push(thread))
+        });
+        let pool = builder.build().ok()?;
         Some(Self { pool, threads, unanswered: Arc::default() })
     }
 
@@ -92,7 +88,7 @@ unsafe impl Sync for Gate {}
 impl Gate {
     fn help(&self) {
         let enter = |inside| (inside < CLOSED).then_some(inside + 1);
-        if (self.inside.fetch_update(Ordering::Acquire, Ordering::Relaxed, enter)).is_err() {
+        if self.inside.fetch_update(Ordering::Acquire, Ordering::Relaxed, enter).is_err() {
             return;
         }
         // SAFETY: the gate was open, so the closure's owner waits until this thread leaves.
@@ -111,14 +107,9 @@ struct CloseOnDrop<'a>(&'a Gate);
 impl Drop for CloseOnDrop<'_> {
     fn drop(&mut self) {
         self.0.inside.fetch_or(CLOSED, Ordering::Relaxed);
-        let mut spins = 0;
+        let mut spins = 0..SPINS_BEFORE_YIELDING;
         while self.0.inside.load(Ordering::Acquire) != CLOSED {
-            if spins < SPINS_BEFORE_YIELDING {
-                spins += 1;
-                std::hint::spin_loop();
-            } else {
-                std::thread::yield_now();
-            }
+            if spins.next().is_some() { std::hint::spin_loop() } else { std::thread::yield_now() }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 
-use super::part::{Arrangement, Grid, Part};
+use super::part::{Grid, Part};
 use crate::base::tuning::{MOST_PARTIAL_BYTES, PARTIAL_BYTES, TASK_BYTES};
 use crate::base::{Element, Scratch, lender, pieces, try_zeroed};
 use crate::exec::{Crew, Engine};
@@ -15,8 +15,8 @@ pub(crate) struct Batch<'a> {
     pub engine: &'a Engine,
     pub part: Part<'a>,
     /// The work of one element.
-    cost: usize,
-    is_shared: bool,
+    pub(super) cost: usize,
+    pub(super) is_shared: bool,
 }
 
 /// Where a fold may cut a group: into pieces of `leaf` members, times any power of `radix`.
@@ -30,23 +30,15 @@ pub(crate) struct Tree {
 
 /// Fills the totals of a part.
 type Update<'u, S> = &'u (dyn Fn(&Part<'_>, &mut [S]) + Sync);
+/// Writes the outputs of a part.
+type Visit<'v> = &'v (dyn Fn(&Part<'_>, Claim<'_>) + Sync);
 /// Combines rows of totals, one for each piece, into the totals of all.
 type Merge<'m, S> = &'m (dyn Fn(&mut [S], &mut [S]) + Sync);
 
 impl<'a> Batch<'a> {
-    pub(super) fn new(engine: &'a Engine, part: Part<'a>, cost: usize, is_shared: bool) -> Self {
-        Self { engine, part, cost, is_shared }
-    }
-
-    /// All members of the first group of `grid`, for a call that has no other.
+    /// All of a [line](Grid::line), for a call that has no other.
     pub fn of_line(engine: &'a Engine, grid: &'a Grid<'a>, cost: usize) -> Self {
-        let (members, arrangement) = (0..grid.members.len(), Arrangement::Rows);
-        Self::new(
-            engine,
-            Part { grid, groups: 0..1, members, segments: 0..1, arrangement },
-            cost,
-            true,
-        )
+        Self { engine, part: grid.all(), cost, is_shared: true }
     }
 
     /// Some of it.
@@ -101,12 +93,7 @@ impl<'a> Batch<'a> {
 
     /// Visits stretches of a multiple of `grain` members, on any threads, each with the outputs of its
     /// elements.
-    pub fn for_each(
-        &mut self,
-        grain: usize,
-        out: Claim<'_>,
-        visit: &(dyn Fn(&Part<'_>, Claim<'_>) + Sync),
-    ) {
+    pub fn for_each(&mut self, grain: usize, out: Claim<'_>, visit: Visit<'_>) {
         let (crew, part) = (self.crew(), &self.part);
         let len = crew.task_len(part.members.len()).next_multiple_of(grain);
         crew.run(out.transposed_if(part.runs_down()).by_columns(len), |(members, out)| {
@@ -127,9 +114,8 @@ impl<'a> Batch<'a> {
     /// pieces at a time.
     #[inline]
     pub fn map<S: Pod>(&mut self, len: usize, totals: &mut [S], update: Update<'_, S>) {
-        self.map_bytes(len, cast_slice_mut(totals), &|part, rows| {
-            update(part, cast_slice_mut(rows))
-        });
+        let update = |part: &Part<'_>, rows: &mut [u8]| update(part, cast_slice_mut(rows));
+        self.map_bytes(len, cast_slice_mut(totals), &update);
     }
 
     fn map_bytes(&mut self, len: usize, totals: &mut [u8], update: Update<'_, u8>) {
@@ -137,37 +123,19 @@ impl<'a> Batch<'a> {
         let count = part.members.len().div_ceil(len).max(1);
         let task_len = crew.task_len(count);
         let rows = totals.chunks_mut((totals.len() / count * task_len).max(1));
-        crew.run(
-            pieces(part.members.clone(), len.saturating_mul(task_len)).zip(rows),
-            |(members, rows)| {
-                update(&part.with_members(members), rows);
-            },
-        );
+        let tasks = pieces(part.members.clone(), len.saturating_mul(task_len)).zip(rows);
+        crew.run(tasks, |(members, rows)| update(&part.with_members(members), rows));
     }
 
-    /// Folds all members into `totals`: at once, or in pieces of the `tree` whose totals are merged.
+    /// Folds all members into the totals `out`: at once, or in pieces of the `tree` whose totals are merged.
     #[inline]
-    pub fn fold<S: Pod>(
-        &mut self,
-        tree: Tree,
-        totals: &mut [S],
-        update: Update<'_, S>,
-        merge: Merge<'_, S>,
-    ) {
-        let update = |part: &Part<'_>, totals: &mut [u8]| update(part, cast_slice_mut(totals));
-        let merge = |rows: &mut [u8], totals: &mut [u8]| {
-            merge(cast_slice_mut(rows), cast_slice_mut(totals))
-        };
-        self.fold_bytes(tree, cast_slice_mut(totals), &update, &merge);
+    pub fn fold<S: Pod>(&mut self, tree: Tree, out: &mut [S], update: Update<S>, merge: Merge<S>) {
+        let update: Update<u8> = &|part, out| update(part, cast_slice_mut(out));
+        let merge: Merge<u8> = &|rows, out| merge(cast_slice_mut(rows), cast_slice_mut(out));
+        self.fold_bytes(tree, cast_slice_mut(out), update, merge);
     }
 
-    fn fold_bytes(
-        &mut self,
-        tree: Tree,
-        totals: &mut [u8],
-        update: Update<'_, u8>,
-        merge: Merge<'_, u8>,
-    ) {
+    fn fold_bytes(&mut self, tree: Tree, totals: &mut [u8], update: Update<u8>, merge: Merge<u8>) {
         let (len, width) = (self.part.members.len(), totals.len());
         if len <= tree.leaf || len <= tree.longest && !self.is_cut() {
             return update(&self.part, totals);
@@ -185,28 +153,19 @@ impl<'a> Batch<'a> {
             piece_len = longer;
         }
         let (bytes, mut scratch) = (len.div_ceil(piece_len) * width, Scratch::default());
-        let Ok(mut heap) = try_zeroed::<i64>(if bytes > PARTIAL_BYTES && len <= tree.longest {
-            bytes.div_ceil(8)
-        } else {
-            0
-        }) else {
+        let is_large = bytes > PARTIAL_BYTES && len <= tree.longest;
+        let Ok(mut heap) = try_zeroed::<i64>(if is_large { bytes.div_ceil(8) } else { 0 }) else {
             return update(&self.part, totals);
         };
-        let rows = if heap.is_empty() {
-            scratch.take_bytes(bytes)
-        } else {
-            &mut cast_slice_mut(&mut heap)[..bytes]
-        };
-        let (engine, cost, is_few) =
-            (self.engine, self.cost, len / piece_len < wanted && piece_len > tree.leaf);
+        let rows = if is_large { cast_slice_mut(&mut heap) } else { scratch.take_bytes(bytes) };
+        let (rows, engine, cost) = (&mut rows[..bytes], self.engine, self.cost);
         let fold_pieces = |part: &Part<'_>, rows: &mut [u8], is_shared: bool| {
-            for (members, row) in
-                pieces(part.members.clone(), piece_len).zip(rows.chunks_exact_mut(width))
-            {
-                Batch::new(engine, part.with_members(members), cost, is_shared)
-                    .fold_bytes(tree, row, update, merge);
+            let parts = pieces(part.members.clone(), piece_len).map(|own| part.with_members(own));
+            for (part, row) in parts.zip(rows.chunks_exact_mut(width)) {
+                Batch { engine, part, cost, is_shared }.fold_bytes(tree, row, update, merge);
             }
         };
+        let is_few = len / piece_len < wanted && piece_len > tree.leaf;
         match is_few || !self.is_shared {
             true => fold_pieces(&self.part, rows, self.is_shared),
             false => self.map_bytes(piece_len, rows, &|part, rows| fold_pieces(part, rows, false)),

@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use super::batch::Batch;
-use super::part::{Arrangement, Grid, Part};
-use crate::base::pieces;
+use super::part::Grid;
 use crate::base::tuning::{BLOCKS_PER_THREAD, ROUND_BYTES};
 use crate::exec::Engine;
-use crate::view::{Claim, Region, Sink, Span, Walk};
+use crate::view::{Claim, Region, Sink, Walk};
 
 /// The offsets of a stack of matrices.
 #[derive(Clone)]
@@ -61,55 +60,30 @@ impl Matrices {
         if results == 0 {
             return;
         }
-        let bytes = |results: usize| {
-            results.saturating_mul(terms.len() + 8).saturating_mul(needs.cost) / 64
-        };
-        let is_deep = terms.len() / needs.leaf >= BLOCKS_PER_THREAD * engine.threads();
+        let result_cost = (terms.len() + 8).saturating_mul(needs.cost);
+        let bytes = |results: usize| results.saturating_mul(result_cost) / 64;
+        let enough = BLOCKS_PER_THREAD * engine.threads();
+        let is_deep = terms.len() / needs.leaf >= enough;
         let is_shared = engine.threads() > 1 && !is_deep && engine.is_worth_cutting(bytes(results));
-        let wanted =
-            if is_shared { (BLOCKS_PER_THREAD * engine.threads()).div_ceil(stack) } else { 1 };
-        let shape = needs.shape(lens, wanted);
-        let counts = [0, 1].map(|side| lens[side].div_ceil(shape[side]));
-        let (count, area) = (stack * counts[0] * counts[1], shape[0] * shape[1]);
+        let shape = needs.shape(lens, if is_shared { enough.div_ceil(stack) } else { 1 });
+        let [down, across] = [0, 1].map(|side| lens[side].div_ceil(shape[side]));
+        let (count, area) = (stack * down * across, shape[0] * shape[1]);
 
-        let grid = Grid { groups: Span::point(0), members: terms.all() };
+        let (grid, cost) = (Grid::line(terms.all()), (area * needs.cost).div_ceil(64));
+        let piece = |side: usize, at| at * shape[side]..lens[side].min((at + 1) * shape[side]);
         let run = |number: usize, is_shared: bool| {
-            let piece = |side: usize, index: usize| {
-                index * shape[side]..lens[side].min((index + 1) * shape[side])
-            };
-            let (matrix, place) =
-                (number / (counts[0] * counts[1]), number % (counts[0] * counts[1]));
-            let block = Block {
-                matrix,
-                rows: piece(0, place % counts[0]),
-                columns: piece(1, place / counts[0]),
-            };
-            let part = Part {
-                grid: &grid,
-                groups: 0..1,
-                members: 0..terms.len(),
-                segments: 0..1,
-                arrangement: Arrangement::Rows,
-            };
+            let (matrix, place) = (number / (down * across), number % (down * across));
+            let (rows, columns) = (piece(0, place % down), piece(1, place / down));
             // SAFETY: each result is in one block.
-            let out = unsafe {
-                sink.claim(self.region(matrix, block.rows.clone(), block.columns.clone()))
-            };
-            work(
-                &block,
-                &mut Batch::new(engine, part, (area * needs.cost).div_ceil(64), is_shared),
-                out,
-            );
+            let out = unsafe { sink.claim(self.region(matrix, rows.clone(), columns.clone())) };
+            let mut batch = Batch { engine, part: grid.all(), cost, is_shared };
+            work(&Block { matrix, rows, columns }, &mut batch, out);
         };
         // Few blocks, or ones too long to go without a pause, take turns, and threads share their terms.
-        let is_few = is_deep && count < BLOCKS_PER_THREAD * engine.threads();
-        if is_few || terms.len() > 4 * needs.leaf && bytes(area) > ROUND_BYTES {
+        if is_deep && count < enough || terms.len() > 4 * needs.leaf && bytes(area) > ROUND_BYTES {
             return (0..count).for_each(|number| run(number, true));
         }
-        let crew = engine.crew(bytes(results));
-        crew.run(pieces(0..count, crew.task_len(count)), |task| {
-            task.for_each(|number| run(number, false))
-        });
+        engine.crew(bytes(results)).split(count, |task| task.for_each(|number| run(number, false)));
     }
 }
 

@@ -34,7 +34,19 @@ pub(crate) struct Part<'a> {
     pub arrangement: Arrangement<'a>,
 }
 
-impl Grid<'_> {
+impl<'a> Grid<'a> {
+    /// One group of these `members`.
+    pub fn line(members: Span<'a>) -> Self {
+        Self { groups: Span::point(0), members }
+    }
+
+    /// All of it, in rows.
+    #[inline]
+    pub fn all(&'a self) -> Part<'a> {
+        let (groups, members) = (0..self.groups.len(), 0..self.members.len());
+        Part { grid: self, groups, members, segments: 0..1, arrangement: Arrangement::Rows }
+    }
+
     /// Whether the members of a group, or the groups, are neighbours in memory.
     pub fn has_neighbours(&self) -> bool {
         self.members.inner().stride == 1 || self.groups.inner().stride == 1 && self.groups.len() > 1
@@ -89,20 +101,11 @@ impl<'a> Part<'a> {
 
     /// Visits up to `width` of its columns in one segment at a time, with the index of their first result.
     pub fn for_each_strip(&self, width: usize, visit: &mut dyn FnMut(&Self, usize)) {
+        let columns = Self { segments: 0..1, arrangement: Arrangement::Columns, ..self.clone() };
         for (segment, rows) in self.segment_rows().enumerate() {
             for groups in pieces(self.groups.clone(), width) {
                 let first = segment * self.groups.len() + groups.start - self.groups.start;
-                let members = self.members.start + rows.start..self.members.start + rows.end;
-                visit(
-                    &Self {
-                        groups,
-                        members,
-                        segments: 0..1,
-                        arrangement: Arrangement::Columns,
-                        ..*self
-                    },
-                    first,
-                );
+                visit(&Self { groups, ..columns.slice(rows.clone()) }, first);
             }
         }
     }
@@ -110,10 +113,8 @@ impl<'a> Part<'a> {
     /// The members of one of its groups.
     #[inline]
     pub fn line(&self, index: usize) -> Span<'a> {
-        self.grid
-            .members
-            .slice(self.members.clone())
-            .shifted(self.grid.groups.offset(self.groups.start + index))
+        let offset = self.grid.groups.offset(self.groups.start + index);
+        self.grid.members.slice(self.members.clone()).shifted(offset)
     }
 
     /// Whether a row of its buffer is a member, and not a group.
@@ -148,17 +149,14 @@ impl<'a> Part<'a> {
     pub fn for_each_value<T>(&self, values: &mut [T], mut visit: impl FnMut(&mut T, usize, usize)) {
         if self.runs_down() {
             for (row, values) in values.chunks_mut(self.count()).enumerate() {
-                values
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(group, value)| visit(value, row * self.count() + group, group));
+                for (group, value) in values.iter_mut().enumerate() {
+                    visit(value, row * self.count() + group, group);
+                }
             }
         } else {
             for (group, row) in self.rows().enumerate() {
-                values[row.clone()]
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(value, place)| visit(value, place, group));
+                let values = values[row.clone()].iter_mut();
+                values.zip(row).for_each(|(value, place)| visit(value, place, group));
             }
         }
     }

@@ -46,10 +46,8 @@ impl Space {
     /// As [`for_threads`](Self::for_threads), for a call that has no more `tasks`.
     pub fn for_tasks<T>(engine: &Engine, tasks: usize, len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
-        Rooms::new(if bytes > SMALL_ROOM_BYTES { engine.threads().min(tasks) } else { 0 }, || {
-            Zeros::new::<u8>(bytes)
-        })
-        .map(Self)
+        let count = if bytes > SMALL_ROOM_BYTES { engine.threads().min(tasks) } else { 0 };
+        Rooms::new(count, || Zeros::new::<u8>(bytes)).map(Self)
     }
 
     /// Lends `work` that many items.

@@ -62,9 +62,8 @@ impl<'a> Groups<'a> {
 
     fn cut(&self, engine: &Engine, cost: usize) -> Result<Option<Segments<'a>>> {
         let row_bytes = self.groups.len().saturating_mul(cost);
-        self.offsets
-            .map(|offsets| Segments::new(engine, offsets, self.members.len(), row_bytes))
-            .transpose()
+        let cut = |offsets| Segments::new(engine, offsets, self.members.len(), row_bytes);
+        self.offsets.map(cut).transpose()
     }
 
     /// Gives `work` every group once, and returns the members that the call covers.
@@ -78,17 +77,14 @@ impl<'a> Groups<'a> {
         sink: Sink<'_>,
         work: Work<'_>,
     ) -> Result<Range<usize>> {
-        let grid = self.grid();
-        let (job, all) =
-            (Job { engine, groups: self, grid: &grid, needs, sink, work }, 0..grid.members.len());
+        let (grid, all) = (self.grid(), 0..self.members.len());
+        let job = Job { engine, groups: self, grid: &grid, needs, sink, work };
         let cut = if self.segments.is_none() { self.cut(engine, needs.cost)? } else { None };
         let segments = self.segments.as_ref().or(cut.as_ref());
         match segments {
             _ if grid.groups.len() == 0 => {}
             None => job.run_groups(all.clone(), 0),
-            Some(segments) => {
-                segments.for_each(engine, &|first, bounds| job.run_segments(first, bounds))
-            }
+            Some(cut) => cut.for_each(engine, &|first, bounds| job.run_segments(first, bounds)),
         }
         Ok(segments.map_or(all, |segments| segments.rows.clone()))
     }
@@ -137,20 +133,15 @@ impl Job<'_> {
             bounds.reverse();
             bounds.iter_mut().for_each(|bound| *bound = self.grid.members.len() as i64 - *bound);
         }
-        let (width, mut bounds) = (self.grid.groups.len(), &*bounds);
+        let (grid, most, mut bounds) = (self.grid, self.needs.packed, &*bounds);
         while let [start, end, ..] = *bounds {
-            let near = &bounds[1..bounds.len().min(STAGE / width + 1)];
-            let packed =
-                near.partition_point(|&bound| (bound - start) as usize <= self.needs.packed);
-            let packed = if self.needs.packed == 0 { 0 } else { packed };
+            let near = &bounds[1..bounds.len().min(STAGE / grid.groups.len() + 1)];
+            let packed = near.partition_point(|&end| most > 0 && (end - start) as usize <= most);
             if packed > 0 {
-                let (members, segments) =
-                    (start as usize..bounds[packed] as usize, segment..segment + packed);
+                let members = start as usize..bounds[packed] as usize;
+                let segments = segment..segment + packed;
                 let arrangement = Arrangement::Ragged(&bounds[..=packed]);
-                self.run_batch(
-                    Part { grid: self.grid, groups: 0..width, members, segments, arrangement },
-                    false,
-                );
+                self.run_batch(Part { members, segments, arrangement, ..grid.all() }, false);
             } else {
                 self.run_groups(start as usize..end as usize, segment);
             }
@@ -159,17 +150,14 @@ impl Job<'_> {
     }
 
     fn run_groups(&self, members: Range<usize>, segment: usize) {
-        let (engine, needs, groups, len) =
-            (self.engine, self.needs, self.grid.groups.len(), members.len());
+        let Self { engine, needs, grid, .. } = *self;
+        let (groups, len, cost) = (grid.groups.len(), members.len(), needs.cost);
         let (arrangement, batch_lens) = self.arrange(len);
         let is_columns = matches!(arrangement, Arrangement::Columns);
         let run = |task: Range<usize>, batch_len: usize, is_shared: bool| {
             for groups in pieces(task, batch_len) {
                 let (members, segments) = (members.clone(), segment..segment + 1);
-                self.run_batch(
-                    Part { grid: self.grid, groups, members, segments, arrangement },
-                    is_shared,
-                );
+                self.run_batch(Part { grid, groups, members, segments, arrangement }, is_shared);
             }
         };
         let whole = needs.whole[usize::from(is_columns)];
@@ -177,15 +165,12 @@ impl Job<'_> {
             // Few batches, or large ones, take turns, and each pass over one finds threads for itself.
             let batch_len = if is_columns { batch_lens.end } else { batch_lens.start };
             let is_few = groups.div_ceil(batch_len) < (4 * engine.threads()).min(len / whole + 1);
-            if is_few
-                || engine.weigh(len.saturating_mul(needs.cost * batch_len.min(groups)))
-                    > LONE_TASK_BYTES
-            {
+            let bytes = len.saturating_mul(cost * batch_len.min(groups));
+            if is_few || engine.weigh(bytes) > LONE_TASK_BYTES {
                 return run(0..groups, batch_len, true);
             }
         }
-        let crew =
-            engine.crew(groups.saturating_mul(len + GROUP_ELEMENTS).saturating_mul(needs.cost));
+        let crew = engine.crew(groups.saturating_mul(len + GROUP_ELEMENTS).saturating_mul(cost));
         let (share, fair) = (crew.task_len(groups), groups.div_ceil(crew.threads()));
         let batch_len = match share {
             _ if is_columns => fair.next_multiple_of(batch_lens.start),
@@ -193,9 +178,8 @@ impl Job<'_> {
             _ => share.next_multiple_of(needs.row_multiple),
         };
         let batch_len = batch_len.min(batch_lens.end);
-        crew.run(pieces(0..groups, share.next_multiple_of(batch_len)), |task| {
-            run(task, batch_len, false)
-        });
+        let tasks = pieces(0..groups, share.next_multiple_of(batch_len));
+        crew.run(tasks, |task| run(task, batch_len, false));
     }
 
     /// Chooses the direction of the vectors, and the least and the most groups in a batch.
@@ -206,15 +190,13 @@ impl Job<'_> {
         // Short runs are staged side by side, unless even that makes tiny patches.
         let has_short_runs = along.len < len.min(16) && (along.len * across.len >= 64 || len < 64);
         let filling = (needs.elements / len.max(1)).clamp(1, BATCH_GROUPS);
-        if groups >= needs.least_columns
-            && len > 0
-            && (are_interleaved || has_short_runs || len < needs.short)
-        {
+        let suits_columns = are_interleaved || has_short_runs || len < needs.short;
+        if suits_columns && groups >= needs.least_columns && len > 0 {
             let Range { start, end } = needs.widths;
             return (Arrangement::Columns, start..end.max(filling / start * start));
         }
-        let least = if are_interleaved && needs.least_columns < usize::MAX { groups } else { 1 };
-        let least = if len == 0 { 1 } else { least };
+        let takes_all = are_interleaved && needs.least_columns < usize::MAX && len > 0;
+        let least = if takes_all { groups } else { 1 };
         (Arrangement::Rows, least..filling.next_multiple_of(needs.row_multiple).max(least))
     }
 
@@ -222,15 +204,14 @@ impl Job<'_> {
         let region = match &self.groups.outputs {
             Outputs::Results { results, places } => {
                 let first = part.segments.start * self.grid.groups.len() + part.groups.start;
-                Region {
-                    rows: Span::along(0, places),
-                    columns: results.span(first..first + part.count()),
-                }
+                let columns = results.span(first..first + part.count());
+                Region { rows: Span::along(0, places), columns }
             }
             Outputs::Elements { .. } => part.region_in(&self.groups.output_grid()),
         };
         // SAFETY: each group is in one batch, and so is each of its outputs.
         let out = unsafe { self.sink.claim(region) };
-        (self.work)(&mut Batch::new(self.engine, part, self.needs.cost, is_shared), out);
+        let mut batch = Batch { engine: self.engine, part, cost: self.needs.cost, is_shared };
+        (self.work)(&mut batch, out);
     }
 }

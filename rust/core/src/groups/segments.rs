@@ -6,7 +6,7 @@ use crate::base::tuning::{
     INTEGER_PIECE, LONGEST_SEGMENT_TASK_BYTES, MOST_SEGMENT_TASKS, SEGMENT_BYTES,
     SEGMENT_TASK_BYTES,
 };
-use crate::base::{Error, Result, Scratch, invalid, lender, pieces, require, try_with_capacity};
+use crate::base::{Error, Result, Scratch, lender, pieces, require, try_with_capacity};
 use crate::exec::Engine;
 use crate::view::{Integers, Layout, View};
 
@@ -18,7 +18,6 @@ pub(crate) struct Segments<'a> {
     pub rows: Range<usize>,
 }
 
-#[derive(Clone)]
 struct Task {
     groups: Range<usize>,
     rows: Range<usize>,
@@ -26,21 +25,17 @@ struct Task {
 }
 
 impl<'a> Segments<'a> {
-    /// Checks that `offsets` never decrease and stay within `row_count` rows of `row_bytes` each.
-    pub fn new(
-        engine: &Engine,
-        offsets: &'a View<'_>,
-        row_count: usize,
-        row_bytes: usize,
-    ) -> Result<Self> {
+    /// Checks that `offsets` never decrease and stay within `row_count` rows of `width` bytes.
+    pub fn new(engine: &Engine, offsets: &'a View, row_count: usize, width: usize) -> Result<Self> {
         group_count(offsets.layout())?;
         let offsets = Integers::new(engine, "offsets", offsets)?;
         let cost = |groups: usize, rows: usize| {
-            (groups * SEGMENT_BYTES).saturating_add(rows.saturating_mul(row_bytes))
+            (groups * SEGMENT_BYTES).saturating_add(rows.saturating_mul(width))
         };
-        let task_bytes = (SEGMENT_TASK_BYTES / engine.tuning.work_scale)
-            .max(cost(offsets.len(), row_count) / MOST_SEGMENT_TASKS + 1);
-        let mut tasks = try_with_capacity(cost(offsets.len(), row_count) / task_bytes + 1)?;
+        let total = cost(offsets.len(), row_count);
+        let least = SEGMENT_TASK_BYTES / engine.tuning.work_scale;
+        let task_bytes = least.max(total / MOST_SEGMENT_TASKS + 1);
+        let mut tasks = try_with_capacity(total / task_bytes + 1)?;
         let (mut first_row, mut previous) = (0, 0);
         let (mut task_group, mut task_row) = (0, 0);
         offsets.try_for_each(engine, 0..offsets.len(), |start, piece| {
@@ -62,14 +57,12 @@ impl<'a> Segments<'a> {
                     let is_full = bytes(middle) >= task_bytes || middle + 1 == offsets.len();
                     cut = if is_full { cut.start..middle } else { middle + 1..cut.end };
                 }
-                let Some(cut) = Some(cut.start).filter(|&cut| cut < end && cut > task_group) else {
+                let cut = cut.start;
+                if cut >= end || cut <= task_group {
                     break;
-                };
-                tasks.push(Task {
-                    groups: task_group..cut,
-                    rows: task_row..row(cut),
-                    bytes: bytes(cut),
-                });
+                }
+                let (groups, rows) = (task_group..cut, task_row..row(cut));
+                tasks.push(Task { groups, rows, bytes: bytes(cut) });
                 (task_group, task_row) = (cut, row(cut));
             }
             previous = piece[piece.len() - 1] as usize;
@@ -104,16 +97,13 @@ impl<'a> Segments<'a> {
             }
         };
         // A task with a very long group runs alone, so that the group itself can use the threads.
-        let total = self.tasks.iter().fold(0_usize, |sum, task| sum.saturating_add(task.bytes));
-        let limit =
-            (total / (2 * engine.threads())).max(8 * SEGMENT_TASK_BYTES / engine.tuning.work_scale);
-        let limit = limit.min(LONGEST_SEGMENT_TASK_BYTES);
-        for task in self.tasks.iter().filter(|task| task.bytes > limit) {
-            run(task);
-        }
+        let add = |sum: usize, task: &Task| sum.saturating_add(task.bytes);
+        let share = self.tasks.iter().fold(0, add) / (2 * engine.threads());
+        let least = 8 * SEGMENT_TASK_BYTES / engine.tuning.work_scale;
+        let limit = share.max(least).min(LONGEST_SEGMENT_TASK_BYTES);
+        self.tasks.iter().filter(|task| task.bytes > limit).for_each(run);
         let others = self.tasks.iter().filter(|task| task.bytes <= limit);
-        let bytes = others.clone().fold(0_usize, |sum, task| sum.saturating_add(task.bytes));
-        engine.crew(bytes).run(others, run);
+        engine.crew(others.clone().fold(0, add)).run(others, run);
     }
 }
 
@@ -121,8 +111,7 @@ impl<'a> Segments<'a> {
 fn rise_within(offsets: &[i64], low: usize, high: usize) -> bool {
     // A test with no branch lets the compiler use vectors.
     let steps = offsets.iter().zip(&offsets[1..]);
-    let signs =
-        steps.fold(0, |signs, (&before, &after)| signs | after | after.wrapping_sub(before));
+    let signs = steps.fold(0, |signs, (&last, &next)| signs | next | next.wrapping_sub(last));
     signs >= 0 && offsets[0] >= low as i64 && offsets[offsets.len() - 1] as usize <= high
 }
 
@@ -133,20 +122,10 @@ pub(crate) fn group_count(offsets: &Layout) -> Result<usize> {
     Ok(len - 1)
 }
 
-/// Checks `offsets[position]` against the one before it and the number of rows.
-pub(crate) fn check_offset(
-    position: usize,
-    offset: i64,
-    previous: usize,
-    row_count: usize,
-) -> Result<usize> {
-    let row = usize::try_from(offset).ok().filter(|&row| row <= row_count);
-    let row = row.ok_or_else(|| Error::outside("offsets", position, offset, row_count + 1))?;
-    if row < previous {
-        let before = position - 1;
-        return Err(invalid!(
-            "offsets[{position}] = {row} is below offsets[{before}] = {previous}"
-        ));
-    }
+/// Checks `offsets[at]` against the one before it and the number of `rows`.
+pub(crate) fn check_offset(at: usize, offset: i64, previous: usize, rows: usize) -> Result<usize> {
+    let row = usize::try_from(offset).ok().filter(|&row| row <= rows);
+    let row = row.ok_or_else(|| Error::outside("offsets", at, offset, rows + 1))?;
+    require!(row >= previous, "offsets[{at}] = {row} is below offsets[{}] = {previous}", at - 1);
     Ok(row)
 }

@@ -39,8 +39,8 @@ impl<'a> Groups<'a> {
     /// Several results for each group. The output has the strides `to` along the kept axes.
     pub fn with_places(split: &Split, to: &[Axis], places: Axis) -> Self {
         let (groups, results) = Walk::pair_in_memory_order(&split.kept, to);
-        let (members, outputs) =
-            (Walk::new(0, &split.reduced), Outputs::Results { results, places });
+        let members = Walk::new(0, &split.reduced);
+        let outputs = Outputs::Results { results, places };
         Self { groups, members, offsets: None, segments: None, is_reversed: false, outputs }
     }
 
@@ -81,8 +81,8 @@ impl<'a> Groups<'a> {
         out: &Layout,
     ) -> Result<Self> {
         let (mut from, mut to) = (copy_axes(input.axes()), out.fit(input.axes())?);
-        let (members, to_members) =
-            (Walk::new(0, &[from.remove(axis)]), Walk::new(0, &[to.remove(axis)]));
+        let members = Walk::new(0, &[from.remove(axis)]);
+        let to_members = Walk::new(0, &[to.remove(axis)]);
         let (groups, to_groups) = Walk::pair_in_memory_order(&from, &to);
         let outputs = Outputs::Elements { groups: to_groups, members: to_members };
         Ok(Self { groups, members, offsets, segments: None, is_reversed: false, outputs })

@@ -2,19 +2,16 @@
 
 use super::rehearsal::curtain;
 use crate::base::float_mode::in_default_mode;
-use crate::base::{ElementType, Result, Scalar};
+use crate::base::{ElementType, Op, Result, Scalar};
 use crate::exec::Engine;
 use crate::view::{Layout, View, ViewMut};
+
 impl Engine {
     /// Runs the `work` of one operation, having checked the indices inside its derived `inputs`.
     ///
     /// The working memory is taken first, so `work` can't run out of it with an output half written.
     #[inline]
-    pub(crate) fn call<R>(
-        &self,
-        inputs: &[&View<'_>],
-        work: impl FnOnce() -> Result<R>,
-    ) -> Result<R> {
+    pub(crate) fn call<R>(&self, inputs: &[&View], work: impl FnOnce() -> Result<R>) -> Result<R> {
         if self.is_rehearsing {
             return Err(curtain());
         }
@@ -30,6 +27,13 @@ impl Engine {
     }
 }
 
+/// Checks that the results of `op` on `input` can be written to `out`.
+#[inline]
+pub(super) fn check_output(op: Op, input: &Layout, out: &Layout) -> Result<()> {
+    op.check_types(input.element_type(), out.element_type())?;
+    out.check_writable()
+}
+
 /// The `element` that `call` writes to an output of one.
 pub(super) fn one_result(
     element: ElementType,
@@ -37,9 +41,7 @@ pub(super) fn one_result(
 ) -> Result<Scalar> {
     let mut bits = 0_u64;
     let low = if cfg!(target_endian = "little") { 0 } else { 8 - element.width() };
-    call(&mut ViewMut::with_layout(
-        &mut bytemuck::bytes_of_mut(&mut bits)[low..],
-        Layout::flat(element, 1)?,
-    )?)?;
+    let bytes = &mut bytemuck::bytes_of_mut(&mut bits)[low..];
+    call(&mut ViewMut::with_layout(bytes, Layout::flat(element, 1)?)?)?;
     Ok(Scalar::from_bits(element, bits))
 }

@@ -25,8 +25,7 @@ impl Engine {
     ///
     /// If the type or shape of `out` doesn't fit, or it overlaps itself.
     pub fn copy_to(&self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
-        let to = out.layout().fit(input.layout().axes())?;
-        self.copy_with(input, Some(to), out)
+        self.copy_with(input, Some(out.layout().fit(input.layout().axes())?), out)
     }
 
     /// As [`copy_to`](Self::copy_to), in row-major order, whatever the two shapes are.
@@ -37,8 +36,7 @@ impl Engine {
     pub fn copy(&self, input: &View<'_>, out: &mut ViewMut<'_>) -> Result<()> {
         let (size, room) = (input.layout().size(), out.layout().size());
         require!(size == room, "out has {room} elements, but needs {size}");
-        let to = out.layout().fit(input.layout().axes()).ok();
-        self.copy_with(input, to, out)
+        self.copy_with(input, out.layout().fit(input.layout().axes()).ok(), out)
     }
 
     /// `view`, with private copies of what it reads of the loans that an output overlaps. It goes on reading the
@@ -83,28 +81,34 @@ impl Engine {
     pub fn copy_part(&self, input: &View<'_>, first: usize, out: &mut ViewMut<'_>) -> Result<()> {
         let (from, to) = (input.layout().walk(), out.layout().walk());
         let from = from.all().slice(first..first + to.len());
-        self.copy_regions(&[], input, [from.into(), to.all().into()], false, out)
+        self.copy_regions(&[], input, [from.into(), to.all().into()], out)
     }
 
     /// `to` has the strides of `out` in the input's shape, if there are any.
     fn copy_with(&self, input: &View<'_>, to: Option<Axes>, out: &mut ViewMut<'_>) -> Result<()> {
-        let (from, to) = (input.layout().axes(), to.as_deref());
-        let (to_walk, from_walk) = match to {
+        let from = input.layout().axes();
+        let crossing = to.as_deref().and_then(|to| Some((to, crossing(from, to)?)));
+        if let Some((to, [down, across])) = crossing.filter(|_| !input.is_masked()) {
+            let order = (0..to.len()).filter(|&axis| axis != down && axis != across).chain([down]);
+            let rows = |axes: &[Axis]| order.clone().map(|axis| axes[axis]).collect::<Axes>();
+            let (from_rows, to_rows) = (Walk::new(0, &rows(from)), Walk::new(0, &rows(to)));
+            let from = Region { rows: from_rows.all(), columns: Span::along(0, &from[across]) };
+            let to = Region { rows: to_rows.all(), columns: Span::along(0, &to[across]) };
+            return self.copy_regions(&[input], input, [from, to], out);
+        }
+        let (to, from) = match &to {
             Some(to) => Walk::pair_in_memory_order(to, from),
             None => (out.layout().walk(), input.layout().walk()),
         };
-        let crossing = to.and_then(|to| Crossing::find(from, to)).filter(|_| !input.is_masked());
-        let sequences = [from_walk.all().into(), to_walk.all().into()];
-        let regions = crossing.as_ref().map_or(sequences, Crossing::regions);
-        self.copy_regions(&[input], input, regions, crossing.is_some(), out)
+        self.copy_regions(&[input], input, [from.all().into(), to.all().into()], out)
     }
 
+    /// The regions are one row, unless they cross.
     fn copy_regions(
         &self,
         checked: &[&View<'_>],
         input: &View<'_>,
         [from, to]: [Region<'_>; 2],
-        is_crossing: bool,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         out.layout().check_writable_from(input.layout().element_type())?;
@@ -118,9 +122,11 @@ impl Engine {
                 let source = Source::<T>::bits_as(self, input, element);
                 // SAFETY: `out` is borrowed uniquely, and does not overlap itself.
                 let to = unsafe { Sink::new(self, out).claim(to) };
-                match is_crossing {
-                    true => copy_squares(crew(from.len() * source.cost(false)), &source, from, to),
-                    false => copy_sequence(crew(from.len() * (source.cost(from.columns.is_contiguous()) + size_of::<T>())), &source, from.columns, to),
+                if from.rows.len() == 1 {
+                    let cost = source.cost(from.columns.is_contiguous()) + size_of::<T>();
+                    copy_sequence(crew(from.len() * cost), &source, from.columns, to);
+                } else {
+                    copy_squares(crew(from.len() * source.cost(false)), &source, from, to);
                 }
             });
             Ok(())
@@ -167,29 +173,10 @@ fn copy_squares<T: Element>(crew: Crew<'_>, source: &Source<T>, from: Region<'_>
     }
 }
 
-/// A copy whose two sides run along different axes. The output runs along the columns, and the
-/// input along the innermost of the rows.
-struct Crossing {
-    rows: [Walk; 2],
-    columns: [Axis; 2],
-}
-
-impl Crossing {
-    fn find(from: &[Axis], to: &[Axis]) -> Option<Self> {
-        let closest = |axes: &[Axis]| (0..axes.len()).min_by_key(|&axis| axes[axis].spread());
-        let (down, across) = (closest(from)?, closest(to)?);
-        let is_long = from[down].len >= 8 && from[across].len >= 16 && from[across].stride != 0;
-        let rows = |axes: &[Axis]| {
-            let others = (0..axes.len()).filter(|&axis| axis != down && axis != across);
-            Walk::new(0, &others.chain([down]).map(|axis| axes[axis]).collect::<Axes>())
-        };
-        (down != across && is_long)
-            .then(|| Self { rows: [rows(from), rows(to)], columns: [from[across], to[across]] })
-    }
-
-    /// The input's elements, and the output's.
-    fn regions(&self) -> [Region<'_>; 2] {
-        let columns = self.columns.each_ref().map(|axis| Span::along(0, axis));
-        [0, 1].map(|side| Region { rows: self.rows[side].all(), columns: columns[side] })
-    }
+/// The axes that the input and the output run along, if they differ and are long enough for squares.
+fn crossing(from: &[Axis], to: &[Axis]) -> Option<[usize; 2]> {
+    let closest = |axes: &[Axis]| (0..axes.len()).min_by_key(|&axis| axes[axis].spread());
+    let (down, across) = (closest(from)?, closest(to)?);
+    let is_long = from[down].len >= 8 && from[across].len >= 16 && from[across].stride != 0;
+    (down != across && is_long).then_some([down, across])
 }

@@ -1,7 +1,7 @@
 //! Reductions and scans over input that arrives in pieces.
 
 use super::reduce::{count_present, empty_value};
-use super::scan::{ScanMode, Scanner, check_scan};
+use super::scan::{Scan, ScanMode, Scanner};
 use super::sequence::extend;
 use crate::base::float_mode::in_default_mode;
 use crate::base::{Element, ElementType, Op, Result, Scalar, require, with_element, with_float};
@@ -12,7 +12,7 @@ use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::product::{Levels, Product};
 use crate::loops::tally::{LEVELS, Tally};
 use crate::simd::Real;
-use crate::view::{Input, Layout, MAX_ELEMENTS, Sink, Source, Span, View, ViewMut, Walk, shrink};
+use crate::view::{Input, Layout, MAX_ELEMENTS, Sink, Source, View, ViewMut, Walk, shrink};
 
 /// A reduction or forward scan in progress. How the input is cut into pieces shows in no result.
 ///
@@ -83,7 +83,7 @@ impl<'a> Running<'a> {
     pub fn add(&mut self, input: &View<'_>) -> Result<()> {
         self.check(input.layout())?;
         let (engine, walk) = (self.engine, input.layout().walk());
-        let grid = Grid { groups: Span::point(0), members: walk.all() };
+        let grid = Grid::line(walk.all());
         engine.call(&[input], || {
             let cost = input.value_type().width() + input.step_cost();
             let mut batch = Batch::of_line(engine, &grid, cost);
@@ -125,28 +125,29 @@ impl<'a> Running<'a> {
         require!(!mode.is_reverse(), "a running scan goes forward only");
         require!(found == element, "out holds {found}, but the running scan is in {element}");
         self.check(layout)?;
-        check_scan(op, input, out)?;
+        let scan = Scan { op, mode, input };
+        scan.check(out)?;
         let (from, to) = (layout.walk(), Walk::new(0, &out.layout().fit(layout.axes())?));
-        let grid = Grid { groups: Span::point(0), members: from.all() };
-        let (len, seen) = (from.len(), self.present > 0);
+        let (grid, len, seen) = (Grid::line(from.all()), from.len(), self.present > 0);
         let sink = Sink::new(engine, out);
         // SAFETY: `out` is borrowed uniquely, and the walk names each of its elements once.
         let out = unsafe { sink.claim(to.all()) };
         engine.call(input.views(), || {
             let cost = element.width() * if element.is_float() { 2 } else { 1 };
-            let mut batch = Batch::of_line(engine, &grid, cost + input.view().map_or(0, View::step_cost));
-match input {
-Input::Apart(view) => self.count_in(view, &mut batch),
-Input::InPlace => self.present += len as i64,
-}
-if self.is_scaled() {
+            let step_cost = input.view().map_or(0, View::step_cost);
+            let batch = &mut Batch::of_line(engine, &grid, cost + step_cost);
+            match input {
+                Input::Apart(view) => self.count_in(view, batch),
+                Input::InPlace => self.present += len as i64,
+            }
+            if self.is_scaled() {
                 with_float!(element, T => self.update_product::<T>(len, |product| {
-                    Scanner::new(engine, op, mode, input, sink, len).line(product, seen, &mut batch, out);
+                    Scanner::new(engine, scan, sink, len).line(product, seen, batch, out);
                 }));
             } else {
                 with_element!(element, T => {
                     let mut tally = self.tally::<T>();
-                    Scanner::new(engine, op, mode, input, sink, len).line(&mut tally, seen, &mut batch, out);
+                    Scanner::new(engine, scan, sink, len).line(&mut tally, seen, batch, out);
                     self.keep(tally);
                 });
             }
@@ -177,8 +178,8 @@ if self.is_scaled() {
     }
 
     fn update_product<T: Real>(&mut self, len: usize, work: impl FnOnce(&mut Product<T>)) {
-        let mut product =
-            Product { kernel: Kernel::new(self.engine, self.op), levels: self.levels };
+        let kernel = Kernel::new(self.engine, self.op);
+        let mut product = Product { kernel, levels: self.levels };
         work(&mut product);
         (self.levels, self.kept.count) = (product.levels, self.kept.count + len);
     }

@@ -34,11 +34,7 @@ pub(super) fn total_blocks<'s, T: Element, S: Sequence<T>>(
 }
 
 /// Feeds the only group of `batch` to `sequence`.
-pub(super) fn extend<T: Element, S: Sequence<T>>(
-    sequence: &mut S,
-    batch: &mut Batch<'_>,
-    source: &Source<'_, T>,
-) {
+pub fn extend<T: Element, S: Sequence<T>>(sequence: &mut S, batch: &mut Batch, source: &Source<T>) {
     let (kernel, part) = (sequence.kernel(), batch.part.clone());
     if !kernel.is_streaming && !batch.is_cut() {
         return sequence.take(source, part.line(0));

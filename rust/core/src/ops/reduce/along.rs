@@ -1,16 +1,14 @@
 //! Reducing along some axes, or by segment.
 
-use super::finish::empty_value;
-use super::fold::Folder;
+use super::fold::{Folder, empty_value};
 use super::product::{product_needs, products};
-use crate::base::element::Arithmetic as _;
-use crate::base::element::Element as _;
 use crate::base::float_mode::in_default_mode;
-use crate::base::{Op, Result, with_element, with_float};
+use crate::base::{Arithmetic, Element, Op, Result, with_element, with_float};
 use crate::exec::Engine;
 use crate::groups::Groups;
 use crate::loops::Kernel;
 use crate::loops::mean::mean_of;
+use crate::ops::call::check_output;
 use crate::view::{Rows, Sink, Source, View, ViewMut};
 
 impl Engine {
@@ -30,23 +28,17 @@ impl Engine {
     /// # Errors
     ///
     /// If an axis is missing or named twice, or the type or shape of `out` doesn't fit.
-    pub fn along(
-        &self,
-        op: Op,
-        input: &View<'_>,
-        axes: &[isize],
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
-        if self.along_small_matrix(op, input, axes, out).is_some() {
+    pub fn along(&self, op: Op, input: &View, axes: &[isize], out: &mut ViewMut) -> Result<()> {
+        if self.along_small(op, input, axes, out).is_some() {
             return Ok(());
         }
-        if let Some(outcome) =
-            (op == Op::Sum).then(|| self.along_as_product(input, axes, out)).flatten()
-        {
+        let product = if op == Op::Sum { self.along_as_product(input, axes, out) } else { None };
+        if let Some(outcome) = product {
             return outcome;
         }
         let groups = Groups::along(input.layout(), axes, out.layout())?;
-        self.reduce_checked(op, input, groups, out)
+        check_output(op, input.layout(), out.layout())?;
+        self.reduce(op, input, groups, out)
     }
 
     /// Reduces the rows `offsets[s]..offsets[s + 1]` of `input` to row `s` of `out`, for each `s`.
@@ -63,18 +55,13 @@ impl Engine {
     ) -> Result<()> {
         op.check_types(input.layout().element_type(), out.layout().element_type())?;
         let groups = Groups::segments(input.layout(), offsets, out.layout())?;
-        self.reduce_checked(op, input, groups, out)
+        out.layout().check_writable()?;
+        self.reduce(op, input, groups, out)
     }
 
     /// The commonest small call goes straight to its inner loop. Any other, right or wrong, is left.
     #[inline]
-    fn along_small_matrix(
-        &self,
-        op: Op,
-        input: &View<'_>,
-        axes: &[isize],
-        out: &mut ViewMut<'_>,
-    ) -> Option<()> {
+    fn along_small(&self, op: Op, input: &View, axes: &[isize], out: &mut ViewMut) -> Option<()> {
         let (is_down, kept, len) = match (input.layout().axes(), axes) {
             ([rows, columns], [0 | -2]) => (true, columns.len, rows.len),
             ([rows, columns], [1 | -1]) => (false, rows.len, columns.len),
@@ -88,10 +75,11 @@ impl Engine {
             [_, _] => input.layout().rank() == 2 && is_kept(usize::from(is_down)),
             _ => false,
         };
-        (fits && kept > 0 && op != Op::Product && (op != Op::Mean || element.is_float()))
-            .then_some(())?;
+        let is_plain = op != Op::Product && (op != Op::Mean || element.is_float());
+        (fits && kept > 0 && is_plain).then_some(())?;
         with_element!(element, T => {
-            let kernel = Some(Kernel::<T>::new(self, op)).filter(|kernel| (2..=kernel.tile()).contains(&len))?;
+            let kernel = Kernel::<T>::new(self, op);
+            (2..=kernel.tile()).contains(&len).then_some(())?;
             let (values, results) = (self.short_slice(input)?, out.prefix_mut(kept)?);
             in_default_mode(|| {
                 if is_down {
@@ -100,54 +88,39 @@ impl Engine {
                 } else {
                     kernel.fold_rows(Rows::dense(values, len), 0, results);
                 }
-                let is_mean = T::TYPE.is_float() && op == Op::Mean;
-                // A sum that overflowed needs another pass.
-                (!is_mean || results.iter().all(|sum| sum.is_finite())).then_some(())?;
-                results.iter_mut().filter(|_| is_mean).for_each(|sum| *sum = mean_of(*sum, len as i64));
+                if T::TYPE.is_float() && op == Op::Mean {
+                    // A sum that overflowed needs another pass.
+                    results.iter().all(|sum| sum.is_finite()).then_some(())?;
+                    results.iter_mut().for_each(|sum| *sum = mean_of(*sum, len as i64));
+                }
                 Some(())
             })
         })
     }
 
-    pub(super) fn reduce_checked(
-        &self,
-        op: Op,
-        input: &View<'_>,
-        groups: Groups<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
-        op.check_types(input.layout().element_type(), out.layout().element_type())?;
-        out.layout().check_writable()?;
-        self.reduce(op, input, groups, out)
-    }
-
-    /// Reduces `groups` in the type of `out`.
-    pub(super) fn reduce(
-        &self,
-        op: Op,
-        input: &View<'_>,
-        groups: Groups<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    /// Reduces `input` `by` its groups, in the type of `out`, which has been checked.
+    pub(super) fn reduce(&self, op: Op, input: &View, by: Groups, out: &mut ViewMut) -> Result<()> {
         let (element, sink) = (out.layout().element_type(), Sink::new(self, out));
         let is_ordered = element.is_float() && !matches!(op, Op::Min | Op::Max);
-        let groups = if is_ordered { groups } else { groups.in_any_order() };
-        self.call(&[input, groups.offsets().unwrap_or(input)], || {
-if is_ordered && op == Op::Product {
-return with_float!(element, T => {
-    let (kernel, source) = (Kernel::<T>::new(self, op), Source::new(self, input).absent_as(1.0));
-    groups.run(self, &product_needs(kernel, &source, &groups.grid()), sink, &|batch, out| {
-        batch.write(out, |batch, results| products(kernel, &source, batch, results));
-    })
-});
-}
-with_element!(element, T => {
-    let kernel = Kernel::<T>::new(self, op).for_len(self, input.layout().size());
-    let (folder, empty) = (Folder::new(kernel, Source::new(self, input)), empty_value(op, input));
-    groups.run(self, &folder.needs(self, &groups.grid()), sink, &|batch, out| {
-        batch.write(out, |batch, results| folder.results(batch, empty, results));
-    })
-})
-}).map(drop)
+        let groups = if is_ordered { by } else { by.in_any_order() };
+        let reduce = || match op {
+            Op::Product if is_ordered => with_float!(element, T => {
+                let kernel = Kernel::<T>::new(self, op);
+                let source = Source::new(self, input).absent_as(1.0);
+                let needs = product_needs(kernel, &source, &groups.grid());
+                groups.run(self, &needs, sink, &|batch, out| {
+                    batch.write(out, |batch, results| products(kernel, &source, batch, results));
+                })
+            }),
+            _ => with_element!(element, T => {
+                let kernel = Kernel::<T>::new(self, op).for_len(self, input.layout().size());
+                let folder = Folder::new(kernel, Source::new(self, input));
+                let empty = empty_value(op, input);
+                groups.run(self, &folder.needs(self, &groups.grid()), sink, &|batch, out| {
+                    batch.write(out, |batch, results| folder.results(batch, empty, results));
+                })
+            }),
+        };
+        self.call(&[input, groups.offsets().unwrap_or(input)], reduce).map(drop)
     }
 }

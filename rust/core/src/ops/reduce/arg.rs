@@ -33,7 +33,7 @@ impl Engine {
         check_arg(op, input.layout().size())?;
         let split = Split::whole(input.layout());
         let index = one_result(ElementType::I64, |out| {
-            self.find_extremes(op, input, &Groups::of(&split, out.layout())?, out)
+            self.find_args(op, input, &Groups::of(&split, out.layout())?, out)
         })?;
         Ok(usize::try_from(index.to_whole()).ok())
     }
@@ -44,36 +44,26 @@ impl Engine {
     /// # Errors
     ///
     /// If `op` is neither `Min` nor `Max`, a group is empty, or `out` doesn't fit.
-    pub fn arg_along(
-        &self,
-        op: Op,
-        input: &View<'_>,
-        axis: isize,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn arg_along(&self, op: Op, input: &View, axis: isize, out: &mut ViewMut) -> Result<()> {
         let index = input.layout().resolve_axis("axis", axis)?;
         let split = Split::of(input.layout().axes(), 1 << index);
         let len = split.reduced[0].len;
         out.layout().check_positions("out", len)?;
         let groups = Groups::of(&split, out.layout())?;
         check_arg(op, if out.layout().size() > 0 { len } else { 1 })?;
-        self.find_extremes(op, input, &groups, out)
+        self.find_args(op, input, &groups, out)
     }
 
-    fn find_extremes(
-        &self,
-        op: Op,
-        input: &View<'_>,
-        groups: &Groups<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    fn find_args(&self, op: Op, input: &View, groups: &Groups, out: &mut ViewMut) -> Result<()> {
         let (sink, grid) = (Sink::new(self, out), groups.grid());
-        self.call(&[input], || with_element!(input.value_type(), T => {
-    let folder = Folder::new(Kernel::<T>::new(self, op), Source::new(self, input));
-    let needs = folder.needs(self, &grid);
-    let needs = Needs { cost: 2 * needs.cost, short: SHORT_ARG_GROUP, least_columns: 8, ..needs };
-    groups.run(self, &needs, sink, &|batch, out| folder.find(batch, out))
-})).map(drop)
+        self.call(&[input], || {
+            with_element!(input.value_type(), T => {
+                let folder = Folder::new(Kernel::<T>::new(self, op), Source::new(self, input));
+                let needs = Needs { least_columns: 8, ..folder.needs(self, &grid) };
+                let needs = Needs { cost: 2 * needs.cost, short: SHORT_ARG_GROUP, ..needs };
+                groups.run(self, &needs, sink, &|batch, out| folder.find(batch, out)).map(drop)
+            })
+        })
     }
 }
 
@@ -99,41 +89,31 @@ impl<T: Element> Folder<'_, T> {
         let merge = |rows: &mut [Best], bests: &mut [Best]| {
             bests.copy_from_slice(&rows[..bests.len()]);
             for row in rows.chunks_exact(bests.len()) {
-                for (best, &next) in
-                    bests.iter_mut().zip(row).filter(|(_, next)| next[1] != NO_MEMBER)
-                {
+                for (best, &next) in bests.iter_mut().zip(row) {
                     let [old, new] = [best[0], next[0]].map(|bits| T::from_raw(bits as u64));
-                    *best = if best[1] == NO_MEMBER || !old.attains(kernel.apply(old, new)) {
-                        next
-                    } else {
-                        *best
-                    };
+                    let is_beaten = best[1] == NO_MEMBER || !old.attains(kernel.apply(old, new));
+                    *best = if next[1] != NO_MEMBER && is_beaten { next } else { *best };
                 }
             }
         };
-        batch.fold(
-            Tree { leaf, radix: 2, longest: 1 << 30 },
-            bests,
-            &|part, bests| self.update(part, defers, bests),
-            &merge,
-        );
-        let indices = stage.take(bests.len());
+        let tree = Tree { leaf, radix: 2, longest: 1 << 30 };
+        batch.fold(tree, bests, &|part, bests| self.update(part, defers, bests), &merge);
+        let (part, indices) = (&batch.part, stage.take(bests.len()));
         for (group, (index, &mut [bits, first])) in indices.iter_mut().zip(bests).enumerate() {
             *index = first;
             if defers && first != NO_MEMBER {
-                let rest =
-                    batch.part.with_members(first as usize..batch.part.members.end).line(group);
+                let rest = part.with_members(first as usize..part.members.end).line(group);
+                let found = self.find_in(&self.source, rest, T::from_raw(bits as u64));
                 // The value is missing only if another thread has changed it.
-                *index +=
-                    self.find_in(&self.source, rest, T::from_raw(bits as u64)).unwrap_or(0) as i64;
+                *index += found.unwrap_or(0) as i64;
             }
         }
         out.store(indices);
     }
 
     fn update(&self, part: &Part<'_>, defers: bool, bests: &mut [Best]) {
-        let (mut extremes, mut firsts, mut stage) =
-            (Scratch::default(), Scratch::default(), Scratch::default());
+        let (kernel, source, mut stage) = (self.kernel, &self.source, Scratch::default());
+        let (mut extremes, mut firsts) = (Scratch::default(), Scratch::default());
         let (extremes, firsts) = (extremes.take(bests.len()), firsts.take(bests.len()));
         if part.runs_down() {
             self.fold(part, extremes);
@@ -141,70 +121,50 @@ impl<T: Element> Folder<'_, T> {
         }
         for group in (0..bests.len()).filter(|_| !part.runs_down()) {
             let line = part.line(group);
-            let values = (!defers && line.len() <= self.source.piece_len(line))
-                .then(|| self.source.read(line, &mut stage));
-            let extreme = values.map_or_else(
-                || self.kernel.fold_span(&self.source, line, &mut Scratch::default()),
-                |values| self.kernel.fold(values),
-            );
-            let first = match (self.source.presence(), values) {
+            let is_one_piece = !defers && line.len() <= source.piece_len(line);
+            let values = is_one_piece.then(|| source.read(line, &mut stage));
+            let extreme = match values {
+                Some(values) => kernel.fold(values),
+                None => kernel.fold_span(source, line, &mut Scratch::default()),
+            };
+            let first = match (source.presence(), values) {
                 // An absent element reads as the identity, so that is held by the first one that is present.
-                (Some(presence), _) if self.kernel.identity().attains(extreme) => {
-                    self.find_in(&presence, line, 1_i8)
+                (Some(flags), _) if kernel.identity().attains(extreme) => {
+                    self.find_in(&flags, line, 1_i8)
                 }
                 _ if defers => Some(0),
-                (_, Some(values)) => find(self.kernel.target, values, extreme).or(Some(0)),
-                (_, None) => self.find_in(&self.source, line, extreme).or(Some(0)),
+                (_, Some(values)) => find(kernel.target, values, extreme).or(Some(0)),
+                (_, None) => self.find_in(source, line, extreme).or(Some(0)),
             };
-            (extremes[group], firsts[group]) =
-                (extreme, first.map_or(i32::MAX, |first| first as i32));
+            (extremes[group], firsts[group]) = (extreme, first.map_or(i32::MAX, |at| at as i32));
         }
+        let start = part.members.start as i64;
         for ((best, extreme), &first) in bests.iter_mut().zip(&*extremes).zip(&*firsts) {
-            let member = if first == i32::MAX {
-                NO_MEMBER
-            } else {
-                part.members.start as i64 + i64::from(first)
-            };
+            let member = if first == i32::MAX { NO_MEMBER } else { start + i64::from(first) };
             *best = [extreme.to_raw() as i64, member];
         }
     }
 
-    fn find_in<F: Element>(
-        &self,
-        source: &Source<'_, F>,
-        span: Span<'_>,
-        wanted: F,
-    ) -> Option<usize> {
+    fn find_in<F: Element>(&self, source: &Source<F>, span: Span<'_>, wanted: F) -> Option<usize> {
         let mut stage = Scratch::default();
         pieces(0..span.len(), source.piece_len(span)).find_map(|piece| {
-            Some(
-                piece.start
-                    + find(self.kernel.target, source.read(span.slice(piece), &mut stage), wanted)?,
-            )
+            let values = source.read(span.slice(piece.clone()), &mut stage);
+            Some(piece.start + find(self.kernel.target, values, wanted)?)
         })
     }
 
     /// Finds the first row of each column that holds its extreme, or else `i32::MAX`.
     fn locate(&self, region: Region<'_>, extremes: &[T], firsts: &mut [i32]) {
-        let (mut stage, mut flags, presence) =
-            (Scratch::default(), Scratch::default(), self.source.presence());
+        let (mut stage, mut flags) = (Scratch::default(), Scratch::default());
+        let (presence, len) = (self.source.presence(), region.rows.len());
         // With every element present, an extreme is missing only if another thread has changed it.
-        firsts.fill(if presence.is_some() { i32::MAX } else { region.rows.len() as i32 - 1 });
+        firsts.fill(if presence.is_some() { i32::MAX } else { len as i32 - 1 });
         let is_borrowed = extremes.len() >= 256 && region.columns.is_contiguous();
-        for rows in pieces(
-            0..region.rows.len(),
-            if is_borrowed { 1 } else { STAGE.div_ceil(extremes.len()) },
-        ) {
-            let (first, region) = (rows.start, region.rows(rows));
+        for rows in pieces(0..len, if is_borrowed { 1 } else { STAGE.div_ceil(extremes.len()) }) {
+            let (first, region) = (rows.start as i32, region.rows(rows));
             let flags = presence.map(|presence| presence.read(region, &mut flags));
-            mark_extremes(
-                self.kernel.target,
-                first as i32,
-                self.source.read(region, &mut stage),
-                flags,
-                extremes,
-                firsts,
-            );
+            let values = self.source.read(region, &mut stage);
+            mark_extremes(self.kernel.target, first, values, flags, extremes, firsts);
         }
     }
 }

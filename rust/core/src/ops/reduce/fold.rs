@@ -1,13 +1,15 @@
-//! The totals of a batch of groups, from the loop that suits how they lie.
+//! The results of a batch of groups, from the loop that suits how they lie.
 
 use crate::base::tuning::{MAX_GROUP, STAGE, STRIP_BYTES};
-use crate::base::{Element, Scratch, pieces};
+use crate::base::{Element, ElementType, Op, Scratch, pieces};
 use crate::exec::{Engine, TILE};
 use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
+use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::tally::Tally;
 use crate::loops::{BLOCK_LEVEL, Kernel};
 use crate::ops::sequence::extend;
-use crate::view::{Region, Rows, Source};
+use crate::view::derive::Recipe;
+use crate::view::{Region, Rows, Source, View};
 
 /// Combines the elements of a source. It is no floating product.
 #[derive(Clone, Copy)]
@@ -34,8 +36,36 @@ impl<'a, T: Element> Folder<'a, T> {
         }
     }
 
+    /// Stores the result of each group. `empty` comes from [`empty_value`].
+    pub fn results(&self, batch: &mut Batch<'_>, empty: Option<T>, results: &mut [T]) {
+        self.totals(batch, results);
+        let empty = empty.filter(|_| results.contains(&self.kernel.identity()));
+        let is_mean = const { T::TYPE.is_float() } && self.kernel.op == Op::Mean;
+        if empty.is_none() && !is_mean {
+            return;
+        }
+        let (mut counts, mut shrunk) = (Scratch::default(), Scratch::default());
+        let counts = counts.take(results.len());
+        count_present(batch, self.source.presence(), counts);
+        if let Some(empty) = empty {
+            let absent = results.iter_mut().zip(counts).filter(|(_, count)| **count == 0);
+            absent.for_each(|(result, _)| *result = empty);
+        } else if results.iter().fold(true, |are_finite, sum| are_finite & sum.is_finite()) {
+            results.iter_mut().zip(counts).for_each(|(sum, count)| *sum = mean_of(*sum, *count));
+        } else if const { T::TYPE.is_float() } {
+            let shrunk = shrunk.take(results.len());
+            Self { source: self.source.shrunk(), ..*self }.totals(batch, shrunk);
+            for ((sum, &shrunk), &count) in results.iter_mut().zip(&*shrunk).zip(&*counts) {
+                *sum = match sum.is_finite() {
+                    true => mean_of(*sum, count),
+                    false => mean_of_shrunk(shrunk, count),
+                };
+            }
+        }
+    }
+
     /// Stores the total of each group.
-    pub fn totals(&self, batch: &mut Batch<'_>, totals: &mut [T]) {
+    fn totals(&self, batch: &mut Batch<'_>, totals: &mut [T]) {
         let kernel = self.kernel;
         if !batch.is_cut() {
             self.fold(&batch.part, totals);
@@ -44,14 +74,10 @@ impl<'a, T: Element> Folder<'a, T> {
             extend(&mut tally, batch, &self.source);
             *total = tally.result();
         } else {
-            let tree = Tree {
-                leaf: kernel.tile(),
-                radix: if kernel.is_ordered() { kernel.tile() } else { 2 },
-                longest: usize::MAX,
-            };
-            batch.fold(tree, totals, &|part, totals| self.fold(part, totals), &|rows, totals| {
-                kernel.fold_long_columns(rows, totals)
-            });
+            let radix = if kernel.is_ordered() { kernel.tile() } else { 2 };
+            let tree = Tree { leaf: kernel.tile(), radix, longest: usize::MAX };
+            let merge = |rows: &mut [T], totals: &mut [T]| kernel.fold_long_columns(rows, totals);
+            batch.fold(tree, totals, &|part, totals| self.fold(part, totals), &merge);
         }
     }
 
@@ -100,69 +126,72 @@ impl<'a, T: Element> Folder<'a, T> {
     #[inline(never)]
     fn add_rows(&self, region: Region<'_>, stage: &mut Scratch<T>, totals: &mut [T]) {
         let (kernel, across, down) = (self.kernel, region.columns.inner(), region.rows.inner());
+        let (width, len) = (totals.len(), region.rows.len());
         // Runs that are short both ways are quickest to stage a member at a time.
-        let is_ragged =
-            across.len < 8.min(totals.len()) && across.len * down.len < 64 && totals.len() >= 64;
-        if let Some(factors) = kernel
-            .factors(&self.source, region)
-            .filter(|[_, scales]| scales.len == 1 && totals.len() >= 32)
-        {
-            kernel.add_scaled_rows(factors, region.rows.len(), totals);
+        let is_ragged = across.len < 8 && across.len * down.len < 64 && width >= 64;
+        let factors = kernel.factors(&self.source, region);
+        if let Some(factors) = factors.filter(|[_, scales]| scales.len == 1 && width >= 32) {
+            kernel.add_scaled_rows(factors, len, totals);
         } else if across.stride == 1 && down.stride >= 0 && !is_ragged && self.source.is_plain() {
             region.for_each_rectangle(&mut |patch| {
                 let rows = self.source.patch(patch).expect("the source is plain");
-                kernel.fold_columns(
-                    rows,
-                    patch.rows.len,
-                    &mut totals[patch.index % patch.pitch..][..rows.len],
-                );
+                let totals = &mut totals[patch.index % patch.pitch..][..rows.len];
+                kernel.fold_columns(rows, patch.rows.len, totals);
             });
         } else {
-            for rows in pieces(
-                0..region.rows.len(),
-                if is_ragged { 1 } else { STAGE.div_ceil(totals.len()) },
-            ) {
+            for rows in pieces(0..len, if is_ragged { 1 } else { STAGE.div_ceil(width) }) {
                 let values = self.source.read(region.rows(rows.clone()), stage);
-                kernel.fold_columns(Rows::dense(values, totals.len()), rows.len(), totals);
+                kernel.fold_columns(Rows::dense(values, width), rows.len(), totals);
             }
         }
     }
 
     #[inline(never)]
     fn fold_rows(&self, region: Region<'_>, totals: &mut [T]) {
-        let (kernel, len) = (self.kernel, region.columns.len());
+        let (kernel, source, len) = (self.kernel, &self.source, region.columns.len());
         let (mut stage, mut room) = (Scratch::default(), Scratch::default());
-        if totals.len() > 1
-            && region.columns.is_contiguous()
-            && region.rows.inner().stride >= 0
-            && self.source.is_plain()
-        {
+        let is_forward = || region.columns.is_contiguous() && region.rows.inner().stride >= 0;
+        if totals.len() > 1 && is_forward() && source.is_plain() {
             region.for_each_rectangle(&mut |patch| {
-                let rows = self.source.patch(patch).expect("the source is plain");
-                kernel.fold_long_rows(
-                    rows,
-                    &mut room,
-                    &mut totals[patch.index / len..][..patch.rows.len],
-                );
+                let rows = source.patch(patch).expect("the source is plain");
+                let totals = &mut totals[patch.index / len..][..patch.rows.len];
+                kernel.fold_long_rows(rows, &mut room, totals);
             });
         } else if (TILE..=TILE * TILE).contains(&len)
-            && let Some(factors) =
-                kernel.factors(&self.source, region).filter(|[_, second]| second.len == len)
+            && let Some(factors) = kernel.factors(source, region).filter(|[_, b]| b.len == len)
         {
             kernel.fold_product_rows(factors, &mut room, totals);
         } else if len <= STAGE / 2 && totals.len() > 1 {
             // Short rows fill the lanes with rows, and longer ones with their tiles.
-            for rows in pieces(
-                0..totals.len(),
-                if len < 4 * TILE { (STAGE / len).max(MAX_GROUP) } else { STAGE / len },
-            ) {
-                let values = self.source.read(region.rows(rows.clone()), &mut stage);
+            let height = if len < 4 * TILE { (STAGE / len).max(MAX_GROUP) } else { STAGE / len };
+            for rows in pieces(0..totals.len(), height) {
+                let values = source.read(region.rows(rows.clone()), &mut stage);
                 kernel.fold_long_rows(Rows::dense(values, len), &mut room, &mut totals[rows]);
             }
         } else {
             for (index, total) in totals.iter_mut().enumerate() {
-                *total = kernel.fold_span(&self.source, region.row(index), &mut stage);
+                *total = kernel.fold_span(source, region.row(index), &mut stage);
             }
         }
     }
+}
+
+/// What a `Min` or `Max` of `input` gives as a `T` where no element is present, unless that is the identity.
+pub(crate) fn empty_value<T: Element>(op: Op, input: &View<'_>) -> Option<T> {
+    let skips_nan = T::TYPE.is_float() && input.recipe().is_some_and(Recipe::skips_nan);
+    let is_mask = || input.layout().element_type() == ElementType::Bool;
+    match op {
+        Op::Min | Op::Max if skips_nan => Some(T::from_f64(f64::NAN)),
+        Op::Min | Op::Max if is_mask() => Some(T::from(op == Op::Min)),
+        _ => None,
+    }
+}
+
+/// Stores how many members of each group are present.
+pub(crate) fn count_present(batch: &mut Batch, presence: Option<Source<i64>>, counts: &mut [i64]) {
+    if let Some(presence) = presence {
+        return Folder::new(Kernel::new(batch.engine, Op::Sum), presence).totals(batch, counts);
+    }
+    let lens = batch.part.segment_rows().map(|rows| rows.len() as i64);
+    counts.chunks_mut(batch.part.groups.len()).zip(lens).for_each(|(counts, len)| counts.fill(len));
 }

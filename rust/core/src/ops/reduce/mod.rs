@@ -2,13 +2,11 @@
 
 mod along;
 mod arg;
-mod finish;
 mod fold;
 mod partials;
 mod product;
-
 mod whole;
 
-pub(super) use finish::{count_present, empty_value};
+pub(super) use fold::{count_present, empty_value};
 pub use partials::partials_shape;
 pub(super) use product::product_needs;

@@ -5,6 +5,7 @@ use crate::exec::Engine;
 use crate::groups::{Groups, Split};
 use crate::loops::Kernel;
 use crate::loops::tally::Tally;
+use crate::ops::call::check_output;
 use crate::view::{Axis, Sink, Source, Span, View, ViewMut};
 
 impl Engine {
@@ -21,31 +22,17 @@ impl Engine {
         pack: isize,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let shape = partials_shape(input.layout().size(), factor, pack)?;
-        let walk = input.layout().walk();
-        let Some(run) = walk.all().as_run() else {
-            return self.partials_of_walk(input, shape, out);
-        };
-        self.reduce_checked(
-            Op::Sum,
-            input,
-            Groups::of(&split(shape, run.stride), out.layout())?,
-            out,
-        )
-    }
-
-    /// For a layout that has no strides in the shape of `partials`: each output gathers its packs.
-    fn partials_of_walk(
-        &self,
-        input: &View<'_>,
-        [packs, outputs, pack]: [usize; 3],
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
-        let element = out.layout().element_type();
-        input.layout().element_type().check_widens_to(element)?;
-        out.layout().check_writable()?;
-        let to = split([packs, outputs, pack], 1).fit(out.layout())?[0];
-        let walk = input.layout().walk();
+        let shape @ [packs, outputs, pack] = partials_shape(input.layout().size(), factor, pack)?;
+        let split = |stride| Split::of(&Axis::row_major(shape.into_iter(), stride), 0b101);
+        let (walk, element) = (input.layout().walk(), out.layout().element_type());
+        if let Some(run) = walk.all().as_run() {
+            let groups = Groups::of(&split(run.stride), out.layout())?;
+            check_output(Op::Sum, input.layout(), out.layout())?;
+            return self.reduce(Op::Sum, input, groups, out);
+        }
+        // The layout has no strides in that shape, so each output gathers its packs.
+        check_output(Op::Sum, input.layout(), out.layout())?;
+        let to = split(1).fit(out.layout())?[0];
         self.call(&[input], || {
             with_element!(element, T => {
                 let (source, sink) = (Source::<T>::new(self, input), Sink::new(self, out));
@@ -72,18 +59,9 @@ impl Engine {
 ///
 /// Unless `factor` divides `size` and `pack` divides `factor`.
 pub fn partials_shape(size: usize, factor: isize, pack: isize) -> Result<[usize; 3]> {
-    require!(
-        factor > 0 && size.is_multiple_of(factor as usize),
-        "factor = {factor} must be a positive divisor of the size, {size}"
-    );
-    require!(
-        pack > 0 && factor % pack == 0,
-        "pack = {pack} must be a positive divisor of factor = {factor}"
-    );
+    let divides = factor > 0 && size.is_multiple_of(factor as usize);
+    require!(divides, "factor = {factor} must be a positive divisor of the size, {size}");
+    let divides = pack > 0 && factor % pack == 0;
+    require!(divides, "pack = {pack} must be a positive divisor of factor = {factor}");
     Ok([(factor / pack) as usize, size / factor as usize, pack as usize])
-}
-
-/// The first and last axes of `shape`, over elements that are `stride` apart.
-fn split(shape: [usize; 3], stride: isize) -> Split {
-    Split::of(&Axis::row_major(shape.into_iter(), stride), 0b101)
 }

@@ -9,31 +9,22 @@ use crate::ops::sequence::extend;
 use crate::simd::Real;
 use crate::view::{Rows, Source};
 
-/// The needs of a product of `source`, whose loops want many groups side by side.
-pub(crate) fn product_needs<T: Element>(
-    kernel: Kernel<T>,
-    source: &Source<'_, T>,
-    grid: &Grid<'_>,
-) -> Needs {
+/// The needs of a product of `input`, whose loops want many groups side by side.
+pub fn product_needs<T: Element>(kernel: Kernel<T>, input: &Source<T>, grid: &Grid) -> Needs {
     Needs {
         widths: PRODUCT_LANES..PRODUCT_LANES,
         least_columns: 2,
         short: 16 * kernel.tile(),
         whole: [kernel.span(BLOCK_LEVEL); 2],
         packed: STAGE,
-        ..Needs::rows(source.cost(grid.has_neighbours()) + 3 * size_of::<T>())
+        ..Needs::rows(input.cost(grid.has_neighbours()) + 3 * size_of::<T>())
     }
 }
 
 /// Stores the product of each group.
-pub(super) fn products<T: Real>(
-    kernel: Kernel<T>,
-    source: &Source<'_, T>,
-    batch: &mut Batch<'_>,
-    results: &mut [T],
-) {
+pub fn products<T: Real>(kernel: Kernel<T>, source: &Source<T>, batch: &mut Batch, out: &mut [T]) {
     if matches!(batch.part.arrangement, Arrangement::Rows) {
-        for (group, result) in results.iter_mut().enumerate() {
+        for (group, result) in out.iter_mut().enumerate() {
             let mut product = Product::new(kernel);
             extend(&mut product, &mut batch.narrowed(batch.part.group(group)), source);
             *result = product.levels.total::<T>().rounded();
@@ -63,7 +54,7 @@ pub(super) fn products<T: Real>(
     };
     let tree = Tree { leaf: kernel.tile(), radix: kernel.tile(), longest: usize::MAX };
     let mut room = Scratch::default();
-    let totals = room.take_any(results.len());
+    let totals = room.take_any(out.len());
     batch.fold(tree, totals, &update, &merge);
-    results.iter_mut().zip(totals).for_each(|(result, total)| *result = total.rounded());
+    out.iter_mut().zip(totals).for_each(|(result, total)| *result = total.rounded());
 }

@@ -1,17 +1,17 @@
 //! Reducing all of a slice or a view.
 
-use crate::loops::matrices::{BYTE_DEPTH, Pairing, add_byte_rows};
 use std::panic::resume_unwind;
 
-use crate::base::element::Arithmetic as _;
 use crate::base::float_mode::in_default_mode;
 use crate::base::tuning::ONE_THREAD_BYTES;
 use crate::base::{
-    Element, ElementType, Op, Result, Scalar, require, with_element, with_float, with_width,
+    Arithmetic, Element, ElementType, Op, Result, Scalar, require, with_element, with_float,
+    with_width,
 };
 use crate::exec::Engine;
 use crate::groups::{Groups, Split};
 use crate::loops::Kernel;
+use crate::loops::matrices::{BYTE_DEPTH, Pairing, add_byte_rows};
 use crate::loops::mean::mean_of;
 use crate::loops::operator::{Add, Operator};
 use crate::loops::tally::Tally;
@@ -34,8 +34,7 @@ impl Engine {
         if (2..=32.min(1 << self.tuning.tile_bits)).contains(&values.len()) {
             return in_default_mode(|| Add::serial(T::ZERO, values));
         }
-        let sum = self.sum_bytes(T::TYPE, bytemuck::cast_slice(values));
-        T::from_raw(sum.to_bits())
+        T::from_raw(self.sum_bytes(T::TYPE, bytemuck::cast_slice(values)).to_bits())
     }
 
     /// Not generic, so that other crates don't compile the kernels again.
@@ -60,32 +59,29 @@ impl Engine {
     /// `result` is an integer type.
     pub fn whole(&self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
         op.check_types(input.layout().element_type(), result)?;
-        with_element!(result, T => if let Some(values) = self.short_slice::<T>(input).filter(|_| op != Op::Product) {
-            let total = in_default_mode(|| Kernel::new(self, op).fold(values));
-            match op {
-                Op::Mean if total.is_finite() => return Ok(in_default_mode(|| mean_of(total, values.len() as i64)).into()),
-                Op::Mean => {}
-                _ => return Ok(total.into()),
+        with_element!(result, T => if let Some(values) = self.short_slice::<T>(input) {
+            let fold = || in_default_mode(|| Kernel::new(self, op).fold(values));
+            let mean = |sum| in_default_mode(|| mean_of(sum, values.len() as i64));
+            match (op, (op != Op::Product).then(fold)) {
+                (Op::Mean, Some(sum)) if sum.is_finite() => return Ok(mean(sum).into()),
+                (Op::Mean, _) | (_, None) => {}
+                (_, Some(total)) => return Ok(total.into()),
             }
         });
+        let reduce = |to| {
+            let split = Split::whole(input.layout());
+            one_result(to, |out| self.reduce(op, input, Groups::of(&split, out.layout())?, out))
+        };
         let (own, is_extreme) = (input.value_type(), matches!(op, Op::Min | Op::Max));
         if is_extreme && own.is_integer() && result.is_integer() && own.width() < result.width() {
             // Narrow lanes are quicker, and only their identity may stand for another value.
-            let (extreme, identity) = (
-                self.reduce_whole(op, input, own)?,
-                with_width!(own, T => Kernel::<T>::new(self, op).identity().into()),
-            );
+            let identity = with_width!(own, T => Kernel::<T>::new(self, op).identity().into());
+            let extreme: Scalar = reduce(own)?;
             if extreme != identity {
                 return Ok(Scalar::from_bits(result, extreme.to_whole().cast_unsigned()));
             }
         }
-        self.reduce_whole(op, input, result)
-    }
-
-    fn reduce_whole(&self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
-        one_result(result, |out| {
-            self.reduce(op, input, Groups::of(&Split::whole(input.layout()), out.layout())?, out)
-        })
+        reduce(result)
     }
 
     /// The sum of `a.times(b)`, for two views of one shape and type. Bytes give the exact `I64`.
@@ -103,29 +99,16 @@ impl Engine {
     /// If the shapes or types differ, or the type is neither floating nor `I8`.
     pub fn dot(&self, a: &View<'_>, b: &View<'_>) -> Result<Scalar> {
         let (first, second) = (a.layout(), b.layout());
-        let element = first.element_type();
-        require!(
-            element == second.element_type(),
-            "a holds {element}, but b holds {}",
-            second.element_type()
-        );
-        require!(
-            same_shape(first.axes(), second.axes()),
-            "a has shape {:?}, but b has {:?}",
-            first.shape(),
-            second.shape()
-        );
+        let (element, other) = (first.element_type(), second.element_type());
+        require!(element == other, "a holds {element}, but b holds {other}");
+        let is_alike = same_shape(first.axes(), second.axes());
+        require!(is_alike, "a has shape {:?}, but b has {:?}", first.shape(), second.shape());
         if element == ElementType::I8 {
             if let Some((a, b)) = self.short_slice(a).zip(b.as_slice()) {
                 let mut sum = [0];
                 for (a, b) in a.chunks(BYTE_DEPTH).zip(b.chunks(BYTE_DEPTH)) {
-                    add_byte_rows(
-                        self.target,
-                        Pairing::Product,
-                        a,
-                        Rows::dense(b, b.len()),
-                        &mut sum,
-                    );
+                    let b = Rows::dense(b, b.len());
+                    add_byte_rows(self.target, Pairing::Product, a, b, &mut sum);
                 }
                 return Ok(sum[0].into());
             }
@@ -134,7 +117,8 @@ impl Engine {
         require!(element.is_float(), "dot takes float, double or byte, not {element}");
         with_float!(element, T => {
             let mut tally = Tally::new(Kernel::<T>::new(self, Op::Sum));
-            if let Some((a, b)) = self.short_slice(a).zip(b.as_slice()).filter(|_| tally.kernel.fuses()) {
+            let slices = self.short_slice(a).zip(b.as_slice());
+            if let Some((a, b)) = slices.filter(|_| tally.kernel.fuses()) {
                 return Ok(in_default_mode(|| {
                     tally.extend_products(a, b);
                     tally.result().into()
@@ -147,8 +131,7 @@ impl Engine {
     /// The elements of `view`, if they are a slice that one thread should take with no more ado.
     #[inline]
     pub(crate) fn short_slice<'a, T: Element>(&self, view: &'a View<'_>) -> Option<&'a [T]> {
-        view.as_slice().filter(|values| {
-            !self.is_rehearsing && self.weigh(size_of_val(*values)) <= ONE_THREAD_BYTES
-        })
+        let values = view.as_slice().filter(|_| !self.is_rehearsing)?;
+        (self.weigh(size_of_val(values)) <= ONE_THREAD_BYTES).then_some(values)
     }
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::call::check_output;
 use super::reduce::product_needs;
 use crate::base::{Op, Result, with_element, with_float};
 use crate::exec::Engine;
@@ -39,11 +40,19 @@ impl ScanMode {
     }
 }
 
-/// Checks the types of a scan.
-pub(super) fn check_scan(op: Op, input: Input<'_>, out: &ViewMut<'_>) -> Result<()> {
-    op.check_not_mean("a scan")?;
-    op.check_types(input.layout(out).element_type(), out.layout().element_type())?;
-    out.layout().check_writable()
+/// What a scan computes.
+#[derive(Clone, Copy)]
+pub(crate) struct Scan<'a> {
+    pub op: Op,
+    pub mode: ScanMode,
+    pub input: Input<'a>,
+}
+
+impl Scan<'_> {
+    pub fn check(self, out: &ViewMut<'_>) -> Result<()> {
+        self.op.check_not_mean("a scan")?;
+        check_output(self.op, self.input.layout(out), out.layout())
+    }
 }
 
 impl Engine {
@@ -72,30 +81,9 @@ impl Engine {
         axis: isize,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.scan_along(op, mode, input.into(), axis, out)
-    }
-
-    fn scan_along(
-        &self,
-        op: Op,
-        mode: ScanMode,
-        input: Input<'_>,
-        axis: isize,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+        let input = input.into();
         let axis = input.layout(out).resolve_axis("axis", axis)?;
-        check_scan(op, input, out)?;
-        let groups = Groups::lines(input.layout(out), axis, None, out.layout())?;
-        match input {
-            Input::Apart(view)
-                if view.layout().axes()[axis].len == 1
-                    && !mode.is_exclusive()
-                    && !view.is_masked() =>
-            {
-                self.copy_to(view, out)
-            }
-            _ => self.scan_groups(op, mode, input, groups, out).map(drop),
-        }
+        self.scan_lines(Scan { op, mode, input }, axis, None, out).map(drop)
     }
 
     /// Scans the rows `offsets[s]..offsets[s + 1]` of `input` for each `s`, and returns the rows that
@@ -113,47 +101,41 @@ impl Engine {
         offsets: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<Range<usize>> {
-        self.scan_by_segment(op, mode, input.into(), offsets, out)
-    }
-
-    fn scan_by_segment(
-        &self,
-        op: Op,
-        mode: ScanMode,
-        input: Input<'_>,
-        offsets: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<Range<usize>> {
+        let input = input.into();
         input.layout(out).rows("in")?;
-        check_scan(op, input, out)?;
-        let groups = Groups::lines(input.layout(out), 0, Some(offsets), out.layout())?;
-        self.scan_groups(op, mode, input, groups, out)
+        self.scan_lines(Scan { op, mode, input }, 0, Some(offsets), out)
     }
 
-    fn scan_groups(
+    /// Not generic, so that other crates don't compile the kernels again.
+    fn scan_lines(
         &self,
-        op: Op,
-        mode: ScanMode,
-        input: Input<'_>,
-        groups: Groups<'_>,
+        scan @ Scan { op, mode, input }: Scan<'_>,
+        axis: usize,
+        offsets: Option<&View<'_>>,
         out: &mut ViewMut<'_>,
     ) -> Result<Range<usize>> {
-        let (groups, size, sink) =
-            (groups.reversed_if(mode.is_reverse()), out.layout().size(), Sink::new(self, out));
-        let inputs: SmallVec<[_; 2]> = input.view().into_iter().chain(groups.offsets()).collect();
-        self.call(&inputs, || {
-if op == Op::Product && sink.element().is_float() {
-return with_float!(sink.element(), T => {
-    let scanner = Scanner::<T>::new(self, op, mode, input, sink, size);
-    let needs = product_needs(scanner.kernel, &scanner.source, &groups.grid());
-    let needs = Needs { whole: [needs.whole[0], usize::MAX], ..needs };
-    groups.run(self, &needs, sink, &|batch, out| scanner.scan_products(batch, out))
-});
-}
-with_element!(sink.element(), T => {
-    let scanner = Scanner::<T>::new(self, op, mode, input, sink, size);
-    groups.run(self, &scanner.needs(&groups.grid()), sink, &|batch, out| scanner.scan(batch, out))
-})
-})
+        scan.check(out)?;
+        let groups = Groups::lines(input.layout(out), axis, offsets, out.layout())?;
+        let may_copy = offsets.is_none() && !mode.is_exclusive();
+        let is_copy = |view: &&View| view.layout().axes()[axis].len == 1 && !view.is_masked();
+        if let Some(view) = input.view().filter(|_| may_copy).filter(is_copy) {
+            return self.copy_to(view, out).map(|()| 0..1);
+        }
+        let groups = groups.reversed_if(mode.is_reverse());
+        let (grid, size, sink) = (groups.grid(), out.layout().size(), Sink::new(self, out));
+        let inputs: SmallVec<[_; 2]> = input.view().into_iter().chain(offsets).collect();
+        self.call(&inputs, || match sink.element() {
+            element if op == Op::Product && element.is_float() => with_float!(element, T => {
+                let scanner = Scanner::<T>::new(self, scan, sink, size);
+                let needs = product_needs(scanner.kernel, &scanner.source, &grid);
+                let needs = Needs { whole: [needs.whole[0], usize::MAX], ..needs };
+                groups.run(self, &needs, sink, &|batch, out| scanner.scan_products(batch, out))
+            }),
+            element => with_element!(element, T => {
+                let scanner = Scanner::<T>::new(self, scan, sink, size);
+                let needs = scanner.needs(&grid);
+                groups.run(self, &needs, sink, &|batch, out| scanner.scan(batch, out))
+            }),
+        })
     }
 }
