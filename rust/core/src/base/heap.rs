@@ -32,10 +32,10 @@ pub(crate) fn try_list<T>(len: usize) -> Result<SmallVec<[T; 1]>> {
 }
 
 /// Zeros that start on a cache line.
-pub(crate) enum Zeros {
-    Allocated(Vec<u8>),
+pub(crate) struct Zeros {
+    few: Vec<u8>,
     /// In large pages, where the system has them: touching small ones first takes longer than a sort's pass.
-    Mapped(MmapMut),
+    many: Option<MmapMut>,
 }
 
 impl Zeros {
@@ -43,7 +43,7 @@ impl Zeros {
     pub fn new<T>(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>()).saturating_add(LINE);
         if bytes < HUGE_PAGE_BYTES {
-            return try_zeroed(bytes).map(Self::Allocated);
+            return try_zeroed(bytes).map(|few| Self { few, many: None });
         }
         // Linux aligns a mapping of whole large pages.
         let whole = bytes.checked_next_multiple_of(HUGE_PAGE_BYTES);
@@ -51,25 +51,19 @@ impl Zeros {
         let pages = pages.ok_or_else(|| Error::out_of_memory::<T>(len))?;
         #[cfg(target_os = "linux")]
         drop(pages.advise(memmap2::Advice::HugePage));
-        Ok(Self::Mapped(pages))
+        Ok(Self { few: Vec::new(), many: Some(pages) })
     }
 
     /// The items that were asked for, and maybe a few more.
     pub fn items<T: bytemuck::Pod>(&mut self) -> &mut [T] {
-        let bytes = match self {
-            Self::Allocated(bytes) => &mut bytes[..],
-            Self::Mapped(pages) => &mut pages[..],
-        };
+        let bytes = self.many.as_deref_mut().unwrap_or(&mut self.few);
         let range = whole_items::<T>(bytes);
         bytemuck::cast_slice_mut(&mut bytes[range])
     }
 
     /// As [`items`](Self::items), to read.
     pub fn read<T: bytemuck::Pod>(&self) -> &[T] {
-        let bytes = match self {
-            Self::Allocated(bytes) => &bytes[..],
-            Self::Mapped(pages) => &pages[..],
-        };
+        let bytes = self.many.as_deref().unwrap_or(&self.few);
         bytemuck::cast_slice(&bytes[whole_items::<T>(bytes)])
     }
 }

@@ -29,11 +29,9 @@ impl Op {
     /// If `input` does not widen to `output`, or a mean would be an integer.
     #[inline]
     pub fn check_types(self, input: ElementType, output: ElementType) -> Result<()> {
-        require!(
-            self != Self::Mean || output.is_float() && input.widens_to(output),
-            "out holds {output}, but the MEAN of {input} values needs {}",
-            input.wider_types(ElementType::is_float)
-        );
+        let fits = self != Self::Mean || output.is_float() && input.widens_to(output);
+        let wider = || input.wider_types(ElementType::is_float);
+        require!(fits, "out holds {output}, but the MEAN of {input} values needs {}", wider());
         input.check_widens_to(output)
     }
 

@@ -10,11 +10,8 @@ pub(crate) fn pieces(
 ) -> impl DoubleEndedIterator<Item = Range<usize>> + ExactSizeIterator + Clone {
     // Most ranges are one piece, and a short call would notice the division.
     let count = if range.len() <= len { range.len().min(1) } else { range.len().div_ceil(len) };
-    let Range { start, end } = range;
-    (0..count).map(move |index| {
-        let start = start + index * len;
-        start..end.min(start.saturating_add(len))
-    })
+    let starts = (0..count).map(move |index| range.start + index * len);
+    starts.map(move |start| start..range.end.min(start.saturating_add(len)))
 }
 
 /// Cuts a matrix into blocks of at most `limit` elements, and visits the corner and the shape of each.

@@ -41,7 +41,7 @@ impl Workspace {
     /// Makes this the workspace of the thread while `work` runs.
     pub fn serve(&self, work: impl FnOnce()) {
         CURRENT.set(self);
-        let _leave = Entered { is_outermost: true, is_taken: None, _own: None };
+        let _leave = Entered::default();
         work();
     }
 
@@ -79,8 +79,8 @@ unsafe impl Sync for Kept {}
 impl std::panic::RefUnwindSafe for Kept {}
 
 /// Gives the workspace back when the call ends.
+#[derive(Default)]
 pub(crate) struct Entered<'a> {
-    is_outermost: bool,
     is_taken: Option<&'a AtomicBool>,
     _own: Option<Box<Workspace>>,
 }
@@ -92,13 +92,12 @@ impl Workspaces {
 
     /// Gives this thread a workspace, unless it is inside a call already.
     #[inline]
-    pub fn enter(&self) -> Result<Entered<'_>> {
+    pub fn enter(&self) -> Result<Option<Entered<'_>>> {
         CURRENT.with(|current| {
-            let is_outermost = current.get().is_null();
-            let mut entered = Entered { is_outermost, is_taken: None, _own: None };
-            if !is_outermost {
-                return Ok(entered);
+            if !current.get().is_null() {
+                return Ok(None);
             }
+            let mut entered = Entered::default();
             // A thread starts its search at a place of its own, and so finds its cached pages again.
             let home = ptr::from_ref(current).addr().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
             let mut kept = (home..home + KEPT_WORKSPACES).map(|at| &self.0[at % KEPT_WORKSPACES]);
@@ -113,7 +112,7 @@ impl Workspaces {
                 }
                 None => &**entered._own.insert(Box::new(Workspace::new()?)),
             });
-            Ok(entered)
+            Ok(Some(entered))
         })
     }
 }
@@ -121,9 +120,7 @@ impl Workspaces {
 impl Drop for Entered<'_> {
     #[inline]
     fn drop(&mut self) {
-        if self.is_outermost {
-            CURRENT.set(ptr::null());
-        }
+        CURRENT.set(ptr::null());
         if let Some(is_taken) = self.is_taken {
             is_taken.store(false, Ordering::Release);
         }

@@ -143,10 +143,10 @@ impl<'a> Batch<'a> {
         // Only a fold that could do without its pieces may take memory for them that might not be had.
         let room = if len <= tree.longest { MOST_PARTIAL_BYTES } else { PARTIAL_BYTES };
         let (wanted, mut piece_len) = (4 * self.engine.threads(), tree.leaf);
-        while let Some(longer) = Some(piece_len * tree.radix).filter(|&longer| longer < len) {
-            let is_fine = longer <= tree.longest
-                && len / longer >= wanted
-                && self.bytes() / len * longer <= TASK_BYTES.end;
+        while piece_len * tree.radix < len {
+            let longer = piece_len * tree.radix;
+            let is_short = longer <= tree.longest && self.bytes() / len * longer <= TASK_BYTES.end;
+            let is_fine = is_short && len / longer >= wanted;
             if !is_fine && len.div_ceil(piece_len) * width <= room {
                 break;
             }

@@ -4,8 +4,8 @@
 //! or the columns of segments. [`Groups`] checks such a call's output. The operation states its
 //! [`Needs`], and then gets whole groups, a [`Batch`] at a time, with the claim on their outputs. Whether
 //! a batch lies in rows or columns, how short segments are packed, which thread takes it and when the
-//! call pauses is decided here, by code that knows no element type. Products of matrices get [`Block`]s of results
-//! in the same way.
+//! call pauses is decided here, by code that knows no element type. Products of matrices get
+//! [`Block`]s of results in the same way.
 
 mod batch;
 mod blocks;

@@ -20,7 +20,7 @@ impl<R> Rooms<R> {
         Ok(Self(Mutex::new(rooms)))
     }
 
-    /// Lends `work` a room. One that was used before comes first, so those that no thread needs stay untouched.
+    /// Lends `work` a room. A used one comes first, so those that no thread needs stay untouched.
     pub fn with<O>(&self, work: impl FnOnce(&mut R) -> O) -> O {
         let rooms = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut room = rooms().pop().expect("each thread has a room");
@@ -38,7 +38,7 @@ impl<R> Rooms<R> {
 pub(crate) struct Space(Rooms<Zeros>);
 
 impl Space {
-    /// Takes room for up to `len` items of `T` on each thread. A little comes from the thread's own workspace.
+    /// Takes room for up to `len` items of `T` on each thread. A little comes from its own workspace.
     pub fn for_threads<T>(engine: &Engine, len: usize) -> Result<Self> {
         Self::for_tasks::<T>(engine, usize::MAX, len)
     }

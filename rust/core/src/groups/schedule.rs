@@ -90,30 +90,24 @@ impl<'a> Groups<'a> {
     }
 }
 
+/// Does the work of some elements.
+type Visit<'v> = &'v (dyn Fn(Range<usize>) + Sync);
+/// Writes the outputs of some elements.
+type Fill<'f> = &'f (dyn Fn(Range<usize>, Claim<'_>) + Sync);
+
 /// Visits pieces of up to `most` of `len` elements, each of which has that `cost`, on any threads.
-pub(crate) fn for_each_piece(
-    engine: &Engine,
-    len: usize,
-    cost: usize,
-    most: usize,
-    visit: &(dyn Fn(Range<usize>) + Sync),
-) {
+pub(crate) fn for_each_piece(engine: &Engine, len: usize, cost: usize, most: usize, visit: Visit) {
     let crew = engine.crew(len.saturating_mul(cost));
     crew.run(pieces(0..len, crew.task_len(len).min(most)), visit);
 }
 
-/// As [`for_each_piece`], for pieces of the row-major elements of `out` that fit a staging buffer, each with its claim.
-pub(crate) fn for_each_output(
-    engine: &Engine,
-    cost: usize,
-    out: &mut ViewMut<'_>,
-    visit: &(dyn Fn(Range<usize>, Claim<'_>) + Sync),
-) {
+/// As [`for_each_piece`], for pieces of the row-major elements of `out` that fit a staging buffer.
+pub(crate) fn for_each_output(engine: &Engine, cost: usize, out: &mut ViewMut<'_>, fill: Fill<'_>) {
     let (walk, sink) = (out.layout().walk(), Sink::new(engine, out));
     for_each_piece(engine, walk.len(), cost, usize::MAX, &|task| {
         for piece in pieces(task, STAGE / 4) {
             // SAFETY: each element is in one piece.
-            visit(piece.clone(), unsafe { sink.claim(walk.span(piece)) });
+            fill(piece.clone(), unsafe { sink.claim(walk.span(piece)) });
         }
     });
 }

@@ -139,7 +139,9 @@ impl Split {
     }
 
     pub fn of(axes: &[Axis], mask: u32) -> Self {
-        Self { kept: select(axes, !mask), reduced: select(axes, mask), mask }
+        let chosen = |mask: u32| (0..axes.len()).filter(move |index| mask >> index & 1 == 1);
+        let select = |mask| chosen(mask).map(|index| axes[index]).collect();
+        Self { kept: select(!mask), reduced: select(mask), mask }
     }
 
     /// The strides of `out` along the kept axes.
@@ -152,9 +154,4 @@ impl Split {
         }
         out.fit(&self.kept)
     }
-}
-
-fn select(axes: &[Axis], mask: u32) -> Axes {
-    let chosen = axes.iter().enumerate().filter(|(index, _)| mask >> index & 1 == 1);
-    chosen.map(|(_, &axis)| axis).collect()
 }

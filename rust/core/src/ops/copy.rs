@@ -39,8 +39,8 @@ impl Engine {
         self.copy_with(input, out.layout().fit(input.layout().axes()).ok(), out)
     }
 
-    /// `view`, with private copies of what it reads of the loans that an output overlaps. It goes on reading the
-    /// very elements of the output `in_place`, whose loan must then be marked as read.
+    /// `view`, with private copies of what it reads of the loans that an output overlaps. It goes on reading
+    /// the very elements of the output `in_place`, whose loan must then be marked as read.
     ///
     /// # Safety
     ///

@@ -37,24 +37,19 @@ pub struct Running<'a> {
     empty: Option<Scalar>,
     /// Whether a mean's values are multiplied by `SHRINKING`, as they are once their sum has overflowed.
     is_shrunk: bool,
-    /// The tally, or else the levels of a floating product and its count.
-    kept: TallyBits,
-    levels: Levels,
-}
-
-/// A [`Tally`] of any type.
-#[derive(Clone, Copy, Debug, Default)]
-struct TallyBits {
+    /// How many values it has had.
     count: usize,
-    first: u64,
-    open: [u64; LEVELS],
+    /// The bits of the first value of its [`Tally`], and of the open totals.
+    kept: (u64, [u64; LEVELS]),
+    /// What a floating product has in place of a tally.
+    levels: Levels,
 }
 
 impl<'a> Running<'a> {
     /// Starts `op` with no values. The arithmetic happens in `element`.
     pub fn new(engine: &'a Engine, op: Op, element: ElementType) -> Self {
-        let (kept, levels) = (TallyBits::default(), Levels::EMPTY);
-        Self { engine, op, element, present: 0, empty: None, is_shrunk: false, kept, levels }
+        let (count, kept, levels) = (0, Default::default(), Levels::EMPTY);
+        Self { engine, op, element, present: 0, empty: None, is_shrunk: false, count, kept, levels }
     }
 
     /// The result of all values so far.
@@ -158,7 +153,7 @@ impl<'a> Running<'a> {
     /// Checks that `input` may come next.
     fn check(&self, input: &Layout) -> Result<()> {
         self.op.check_types(input.element_type(), self.element)?;
-        let count = self.kept.count + input.size();
+        let count = self.count + input.size();
         require!(count <= MAX_ELEMENTS, "{count} values pass the limit of 2^35");
         Ok(())
     }
@@ -181,22 +176,21 @@ impl<'a> Running<'a> {
         let kernel = Kernel::new(self.engine, self.op);
         let mut product = Product { kernel, levels: self.levels };
         work(&mut product);
-        (self.levels, self.kept.count) = (product.levels, self.kept.count + len);
+        (self.levels, self.count) = (product.levels, self.count + len);
     }
 
     #[inline]
     fn keep<T: Element>(&mut self, mut tally: Tally<T>) {
         let open = std::array::from_fn(|level| tally.open()[level].to_raw());
-        self.kept = TallyBits { count: tally.count(), first: tally.first.to_raw(), open };
+        (self.count, self.kept) = (tally.count(), (tally.first.to_raw(), open));
     }
 
     #[inline]
     fn tally<T: Element>(&self) -> Tally<T> {
-        let kernel = Kernel::new(self.engine, self.op);
-        let TallyBits { count, first, open } = self.kept;
-        match count {
+        let (kernel, (first, open)) = (Kernel::new(self.engine, self.op), self.kept);
+        match self.count {
             0 => Tally::new(kernel),
-            _ => Tally::resume(kernel, count, T::from_raw(first), open.map(T::from_raw)),
+            count => Tally::resume(kernel, count, T::from_raw(first), open.map(T::from_raw)),
         }
     }
 }

@@ -39,8 +39,8 @@ pub fn extend<T: Element, S: Sequence<T>>(sequence: &mut S, batch: &mut Batch, s
     if !kernel.is_streaming && !batch.is_cut() {
         return sequence.take(source, part.line(0));
     }
-    let [head, blocks, tail] =
-        split_at_blocks(sequence, part.members.clone()).map(|members| part.with_members(members));
+    let ranges = split_at_blocks(sequence, part.members.clone());
+    let [head, blocks, tail] = ranges.map(|members| part.with_members(members));
     sequence.take(source, head.line(0));
     batch.narrowed(blocks).in_rounds(ROUND_BLOCKS * kernel.span(BLOCK_LEVEL), &mut |round| {
         sequence.take_blocks(total_blocks::<T, S>(kernel, round, source, &mut Scratch::default()));

@@ -52,7 +52,7 @@ impl<'a, T: Element> Folder<'a, T> {
             absent.for_each(|(result, _)| *result = empty);
         } else if results.iter().fold(true, |are_finite, sum| are_finite & sum.is_finite()) {
             results.iter_mut().zip(counts).for_each(|(sum, count)| *sum = mean_of(*sum, *count));
-        } else if const { T::TYPE.is_float() } {
+        } else {
             let shrunk = shrunk.take(results.len());
             Self { source: self.source.shrunk(), ..*self }.totals(batch, shrunk);
             for ((sum, &shrunk), &count) in results.iter_mut().zip(&*shrunk).zip(&*counts) {

@@ -3,10 +3,9 @@
 mod along;
 mod arg;
 mod fold;
-mod partials;
 mod product;
 mod whole;
 
+pub use along::partials_shape;
 pub(super) use fold::{count_present, empty_value};
-pub use partials::partials_shape;
 pub(super) use product::product_needs;

@@ -59,13 +59,14 @@ impl Engine {
     /// `result` is an integer type.
     pub fn whole(&self, op: Op, input: &View<'_>, result: ElementType) -> Result<Scalar> {
         op.check_types(input.layout().element_type(), result)?;
-        with_element!(result, T => if let Some(values) = self.short_slice::<T>(input) {
-            let fold = || in_default_mode(|| Kernel::new(self, op).fold(values));
-            let mean = |sum| in_default_mode(|| mean_of(sum, values.len() as i64));
-            match (op, (op != Op::Product).then(fold)) {
-                (Op::Mean, Some(sum)) if sum.is_finite() => return Ok(mean(sum).into()),
-                (Op::Mean, _) | (_, None) => {}
-                (_, Some(total)) => return Ok(total.into()),
+        with_element!(result, T => {
+            if let Some(values) = self.short_slice::<T>(input).filter(|_| op != Op::Product) {
+                let total = in_default_mode(|| Kernel::new(self, op).fold(values));
+                if op != Op::Mean {
+                    return Ok(total.into());
+                } else if total.is_finite() {
+                    return Ok(in_default_mode(|| mean_of(total, values.len() as i64)).into());
+                }
             }
         });
         let reduce = |to| {

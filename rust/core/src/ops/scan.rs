@@ -1,30 +1,157 @@
-//! Scanning a batch of lines, with the loop that suits how they lie.
+//! Scans. Element `i` of an inclusive scan has the bits of the tile-order result of `0..=i`.
 
 use std::ops::Range;
 
-use super::Scan;
+use smallvec::SmallVec;
+
+use super::call::check_output;
+use super::reduce::{empty_value, product_needs};
+use super::sequence::{split_at_blocks, total_blocks};
 use crate::base::tuning::{
     MAX_GROUP, PRODUCT_LANES, ROUND_BLOCKS, SCAN_GROUP, SCAN_ROUND_BYTES, SHORT_LINE, STAGE,
     STRIP_BYTES,
 };
-use crate::base::{Element, Scratch};
+use crate::base::{Element, Op, Result, Scratch, with_element, with_float};
 use crate::exec::{Engine, TILE};
-use crate::groups::{Arrangement, Batch, Grid, Needs, Part};
+use crate::groups::{Arrangement, Batch, Grid, Groups, Needs, Part};
 use crate::loops::product::{Product, Products};
 use crate::loops::tally::Tally;
 use crate::loops::{BLOCK_LEVEL, Kernel, Sequence};
-use crate::ops::reduce::empty_value;
-use crate::ops::sequence::{split_at_blocks, total_blocks};
 use crate::simd::Real;
-use crate::view::{Claim, Rows, Sink, Source};
+use crate::view::{Claim, Input, Rows, Sink, Source, View, ViewMut};
+
+/// Which values a scan's element covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScanMode {
+    /// Itself and all before it.
+    Inclusive,
+    /// All before it. The first element is the identity.
+    Exclusive,
+    /// Itself and all after it, taken from the far end.
+    ReverseInclusive,
+    /// All after it, taken from the far end. The last element is the identity.
+    ReverseExclusive,
+}
+
+impl ScanMode {
+    /// Whether an element leaves out its own value.
+    pub fn is_exclusive(self) -> bool {
+        matches!(self, Self::Exclusive | Self::ReverseExclusive)
+    }
+
+    /// Whether the scan starts at the far end.
+    pub fn is_reverse(self) -> bool {
+        matches!(self, Self::ReverseInclusive | Self::ReverseExclusive)
+    }
+}
+
+/// What a scan computes.
+#[derive(Clone, Copy)]
+pub(super) struct Scan<'a> {
+    pub op: Op,
+    pub mode: ScanMode,
+    pub input: Input<'a>,
+}
+
+impl Scan<'_> {
+    pub fn check(self, out: &ViewMut<'_>) -> Result<()> {
+        self.op.check_not_mean("a scan")?;
+        check_output(self.op, self.input.layout(out), out.layout())
+    }
+}
+
+impl Engine {
+    /// Scans `input` along `axis`, with the arithmetic in the type of `out`. A negative axis counts
+    /// from the end. `out` has the input's shape, or is flat.
+    ///
+    /// ```
+    /// use tilefold::{Engine, Input, Op, ScanMode, ViewMut};
+    ///
+    /// let mut counts = [3, 1, 4];
+    /// let mut out = ViewMut::new(&mut counts);
+    /// Engine::new().scan(Op::Sum, ScanMode::Exclusive, Input::InPlace, 0, &mut out)?;
+    /// assert_eq!(counts, [0, 3, 4]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `op` is `Mean`, the axis is missing, or the type or shape of `out` doesn't fit.
+    #[inline]
+    pub fn scan<'a>(
+        &self,
+        op: Op,
+        mode: ScanMode,
+        input: impl Into<Input<'a>>,
+        axis: isize,
+        out: &mut ViewMut<'_>,
+    ) -> Result<()> {
+        let input = input.into();
+        let axis = input.layout(out).resolve_axis("axis", axis)?;
+        self.scan_lines(Scan { op, mode, input }, axis, None, out).map(drop)
+    }
+
+    /// Scans the rows `offsets[s]..offsets[s + 1]` of `input` for each `s`, and returns the rows that
+    /// the offsets cover. The other rows of `out` are left as they are.
+    ///
+    /// # Errors
+    ///
+    /// As [`scan`](Self::scan), or if the offsets decrease or leave the input.
+    #[inline]
+    pub fn scan_segments<'a>(
+        &self,
+        op: Op,
+        mode: ScanMode,
+        input: impl Into<Input<'a>>,
+        offsets: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<Range<usize>> {
+        let input = input.into();
+        input.layout(out).rows("in")?;
+        self.scan_lines(Scan { op, mode, input }, 0, Some(offsets), out)
+    }
+
+    /// Not generic, so that other crates don't compile the kernels again.
+    fn scan_lines(
+        &self,
+        scan @ Scan { op, mode, input }: Scan<'_>,
+        axis: usize,
+        offsets: Option<&View<'_>>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<Range<usize>> {
+        scan.check(out)?;
+        let groups = Groups::lines(input.layout(out), axis, offsets, out.layout())?;
+        let is_single = offsets.is_none() && input.layout(out).axes()[axis].len == 1;
+        let is_copy = is_single && !mode.is_exclusive();
+        if let Some(view) = input.view().filter(|view| is_copy && !view.is_masked()) {
+            return self.copy_to(view, out).map(|()| 0..1);
+        }
+        let groups = groups.reversed_if(mode.is_reverse());
+        let (grid, size, sink) = (groups.grid(), out.layout().size(), Sink::new(self, out));
+        let inputs: SmallVec<[_; 2]> = input.view().into_iter().chain(offsets).collect();
+        self.call(&inputs, || match sink.element() {
+            element if op == Op::Product && element.is_float() => with_float!(element, T => {
+                let scanner = Scanner::<T>::new(self, scan, sink, size);
+                let mut needs = product_needs(scanner.kernel, &scanner.source, &grid);
+                needs.whole[1] = usize::MAX;
+                groups.run(self, &needs, sink, &|batch, out| scanner.scan_products(batch, out))
+            }),
+            element => with_element!(element, T => {
+                let scanner = Scanner::<T>::new(self, scan, sink, size);
+                let needs = scanner.needs(&grid);
+                groups.run(self, &needs, sink, &|batch, out| scanner.scan(batch, out))
+            }),
+        })
+    }
+}
 
 /// Turns some values into their outputs.
 type Step<'s, T> = &'s mut dyn FnMut(&[T], &mut [T]);
 
 /// A forward scan of a source. A reverse scan is one over flipped axes.
-pub(crate) struct Scanner<'a, T> {
-    pub kernel: Kernel<T>,
-    pub source: Source<'a, T>,
+pub(super) struct Scanner<'a, T> {
+    kernel: Kernel<T>,
+    source: Source<'a, T>,
     is_exclusive: bool,
     /// What stands before a line's first present element, unless that is the identity.
     empty: Option<T>,
@@ -39,7 +166,7 @@ impl<'a, T: Element> Scanner<'a, T> {
         Self { kernel, source, is_exclusive: scan.mode.is_exclusive(), empty }
     }
 
-    pub fn needs(&self, grid: &Grid<'_>) -> Needs {
+    fn needs(&self, grid: &Grid<'_>) -> Needs {
         let len = grid.members.len();
         let short_multiple = if len <= SHORT_LINE { SCAN_GROUP } else { 1 };
         // Threads read a long line twice, so an unordered scan gains less from them.
@@ -54,7 +181,7 @@ impl<'a, T: Element> Scanner<'a, T> {
         }
     }
 
-    pub(super) fn scan(&self, batch: &mut Batch<'_>, out: Claim<'_>) {
+    fn scan(&self, batch: &mut Batch<'_>, out: Claim<'_>) {
         let (kernel, part, is_exclusive) = (self.kernel, &batch.part, self.is_exclusive);
         let (len, width) = (part.members.len(), part.groups.len());
         match part.arrangement {
@@ -189,7 +316,7 @@ fn for_each_unseen(
 }
 
 impl<T: Real> Scanner<'_, T> {
-    pub(super) fn scan_products(&self, batch: &mut Batch<'_>, out: Claim<'_>) {
+    fn scan_products(&self, batch: &mut Batch<'_>, out: Claim<'_>) {
         if matches!(batch.part.arrangement, Arrangement::Rows) {
             return self.each_line(|| Product::new(self.kernel), batch, out);
         }
