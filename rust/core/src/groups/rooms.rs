@@ -20,7 +20,7 @@ impl<R> Rooms<R> {
         Ok(Self(Mutex::new(rooms)))
     }
 
-    /// Lends `work` a room. One that was used before comes first, so those that no thread needs stay untouched.
+    /// Lends `work` a room. A used one comes first, so those that no thread needs stay untouched.
     pub fn with<O>(&self, work: impl FnOnce(&mut R) -> O) -> O {
         let rooms = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut room = rooms().pop().expect("each thread has a room");
@@ -38,7 +38,7 @@ impl<R> Rooms<R> {
 pub(crate) struct Space(Rooms<Zeros>);
 
 impl Space {
-    /// Takes room for up to `len` items of `T` on each thread. A little comes from the thread's own workspace.
+    /// Takes room for up to `len` items of `T` on each thread. A little comes from its own workspace.
     pub fn for_threads<T>(engine: &Engine, len: usize) -> Result<Self> {
         Self::for_tasks::<T>(engine, usize::MAX, len)
     }
@@ -46,10 +46,8 @@ impl Space {
     /// As [`for_threads`](Self::for_threads), for a call that has no more `tasks`.
     pub fn for_tasks<T>(engine: &Engine, tasks: usize, len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
-        Rooms::new(if bytes > SMALL_ROOM_BYTES { engine.threads().min(tasks) } else { 0 }, || {
-            Zeros::new::<u8>(bytes)
-        })
-        .map(Self)
+        let count = if bytes > SMALL_ROOM_BYTES { engine.threads().min(tasks) } else { 0 };
+        Rooms::new(count, || Zeros::new::<u8>(bytes)).map(Self)
     }
 
     /// Lends `work` that many items.

@@ -34,17 +34,13 @@ pub(super) fn total_blocks<'s, T: Element, S: Sequence<T>>(
 }
 
 /// Feeds the only group of `batch` to `sequence`.
-pub(super) fn extend<T: Element, S: Sequence<T>>(
-    sequence: &mut S,
-    batch: &mut Batch<'_>,
-    source: &Source<'_, T>,
-) {
+pub fn extend<T: Element, S: Sequence<T>>(sequence: &mut S, batch: &mut Batch, source: &Source<T>) {
     let (kernel, part) = (sequence.kernel(), batch.part.clone());
     if !kernel.is_streaming && !batch.is_cut() {
         return sequence.take(source, part.line(0));
     }
-    let [head, blocks, tail] =
-        split_at_blocks(sequence, part.members.clone()).map(|members| part.with_members(members));
+    let ranges = split_at_blocks(sequence, part.members.clone());
+    let [head, blocks, tail] = ranges.map(|members| part.with_members(members));
     sequence.take(source, head.line(0));
     batch.narrowed(blocks).in_rounds(ROUND_BLOCKS * kernel.span(BLOCK_LEVEL), &mut |round| {
         sequence.take_blocks(total_blocks::<T, S>(kernel, round, source, &mut Scratch::default()));
