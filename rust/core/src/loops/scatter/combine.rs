@@ -5,8 +5,7 @@
 
 use std::ops::Range;
 
-use super::batch::{Carried, EdgeBatch, load_once};
-use super::slots::Slots;
+use super::{Carried, EdgeBatch, Slots, load_once};
 use crate::base::tuning::{
     CACHED_BYTES, EDGE_LOOKAHEAD, ROW_BLOCK, ROW_HEAD_BYTES, ROW_LOOKAHEAD, SETTLING_EDGES,
     SLOT_LOOKAHEAD, UNROLL,
@@ -23,20 +22,19 @@ impl<T: Element> Kernel<T> {
         if out.width > 1 {
             // Bytes and shorts are too rare to be worth these loops.
             let is_cached = const { size_of::<T>() >= 4 } && out.bytes() < CACHED_BYTES;
-            macro_rules! by_width {
-                ($($any:literal)+, $($sum:literal)+) => {
-                    match out.width {
-                        $($any if is_cached => {
-                            with_operator!(self.op, O => combine_short_rows::<T, O, $any>(batch, out))
-                        })+
-                        $($sum if is_cached && matches!(self.op, Op::Sum | Op::Mean) => {
-                            combine_short_rows::<T, Add, $sum>(batch, out)
-                        })+
-                        _ => with_operator!(self.op, O => vectorized!(narrow self.target, isa => combine_rows::<_, T, O>(isa, batch, out))),
-                    }
-                };
+            let is_cached_sum = is_cached && matches!(self.op, Op::Sum | Op::Mean);
+            match out.width {
+                2 if is_cached => with_operator!(self.op, O => out.combine_short::<O, 2>(batch)),
+                3 if is_cached => with_operator!(self.op, O => out.combine_short::<O, 3>(batch)),
+                4 if is_cached => with_operator!(self.op, O => out.combine_short::<O, 4>(batch)),
+                5 if is_cached_sum => out.combine_short::<Add, 5>(batch),
+                6 if is_cached_sum => out.combine_short::<Add, 6>(batch),
+                7 if is_cached_sum => out.combine_short::<Add, 7>(batch),
+                8 if is_cached_sum => out.combine_short::<Add, 8>(batch),
+                _ => with_operator!(self.op, O => {
+                    vectorized!(narrow self.target, isa => out.combine_rows::<_, O>(isa, batch))
+                }),
             }
-            by_width!(2 3 4, 5 6 7 8);
             return false;
         }
         let (targets, footprint) = (batch.targets, out.bytes());
@@ -47,7 +45,8 @@ impl<T: Element> Kernel<T> {
             Carried::Picked { table, picks } => {
                 let value = |pick: &i32| table.get(load_once(pick)).copied();
                 let touch = |pick: &i32| prefetch(table.as_ptr().wrapping_add(load_once(pick)));
-                combine::<T, O, _>(targets, picks, out, footprint + size_of_val(table), value, touch)
+                let footprint = footprint + size_of_val(table);
+                combine::<T, O, _>(targets, picks, out, footprint, value, touch)
             }
             // Constants are only ever added.
             Carried::Constant(value) => {
@@ -69,11 +68,19 @@ fn combine<T: Element, O: Operator, K>(
     touch: impl Fn(&K),
 ) -> bool {
     let (first, keys) = (out.first, &keys[..targets.len()]);
-    if !O::ROUNDS && footprint <= CACHED_BYTES && out.len() <= targets.len() / SETTLING_EDGES {
-        return keep_extremes::<T, O, K>(targets, keys, out, value);
+    let (origin, len) = (out.address(0).wrapping_sub(first), out.len());
+    let (mut slots, mut is_valid) = (out.reborrow(), true);
+    if !O::ROUNDS && footprint <= CACHED_BYTES && len <= targets.len() / SETTLING_EDGES {
+        // Such an extreme seldom changes, and an edge that stores nothing keeps no later one waiting.
+        for (target, key) in targets.iter().zip(keys) {
+            match (slots.element(load_once(target).wrapping_sub(first)), value(key)) {
+                (Some(&mut total), Some(value)) if O::absorbs(total, value) => {}
+                (Some(slot), Some(value)) => *slot = O::apply(*slot, value),
+                _ => is_valid = rarely_false(),
+            }
+        }
+        return is_valid;
     }
-    let (origin, mut slots, mut is_valid) =
-        (out.address(0).wrapping_sub(first), out.reborrow(), true);
     let mut step = |(target, key): (&i32, &K), first: usize| {
         if let Some(slot) = slots.element(load_once(target).wrapping_sub(first))
             && let Some(value) = value(key)
@@ -108,26 +115,6 @@ fn combine<T: Element, O: Operator, K>(
     is_valid
 }
 
-/// As [`combine`], for a minimum or maximum that seldom changes. An edge that stores nothing keeps no
-/// later one waiting.
-#[inline(always)]
-fn keep_extremes<T: Element, O: Operator, K>(
-    targets: &[i32],
-    keys: &[K],
-    out: &mut Slots<'_, T>,
-    value: impl Fn(&K) -> Option<T>,
-) -> bool {
-    let (first, mut slots, mut is_valid) = (out.first, out.reborrow(), true);
-    for (target, key) in targets.iter().zip(keys) {
-        match (slots.element(load_once(target).wrapping_sub(first)), value(key)) {
-            (Some(&mut total), Some(value)) if O::absorbs(total, value) => {}
-            (Some(slot), Some(value)) => *slot = O::apply(*slot, value),
-            _ => is_valid = rarely_false(),
-        }
-    }
-    is_valid
-}
-
 /// Keeps the branch that calls it out of the loop's way.
 #[cold]
 #[inline]
@@ -135,62 +122,56 @@ pub(super) fn rarely_false() -> bool {
     false
 }
 
-/// Rows so short that finding each would take longer than combining it.
-#[inline(never)]
-fn combine_short_rows<T: Element, O: Operator, const WIDTH: usize>(
-    batch: EdgeBatch<'_, T>,
-    out: &mut Slots<'_, T>,
-) {
-    let (table, picks) = batch.carried.rows();
-    let (table, first, count, mut slots) =
-        (table.as_chunks::<WIDTH>().0, out.first, out.len() / WIDTH, out.reborrow());
-    for (edge, target) in batch.targets.iter().enumerate() {
-        let slot = load_once(target).wrapping_sub(first);
-        if slot < count
-            && let Some(&row) = table.get(picks.map_or(edge, |picks| load_once(&picks[edge])))
-        {
-            let totals = slots.run(slot * WIDTH, WIDTH);
-            for column in 0..WIDTH {
-                totals[column] = O::apply(totals[column], row[column]);
+impl<T: Element> Slots<'_, T> {
+    /// Combines rows so short that finding each would take longer than combining it.
+    #[inline(never)]
+    fn combine_short<O: Operator, const WIDTH: usize>(&mut self, batch: EdgeBatch<'_, T>) {
+        let (table, picks) = batch.carried.rows();
+        let (table, mut slots) = (table.as_chunks::<WIDTH>().0, self.reborrow());
+        let (first, count) = (slots.first, slots.len() / WIDTH);
+        for (edge, target) in batch.targets.iter().enumerate() {
+            let slot = load_once(target).wrapping_sub(first);
+            if slot < count
+                && let Some(&row) = table.get(picks.map_or(edge, |picks| load_once(&picks[edge])))
+            {
+                let totals = slots.run(slot * WIDTH, WIDTH);
+                for column in 0..WIDTH {
+                    totals[column] = O::apply(totals[column], row[column]);
+                }
             }
         }
     }
-}
 
-#[inline(always)]
-fn combine_rows<I: Isa, T: Element, O: Operator>(
-    isa: I,
-    batch: EdgeBatch<'_, T>,
-    out: &mut Slots<'_, T>,
-) {
-    let (table, picks) = batch.carried.rows();
-    let (lanes, width, pitch) = (lanes::<I, T>(), batch.width, out.width);
-    let bounds = [table.len() / width, out.len() / pitch];
-    let head = width.min(ROW_HEAD_BYTES / size_of::<T>());
-    let picked_bytes = picks.map_or(0, |_| size_of_val(table));
-    let prefetches = width >= lanes || out.bytes() + picked_bytes > CACHED_BYTES;
-    let mut block = [[0; 2]; ROW_BLOCK];
-    for edges in pieces(0..batch.targets.len(), ROW_BLOCK) {
-        let own = select_rows(edges, picks, batch.targets, out.first, bounds, &mut block);
-        let starts = |[row, slot]: [u32; 2]| {
-            (row as usize * width, slot as usize * pitch + batch.first_column)
-        };
-        for (edge, &ends) in own.iter().enumerate() {
-            if prefetches && let Some(&later) = own.get(edge + ROW_LOOKAHEAD) {
-                let (from, to) = starts(later);
-                prefetch_run(table.as_ptr().wrapping_add(from), head);
-                prefetch_run(out.address(to), head);
+    #[inline(always)]
+    fn combine_rows<I: Isa, O: Operator>(&mut self, isa: I, batch: EdgeBatch<'_, T>) {
+        let (table, picks) = batch.carried.rows();
+        let (lanes, width, pitch) = (lanes::<I, T>(), batch.width, self.width);
+        let bounds = [table.len() / width, self.len() / pitch];
+        let head = width.min(ROW_HEAD_BYTES / size_of::<T>());
+        let picked_bytes = picks.map_or(0, |_| size_of_val(table));
+        let prefetches = width >= lanes || self.bytes() + picked_bytes > CACHED_BYTES;
+        let column = batch.first_column;
+        let starts = |[row, slot]: [u32; 2]| (row as usize * width, slot as usize * pitch + column);
+        let mut block = [[0; 2]; ROW_BLOCK];
+        for edges in pieces(0..batch.targets.len(), ROW_BLOCK) {
+            let own = select_rows(edges, picks, batch.targets, self.first, bounds, &mut block);
+            for (edge, &ends) in own.iter().enumerate() {
+                if prefetches && let Some(&later) = own.get(edge + ROW_LOOKAHEAD) {
+                    let (from, to) = starts(later);
+                    prefetch_run(table.as_ptr().wrapping_add(from), head);
+                    prefetch_run(self.address(to), head);
+                }
+                let (from, to) = starts(ends);
+                let (mut totals, mut values) = (self.run(to, width), &table[from..][..width]);
+                while totals.len() >= lanes {
+                    isa.store(O::lanewise::<I, T>(isa.load(totals), isa.load(values)), totals);
+                    (totals, values) = (&mut totals[lanes..], &values[lanes..]);
+                }
+                // Pieces of fixed lengths need no loop, whose set-up would take longer than a short row.
+                while combine_piece::<T, O, 4>(&mut totals, &mut values).is_some() {}
+                combine_piece::<T, O, 2>(&mut totals, &mut values);
+                combine_piece::<T, O, 1>(&mut totals, &mut values);
             }
-            let (from, to) = starts(ends);
-            let (mut totals, mut values) = (out.run(to, width), &table[from..][..width]);
-            while totals.len() >= lanes {
-                isa.store(O::lanewise::<I, T>(isa.load(totals), isa.load(values)), totals);
-                (totals, values) = (&mut totals[lanes..], &values[lanes..]);
-            }
-            // Pieces of fixed lengths need no loop, whose set-up would take longer than a short row.
-            while combine_piece::<T, O, 4>(&mut totals, &mut values).is_some() {}
-            combine_piece::<T, O, 2>(&mut totals, &mut values);
-            combine_piece::<T, O, 1>(&mut totals, &mut values);
         }
     }
 }

@@ -4,9 +4,8 @@
 //! window's outputs are sorted by falling degree and cut into *teams* of eight. A team's edges are
 //! interleaved, and as its outputs run out of edges the steps get shorter: there is no padding.
 
-use super::batch::{Carried, EdgeBatch};
 use super::crowded::CROWD;
-use super::slots::{Slots, Start};
+use super::{Carried, EdgeBatch, Slots, Start};
 use crate::base::tuning::{LANE_PIECE, ROW_VECTORS, STAGE};
 use crate::base::{Element, ElementType, Op, Scratch, pieces};
 use crate::loops::Kernel;
@@ -34,7 +33,7 @@ struct Phase {
 }
 
 pub(crate) struct Team<'a> {
-    pub members: &'a [Member],
+    members: &'a [Member],
     first_edge: usize,
 }
 
@@ -59,12 +58,13 @@ impl Team<'_> {
         })
     }
 
-    /// Calls `visit` on each member and its edges.
+    /// Calls `visit` on the edges of each member.
     #[inline(always)]
-    pub fn for_each_lane(&self, mut visit: impl FnMut(Member, Lane<'_>)) {
+    pub fn for_each_lane(&self, mut visit: impl FnMut(Lane<'_>)) {
         let (phases, count) = self.listed_phases();
         for (lane, &member) in self.members.iter().enumerate() {
-            visit(member, Lane::new(lane, &phases[..count]));
+            let own = phases[..count].iter().filter(|phase| phase.active > lane).count();
+            visit(Lane { member, lane, phases: &phases[..own] });
         }
     }
 
@@ -86,16 +86,12 @@ impl Team<'_> {
 /// The edges of one member.
 #[derive(Clone, Copy)]
 pub(crate) struct Lane<'a> {
+    pub member: Member,
     lane: usize,
     phases: &'a [Phase],
 }
 
-impl<'a> Lane<'a> {
-    #[inline(always)]
-    fn new(lane: usize, phases: &'a [Phase]) -> Self {
-        Self { lane, phases: &phases[..phases.iter().filter(|phase| phase.active > lane).count()] }
-    }
-
+impl Lane<'_> {
     /// Calls `visit` on their places in the window, in their first order.
     #[inline(always)]
     pub fn for_each_place(self, mut visit: impl FnMut(usize)) {
@@ -138,57 +134,54 @@ impl<T: Element + From<W>, W: Element> Weight<T> for W {
     }
 }
 
-/// The edges of a window, and the rows that they pick from.
+/// The edges of a window, the rows that they pick from, and how those are combined.
 #[derive(Clone, Copy)]
 pub(crate) struct WindowEdges<'a, T, W> {
-    pub members: &'a [Member],
+    pub kernel: Kernel<T>,
+    pub start: Start,
     pub sources: &'a [u32],
     pub weights: &'a [W],
     pub values: &'a [T],
 }
 
-impl<T: Element> Kernel<T> {
-    /// Combines the edges of one window.
+impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
+    /// Combines the edges into the slots of the window's `members`.
     ///
     /// # Safety
     ///
     /// Each source must be a row of the values.
-    pub(crate) unsafe fn gather<W: Weight<T>>(
-        self,
-        start: Start,
-        edges: WindowEdges<'_, T, W>,
-        out: &mut Slots<'_, T>,
-    ) {
-        let may_crowd = || T::TYPE == ElementType::F32 && matches!(self.op, Op::Sum | Op::Mean);
+    pub unsafe fn gather(self, members: &[Member], out: &mut Slots<'_, T>) {
+        let Kernel { op, target, .. } = self.kernel;
+        let is_sum = matches!(op, Op::Sum | Op::Mean);
+        let may_crowd = || T::TYPE == ElementType::F32 && is_sum;
         let is_crowded = |member: &Member| may_crowd() && member.degree as usize > CROWD;
-        for team in teams(edges.members) {
+        for team in teams(members) {
             if out.width == 1 {
-                let crowded = team.members.partition_point(is_crowded);
                 // SAFETY: the caller vouches for the sources.
-                unsafe { self.gather_values(&team, start, crowded, edges, out) };
+                unsafe { self.gather_values(&team, team.members.partition_point(is_crowded), out) };
             } else {
-                team.for_each_lane(|member, lane| {
-                    let (totals, target) = (out.row(member.slot), self.target);
-                    if start == Start::Identity {
-                        totals.fill(self.identity());
+                team.for_each_lane(|lane| {
+                    let totals = out.row(lane.member.slot);
+                    if self.start == Start::Identity {
+                        totals.fill(self.kernel.identity());
                     }
                     if const { !T::TYPE.is_float() } {
-                        self.scatter_lane(edges, lane, totals);
-                    } else if is_crowded(&member) {
-                        self.gather_crowded_row(edges, lane, member, totals);
-                    } else if matches!(self.op, Op::Sum | Op::Mean) {
-                        vectorized!(target, isa => edges.gather_row::<_, Add>(isa, lane, totals));
+                        self.scatter_lane(lane, totals);
+                    } else if is_crowded(&lane.member) {
+                        self.gather_crowded_row(lane, totals);
+                    } else if is_sum {
+                        vectorized!(target, isa => self.gather_row::<_, Add>(isa, lane, totals));
                     } else {
-                        with_operator!(self.op, O => vectorized!(narrow target, isa => {
-                            edges.gather_row::<_, O>(isa, lane, totals)
+                        with_operator!(op, O => vectorized!(narrow target, isa => {
+                            self.gather_row::<_, O>(isa, lane, totals)
                         }));
                     }
                 });
             }
-            if const { T::TYPE.is_float() } && self.op == Op::Mean {
-                team.for_each_lane(|member, lane| {
-                    if !is_crowded(&member) {
-                        edges.finish_means(lane, member, out.row(member.slot));
+            if const { T::TYPE.is_float() } && op == Op::Mean {
+                team.for_each_lane(|lane| {
+                    if !is_crowded(&lane.member) {
+                        self.finish_means(lane, out.row(lane.member.slot));
                     }
                 });
             }
@@ -200,25 +193,18 @@ impl<T: Element> Kernel<T> {
     /// # Safety
     ///
     /// Each source must be an index into the values.
-    unsafe fn gather_values<W: Weight<T>>(
-        self,
-        team: &Team<'_>,
-        start: Start,
-        crowded: usize,
-        edges: WindowEdges<'_, T, W>,
-        out: &mut Slots<'_, T>,
-    ) {
-        let mut totals = [self.identity(); TEAM];
-        let lanes = totals.iter_mut().zip(team.members).filter(|_| start == Start::Output);
+    unsafe fn gather_values(self, team: &Team<'_>, crowded: usize, out: &mut Slots<'_, T>) {
+        let mut totals = [self.kernel.identity(); TEAM];
+        let lanes = totals.iter_mut().zip(team.members).filter(|_| self.start == Start::Output);
         lanes.for_each(|(total, member)| *total = out.row(member.slot)[0]);
         let mut wide = totals.map(T::to_f64);
         // SAFETY: the caller vouches for the sources.
         unsafe {
             if crowded < team.members.len() {
-                with_operator!(self.op, O => edges.advance_team::<T, O>(team, &mut totals));
+                with_operator!(self.kernel.op, O => self.advance_team::<T, O>(team, &mut totals));
             }
             if const { T::TYPE as u8 == ElementType::F32 as u8 } && crowded > 0 {
-                edges.advance_team::<f64, Add>(team, &mut wide);
+                self.advance_team::<f64, Add>(team, &mut wide);
             }
         }
         for (lane, member) in team.members.iter().enumerate() {
@@ -227,47 +213,40 @@ impl<T: Element> Kernel<T> {
         }
     }
 
-    fn round_crowded(self, sum: f64, member: Member) -> T {
-        T::from_f64(if self.op == Op::Mean { sum / f64::from(member.degree) } else { sum })
+    fn round_crowded(&self, sum: f64, member: Member) -> T {
+        T::from_f64(if self.kernel.op == Op::Mean { sum / f64::from(member.degree) } else { sum })
     }
 
     #[inline(never)]
-    fn gather_crowded_row<W: Weight<T>>(
-        self,
-        edges: WindowEdges<'_, T, W>,
-        lane: Lane<'_>,
-        member: Member,
-        totals: &mut [T],
-    ) {
+    fn gather_crowded_row(self, lane: Lane<'_>, totals: &mut [T]) {
         let (width, mut room) = (totals.len(), Scratch::<f64>::default());
-        for columns in pieces(0..width, STAGE / 4)
-            .filter(|_| const { T::TYPE as u8 == ElementType::F32 as u8 })
-        {
+        let (pieces, target) = (pieces(0..width, STAGE / 4), self.kernel.target);
+        for columns in pieces.filter(|_| const { T::TYPE as u8 == ElementType::F32 as u8 }) {
             let (totals, sums) = (&mut totals[columns.clone()], room.take(columns.len()));
             sums.iter_mut().zip(&*totals).for_each(|(sum, total)| *sum = total.to_f64());
-            vectorized!(narrow self.target, _isa => lane.for_each_place(#[inline(always)] |place| {
-                let (row, weight) = (edges.row(place, width, columns.start), edges.weights[place]);
+            vectorized!(narrow target, _isa => lane.for_each_place(#[inline(always)] |place| {
+                let (row, weight) = (self.row(place, width, columns.start), self.weights[place]);
                 for (sum, &value) in sums.iter_mut().zip(row) {
                     *sum += weight.scale(value).to_f64();
                 }
             }));
             for (total, &mut sum) in totals.iter_mut().zip(sums) {
-                *total = self.round_crowded(sum, member);
+                *total = self.round_crowded(sum, lane.member);
             }
         }
     }
 
-    /// As [`WindowEdges::gather_row`], through memory. It serves integers, which have no weights, and are too rare
-    /// to be worth the code of their own loops.
-    fn scatter_lane<W>(self, edges: WindowEdges<'_, T, W>, lane: Lane<'_>, totals: &mut [T]) {
+    /// As [`gather_row`](Self::gather_row), through memory. It serves integers, which have no weights, and
+    /// are too rare to be worth the code of their own loops.
+    fn scatter_lane(self, lane: Lane<'_>, totals: &mut [T]) {
         let (width, mut picks, mut count) = (totals.len(), [0; LANE_PIECE], 0);
         let mut scatter = |picks: &[i32]| {
-            let carried = Carried::Picked { table: edges.values, picks };
+            let carried = Carried::Picked { table: self.values, picks };
             let batch = EdgeBatch::new(0, &[0; LANE_PIECE][..picks.len()], carried, width);
-            self.scatter(batch, &mut Slots::new(totals, width));
+            self.kernel.scatter(batch, &mut Slots::new(totals, width));
         };
         lane.for_each_place(|place| {
-            picks[count] = edges.sources[place] as i32;
+            picks[count] = self.sources[place] as i32;
             count = (count + 1) % LANE_PIECE;
             if count == 0 {
                 scatter(&picks);
@@ -275,9 +254,7 @@ impl<T: Element> Kernel<T> {
         });
         scatter(&picks[..count]);
     }
-}
 
-impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
     /// The values from a `column` of the row that the edge at `place` picks.
     #[inline(always)]
     fn row(self, place: usize, width: usize, column: usize) -> &'a [T] {
@@ -285,8 +262,8 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
     }
 
     /// Turns a member's sums into means. One that is not finite is taken again, shrunk.
-    fn finish_means(self, lane: Lane<'_>, member: Member, sums: &mut [T]) {
-        let (width, count) = (sums.len(), member.degree.into());
+    fn finish_means(self, lane: Lane<'_>, sums: &mut [T]) {
+        let (width, count) = (sums.len(), lane.member.degree.into());
         for (column, sum) in sums.iter_mut().enumerate() {
             if sum.is_finite() {
                 *sum = mean_of(*sum, count);

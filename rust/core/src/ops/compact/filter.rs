@@ -2,27 +2,105 @@
 
 use std::ops::Range;
 
-use super::stream::{Reader, Writer};
-use crate::base::{Element, Result, Scratch, pieces, require, try_list};
+use super::{Reader, Writer};
+use crate::base::{
+    Element, Result, Scratch, pieces, require, try_list, with_element, with_type, with_width,
+};
 use crate::exec::Engine;
 use crate::loops::compact::selection::{MAX_ROWS, Selection, infinity};
 use crate::loops::count_nonzero;
-use crate::simd::Target;
-use crate::view::{Axis, Input, Source, Span, View};
+use crate::view::{Axis, Input, Source, Span, View, ViewMut};
+
+impl Engine {
+    /// Copies the rows of `input` whose flag in `keep` is not zero to the start of `out`, and returns
+    /// how many there are. The rest of `out` is left as it is.
+    ///
+    /// ```
+    /// use tilefold::{Engine, View, ViewMut};
+    ///
+    /// let (values, keep) = (View::new(&[1, 2, 3]), View::mask(&[true, false, true]));
+    /// let mut out = [0; 3];
+    /// assert_eq!(Engine::new().filter(&values, &keep, &mut ViewMut::new(&mut out))?, 2);
+    /// assert_eq!(out, [1, 3, 0]);
+    /// # Ok::<(), tilefold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `keep` is not a mask or bytes with a flag for each row, or `out` is too short, or has
+    /// another type or row shape.
+    #[inline]
+    pub fn filter<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        keep: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<usize> {
+        Mask::new(self, "keep", keep)?.filter(input.into(), out)
+    }
+
+    /// Copies the rows of each stream in turn to `out`, but for those whose first element is
+    /// infinite, and returns how many it copied. The rest of `out` is filled with +∞.
+    ///
+    /// # Errors
+    ///
+    /// If the streams are not floating, `out` is too short, the types or row shapes differ, or
+    /// [`Input::InPlace`] is not the only stream.
+    pub fn drop_infinite(&self, streams: &[Input<'_>], out: &mut ViewMut<'_>) -> Result<usize> {
+        let element =
+            streams.first().map_or(out.layout(), |stream| stream.layout(out)).element_type();
+        require!(element.is_float(), "dropInfinite takes float or double, not {element}");
+        require!(
+            streams.len() == 1 || streams.iter().all(|stream| matches!(stream, Input::Apart(_))),
+            "only a single stream can be compacted in place"
+        );
+        self.call(&[], || self.keep_rows(streams, None, out))
+    }
+
+    fn keep_rows(
+        &self,
+        streams: &[Input<'_>],
+        mask: Option<&Mask<'_>>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<usize> {
+        let layout = out.layout().clone();
+        let layouts = streams.iter().map(|stream| stream.view().map_or(&layout, View::layout));
+        layout.check_writable_from(layouts.clone().next().unwrap_or(&layout).element_type())?;
+        let out = Writer::new(self, layouts, out)?;
+        self.check_streams(streams.iter().flat_map(Input::views).copied())?;
+        with_width!(layout.element_type(), T => out.keep::<T>(streams, mask))
+    }
+
+    /// Writes the index of each flag in `keep` that is not zero, and returns how many there are.
+    ///
+    /// # Errors
+    ///
+    /// If `keep` is not a mask or bytes, or `out` is too short or holds neither `I32` nor `I64`.
+    pub fn indices(&self, keep: &View<'_>, out: &mut ViewMut<'_>) -> Result<usize> {
+        let mask = Mask::new(self, "keep", keep)?;
+        let is_narrow = out.layout().check_positions("out", mask.len())?;
+        out.layout().only_axis("out")?;
+        let out = Writer::new(self, [], out)?;
+        let write =
+            || with_type!(is_narrow, T => out.indices::<T>(&mask), true => i32, false => i64);
+        self.call(&[keep], write)
+    }
+}
 
 /// Booleans or bytes along one axis. Any byte but zero is true.
 pub(crate) struct Mask<'a> {
-    target: Target,
+    engine: &'a Engine,
+    view: &'a View<'a>,
     flags: Source<'a, i8>,
     axis: Axis,
 }
 
 impl<'a> Mask<'a> {
-    pub fn new(engine: &Engine, name: &str, view: &'a View<'_>) -> Result<Self> {
+    pub fn new(engine: &'a Engine, name: &str, view: &'a View<'a>) -> Result<Self> {
         let element = view.layout().element_type();
         require!(element.width() == 1, "{name} holds {element}, but must hold boolean or byte");
         let axis = view.layout().only_axis(name)?;
-        Ok(Self { target: engine.target, flags: Source::flags(engine, view), axis })
+        Ok(Self { engine, view, flags: Source::flags(engine, view), axis })
     }
 
     pub fn len(&self) -> usize {
@@ -30,40 +108,48 @@ impl<'a> Mask<'a> {
     }
 
     /// How many of `rows` are true.
-    pub fn count(&self, rows: Range<usize>) -> usize {
+    fn count(&self, rows: Range<usize>) -> usize {
         let mut count = 0;
         let flags = Span::along(0, &self.axis).slice(rows);
-        let add = |_, flags: &[i8]| count += count_nonzero(self.target, flags);
+        let add = |_, flags: &[i8]| count += count_nonzero(self.engine.target, flags);
         self.flags.for_each(flags, &mut Scratch::default(), add);
         count
     }
 
-    /// Which rows are true, if the flags are a slice that one selection holds.
+    fn filter(&self, input: Input<'_>, out: &mut ViewMut<'_>) -> Result<usize> {
+        let (engine, rows) = (self.engine, input.layout(out).rows("in")?.0.len);
+        require!(self.len() == rows, "keep has {} flags, but in has {rows} rows", self.len());
+        if let Some(count) = input.view().and_then(|input| self.filter_short_line(input, out)) {
+            return Ok(count);
+        }
+        engine.call(&[self.view], || engine.keep_rows(&[input], Some(self), out))
+    }
+
+    /// The commonest small call goes straight to its inner loop. Any other, right or wrong, is left.
     #[inline]
-    pub fn select_all(&self) -> Option<Selection> {
-        let flags = self.flags.borrow(Span::along(0, &self.axis))?;
-        (flags.len() <= MAX_ROWS).then(|| Selection::nonzero(self.target, flags))
+    fn filter_short_line(&self, input: &View<'_>, out: &mut ViewMut<'_>) -> Option<usize> {
+        let is_line = input.layout().rank() == 1 && out.layout().rank() == 1;
+        let input = Some(input).filter(|_| is_line && self.len() <= MAX_ROWS)?;
+        with_element!(out.layout().element_type(), T => {
+            let values = self.engine.short_slice::<T>(input).filter(|_| out.is_slice::<T>())?;
+            let flags = self.flags.borrow(Span::along(0, &self.axis))?;
+            let selection = Selection::nonzero(self.engine.target, flags);
+            selection.compress(1, values, out.prefix_mut(selection.count())?);
+            Some(selection.count())
+        })
     }
 
     /// Which of `rows` are true.
     pub fn select(&self, rows: Range<usize>, stage: &mut Scratch<i8>) -> Selection {
         let flags = self.flags.read(Span::along(0, &self.axis).slice(rows), stage);
-        Selection::nonzero(self.target, flags)
-    }
-}
-
-impl<T: Element> Reader<'_, T> {
-    /// The elements of `rows` that one step reads: all of them, but only the first of a wide row.
-    fn read_step<'s>(&'s self, rows: Range<usize>, stage: &'s mut Scratch<T>) -> &'s [T] {
-        let span = self.span(rows);
-        self.source.read(if self.is_wide() { span.slice(0..1) } else { span }, stage)
+        Selection::nonzero(self.engine.target, flags)
     }
 }
 
 impl Writer<'_> {
     /// Keeps the rows that `mask` names. Without one, it keeps those whose first element is not
     /// infinite, and fills the rest.
-    pub fn keep<T: Element>(&self, from: &[Input<'_>], mask: Option<&Mask<'_>>) -> Result<usize> {
+    fn keep<T: Element>(&self, from: &[Input<'_>], mask: Option<&Mask<'_>>) -> Result<usize> {
         let Self { engine, sink, ref walk, width, .. } = *self;
         let (mut inputs, mut lens) = (try_list(from.len())?, try_list(from.len())?);
         for stream in from {
@@ -96,7 +182,7 @@ impl Writer<'_> {
                     let fill = |out: &mut [T]| selection.compress(width, values, out);
                     room.take(selection.count()).write(&mut out_stage, fill);
                 } else if selection.count() > 0 {
-                    room.copy_row(input, rows.start, &mut stage);
+                    input.copy_row(rows.start, room, &mut stage);
                 }
             }
         })?;
@@ -121,7 +207,7 @@ impl Writer<'_> {
     }
 
     /// Writes the numbers of the rows that `mask` names.
-    pub fn indices<T: Element>(&self, mask: &Mask<'_>) -> Result<usize> {
+    fn indices<T: Element>(&self, mask: &Mask<'_>) -> Result<usize> {
         let crew = self.engine.crew(mask.len() * size_of::<T>());
         let count = |_, rows| Ok(mask.count(rows));
         self.compact(crew, &[mask.len()], true, &count, &|_, rows, room| {

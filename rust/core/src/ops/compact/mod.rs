@@ -1,172 +1,200 @@
 //! Stream compaction: dropping, repeating and interleaving rows along the first axis, in order.
 //!
-//! These only move data, so they are compiled for each element width and not for each type.
+//! These only move data, so they are compiled for each element width and not for each type. Here are their
+//! inputs and outputs as streams of rows, and the two passes that let threads share them.
 
 mod filter;
 mod spread;
-mod stream;
 
-use crate::base::{Result, require, with_element, with_type, with_width};
-use crate::exec::Engine;
-use crate::view::{Input, Integers, View, ViewMut};
+use std::ops::Range;
+
+use crate::base::tuning::STAGE;
+use crate::base::{
+    Element, Error, Result, Scratch, lender, out_of_bounds, pieces, require, try_with_capacity,
+};
+use crate::exec::{Crew, Engine};
+use crate::view::{
+    Axis, Claim, Layout, Sink, Source, Span, View, ViewMut, Walk, check_same_type, same_shape,
+};
 pub(crate) use filter::Mask;
-use stream::Writer;
+
+/// The bits of an input, as rows of `width` elements.
+struct Reader<'a, T> {
+    source: Source<'a, T>,
+    walk: Walk,
+    width: usize,
+}
+
+impl<'a, T: Element> Reader<'a, T> {
+    fn new(engine: &Engine, view: &'a View<'_>) -> Self {
+        let layout = view.layout();
+        Self { source: Source::bits(engine, view), walk: layout.walk(), width: layout.row_len() }
+    }
+
+    fn span(&self, rows: Range<usize>) -> Span<'_> {
+        self.walk.span(rows.start * self.width..rows.end * self.width)
+    }
+
+    fn read<'s>(&'s self, rows: Range<usize>, stage: &'s mut Scratch<T>) -> &'s [T] {
+        self.source.read(self.span(rows), stage)
+    }
+
+    /// The elements of `rows` that one step reads: all of them, but only the first of a wide row.
+    fn read_step<'s>(&'s self, rows: Range<usize>, stage: &'s mut Scratch<T>) -> &'s [T] {
+        let span = self.span(rows);
+        self.source.read(if self.is_wide() { span.slice(0..1) } else { span }, stage)
+    }
+
+    /// Fills the next row of `room`, if there is one, with a `row`.
+    fn copy_row(&self, row: usize, room: &mut Room<'_>, stage: &mut Scratch<T>) {
+        if room.len() > 0 {
+            room.take(1).transfer(&self.source, self.span(row..row + 1), stage);
+        }
+    }
+
+    /// Whether rows are so long that they are moved one at a time, in pieces.
+    fn is_wide(&self) -> bool {
+        self.width > STAGE
+    }
+
+    /// How many rows fit the staging buffer.
+    fn rows_per_piece(&self) -> usize {
+        (STAGE / self.width.max(1)).max(1)
+    }
+}
+
+/// An output with room for `capacity` rows of `width` elements, in row-major order.
+struct Writer<'a> {
+    engine: &'a Engine,
+    sink: Sink<'a>,
+    walk: Walk,
+    capacity: usize,
+    width: usize,
+    /// The rows of all inputs together.
+    input_rows: usize,
+}
+
+/// Rows of the output that one task has alone, and fills from the front.
+struct Room<'a> {
+    out: &'a Writer<'a>,
+    rows: Range<usize>,
+}
+
+impl Room<'_> {
+    /// Removes the first `count` rows, or as many as are left.
+    fn take(&mut self, count: usize) -> Claim<'_> {
+        let (Writer { sink, walk, width, .. }, start) = (self.out, self.rows.start);
+        self.rows.start += count.min(self.len());
+        // SAFETY: the room has its rows alone, and an input that shares their memory is staged.
+        unsafe { sink.claim(walk.span(start * width..self.rows.start * width)) }
+    }
+
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+}
+
+impl<'a> Writer<'a> {
+    /// Checks that all `streams` have the type of `out`, which is writable, and rows of one shape that
+    /// it can hold.
+    fn new<'s>(
+        engine: &'a Engine,
+        streams: impl IntoIterator<Item = &'s Layout>,
+        out: &'a mut ViewMut<'_>,
+    ) -> Result<Self> {
+        let (layout, mut shape, mut input_rows) = (out.layout(), None, 0_usize);
+        for (index, stream) in streams.into_iter().enumerate() {
+            let (first, row) = stream.rows("a stream")?;
+            check_same_type(stream, layout)?;
+            let expected = *shape.get_or_insert(row);
+            require!(
+                same_shape(row, expected),
+                "streams[{index}] has rows of shape {:?}, but streams[0] has {:?}",
+                Axis::lengths(row),
+                Axis::lengths(expected)
+            );
+            input_rows = input_rows.saturating_add(first.len);
+        }
+        let row = shape.map_or_else(|| layout.rows("out").map(|(_, row)| row), Ok)?;
+        let (walk, width, capacity) = (layout.walk(), Axis::count(row), layout.row_capacity(row)?);
+        Ok(Self { engine, sink: Sink::new(engine, out), walk, capacity, width, input_rows })
+    }
+
+    fn row_bytes(&self) -> usize {
+        self.width.saturating_mul(self.sink.element().width())
+    }
+
+    /// The work of reading every input row, and writing it.
+    fn cost(&self) -> usize {
+        self.input_rows.saturating_mul(self.row_bytes()).saturating_mul(2)
+    }
+
+    /// # Safety
+    ///
+    /// Nothing else may use the `rows`.
+    unsafe fn room(&self, rows: Range<usize>) -> Room<'_> {
+        Room { out: self, rows }
+    }
+
+    fn too_short(&self, needed: impl std::fmt::Display) -> Error {
+        out_of_bounds!("out has room for {} rows, but the result has {needed}", self.capacity)
+    }
+
+    /// Turns each row of streams with some `lens` into any number of rows, and returns how many it wrote.
+    /// If it `only_drops`, each gives one at most, and can't be refused.
+    ///
+    /// It has `count` give the output of each part, saturating, and checks that all of it fits. Then it
+    /// has `write` put each part where the scan of the counts says. A part is some rows of one stream.
+    fn compact(
+        &self,
+        crew: Crew<'_>,
+        lens: &[usize],
+        only_drops: bool,
+        count: &(dyn Fn(usize, Range<usize>) -> Result<usize> + Sync),
+        write: &(dyn Fn(usize, Range<usize>, &mut Room<'_>) + Sync),
+    ) -> Result<usize> {
+        let total = lens.iter().fold(0_usize, |sum, &len| sum.saturating_add(len));
+        let part_len = crew.task_len(total).saturating_add(63) & !63;
+        let parts_of = |stream| pieces(0..lens[stream], part_len).map(move |rows| (stream, rows));
+        let (parts, row_bytes) = ((0..lens.len()).flat_map(parts_of), self.row_bytes());
+        if crew.is_alone() && only_drops && row_bytes > 0 && total <= self.capacity {
+            // SAFETY: this thread works alone.
+            let mut room = unsafe { self.room(0..self.capacity) };
+            parts.for_each(|(stream, rows)| {
+                // SAFETY: each part borrows its slices itself.
+                unsafe { lender::pause_before(rows.len().saturating_mul(row_bytes)) };
+                write(stream, rows, &mut room);
+            });
+            return Ok(room.rows.start);
+        }
+        let mut tasks = try_with_capacity(total / part_len + lens.len())?;
+        tasks.extend(parts.map(|(stream, rows)| (stream, rows, Ok(0), 0..0)));
+        crew.run(tasks.iter_mut(), |(stream, rows, len, _)| *len = count(*stream, rows.clone()));
+        let (mut end, mut longest) = (0_usize, 0);
+        for (.., len, room) in &mut tasks {
+            *room = end..end.saturating_add(len.clone()?);
+            (end, longest) = (room.end, longest.max(room.len()));
+        }
+        if end > isize::MAX as usize {
+            return Err(self.too_short("more than 2^63 - 1"));
+        } else if end > self.capacity {
+            return Err(self.too_short(end));
+        } else if row_bytes == 0 {
+            return Ok(end);
+        }
+        // A few counts may make most of the output, so only now is the work known.
+        let crew = only_drops.then_some(crew);
+        let crew = crew.unwrap_or_else(|| self.engine.crew(end * row_bytes));
+        let crew = crew.with_longest_task(longest * row_bytes);
+        crew.run(tasks.into_iter(), |(stream, rows, _, room)| {
+            // SAFETY: the scan of the counts gives each part rows of its own.
+            write(stream, rows, &mut unsafe { self.room(room) });
+        });
+        Ok(end)
+    }
+}
 
 impl Engine {
-    /// Copies the rows of `input` whose flag in `keep` is not zero to the start of `out`, and returns
-    /// how many there are. The rest of `out` is left as it is.
-    ///
-    /// ```
-    /// use tilefold::{Engine, View, ViewMut};
-    ///
-    /// let (values, keep) = (View::new(&[1, 2, 3]), View::mask(&[true, false, true]));
-    /// let mut out = [0; 3];
-    /// assert_eq!(Engine::new().filter(&values, &keep, &mut ViewMut::new(&mut out))?, 2);
-    /// assert_eq!(out, [1, 3, 0]);
-    /// # Ok::<(), tilefold::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// If `keep` is not a mask or bytes with a flag for each row, or `out` is too short, or has
-    /// another type or row shape.
-    #[inline]
-    pub fn filter<'a>(
-        &self,
-        input: impl Into<Input<'a>>,
-        keep: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<usize> {
-        self.filter_by_mask(input.into(), keep, out)
-    }
-
-    fn filter_by_mask(
-        &self,
-        input: Input<'_>,
-        keep: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<usize> {
-        let mask = Mask::new(self, "keep", keep)?;
-        let rows = input.layout(out).rows("in")?.0.len;
-        require!(mask.len() == rows, "keep has {} flags, but in has {rows} rows", mask.len());
-        if let Some(count) = self.filter_short_line(input, &mask, out) {
-            return Ok(count);
-        }
-        self.call(&[keep], || self.keep_rows(&[input], Some(&mask), out))
-    }
-
-    /// The commonest small call goes straight to its inner loop. Any other, right or wrong, is left.
-    #[inline]
-    fn filter_short_line(
-        &self,
-        input: Input<'_>,
-        mask: &Mask<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Option<usize> {
-        let input =
-            input.view().filter(|view| view.layout().rank() == 1 && out.layout().rank() == 1)?;
-        with_element!(out.layout().element_type(), T => {
-            let values = self.short_slice::<T>(input).filter(|_| out.is_slice::<T>())?;
-            let selection = mask.select_all()?;
-            selection.compress(1, values, out.prefix_mut(selection.count())?);
-            Some(selection.count())
-        })
-    }
-
-    /// Copies the rows of each stream in turn to `out`, but for those whose first element is
-    /// infinite, and returns how many it copied. The rest of `out` is filled with +∞.
-    ///
-    /// # Errors
-    ///
-    /// If the streams are not floating, `out` is too short, the types or row shapes differ, or
-    /// [`Input::InPlace`] is not the only stream.
-    pub fn drop_infinite(&self, streams: &[Input<'_>], out: &mut ViewMut<'_>) -> Result<usize> {
-        let element =
-            streams.first().map_or(out.layout(), |stream| stream.layout(out)).element_type();
-        require!(element.is_float(), "dropInfinite takes float or double, not {element}");
-        require!(
-            streams.len() == 1 || streams.iter().all(|stream| matches!(stream, Input::Apart(_))),
-            "only a single stream can be compacted in place"
-        );
-        self.call(&[], || self.keep_rows(streams, None, out))
-    }
-
-    fn keep_rows(
-        &self,
-        streams: &[Input<'_>],
-        mask: Option<&Mask<'_>>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<usize> {
-        let layout = out.layout().clone();
-        let layouts = streams.iter().map(|stream| stream.view().map_or(&layout, View::layout));
-        layout.check_writable_from(layouts.clone().next().unwrap_or(&layout).element_type())?;
-        let out = Writer::new(self, layouts, out)?;
-        self.check_streams(streams.iter().flat_map(Input::views).copied())?;
-        with_width!(layout.element_type(), T => out.keep::<T>(streams, mask))
-    }
-
-    /// Writes the index of each flag in `keep` that is not zero, and returns how many there are.
-    ///
-    /// # Errors
-    ///
-    /// If `keep` is not a mask or bytes, or `out` is too short or holds neither `I32` nor `I64`.
-    pub fn indices(&self, keep: &View<'_>, out: &mut ViewMut<'_>) -> Result<usize> {
-        let mask = Mask::new(self, "keep", keep)?;
-        let is_narrow = out.layout().check_positions("out", mask.len())?;
-        out.layout().only_axis("out")?;
-        let out = Writer::new(self, [], out)?;
-        let write =
-            || with_type!(is_narrow, T => out.indices::<T>(&mask), true => i32, false => i64);
-        self.call(&[keep], write)
-    }
-
-    /// Writes row `i` of `input` `counts[i]` times, and returns the number of rows written.
-    ///
-    /// # Errors
-    ///
-    /// If a count is negative, there isn't one for each row, or `out` is too short or doesn't fit.
-    pub fn repeat(
-        &self,
-        input: &View<'_>,
-        counts: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<usize> {
-        let rows = input.layout().rows("in")?.0.len;
-        input.check_all_present("in")?;
-        let (views, counts) = ([input, counts], Integers::counts(self, "counts", counts)?);
-        let len = counts.len();
-        require!(len == rows, "counts has {len} elements, but in has {rows} rows");
-        out.layout().check_writable()?;
-        let out = Writer::new(self, [input.layout()], out)?;
-        self.call(&views, || with_width!(out.sink.element(), T => out.repeat::<T>(input, &counts)))
-    }
-
-    /// Writes row `p / k` of stream `p % k` to row `p` of `out`, for `k` streams of equal length, and
-    /// returns the number of rows written.
-    ///
-    /// # Errors
-    ///
-    /// If the streams differ in type or shape, or `out` is too short or doesn't fit.
-    pub fn interleave(&self, streams: &[View<'_>], out: &mut ViewMut<'_>) -> Result<usize> {
-        out.layout().check_writable()?;
-        let out = Writer::new(self, streams.iter().map(View::layout), out)?;
-        let len_of = |stream: &View<'_>| stream.layout().axes()[0].len;
-        let len = streams.first().map_or(0, len_of);
-        for (index, found) in streams.iter().map(len_of).enumerate() {
-            require!(found == len, "streams[{index}] has {found} rows, but streams[0] has {len}");
-        }
-        if out.input_rows > out.capacity {
-            return Err(out.too_short(out.input_rows));
-        }
-        self.call(&[], || {
-            self.check_streams(streams.iter())?;
-            if out.width > 0 {
-                with_width!(out.sink.element(), T => out.interleave::<T>(streams, len))?;
-            }
-            Ok(out.input_rows)
-        })
-    }
-
     fn check_streams<'a>(&self, mut streams: impl Iterator<Item = &'a View<'a>>) -> Result<()> {
         streams.try_for_each(|stream| {
             stream.check_all_present("in")?;

@@ -4,14 +4,66 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::stream::{Reader, Room, Writer};
+use super::{Reader, Room, Writer};
 use crate::base::tuning::{INTEGER_PIECE, STAGE};
-use crate::base::{Element, Result, Scratch, invalid, pieces, try_with_capacity};
+use crate::base::{
+    Element, Result, Scratch, invalid, pieces, require, try_with_capacity, with_width,
+};
+use crate::exec::Engine;
 use crate::loops::compact::moves::{repeat_rows, spread_rows, zip_values};
-use crate::view::{Integers, View};
+use crate::view::{Integers, View, ViewMut};
+
+impl Engine {
+    /// Writes row `i` of `input` `counts[i]` times, and returns the number of rows written.
+    ///
+    /// # Errors
+    ///
+    /// If a count is negative, there isn't one for each row, or `out` is too short or doesn't fit.
+    pub fn repeat(
+        &self,
+        input: &View<'_>,
+        counts: &View<'_>,
+        out: &mut ViewMut<'_>,
+    ) -> Result<usize> {
+        let rows = input.layout().rows("in")?.0.len;
+        input.check_all_present("in")?;
+        let (views, counts) = ([input, counts], Integers::counts(self, "counts", counts)?);
+        let len = counts.len();
+        require!(len == rows, "counts has {len} elements, but in has {rows} rows");
+        out.layout().check_writable()?;
+        let out = Writer::new(self, [input.layout()], out)?;
+        self.call(&views, || with_width!(out.sink.element(), T => out.repeat::<T>(input, &counts)))
+    }
+
+    /// Writes row `p / k` of stream `p % k` to row `p` of `out`, for `k` streams of equal length, and
+    /// returns the number of rows written.
+    ///
+    /// # Errors
+    ///
+    /// If the streams differ in type or shape, or `out` is too short or doesn't fit.
+    pub fn interleave(&self, streams: &[View<'_>], out: &mut ViewMut<'_>) -> Result<usize> {
+        out.layout().check_writable()?;
+        let out = Writer::new(self, streams.iter().map(View::layout), out)?;
+        let len_of = |stream: &View<'_>| stream.layout().axes()[0].len;
+        let len = streams.first().map_or(0, len_of);
+        for (index, found) in streams.iter().map(len_of).enumerate() {
+            require!(found == len, "streams[{index}] has {found} rows, but streams[0] has {len}");
+        }
+        if out.input_rows > out.capacity {
+            return Err(out.too_short(out.input_rows));
+        }
+        self.call(&[], || {
+            self.check_streams(streams.iter())?;
+            if out.width > 0 {
+                with_width!(out.sink.element(), T => out.interleave::<T>(streams, len))?;
+            }
+            Ok(out.input_rows)
+        })
+    }
+}
 
 impl Writer<'_> {
-    pub fn repeat<T: Element>(&self, input: &View<'_>, counts: &Integers<'_>) -> Result<usize> {
+    fn repeat<T: Element>(&self, input: &View<'_>, counts: &Integers<'_>) -> Result<usize> {
         let (engine, width) = (self.engine, self.width);
         let (input, row_bytes) = (Reader::<T>::new(engine, input), self.row_bytes());
         let count = |_, rows| {
@@ -33,7 +85,7 @@ impl Writer<'_> {
                 // A count is negative here only if another thread has changed it.
                 let copies = total(counts).unwrap_or(0).min(room.len());
                 if input.is_wide() {
-                    (0..copies).for_each(|_| room.copy_row(&input, rows.start, &mut stage));
+                    (0..copies).for_each(|_| input.copy_row(rows.start, room, &mut stage));
                     continue;
                 }
                 let (values, mut done) = (input.read(rows, &mut stage), 0);
@@ -49,7 +101,7 @@ impl Writer<'_> {
     }
 
     /// Interleaves `streams` of `len` rows each, which are not empty, and all fit.
-    pub fn interleave<T: Element>(&self, streams: &[View<'_>], len: usize) -> Result<()> {
+    fn interleave<T: Element>(&self, streams: &[View<'_>], len: usize) -> Result<()> {
         let mut inputs = try_with_capacity(streams.len())?;
         inputs.extend(streams.iter().map(|stream| Reader::<T>::new(self.engine, stream)));
         self.engine.crew(self.cost()).split(len, |rows| {
@@ -77,7 +129,7 @@ fn interleave<T: Element>(inputs: &[Reader<'_, T>], rows: Range<usize>, mut room
     let [mut stage, mut second_stage, mut out_stage] = <[Scratch<T>; 3]>::default();
     if streams * width > 4 * STAGE {
         for row in rows {
-            inputs.iter().for_each(|input| room.copy_row(input, row, &mut stage));
+            inputs.iter().for_each(|input| input.copy_row(row, &mut room, &mut stage));
         }
         return;
     }

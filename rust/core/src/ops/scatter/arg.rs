@@ -1,14 +1,13 @@
 //! Which edge gives each slot its minimum or maximum: a scatter finds the extremes, and a second pass
 //! the first edge that attains each.
 
-use super::arguments::Shape;
-use super::edges::Edges;
+use super::edges::{Edges, rounds};
 use super::output::write_all;
-use super::runs::rounds;
+use super::{Shape, Values};
 use crate::base::{Element, Op, Result, require, try_zeroed, with_element};
 use crate::exec::Engine;
 use crate::loops::Kernel;
-use crate::loops::scatter::batch::{Carried, EdgeBatch, load_once};
+use crate::loops::scatter::{EdgeBatch, load_once};
 use crate::view::{View, ViewMut};
 
 /// What a slot with no edge gets.
@@ -42,7 +41,7 @@ impl Engine {
         require!(matches!(op, Op::Min | Op::Max), "op = {op}, but arg takes MIN or MAX");
         let shape = Shape::of(values.layout(), out.layout())?;
         out.layout().check_positions("out", shape.rows)?;
-        let edges = shape.edges(self, values, index)?;
+        let edges = Edges::new(self, Values::Of(values), shape.targets(index)?, shape.width);
         self.call(&[values, index], || {
             edges.targets.check(self)?;
             if out.layout().size() == 0 {
@@ -64,22 +63,16 @@ impl Edges<'_> {
             firsts[round].fill(NO_EDGE);
         }
         self.combine_all(kernel, &mut extremes);
-        self.for_all_batches(kernel, &mut |batch| self.mark_firsts(batch, &extremes, firsts));
+        self.all_batches(kernel, &mut |batch| self.mark_firsts(batch, &extremes, firsts));
         Ok(())
     }
 
     fn mark_firsts<T: Element>(&self, batch: EdgeBatch<'_, T>, extremes: &[T], firsts: &mut [i64]) {
-        let Carried::Each(values) = batch.carried else {
-            unreachable!("each edge has its own row")
-        };
-        let (width, pitch, slots) = (batch.width, self.width, extremes.len() / self.width);
-        for (edge, slot) in batch.targets.iter().map(load_once).enumerate() {
-            if slot >= slots {
-                continue;
-            }
-            for column in 0..width {
-                let (from, to) =
-                    (edge * width + column, slot * pitch + batch.first_column + column);
+        let ((values, _), slots) = (batch.carried.rows(), extremes.len() / self.width);
+        let edges = batch.targets.iter().map(load_once).enumerate();
+        for (edge, slot) in edges.filter(|&(_, slot)| slot < slots) {
+            let (row, place) = (edge * batch.width, slot * self.width + batch.first_column);
+            for (from, to) in (0..batch.width).map(|column| (row + column, place + column)) {
                 // Few values attain an extreme, so the branch is well predicted.
                 if values[from].attains(extremes[to])
                     && firsts[to] == NO_EDGE

@@ -2,20 +2,18 @@
 
 use std::ops::Range;
 
-use super::arguments::{Values, check_line};
-use super::edges::Edges;
+use super::edges::{Edges, Runs, rounds};
 use super::index::{Index, all_below, check_index};
-use super::runs::{Runs, rounds};
+use super::{Values, check_line};
 use crate::base::tuning::{OFFSET_WINDOW, PREFETCHED_ROWS};
 use crate::base::{Op, Result, Scratch, pieces, require, try_grow};
 use crate::exec::Engine;
 use crate::groups::{check_offset, group_count};
 use crate::loops::compact::selection::MAX_ROWS;
-use crate::loops::scatter::batch::load_once;
-use crate::loops::scatter::slots::Start;
+use crate::loops::scatter::{Start, load_once};
 use crate::ops::compact::Mask;
 use crate::simd::prefetch_run;
-use crate::view::{Integers, View, ViewMut};
+use crate::view::{Integers, Layout, View, ViewMut};
 
 impl Engine {
     /// Adds the weight of each edge `e` of each row that fired to `out[post[e]]`. Row `r` has fired if
@@ -45,9 +43,9 @@ impl Engine {
         weights: Values<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let edges = Edges::of_events(self, post, weights, out)?;
+        let edges = weights.along(self, post, out.layout())?;
         self.call(&[fired, offsets, post, weights.view().unwrap_or(post)], || {
-            edges.deliver(&RunFinder::new(self, offsets, edges.runs.len())?.of_mask(fired)?, out)
+            edges.deliver(&RunFinder::new(self, offsets, edges.runs.len)?.of_mask(fired)?, out)
         })
     }
 
@@ -64,28 +62,23 @@ impl Engine {
         weights: Values<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let edges = Edges::of_events(self, post, weights, out)?;
+        let edges = weights.along(self, post, out.layout())?;
         self.call(&[rows, offsets, post, weights.view().unwrap_or(post)], || {
-            edges.deliver(&RunFinder::new(self, offsets, edges.runs.len())?.of_list(rows)?, out)
+            edges.deliver(&RunFinder::new(self, offsets, edges.runs.len)?.of_list(rows)?, out)
         })
     }
 }
 
-impl<'a> Edges<'a> {
-    /// The edges of all rows.
-    fn of_events(
-        engine: &'a Engine,
-        post: &'a View<'a>,
-        weights: Values<'a>,
-        out: &ViewMut<'_>,
-    ) -> Result<Self> {
-        let targets = Index::new("post", post, check_line(out.layout())?)?;
-        if let Some(len) = weights.check("weights", out.layout())? {
-            targets.check_len("weights", len)?;
-        }
-        Ok(Self::new(engine, weights, targets))
+impl<'a> Values<'a> {
+    /// The edges of all rows, which carry these weights.
+    fn along(self, engine: &'a Engine, post: &'a View<'a>, out: &Layout) -> Result<Edges<'a>> {
+        let targets = Index::new("post", post, check_line(out)?)?;
+        self.check("weights", out)?.map_or(Ok(()), |len| targets.check_len("weights", len))?;
+        Ok(Edges::new(engine, self, targets, 1))
     }
+}
 
+impl Edges<'_> {
     /// Checks and adds those of some `runs`.
     fn deliver(&self, runs: &[Range<usize>], out: &mut ViewMut<'_>) -> Result<()> {
         // The rows are far apart, and would otherwise be fetched one after another.
@@ -235,7 +228,7 @@ impl<'a> Events<'a> {
         weights: Values<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        check_edge_count(post, Runs::listed(&self.runs).len())?;
+        check_edge_count(post, Runs::listed(&self.runs).len)?;
         // An error names the edge's place among all edges.
         let limit = check_line(out.layout())?;
         if !all_below(self.engine.target, post, limit) {
@@ -254,7 +247,7 @@ impl<'a> Events<'a> {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         let post = View::new(post);
-        let edges = Edges::of_events(self.engine, &post, weights, out)?;
+        let edges = weights.along(self.engine, &post, out.layout())?;
         self.engine.call(weights.view().as_slice(), || edges.deliver(runs, out))
     }
 }

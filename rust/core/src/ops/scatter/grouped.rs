@@ -1,7 +1,7 @@
 //! Edges grouped by the output that they end in.
 //!
 //! The outputs that are hit are cut into *windows* of neighbours, which threads share without ever
-//! meeting. Inside a window, the edges lie in the order of its [teams](super::teams).
+//! meeting. Inside a window, the edges lie in the order of its [`teams`].
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -9,11 +9,10 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::edges::Edges;
-use super::index::{Index, MAX_SLOTS, all_below, changed_meanwhile};
+use super::edges::{Edges, rounds};
+use super::index::{Index, all_below, changed_meanwhile};
 use super::output::{Output, StandIn};
 use super::plan::PlanCall;
-use super::runs::rounds;
 use super::sort::Sort;
 use crate::base::tuning::{LINE, MOST_WINDOW_TASKS, ROUND_BYTES, STAGE, WINDOW, WINDOW_EDGES};
 use crate::base::{
@@ -22,8 +21,8 @@ use crate::base::{
 use crate::exec::{Crew, Engine};
 use crate::loops::Kernel;
 use crate::loops::scatter::crowded::CROWD;
-use crate::loops::scatter::slots::{Slots, Start};
 use crate::loops::scatter::teams::{Lane, Member, TEAM, Team, Weight, WindowEdges, teams};
+use crate::loops::scatter::{Slots, Start};
 use crate::view::{Source, View, ViewMut};
 
 /// Where a window starts. One more ends the list.
@@ -108,8 +107,8 @@ impl Grouped {
             let by_slot = if heap.is_empty() { scratch.take(items.len()) } else { &mut heap };
             by_slot.copy_from_slice(items);
             let first_edge = self.windows[window].edge as usize;
-            self.for_each_member(window, |member, lane| {
-                let mut from = sort.offsets[member.slot as usize] as usize - first_edge;
+            self.for_each_lane(window, |lane| {
+                let mut from = sort.offsets[lane.member.slot as usize] as usize - first_edge;
                 let (by_slot, items) = (&by_slot[..], &mut *items);
                 lane.for_each_place(|place| {
                     items[place] = by_slot[from];
@@ -120,8 +119,7 @@ impl Grouped {
         failure.into_inner().map_or(Ok(items), Err)
     }
 
-    /// Calls `visit` on each member of a window, and the places of its edges there.
-    fn for_each_member(&self, window: usize, mut visit: impl FnMut(Member, Lane<'_>)) {
+    fn for_each_lane(&self, window: usize, mut visit: impl FnMut(Lane<'_>)) {
         teams(self.members(window)).for_each(|team| team.for_each_lane(&mut visit));
     }
 
@@ -146,10 +144,8 @@ impl Grouped {
 
     /// Takes `items` back to the order of the slots, and tells where each slot's own start.
     pub fn by_slot<T: Element>(&self, engine: &Engine, items: &[T]) -> Result<(Vec<u32>, Vec<T>)> {
-        let mut offsets = try_zeroed(self.windows[self.window_count()].slot as usize + 1)?;
-        for member in rounds(engine, self.members.len()).flat_map(|round| &self.members[round]) {
-            offsets[member.slot as usize + 1] = member.degree;
-        }
+        let mut offsets = try_zeroed::<u32>(self.windows[self.window_count()].slot as usize + 1)?;
+        self.list_degrees(engine, &mut offsets[1..]);
         for slot in rounds(engine, offsets.len() - 1).flatten() {
             offsets[slot + 1] += offsets[slot];
         }
@@ -158,8 +154,8 @@ impl Grouped {
             let items = &items[self.edges(window..window + 1)];
             // SAFETY: only the plan's own memory is in use.
             unsafe { lender::pause_before(items.len() * 32) };
-            self.for_each_member(window, |member, lane| {
-                let mut to = offsets[member.slot as usize] as usize;
+            self.for_each_lane(window, |lane| {
+                let mut to = offsets[lane.member.slot as usize] as usize;
                 lane.for_each_place(|place| {
                     by_slot[to] = items[place];
                     to += 1;
@@ -206,7 +202,8 @@ impl Grouped {
         weights: &[W],
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        let PlanCall { engine, op, start, values, width, .. } = *call;
+        let PlanCall { engine, op, start, values, .. } = *call;
+        let width = values.layout().row_len();
         let (kernel, out_len) = (Kernel::<T>::new(engine, op), out.layout().size());
         let (staged_len, row_cost, steps) = if call.is_computed(T::TYPE) {
             let cost = width * Source::<T>::new(engine, values).cost(false);
@@ -221,7 +218,7 @@ impl Grouped {
         let mut table = StandIn::<T>::reserve(values, staged_len, may_pause)?;
         let mut totals = StandIn::<T>::reserve(&out.as_view(), out_len, may_pause)?;
         let mut hits =
-            try_with_capacity(if may_pause || !are_slices { out_len / width } else { 0 })?;
+            try_with_capacity::<i64>(if may_pause || !are_slices { out_len / width } else { 0 })?;
         let mut next = 0;
         while next < self.window_count() {
             let limit = self.windows[next].edge as usize + round_edges;
@@ -244,19 +241,20 @@ impl Grouped {
             let table = table.get().map(|copy| &*copy).or_else(|| values.as_slice());
             assert!(table.is_none_or(|table| table.len() == self.in_size * width));
             let gather = |window: usize, slots: &mut Slots<'_, T>| {
-                let Some(values) = table else { return self.gather_computed(call, window, slots) };
-                let (members, edges) = (self.members(window), self.edges(window..window + 1));
+                let Some(values) = table else { return call.compute_window(self, window, slots) };
+                let edges = self.edges(window..window + 1);
                 let (sources, weights) = (&self.sources[edges.clone()], &weights[edges]);
-                let edges = WindowEdges { members, sources, weights, values };
+                let edges = WindowEdges { kernel, start, sources, weights, values };
                 // SAFETY: every source is below `in_size`, which is the number of rows of `values`.
-                unsafe { kernel.gather(start, edges, slots) };
+                unsafe { edges.gather(self.members(window), slots) };
             };
             next = windows.end;
             let share = || self.share(&engine.crew(bytes), windows, slots, &gather);
             if table.is_some() { lender::on_slices(share) } else { lender::steady(share) }
         }
         if let Some(totals) = totals.get() {
-            self.count_hits(engine, out_len / width, &mut hits);
+            rounds(engine, out_len / width).for_each(|round| hits.resize(round.end, 0));
+            self.list_degrees(engine, &mut hits);
             let mut output = Output::new(engine, out, width);
             for slots in engine.rounds(0..hits.len(), width * LINE) {
                 let totals = &totals[slots.start * width..slots.end * width];
@@ -266,23 +264,6 @@ impl Grouped {
         Ok(())
     }
 
-    /// As [`Kernel::gather`], for values that are too large to stage: each edge's row is computed as it is needed.
-    fn gather_computed<T: Element>(
-        &self,
-        call: &PlanCall<'_>,
-        window: usize,
-        out: &mut Slots<'_, T>,
-    ) {
-        let kernel = Kernel::new(call.engine, call.op);
-        if call.start == Start::Identity {
-            let members = self.members(window).iter();
-            members.for_each(|member| out.row(member.slot).fill(kernel.identity()));
-        }
-        self.for_each_list(call, window, &mut |edges| {
-            edges.for_each_batch(kernel, STAGE, &mut |batch| _ = kernel.scatter(batch, out));
-        });
-    }
-
     #[inline(never)]
     fn for_each_list(&self, call: &PlanCall<'_>, window: usize, visit: &mut dyn FnMut(Edges<'_>)) {
         let (mut slots, mut room) = (self.targets(window..window + 1), Scratch::default());
@@ -290,7 +271,7 @@ impl Grouped {
             let pre = bytemuck::cast_slice(&self.sources[piece.clone()]);
             let post = room.take(piece.len());
             post.iter_mut().zip(&mut slots).for_each(|(target, slot)| *target = slot);
-            call.with_edges(piece.start, Some(pre), post, MAX_SLOTS, &mut *visit);
+            call.with_edges(piece.start, Some(pre), post, &mut *visit);
         }
     }
 
@@ -312,12 +293,25 @@ impl Grouped {
         });
     }
 
-    /// Lists the degree of each of the `slots` in `hits`, which has room for that.
-    fn count_hits(&self, engine: &Engine, slots: usize, hits: &mut Vec<i64>) {
-        rounds(engine, slots).for_each(|round| hits.resize(round.end, 0));
+    /// Writes the degree of each slot that is hit to its place in `degrees`.
+    fn list_degrees<D: From<u32>>(&self, engine: &Engine, degrees: &mut [D]) {
         for member in rounds(engine, self.members.len()).flat_map(|round| &self.members[round]) {
-            hits[member.slot as usize] = member.degree.into();
+            degrees[member.slot as usize] = member.degree.into();
         }
+    }
+}
+
+impl PlanCall<'_> {
+    /// As [`WindowEdges::gather`], for values too large to stage: each row is computed as it is needed.
+    fn compute_window<T: Element>(&self, edges: &Grouped, window: usize, out: &mut Slots<'_, T>) {
+        let kernel = Kernel::new(self.engine, self.op);
+        if self.start == Start::Identity {
+            let members = edges.members(window).iter();
+            members.for_each(|member| out.row(member.slot).fill(kernel.identity()));
+        }
+        edges.for_each_list(self, window, &mut |edges| {
+            edges.batches(kernel, STAGE, &mut |batch| _ = kernel.scatter(batch, out));
+        });
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::runs::Runs;
+use super::edges::Runs;
 use crate::base::tuning::SHORT_SCATTER;
 use crate::base::{ElementType, Error, Result, Scratch, invalid, require};
 use crate::exec::Engine;
@@ -26,7 +26,7 @@ pub(super) struct Index<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct IndexBuffers {
+pub(super) struct IndexRoom {
     wide: Scratch<i64>,
     narrow: Scratch<i32>,
 }
@@ -54,12 +54,7 @@ impl<'a> Index<'a> {
     }
 
     /// The indices of `range`, unchecked. They must fit a staging buffer.
-    pub fn read(
-        self,
-        engine: &Engine,
-        range: Range<usize>,
-        room: &'a mut IndexBuffers,
-    ) -> &'a [i32] {
+    pub fn read(self, engine: &Engine, range: Range<usize>, room: &'a mut IndexRoom) -> &'a [i32] {
         if let Some(indices) = self.view.as_slice() {
             return &indices[range];
         }

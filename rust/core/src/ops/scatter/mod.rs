@@ -1,35 +1,29 @@
 //! Scatter. Each output takes its contributions one at a time, in edge order, so every form gives
-//! the bits of the plain serial loop. Only a `crowded` float slot is summed in `f64` instead.
+//! the bits of the plain serial loop. Only a crowded float slot is summed in `f64` instead.
 //!
-//! A call checks its `arguments` and describes them as `edges`, which are combined `in_place`, or through
+//! A call checks its arguments and describes them as `edges`, which are combined `in_place`, or through
 //! a `private` copy of the rows that they hit. A `plan` may keep them `grouped` by output instead.
 
 mod arg;
-mod arguments;
-mod crowded;
 mod edges;
 mod events;
 mod grouped;
 mod in_place;
 mod index;
 mod output;
-mod owners;
 mod plan;
 mod private;
-mod runs;
 mod sort;
 
-pub use arguments::Values;
 pub use events::Events;
 pub use plan::{EdgeGroups, EdgeWeights, ScatterPlan};
 
-use crate::base::{Op, Result, require, with_element};
+use crate::base::{Op, Result, Scalar, require, with_element};
 use crate::exec::Engine;
-use crate::loops::scatter::slots::Start;
-use crate::view::{View, ViewMut};
-use arguments::{Shape, check_line, check_types};
+use crate::loops::scatter::Start;
+use crate::view::{Axis, Layout, View, ViewMut};
 use edges::Edges;
-use index::Index;
+use index::{Index, MAX_SLOTS};
 
 impl Engine {
     /// Combines row `i` of `values` into row `index[i]` of `out`, for each `i` in turn. An absent
@@ -84,7 +78,8 @@ impl Engine {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         check_types(op, values.layout(), out.layout())?;
-        let edges = Shape::of(values.layout(), out.layout())?.edges(self, values, index)?;
+        let shape = Shape::of(values.layout(), out.layout())?;
+        let edges = Edges::new(self, Values::Of(values), shape.targets(index)?, shape.width);
         self.call(&[values, index], || {
             edges.targets.check(self)?;
             edges.scatter(op, start, out).map(drop)
@@ -144,7 +139,7 @@ impl Engine {
         };
         let inputs = [post, pre.unwrap_or(post), values.view().unwrap_or(post)];
         self.call(&inputs, || {
-            let edges = Edges { picks, ..Edges::new(self, values, targets) };
+            let edges = Edges { picks, ..Edges::new(self, values, targets, 1) };
             let check = || picks.iter().chain([&targets]).try_for_each(|index| index.check(self));
             if !is_new {
                 check()?;
@@ -152,4 +147,91 @@ impl Engine {
             if edges.scatter(Op::Sum, Start::Output, out)? || !is_new { Ok(()) } else { check() }
         })
     }
+}
+
+/// What edges carry.
+#[derive(Clone, Copy, Debug)]
+pub enum Values<'a> {
+    /// The same value on each, added once for each.
+    Constant(Scalar),
+    /// The elements of a view.
+    Of(&'a View<'a>),
+}
+
+impl<'a> Values<'a> {
+    fn view(self) -> Option<&'a View<'a>> {
+        match self {
+            Self::Constant(_) => None,
+            Self::Of(view) => Some(view),
+        }
+    }
+
+    /// Checks that these single values suit `out`, and returns how many a view has.
+    fn check(self, name: &str, out: &Layout) -> Result<Option<usize>> {
+        let needed = out.element_type();
+        match self {
+            Self::Constant(value) => {
+                let found = value.element_type();
+                require!(found == needed, "the value is a {found}, but out holds {needed}");
+                Ok(None)
+            }
+            Self::Of(view) => {
+                view.layout().element_type().check_widens_to(needed)?;
+                Ok(Some(view.layout().only_axis(name)?.len))
+            }
+        }
+    }
+}
+
+/// The numbers of rows in a scatter.
+#[derive(Clone, Copy)]
+struct Shape {
+    rows: usize,
+    /// Unknown if `out` is flat and a row has no elements.
+    slots: Option<usize>,
+    width: usize,
+}
+
+impl Shape {
+    #[inline]
+    fn of(values: &Layout, out: &Layout) -> Result<Self> {
+        let (first, row) = values.rows("values")?;
+        let (slots, width) = (out.row_capacity(row)?, Axis::count(row));
+        let (len, is_whole) = (out.size(), slots.saturating_mul(width) == out.size());
+        require!(is_whole, "out has {len} elements, which are not whole rows of {width}");
+        let slots = (width > 0 || out.rank() > 1).then_some(slots);
+        Ok(Self { rows: first.len, slots, width })
+    }
+
+    /// The slot of each row.
+    #[inline]
+    fn targets<'a>(self, index: &'a View<'a>) -> Result<Index<'a>> {
+        let targets = Index::new("index", index, self.slots.unwrap_or(MAX_SLOTS))?;
+        let (len, rows) = (targets.len(), self.rows);
+        require!(len == rows, "index has {len} elements, but values has {rows} rows");
+        Ok(targets)
+    }
+}
+
+#[inline]
+fn check_types(op: Op, values: &Layout, out: &Layout) -> Result<()> {
+    op.check_types(values.element_type(), out.element_type())?;
+    check_output(out)
+}
+
+/// Checks an output of single values, and returns its length.
+fn check_line(out: &Layout) -> Result<usize> {
+    check_output(out)?;
+    Ok(out.only_axis("out")?.len)
+}
+
+#[inline]
+fn check_output(out: &Layout) -> Result<()> {
+    out.check_writable()?;
+    require!(
+        out.encoding() == out.element_type().into(),
+        "out holds {}, which would round after every edge: scatter into floats, and copy those",
+        out.encoding()
+    );
+    Ok(())
 }

@@ -1,12 +1,12 @@
 //! Outputs that need not be slices: strided, byte-swapped, or lent without an address.
 
-use super::runs::rounds;
+use super::edges::rounds;
 use crate::base::tuning::{COLUMN_BLOCK, SHORT_RUN};
 use crate::base::{Element, Result, Scratch, pieces, try_with_capacity};
 use crate::exec::Engine;
 use crate::loops::Kernel;
 use crate::loops::operator::{Operator, with_operator};
-use crate::loops::scatter::batch::{EdgeBatch, load_once};
+use crate::loops::scatter::{EdgeBatch, load_once};
 use crate::view::{Axis, Sink, Source, Span, View, ViewMut, Walk};
 
 /// An output's rows. Elements are numbered in row-major order.

@@ -3,22 +3,20 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
-use super::arguments::{Shape, Values, check_types};
-use super::edges::Edges;
+use super::edges::{Edges, rounds};
 use super::grouped::Grouped;
-use super::index::{Index, IndexBuffers, all_below, changed_meanwhile};
+use super::index::{Index, IndexRoom, all_below, changed_meanwhile};
 use super::output::append;
-use super::runs::rounds;
 use super::sort::Sort;
+use super::{Shape, Values, check_types};
 use crate::base::tuning::{MOST_STAGED_BYTES, STAGE};
 use crate::base::{
-    Element, ElementType, Op, Result, invalid, pieces, require, try_with_capacity, with_element,
-    with_float,
+    Element, ElementType, Op, Result, pieces, require, try_with_capacity, with_element, with_float,
 };
 use crate::exec::Engine;
-use crate::loops::scatter::slots::Start;
+use crate::loops::scatter::Start;
 use crate::simd::InstructionSet;
-use crate::view::{Layout, View, ViewMut};
+use crate::view::{View, ViewMut};
 
 /// Edges from `pre[i]` to `post[i]`, to scatter along many times. It gives the bits of
 /// [`Engine::scatter_into`] on the edges, and takes about 8 bytes for an edge at most, beside its weight.
@@ -42,30 +40,10 @@ pub struct ScatterPlan {
     weights: Option<EdgeWeights>,
 }
 
+/// Edges as they were given, with no `pre` if edge `i` starts at input `i`, or else grouped by output.
 enum Order {
-    /// As they were given. `pre` is dropped if edge `i` starts at input `i`.
-    Given {
-        pre: Option<Vec<i32>>,
-        post: Vec<i32>,
-    },
+    Given { pre: Option<Vec<i32>>, post: Vec<i32> },
     Grouped(Grouped),
-}
-
-impl Order {
-    /// Copies an item for each edge, in this order. A grouped one came from `sort`.
-    fn copy<T: Element>(
-        &self,
-        engine: &Engine,
-        sort: Option<&Sort<'_>>,
-        items: &View<'_>,
-    ) -> Result<Vec<T>> {
-        if let (Self::Grouped(grouped), Some(sort)) = (self, sort) {
-            return grouped.arrange(sort, items);
-        }
-        let mut copy = try_with_capacity(items.layout().size())?;
-        append(engine, items, items.layout().size(), &mut copy);
-        Ok(copy)
-    }
 }
 
 /// The edges of each output in their first order, as compressed sparse rows.
@@ -163,19 +141,25 @@ impl ScatterPlan {
         post.view.check_all_present("post")?;
         // Grouping turns random updates of the output into random reads of the input. That gains
         // nothing where either has hardly any edges to a row.
-        let (order, sort) = if edge_count > 0 && edge_count >= 2 * in_size.max(out_size) {
+        let (order, weights) = if edge_count > 0 && edge_count >= 2 * in_size.max(out_size) {
             pre.check(engine)?;
             let sort = Sort::count(engine, post)?;
-            (Order::Grouped(Grouped::new(&sort, pre)?), Some(sort))
+            let grouped = Grouped::new(&sort, pre)?;
+            let weights = weights.map(|weights| match weights.layout().element_type() {
+                ElementType::F32 => grouped.arrange(&sort, weights).map(EdgeWeights::F32),
+                _ => grouped.arrange(&sort, weights).map(EdgeWeights::F64),
+            });
+            (Order::Grouped(grouped), weights)
         } else {
             let pre = (!is_identity(engine, pre)).then(|| checked_copy(engine, pre)).transpose()?;
-            (Order::Given { pre, post: checked_copy(engine, post)? }, None)
+            let order = Order::Given { pre, post: checked_copy(engine, post)? };
+            let weights = weights.map(|weights| match weights.layout().element_type() {
+                ElementType::F32 => copy(engine, weights).map(EdgeWeights::F32),
+                _ => copy(engine, weights).map(EdgeWeights::F64),
+            });
+            (order, weights)
         };
-        let copy = |weights: &View<'_>| match weights.layout().element_type() {
-            ElementType::F32 => order.copy(engine, sort.as_ref(), weights).map(EdgeWeights::F32),
-            _ => order.copy(engine, sort.as_ref(), weights).map(EdgeWeights::F64),
-        };
-        Ok(Self { in_size, out_size, edge_count, weights: weights.map(copy).transpose()?, order })
+        Ok(Self { in_size, out_size, edge_count, order, weights: weights.transpose()? })
     }
 
     /// The number of input rows.
@@ -260,23 +244,6 @@ impl ScatterPlan {
         Self { edge_count: 0, order, weights, ..*self }
     }
 
-    fn check(&self, op: Op, values: &Layout, out: &Layout) -> Result<()> {
-        check_types(op, values, out)?;
-        let element = out.element_type();
-        if let Some(weight) = self.weight_type().filter(|weight| !weight.widens_to(element)) {
-            let needed = weight.wider_types(|_| true);
-            return Err(invalid!(
-                "out holds {element}, but the plan's {weight} weights need {needed}"
-            ));
-        }
-        let Shape { rows, slots, .. } = Shape::of(values, out)?;
-        let (in_size, out_size) = (self.in_size, self.out_size);
-        require!(rows == in_size, "values has {rows} rows, but the plan's inSize is {in_size}");
-        let slots = slots.unwrap_or(out_size);
-        require!(slots == out_size, "out has {slots} rows, but the plan's outSize is {out_size}");
-        Ok(())
-    }
-
     /// As [`Engine::scatter_into`], with row `pre[i]` of `values` going to row `post[i]` of `out`.
     ///
     /// # Errors
@@ -290,8 +257,7 @@ impl ScatterPlan {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         op.check_not_mean("into")?;
-        self.check(op, values.layout(), out.layout())?;
-        engine.call(&[values], || self.scatter(engine, op, Start::Output, values, out))
+        PlanCall { plan: self, engine, op, start: Start::Output, values }.run(out)
     }
 
     /// As [`Engine::scatter_reduce`], with row `pre[i]` of `values` going to row `post[i]` of `out`.
@@ -306,25 +272,44 @@ impl ScatterPlan {
         values: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.check(op, values.layout(), out.layout())?;
-        engine.call(&[values], || self.scatter(engine, op, Start::Identity, values, out))
+        PlanCall { plan: self, engine, op, start: Start::Identity, values }.run(out)
+    }
+}
+
+/// The arguments of a scatter along a plan, but for its output.
+#[derive(Clone, Copy)]
+pub(super) struct PlanCall<'a> {
+    plan: &'a ScatterPlan,
+    pub engine: &'a Engine,
+    pub op: Op,
+    pub start: Start,
+    pub values: &'a View<'a>,
+}
+
+impl PlanCall<'_> {
+    fn run(&self, out: &mut ViewMut<'_>) -> Result<()> {
+        let (ScatterPlan { in_size, out_size, .. }, values) = (self.plan, self.values.layout());
+        check_types(self.op, values, out.layout())?;
+        let element = out.layout().element_type();
+        if let Some(weight) = self.plan.weight_type() {
+            let (fits, wider) = (weight.widens_to(element), || weight.wider_types(|_| true));
+            require!(fits, "out holds {element}, but the plan's {weight} weights need {}", wider());
+        }
+        let Shape { rows, slots, .. } = Shape::of(values, out.layout())?;
+        require!(rows == *in_size, "values has {rows} rows, but the plan's inSize is {in_size}");
+        let slots = slots.unwrap_or(*out_size);
+        require!(slots == *out_size, "out has {slots} rows, but the plan's outSize is {out_size}");
+        self.engine.call(&[self.values], || self.scatter(out))
     }
 
-    fn scatter(
-        &self,
-        engine: &Engine,
-        op: Op,
-        start: Start,
-        values: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
-        let width = values.layout().row_len();
-        if width == 0 || self.edge_count == 0 {
+    fn scatter(&self, out: &mut ViewMut<'_>) -> Result<()> {
+        let Self { plan, engine, op, start, values } = *self;
+        if values.layout().row_len() == 0 || plan.edge_count == 0 {
             return Ok(());
         }
         // Values that the output overlaps are copied: all rows, or those of the edges if they are fewer.
-        let few_picks = match &self.order {
-            Order::Given { pre: Some(pre), .. } if pre.len() < self.in_size => Some(pre),
+        let few_picks = match &plan.order {
+            Order::Given { pre: Some(pre), .. } if pre.len() < plan.in_size => Some(pre),
             _ => None,
         };
         let few_picks = few_picks.filter(|_| values.is_overwritten()).map(|pre| View::new(pre));
@@ -332,35 +317,21 @@ impl ScatterPlan {
         let (values, mut copies) = (picked.as_ref().unwrap_or(values), Vec::new());
         // SAFETY: the copies outlive the view.
         let values = &unsafe { engine.detach(values, None, &mut copies) }?;
-        let call = &PlanCall { engine, op, start, values, width, weights: self.weights.as_ref() };
-        let (pre, post) = match &self.order {
+        let call = &PlanCall { values, ..*self };
+        let (pre, post) = match &plan.order {
             Order::Given { pre, post } => (pre.as_deref().filter(|_| picked.is_none()), post),
             Order::Grouped(grouped) if !grouped.takes(call, out.layout().element_type()) => {
                 (Some(bytemuck::cast_slice(&grouped.sources)), &grouped.all_targets(engine)?)
             }
             Order::Grouped(grouped) => return call.gather(grouped, out),
         };
-        let scatter = |edges: Edges<'_>| edges.scatter(op, start, out).map(drop);
-        call.with_edges(0, pre, post, self.out_size, scatter)
+        call.with_edges(0, pre, post, |edges| edges.scatter(op, start, out).map(drop))
     }
-}
 
-/// The arguments of a scatter along a plan, but for its output.
-pub(super) struct PlanCall<'a> {
-    pub engine: &'a Engine,
-    pub op: Op,
-    pub start: Start,
-    pub values: &'a View<'a>,
-    /// The elements in a row.
-    pub width: usize,
-    weights: Option<&'a EdgeWeights>,
-}
-
-impl PlanCall<'_> {
     /// Picks the loops for the types of the weights and of `out`.
     fn gather(&self, edges: &Grouped, out: &mut ViewMut<'_>) -> Result<()> {
         let (element, no_weights) = (out.layout().element_type(), vec![(); edges.sources.len()]);
-        match self.weights {
+        match &self.plan.weights {
             None => with_element!(element, T => edges.scatter::<T, _>(self, &no_weights, out)),
             Some(EdgeWeights::F32(weights)) => {
                 with_float!(element, T => edges.scatter::<T, _>(self, weights, out))
@@ -375,23 +346,23 @@ impl PlanCall<'_> {
         self.values.recipe().is_some() && bytes() > MOST_STAGED_BYTES
     }
 
-    /// Calls `visit` on the plan's edges from the `first`, which end in as many `slots`.
+    /// Calls `visit` on the plan's edges from the `first`.
     pub fn with_edges<R>(
         &self,
         first: usize,
         pre: Option<&[i32]>,
         post: &[i32],
-        slots: usize,
         visit: impl FnOnce(Edges<'_>) -> R,
     ) -> R {
-        let weights = self.weights.map(|all| all.view().range(first..first + post.len()));
+        let Self { plan, engine, values, .. } = *self;
+        let weights = plan.weights.as_ref().map(|all| all.view().range(first..first + post.len()));
         let weights = weights.transpose().expect("each edge has one");
         let (pre, post) = (pre.map(View::new), View::new(post));
-        let limit = self.values.layout().axes()[0].len;
+        let limit = values.layout().axes()[0].len;
         let picks = pre.as_ref().map(|view| Index { name: "pre", view, limit });
-        let targets = Index { name: "post", view: &post, limit: slots };
-        let edges = Edges::new(self.engine, Values::Of(self.values), targets);
-        visit(Edges { picks, weights: weights.as_ref(), width: self.width, ..edges })
+        let targets = Index { name: "post", view: &post, limit: plan.out_size };
+        let edges = Edges::new(engine, Values::Of(values), targets, values.layout().row_len());
+        visit(Edges { picks, weights: weights.as_ref(), ..edges })
     }
 }
 
@@ -404,7 +375,7 @@ impl fmt::Debug for ScatterPlan {
 
 /// Whether `index` names each of its rows in turn.
 fn is_identity(engine: &Engine, index: Index<'_>) -> bool {
-    let mut buffers = IndexBuffers::default();
+    let mut buffers = IndexRoom::default();
     index.len() == index.limit
         && rounds(engine, index.len()).flat_map(|round| pieces(round, STAGE)).all(|piece| {
             let rows = index.read(engine, piece.clone(), &mut buffers).iter().zip(piece);
@@ -412,8 +383,14 @@ fn is_identity(engine: &Engine, index: Index<'_>) -> bool {
         })
 }
 
+fn copy<T: Element>(engine: &Engine, items: &View<'_>) -> Result<Vec<T>> {
+    let mut copy = try_with_capacity(items.layout().size())?;
+    append(engine, items, items.layout().size(), &mut copy);
+    Ok(copy)
+}
+
 fn checked_copy(engine: &Engine, index: Index<'_>) -> Result<Vec<i32>> {
-    let (mut copy, mut buffers) = (try_with_capacity(index.len())?, IndexBuffers::default());
+    let (mut copy, mut buffers) = (try_with_capacity(index.len())?, IndexRoom::default());
     for piece in rounds(engine, index.len()).flat_map(|round| pieces(round, STAGE)) {
         copy.extend_from_slice(index.read(engine, piece.clone(), &mut buffers));
         if !all_below(engine.target, &copy[piece], index.limit) {

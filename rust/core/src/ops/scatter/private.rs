@@ -1,25 +1,31 @@
 //! Scatter through a private table, which counts the hits of each row.
 //!
-//! A mean and a crowded slot need the counts, absent values need to know which elements were hit, and an output without
-//! an address is too slow to update in place. The table is a copy of the output if that is about as
-//! small as the edges. Otherwise it has just the rows that are hit, so that a call costs what it touches.
+//! A mean and a crowded slot need the counts, absent values need to know which elements were hit, and an
+//! output without an address is too slow to update in place. The table is a copy of the output if that is
+//! about as small as the edges. Otherwise it has just the rows that are hit, so a call costs what it touches.
+//!
+//! A slot is crowded if a float sum hits it more than [`CROWD`] times, and is then summed in `f64`. Most
+//! calls have none, and prove so by counting their edges into a few hashed bins.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::edges::Edges;
+use super::edges::{Edges, rounds};
 use super::index::NOWHERE;
 use super::output::Output;
-use super::runs::rounds;
-use crate::base::tuning::{LINE, NUMBERING_BYTES, STAGE};
-use crate::base::{
-    Element, Error, Op, Result, Scratch, pieces, try_grow, try_zeroed, with_element,
+use crate::base::tuning::{
+    BUSY_EDGES, EDGES_PER_BIN, FEW_SLOTS, LEAST_BINS, LINE, NUMBERING_BYTES, STAGE,
 };
+use crate::base::{
+    Element, ElementType, Error, Op, Result, Scratch, pieces, try_grow, try_with_capacity,
+    try_zeroed, with_element,
+};
+use crate::groups::Rooms;
 use crate::loops::Kernel;
 use crate::loops::mean::{mean_of, mean_of_shrunk};
-use crate::loops::scatter::batch::load_once;
-use crate::loops::scatter::slots::Start;
+use crate::loops::scatter::crowded::{CROWD, count_into_bins, narrow_half};
+use crate::loops::scatter::{EdgeBatch, Start, load_once};
 use crate::view::ViewMut;
 
 /// The slots that are hit, numbered from 0 in the order of their first edges.
@@ -41,7 +47,7 @@ impl SlotNumbers {
     fn of(edges: &Edges<'_>) -> Result<Self> {
         let (Self { mut numbers, mut slots }, mut buffers) = Default::default();
         // Growing the map would take long with no pause.
-        let most = edges.runs.len();
+        let most = edges.runs.len;
         numbers.try_reserve(most).map_err(|_| Error::out_of_memory::<(i32, i32)>(most))?;
         try_grow(&mut slots, most)?;
         // A hash table misses the cache several times for an edge.
@@ -65,7 +71,7 @@ impl Edges<'_> {
         let element = out.layout().element_type();
         let (row_bytes, slots) = (self.width * element.width(), self.targets.limit);
         let is_dense = slots * (row_bytes + size_of::<i64>())
-            <= self.runs.len().saturating_mul(row_bytes + NUMBERING_BYTES);
+            <= self.runs.len.saturating_mul(row_bytes + NUMBERING_BYTES);
         let numbers = if is_dense { None } else { Some(SlotNumbers::of(self)?) };
         let edges = Edges { numbers: numbers.as_ref(), ..*self };
         with_element!(element, T => edges.in_table::<T>(op, start, out))
@@ -114,11 +120,9 @@ impl Edges<'_> {
         }
         for group in self.engine.rounds(0..hits.len(), group_len * LINE).flatten() {
             let (first, hits) = (group * group_len, hits[group]);
+            let shrunk_mean = |at: usize| mean_of_shrunk(shrunk[at], hits);
             for (at, sum) in (first..).zip(&mut sums[first..][..group_len]) {
-                *sum = match sum.is_finite() {
-                    true => mean_of(*sum, hits),
-                    false => mean_of_shrunk(shrunk[at], hits),
-                };
+                *sum = if sum.is_finite() { mean_of(*sum, hits) } else { shrunk_mean(at) };
             }
         }
         Ok(())
@@ -134,5 +138,94 @@ impl Edges<'_> {
             let slot = self.numbers.map_or(rows.start, |hit| hit.slots[rows.start] as usize);
             visit(rows.start * width..rows.end * width, slot * width);
         }
+    }
+
+    /// Whether `op` into `element`s has so many edges that a slot could be crowded.
+    pub fn may_crowd(&self, op: Op, element: ElementType) -> bool {
+        element == ElementType::F32 && matches!(op, Op::Sum | Op::Mean) && self.runs.len > CROWD
+    }
+
+    /// Returns `false` only if no slot is crowded.
+    pub fn is_likely_crowded(&self) -> Result<bool> {
+        let (engine, edges, slots) = (self.engine, self.runs.len, self.targets.limit);
+        if edges / CROWD > slots || self.width == 1 && slots <= FEW_SLOTS.min(edges / BUSY_EDGES) {
+            return Ok(true);
+        }
+        let len = (edges / EDGES_PER_BIN).max(LEAST_BINS).min(slots).next_power_of_two();
+        let crew = engine.crew(edges * 2 * size_of::<i32>());
+        let bins = Rooms::new(crew.threads(), || try_zeroed(len))?;
+        let count = |task: Range<usize>, bins: &mut Vec<u32>| {
+            let runs = self.runs.skip(task.start).take_front(task.len());
+            let mut buffers = Default::default();
+            for piece in runs.into_iter().flat_map(|runs| runs.pieces(STAGE)) {
+                let targets = self.read_targets(piece, &mut buffers);
+                count_into_bins(engine.target, targets, slots, bins);
+            }
+            if edges > 1 << 30 {
+                bins.iter_mut().for_each(|count| *count = (*count).min(1 << 30));
+            }
+        };
+        let tasks = pieces(0..edges, crew.task_len(edges).min(1 << 30));
+        crew.run(tasks, |task| bins.with(|bins| count(task, bins)));
+        let bins = bins.into_inner();
+        Ok((0..len).any(|bin| bins.iter().map(|bins| bins[bin] as usize).sum::<usize>() > CROWD))
+    }
+
+    /// Combines the edges into a private table, and counts their `hits`. A crowded mean is complete, and
+    /// has one hit. Returns `true` only if it found every index in range.
+    fn combine_crowded(&self, op: Op, totals: &mut [f32], hits: &mut [i64]) -> Result<bool> {
+        let (engine, width, kernel) = (self.engine, self.width, Kernel::new(self.engine, op));
+        let round = |sum: f64, hits| (if op == Op::Mean { sum / hits as f64 } else { sum }) as f32;
+        let (target, is_crowded) = (engine.target, |hits: i64| hits > CROWD as i64);
+        if width == 1 && !self.has_absent_values() {
+            let mut sums = try_with_capacity(totals.len())?;
+            let both = |&total: &f32| [total.into(), bytemuck::cast([total, 0.0])];
+            rounds(engine, totals.len())
+                .for_each(|slots| sums.extend(totals[slots].iter().map(both)));
+            let mut is_valid = true;
+            let add = &mut |batch: EdgeBatch<'_, _>| is_valid &= batch.add_both(target, &mut sums);
+            let is_complete = self.all_batches(kernel, add);
+            let needs_counts = op == Op::Mean && self.runs.len > 1 << f32::MANTISSA_DIGITS;
+            if needs_counts {
+                self.count_hits(hits);
+            }
+            for slot in rounds(engine, totals.len()).flatten() {
+                let [narrow, count] = *narrow_half(&mut sums[slot]);
+                let count = if needs_counts { hits[slot] } else { count as i64 };
+                totals[slot] = if is_crowded(count) { round(sums[slot][0], count) } else { narrow };
+                hits[slot] = if is_crowded(count) { 1 } else { count };
+            }
+            return Ok(is_valid && is_complete);
+        }
+        self.count_elements(true, hits);
+        let (per_row, mut crowded) = (hits.len() * width / totals.len().max(1), 0);
+        let (mut numbers, mut wide) = (try_with_capacity(totals.len() / width)?, Vec::new());
+        for row in engine.rounds(0..totals.len() / width, per_row * LINE).flatten() {
+            let is_wide = hits[row * per_row..][..per_row].iter().copied().any(is_crowded);
+            numbers.push(if is_wide { crowded } else { NOWHERE });
+            if is_wide {
+                try_grow(&mut wide, width)?;
+                wide.extend(totals[row * width..][..width].iter().map(|&total| f64::from(total)));
+                crowded += 1;
+            }
+        }
+        if hits.iter().any(|hits| (1..=CROWD as i64).contains(hits)) {
+            self.combine_all(kernel, totals);
+        }
+        if crowded > 0 {
+            self.all_batches(kernel, &mut |batch| {
+                batch.add_wide_rows(target, &numbers, width, &mut wide)
+            });
+        }
+        let rows = (0..numbers.len()).filter(|&row| numbers[row] != NOWHERE);
+        for (row, sums) in rows.zip(wide.chunks_exact(width)) {
+            let hits = &mut hits[row * per_row..][..per_row];
+            for (column, (total, &sum)) in totals[row * width..].iter_mut().zip(sums).enumerate() {
+                let count = hits[column.min(per_row - 1)];
+                *total = if is_crowded(count) { round(sum, count) } else { *total };
+            }
+            hits.iter_mut().filter(|hits| is_crowded(**hits)).for_each(|hits| *hits = 1);
+        }
+        Ok(false)
     }
 }

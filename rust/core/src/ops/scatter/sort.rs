@@ -6,22 +6,23 @@
 
 use std::ops::Range;
 
-use super::arguments::Values;
-use super::edges::Edges;
+use smallvec::SmallVec;
+
+use super::Values;
+use super::edges::{Edges, rounds};
 use super::index::Index;
 use super::output::{StandIn, write_all};
-use super::runs::rounds;
 use crate::base::tuning::{
     BUCKET_BYTES, BUCKETS, CACHED_BYTES, EDGE_BYTES, LINE, MAX_OWNERS, PLACE_LOOKAHEAD,
     SPREAD_BYTES, SPREAD_SLOTS,
 };
 use crate::base::{
-    Element, Result, Scratch, lender, pieces, require, try_with_capacity, try_zeroed,
+    Element, Result, Scratch, lender, pieces, require, try_with_capacity, try_zeroed, with_type,
 };
 use crate::exec::Engine;
 use crate::groups::group_count;
 use crate::loops::compact::selection::{MAX_ROWS, Selection};
-use crate::loops::scatter::batch::{load_once, selected};
+use crate::loops::scatter::load_once;
 use crate::simd::prefetch;
 use crate::view::{Source, View, ViewMut};
 
@@ -57,10 +58,7 @@ impl Engine {
         offsets.layout().check_positions("offsets", edges + 1)?;
         self.call(&[index], || {
             let sort = Sort::count(self, keys)?;
-            match is_narrow {
-                true => sort.place::<i32>(None, order)?,
-                false => sort.place::<i64>(None, order)?,
-            }
+            with_type!(is_narrow, T => sort.place::<T>(None, order), true => i32, false => i64)?;
             write_all(self, &sort.offsets, offsets);
             Ok(())
         })
@@ -84,12 +82,14 @@ struct Owner<'a, T> {
     cursors: &'a mut [i64],
     first_place: usize,
     places: &'a mut [T],
+    /// Whether to drop the edges of other slots first, since they are unpredictable.
+    selects: bool,
 }
 
 impl<'a> Sort<'a> {
     pub fn count(engine: &'a Engine, keys: Index<'a>) -> Result<Self> {
         let mut offsets = try_zeroed::<i64>(keys.limit + 1)?;
-        let edges = Edges::new(engine, Values::Constant(1_i64.into()), keys);
+        let edges = Edges::new(engine, Values::Constant(1_i64.into()), keys, 1);
         if !edges.count_hits(&mut offsets[1..]) {
             keys.check(engine)?;
         }
@@ -128,82 +128,66 @@ impl<'a> Sort<'a> {
         for round in rounds(engine, self.keys.len()) {
             stand_in.take_over(engine, &out.as_view(), len);
             let places = stand_in.get().or_else(|| out.prefix_mut(len));
-            let places = &mut places.expect("it has a stand-in if it needs one")[..len];
+            let mut places = &mut places.expect("it has a stand-in if it needs one")[..len];
             let crew = engine.crew(round.len() * EDGE_BYTES);
-            let owners = self.owners(crew.threads().min(MAX_OWNERS), &mut cursors, places);
             let selects = !crew.is_alone() || self.keys.view.is_masked();
-            let place_own = |mut owner| self.place_own(items, round.clone(), selects, &mut owner);
-            lender::steady(|| crew.run(owners.into_iter().flatten(), place_own));
+            let (count, mut cursors) = (crew.threads().min(MAX_OWNERS), &mut cursors[..]);
+            let (mut first_slot, mut owners) = (0, SmallVec::<[_; MAX_OWNERS]>::new());
+            for share in (1..=count).map(|owner| len * owner / count) {
+                let end_slot = self.offsets.partition_point(|&offset| (offset as usize) < share);
+                let [first_place, end] = [first_slot, end_slot].map(|at| self.offsets[at] as usize);
+                if let Some(cursors) = cursors.split_off_mut(..end_slot - first_slot)
+                    && let Some(places @ [_, ..]) = places.split_off_mut(..end - first_place)
+                {
+                    owners.push(Owner { first_slot, cursors, first_place, places, selects });
+                }
+                first_slot = end_slot;
+            }
+            let take = |owner: Owner<'_, T>| owner.take(self, items, round.clone());
+            lender::steady(|| crew.run(owners.into_iter(), take));
         }
         if let Some(places) = stand_in.get() {
             write_all(engine, places, out);
         }
         Ok(())
     }
+}
 
-    /// Cuts the slots into at most `count` ranges with about as many edges.
-    fn owners<'o, T>(
-        &self,
-        count: usize,
-        mut cursors: &'o mut [i64],
-        mut places: &'o mut [T],
-    ) -> [Option<Owner<'o, T>>; MAX_OWNERS] {
-        let mut first_slot = 0;
-        std::array::from_fn(|owner| {
-            let share = self.len() * (owner + 1).min(count) / count;
-            let end_slot = self.offsets.partition_point(|&offset| (offset as usize) < share);
-            let first_place = self.offsets[first_slot] as usize;
-            let cursors = cursors.split_off_mut(..end_slot - first_slot)?;
-            let places = places.split_off_mut(..self.offsets[end_slot] as usize - first_place)?;
-            let first_slot = std::mem::replace(&mut first_slot, end_slot);
-            (!places.is_empty()).then_some(Owner { first_slot, cursors, first_place, places })
-        })
-    }
-
-    fn place_own<T: Element>(
-        &self,
-        items: Option<&View<'_>>,
-        edges: Range<usize>,
-        selects: bool,
-        owner: &mut Owner<'_, T>,
-    ) {
-        let engine = self.engine;
-        let (mut key_buffers, mut stage, mut own_keys, mut own_items) = Default::default();
-        let (first, last) = (owner.first_slot, owner.first_slot + owner.cursors.len() - 1);
-        let is_spread = engine.weigh(size_of_val(owner.places)) > SPREAD_BYTES
-            && engine.weigh(owner.cursors.len()) > SPREAD_SLOTS;
-        let mut buckets = is_spread.then(|| Buckets::new(engine, owner.cursors.len()));
+impl<T: Element> Owner<'_, T> {
+    /// Places the items of those `edges` that end in its slots.
+    fn take(mut self, sort: &Sort<'_>, items: Option<&View<'_>>, edges: Range<usize>) {
+        let (engine, slots) = (sort.engine, self.cursors.len());
+        let (mut key_room, mut stage, mut own_keys, mut own_items) = Default::default();
+        let (first, last) = (self.first_slot, self.first_slot + slots - 1);
+        let is_large = engine.weigh(size_of_val(self.places)) > SPREAD_BYTES;
+        let is_spread = is_large && engine.weigh(slots) > SPREAD_SLOTS;
+        let mut buckets = is_spread.then(|| Buckets::new(engine, slots));
         for edges in pieces(edges, MAX_ROWS) {
-            let mut keys = self.keys.read(engine, edges.clone(), &mut key_buffers);
+            let mut keys = sort.keys.read(engine, edges.clone(), &mut key_room);
             let mut items = match items {
                 None => numbers(edges, &mut stage),
                 Some(view) => {
                     Source::new(engine, view).read(view.layout().walk().span(edges), &mut stage)
                 }
             };
-            if selects {
+            if self.selects {
                 let own = Selection::within(engine.target, keys, first as i32, last as i32);
-                keys = selected(&own, keys, &mut own_keys);
-                items = selected(&own, items, &mut own_items);
+                (keys, items) = (own.keep(keys, &mut own_keys), own.keep(items, &mut own_items));
             }
             match &mut buckets {
-                Some(buckets) => buckets.add(keys, items, owner),
-                None => owner.place(keys, items),
+                Some(buckets) => buckets.add(keys, items, &mut self),
+                None => self.place(keys, items),
             }
         }
-        if let Some(buckets) = buckets {
-            buckets.flush(owner);
+        if let Some(Buckets { capacity, lengths, keys, items, .. }) = &mut buckets {
+            let keys = keys.take(BUCKETS * *capacity).chunks(*capacity);
+            let items = items.take(BUCKETS * *capacity).chunks(*capacity);
+            for ((keys, items), &mut len) in keys.zip(items).zip(lengths) {
+                self.place(&keys[..len], items);
+            }
         }
     }
-}
 
-fn numbers<T: Element>(edges: Range<usize>, scratch: &mut Scratch<T>) -> &[T] {
-    let numbers = scratch.take(edges.len());
-    numbers.iter_mut().zip(edges).for_each(|(number, edge)| *number = T::from_raw(edge as u64));
-    numbers
-}
-
-impl<T: Element> Owner<'_, T> {
     #[inline(never)]
     fn place(&mut self, keys: &[i32], items: &[T]) {
         let (first_slot, first_place) = (self.first_slot, self.first_place);
@@ -269,12 +253,10 @@ impl<T: Element> Buckets<T> {
             }
         }
     }
+}
 
-    fn flush(mut self, owner: &mut Owner<'_, T>) {
-        let keys = self.keys.take(BUCKETS * self.capacity).chunks(self.capacity);
-        let items = self.items.take(BUCKETS * self.capacity).chunks(self.capacity);
-        for ((keys, items), len) in keys.zip(items).zip(self.lengths) {
-            owner.place(&keys[..len], items);
-        }
-    }
+fn numbers<T: Element>(edges: Range<usize>, scratch: &mut Scratch<T>) -> &[T] {
+    let numbers = scratch.take(edges.len());
+    numbers.iter_mut().zip(edges).for_each(|(number, edge)| *number = T::from_raw(edge as u64));
+    numbers
 }
