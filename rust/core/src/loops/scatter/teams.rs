@@ -284,10 +284,18 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
     ///
     /// Each source must be an index into the values.
     unsafe fn advance_team<A: Element, O: Operator>(self, team: &Team<'_>, totals: &mut [A; TEAM]) {
-        let Self { sources, weights, values, .. } = self;
         for Phase { active, start, end } in team.phases() {
+            let (mut sources, mut weights) = (&self.sources[start..end], &self.weights[start..end]);
+            // Where the order can't show, a lone member's edges are dealt out to a whole team, so that no
+            // step waits for the one before it.
+            if const { !is_ordered::<A, O>() } && active == 1 && sources.len() >= TEAM {
+                let mut parts = [O::identity(); TEAM];
+                // SAFETY: the caller vouches for the sources.
+                unsafe { advance::<T, A, O, W, TEAM>(&mut parts, sources, weights, self.values) };
+                totals[0] = O::serial(totals[0], &parts);
+                (sources, weights) = (sources.as_chunks::<TEAM>().1, weights.as_chunks::<TEAM>().1);
+            }
             let advance = match active {
-                1 if const { !is_ordered::<A, O>() } => advance_alone::<T, A, O, W>,
                 1 => advance::<T, A, O, W, 1>,
                 2 => advance::<T, A, O, W, 2>,
                 3 => advance::<T, A, O, W, 3>,
@@ -298,7 +306,7 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
                 _ => advance::<T, A, O, W, TEAM>,
             };
             // SAFETY: the caller vouches for the sources.
-            unsafe { advance(totals, &sources[start..end], &weights[start..end], values) };
+            unsafe { advance(totals, sources, weights, self.values) };
         }
     }
 
@@ -383,30 +391,6 @@ unsafe fn advance<T: Element, A: Element, O: Operator, W: Weight<T>, const ACTIV
         }
     }
     totals[..ACTIVE].copy_from_slice(&active);
-}
-
-/// Advances the first total, where the order can't show. Its edges are dealt out to a whole team, so
-/// that no step waits for the one before it.
-///
-/// # Safety
-///
-/// As for [`advance`].
-unsafe fn advance_alone<T: Element, A: Element, O: Operator, W: Weight<T>>(
-    totals: &mut [A; TEAM],
-    sources: &[u32],
-    weights: &[W],
-    values: &[T],
-) {
-    let dealt = sources.len() - sources.len() % TEAM;
-    // SAFETY: the caller vouches for the sources.
-    unsafe {
-        if dealt > 0 {
-            let mut parts = [O::identity(); TEAM];
-            advance::<T, A, O, W, TEAM>(&mut parts, sources, weights, values);
-            totals[0] = O::serial(totals[0], &parts);
-        }
-        advance::<T, A, O, W, 1>(totals, &sources[dealt..], &weights[dealt..], values);
-    }
 }
 
 /// Loads the start of `values`, and zeros past their end.

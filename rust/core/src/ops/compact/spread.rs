@@ -69,10 +69,8 @@ impl Writer<'_> {
         let count = |_, rows| {
             let mut sum = 0_usize;
             counts.try_for_each(engine, rows, |start, counts| {
-                let negative = |at: usize| {
-                    invalid!("counts[{}] = {} must be 0 or more", start + at, counts[at])
-                };
-                sum = sum.saturating_add(total(counts).map_err(negative)?);
+                let refuse = |(at, count)| invalid!("counts[{at}] = {count} must be 0 or more");
+                sum = sum.saturating_add(total(start, counts).map_err(refuse)?);
                 Ok(())
             })?;
             Ok(sum)
@@ -83,7 +81,7 @@ impl Writer<'_> {
             for rows in pieces(rows, input.rows_per_piece().min(INTEGER_PIECE)) {
                 let counts = counts.copy(rows.clone(), &mut private);
                 // A count is negative here only if another thread has changed it.
-                let copies = total(counts).unwrap_or(0).min(room.len());
+                let copies = total(0, counts).unwrap_or(0).min(room.len());
                 if input.is_wide() {
                     (0..copies).for_each(|_| input.copy_row(rows.start, room, &mut stage));
                     continue;
@@ -113,14 +111,14 @@ impl Writer<'_> {
     }
 }
 
-/// The saturating total of `counts`, or the index of the first that is negative.
-fn total(counts: &[i64]) -> std::result::Result<usize, usize> {
+/// The saturating total of `counts`, or the first that is negative and its index, counted from `start`.
+fn total(start: usize, counts: &[i64]) -> std::result::Result<usize, (usize, i64)> {
     // A piece of counts below 2^32 can't overflow, and that case needs no test for each.
     if counts.iter().fold(0, |bits, count| bits | count) >> 32 == 0 {
         return Ok(counts.iter().sum::<i64>() as usize);
     }
-    counts.iter().enumerate().try_fold(0_usize, |sum, (index, &count)| {
-        usize::try_from(count).map(|count| sum.saturating_add(count)).map_err(|_| index)
+    (start..).zip(counts).try_fold(0_usize, |sum, (index, &count)| {
+        usize::try_from(count).map(|count| sum.saturating_add(count)).map_err(|_| (index, count))
     })
 }
 

@@ -68,9 +68,8 @@ impl<'a> Runs<'a> {
 
     /// Cuts edges that carry `width` elements each into rounds, and pauses before each.
     pub fn rounds(mut self, engine: &Engine, width: usize) -> impl Iterator<Item = Self> + use<'a> {
-        engine
-            .rounds(0..self.len, width.saturating_mul(LINE))
-            .map_while(move |round| self.take_front(round.len()))
+        let rounds = engine.rounds(0..self.len, width.saturating_mul(LINE));
+        rounds.map_while(move |round| self.take_front(round.len()))
     }
 
     /// The edges after the first `count`.
@@ -137,10 +136,7 @@ impl<'a> Edges<'a> {
     pub fn borrow<T: Element>(&self) -> Option<EdgeBatch<'a, T>> {
         let is_given = self.numbers.is_none() && self.target_mask.is_none();
         let targets = self.targets.view.as_slice().filter(|_| is_given)?;
-        let picks = match self.picks {
-            Some(picks) => Some(picks.view.as_slice()?),
-            None => None,
-        };
+        let picks = if let Some(picks) = self.picks { Some(picks.view.as_slice()?) } else { None };
         Some(EdgeBatch::new(0, targets, self.borrow_values(picks)?, self.width))
     }
 
@@ -195,10 +191,8 @@ impl<'a> Edges<'a> {
         for edges in self.runs.pieces(most) {
             let targets = self.read_targets(edges.clone(), &mut target_room);
             let picks = self.picks.map(|picks| picks.read(engine, edges.clone(), &mut pick_room));
-            if let Some(mut carried) = self.borrow_values(picks) {
-                if picks.is_none() {
-                    carried = carried.slice(edges.clone(), width);
-                }
+            if let Some(all) = self.borrow_values(picks) {
+                let carried = if picks.is_some() { all } else { all.slice(edges.clone(), width) };
                 visit(EdgeBatch::new(edges.start, targets, carried, width));
                 continue;
             }
@@ -224,8 +218,7 @@ impl<'a> Edges<'a> {
                 let values = source.stage(region, &mut stage);
                 let present = presence.map(|presence| presence.read(region, &mut flags));
                 if let Some(weights) = self.weights {
-                    let walk = weights.layout().walk();
-                    let weights = Source::new(engine, weights);
+                    let (walk, weights) = (weights.layout().walk(), Source::new(engine, weights));
                     let weights = weights.read(walk.span(edges.clone()), &mut weight_stage);
                     weigh(values, weights, present, neutral);
                 }

@@ -137,9 +137,8 @@ impl Grouped {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.windows.capacity() * size_of::<Window>()
-            + size_of_val(&*self.members)
-            + size_of_val(&*self.sources)
+        let windows = self.windows.capacity() * size_of::<Window>();
+        windows + size_of_val(&*self.members) + size_of_val(&*self.sources)
     }
 
     /// Takes `items` back to the order of the slots, and tells where each slot's own start.
@@ -288,9 +287,7 @@ impl Grouped {
         let task_len = crew.task_len(windows.len()).max(windows.len().div_ceil(MOST_WINDOW_TASKS));
         let own = |part: Range<usize>| (out.split_off(slot(part.end) - slot(part.start)), part);
         let tasks: SmallVec<[_; MOST_WINDOW_TASKS]> = pieces(windows, task_len).map(own).collect();
-        crew.run(tasks.into_iter(), |(mut slots, part)| {
-            part.for_each(|window| work(window, &mut slots))
-        });
+        crew.run(tasks.into_iter(), |(mut own, part)| part.for_each(|at| work(at, &mut own)));
     }
 
     /// Writes the degree of each slot that is hit to its place in `degrees`.

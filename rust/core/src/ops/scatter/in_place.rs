@@ -19,8 +19,8 @@ use crate::base::{Element, Op, Result, Scratch, lender, pieces, with_element};
 use crate::loops::Kernel;
 use crate::loops::compact::selection::{MAX_ROWS, Selection};
 use crate::loops::scatter::{Carried, Slots, Start};
-use crate::view::ViewMut;
 use crate::view::derive::Recipe;
+use crate::view::{Sink, ViewMut};
 
 impl Edges<'_> {
     /// Combines the edges into `out`, and skips those with an index out of range. Returns `true` only
@@ -50,8 +50,8 @@ impl Edges<'_> {
             && start == Start::Output
             && let (Some(all), Some(mut slots)) = (self.borrow(), Slots::of(out, self.width))
         {
-            let batches = self.runs.pieces(usize::MAX).map(|edges| all.slice(edges));
-            return batches.fold(true, |all, batch| kernel.scatter(batch, &mut slots) & all);
+            let scatter = |edges| kernel.scatter(all.slice(edges), &mut slots);
+            return self.runs.pieces(usize::MAX).map(scatter).fold(true, |all, one| all & one);
         }
         self.in_rounds::<T>(op, start, out)
     }
@@ -95,10 +95,8 @@ impl Edges<'_> {
         let gains_much = self.width > 2 || pass == Start::Identity;
         let per_slot = if gains_much { BUSY_EDGES } else { BUSY_EDGES * COVERING_EDGES };
         let is_busy = self.runs.len / per_slot > self.targets.limit;
-        !out.is_slice::<T>()
-            && (self.width >= COPIED_WIDTH
-                || is_busy
-                || !Output::<T>::new(self.engine, out, self.width).has_address())
+        let pays = self.width >= COPIED_WIDTH || is_busy;
+        !out.is_slice::<T>() && (pays || Sink::new(self.engine, out).cells::<T>().is_none())
     }
 
     fn reset<T: Element>(&self, identity: T, out: &mut ViewMut<'_>) {
@@ -152,14 +150,14 @@ impl Edges<'_> {
         let owners = pieces(0..out.len() / width, share).map(|own| out.split_off(own.len()));
         let owners: SmallVec<[_; MAX_OWNERS]> = owners.collect();
         let combined = AtomicUsize::new(0);
-        let take = |out| _ = combined.fetch_add(self.own(kernel, selects, out), Ordering::Relaxed);
-        lender::steady(|| crew.run(owners.into_iter(), take));
+        let own = |out| _ = combined.fetch_add(self.take(kernel, selects, out), Ordering::Relaxed);
+        lender::steady(|| crew.run(owners.into_iter(), own));
         combined.into_inner() == self.runs.len
     }
 
     /// Takes the edges that end in `out`, and returns how many it is sure of. Which do may be
     /// unpredictable, and then it `selects` them first.
-    fn own<T: Element>(&self, kernel: Kernel<T>, selects: bool, mut out: Slots<'_, T>) -> usize {
+    fn take<T: Element>(&self, kernel: Kernel<T>, selects: bool, mut out: Slots<'_, T>) -> usize {
         let (mut combined, (mut target_room, mut pick_room, mut room)) = (0, Default::default());
         let (first, last) = (out.first as i32, (out.first + out.len()).wrapping_sub(1) as i32);
         self.batches(kernel, if selects { MAX_ROWS } else { usize::MAX }, &mut |batch| {

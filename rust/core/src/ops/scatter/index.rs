@@ -116,27 +116,24 @@ fn are_below<'a>(target: Target, runs: impl Iterator<Item = &'a [i32]>, limit: u
 
 #[inline(always)]
 fn extremes<'a, I: Isa>(isa: I, runs: impl Iterator<Item = &'a [i32]>) -> (i32, i32) {
-    let lanes = lanes::<I, i32>();
-    let (mut lowest, mut highest) = (isa.splat(0), isa.splat(-1));
-    macro_rules! take {
-        ($indices:expr) => {{
-            let indices: I::Vector<i32> = $indices;
-            (lowest, highest) = (lowest.min(indices), highest.max(indices));
-        }};
+    #[inline(always)]
+    fn widen<I: Isa>([lowest, highest]: &mut [I::Vector<i32>; 2], indices: I::Vector<i32>) {
+        (*lowest, *highest) = ((*lowest).min(indices), (*highest).max(indices));
     }
+    let (lanes, mut bounds) = (lanes::<I, i32>(), [isa.splat(0), isa.splat(-1)]);
     for run in runs {
         if run.len() < lanes {
             for &index in run {
-                take!(isa.splat(index));
+                widen::<I>(&mut bounds, isa.splat(index));
             }
             continue;
         }
         for indices in run.chunks_exact(lanes) {
-            take!(isa.load(indices));
+            widen::<I>(&mut bounds, isa.load(indices));
         }
-        take!(isa.load(&run[run.len() - lanes..]));
+        widen::<I>(&mut bounds, isa.load(&run[run.len() - lanes..]));
     }
-    (lowest.reduce_min(), highest.reduce_max())
+    (bounds[0].reduce_min(), bounds[1].reduce_max())
 }
 
 pub(super) fn changed_meanwhile(index: Index<'_>) -> Error {

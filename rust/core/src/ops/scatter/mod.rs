@@ -112,8 +112,8 @@ impl Engine {
         self.add_edges(Values::Constant(one), None, ("index", index), false, out)
     }
 
-    /// As [`scatter_sum`](Self::scatter_sum), whose errors call `post` by its `name`. If `out` `is_new`, and is
-    /// thrown away after an error, the indices are checked as they are used, which saves a pass.
+    /// As [`scatter_sum`](Self::scatter_sum), whose errors call `post` by its `name`. If `out` `is_new`,
+    /// and is thrown away after an error, the indices are checked as they are used, which saves a pass.
     #[doc(hidden)]
     pub fn add_edges(
         &self,

@@ -34,10 +34,6 @@ impl<'a, T: Element> Output<'a, T> {
         Self { sink, source: sink.source(), elements, rows, row }
     }
 
-    pub fn has_address(&self) -> bool {
-        self.sink.cells::<T>().is_some()
-    }
-
     pub fn read(&self, first: usize, values: &mut [T]) {
         self.source.copy(self.elements.span(first..first + values.len()), values);
     }

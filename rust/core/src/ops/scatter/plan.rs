@@ -123,9 +123,8 @@ impl ScatterPlan {
         require!(element.is_float(), "weights holds {element}, but must hold float or double");
         post.check_len("weights", weights.layout().only_axis("weights")?.len)?;
         weights.check_all_present("weights")?;
-        engine.call(&[pre.view, post.view, weights], || {
-            Self::arrange(engine, pre, post, Some(weights))
-        })
+        let inputs = [pre.view, post.view, weights];
+        engine.call(&inputs, || Self::arrange(engine, pre, post, Some(weights)))
     }
 
     fn arrange(
@@ -308,18 +307,15 @@ impl PlanCall<'_> {
             return Ok(());
         }
         // Values that the output overlaps are copied: all rows, or those of the edges if they are fewer.
-        let few_picks = match &plan.order {
-            Order::Given { pre: Some(pre), .. } if pre.len() < plan.in_size => Some(pre),
-            _ => None,
-        };
-        let few_picks = few_picks.filter(|_| values.is_overwritten()).map(|pre| View::new(pre));
-        let picked = few_picks.map(|picks| values.picked(&picks)).transpose()?;
+        let pre = if let Order::Given { pre, .. } = &plan.order { pre.as_deref() } else { None };
+        let few_picks = pre.filter(|pre| pre.len() < plan.in_size && values.is_overwritten());
+        let picked = few_picks.map(|picks| values.picked(&View::new(picks))).transpose()?;
         let (values, mut copies) = (picked.as_ref().unwrap_or(values), Vec::new());
         // SAFETY: the copies outlive the view.
         let values = &unsafe { engine.detach(values, None, &mut copies) }?;
         let call = &PlanCall { values, ..*self };
         let (pre, post) = match &plan.order {
-            Order::Given { pre, post } => (pre.as_deref().filter(|_| picked.is_none()), post),
+            Order::Given { post, .. } => (pre.filter(|_| picked.is_none()), post),
             Order::Grouped(grouped) if !grouped.takes(call, out.layout().element_type()) => {
                 (Some(bytemuck::cast_slice(&grouped.sources)), &grouped.all_targets(engine)?)
             }

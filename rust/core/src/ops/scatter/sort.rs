@@ -237,8 +237,8 @@ impl<T: Element> Buckets<T> {
     #[inline(never)]
     fn add(&mut self, keys: &[i32], items: &[T], owner: &mut Owner<'_, T>) {
         let (low_bits, capacity, first_slot) = (self.low_bits, self.capacity, owner.first_slot);
-        let (own_keys, own_items) =
-            (self.keys.take(BUCKETS * capacity), self.items.take(BUCKETS * capacity));
+        let own_keys = self.keys.take(BUCKETS * capacity);
+        let own_items = self.items.take(BUCKETS * capacity);
         for (key, &item) in keys.iter().map(load_once).zip(items) {
             let bucket = (key.wrapping_sub(first_slot) >> low_bits) % BUCKETS;
             let (start, len) = (bucket * capacity, self.lengths[bucket]);
