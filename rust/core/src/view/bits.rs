@@ -12,21 +12,15 @@ use crate::base::tuning::STAGE;
 use crate::base::{ElementType, Scratch};
 use crate::simd::{Isa, Target, lanes, vectorized};
 
-/// Converts a `patch` of the bits of `bytes` to `element`s, at its place in a copy that starts at `to`.
+/// Converts a `patch` of the bits of `bytes` to the type `to`, at its place in a `copy`.
 ///
 /// # Safety
 ///
 /// The copy must reach to the patch's end, and be the caller's alone.
-pub(super) unsafe fn read_bits(
-    target: Target,
-    bytes: &[u8],
-    patch: Patch,
-    element: ElementType,
-    to: *mut u8,
-) {
-    let (mut room, widen) = (Scratch::<i8>::default(), cast(ElementType::I8, element));
+pub unsafe fn load(target: Target, bytes: &[u8], patch: Patch, to: ElementType, copy: *mut u8) {
+    let (mut room, widen) = (Scratch::<i8>::default(), cast(ElementType::I8, to));
     patch.for_each_block(STAGE, |block| {
-        let (copy, len) = (block.in_copy(to, element.width()), block.columns.len);
+        let (copy, len) = (block.in_copy(copy, to.width()), block.columns.len);
         let in_room = |_| Matrix::rows(room.take(block.len()).as_mut_ptr().cast(), len);
         let flags = widen.map_or(copy, in_room);
         // SAFETY: the flags are the block's place in the copy, or a room that holds it.
@@ -76,12 +70,12 @@ fn unpack_words<I: Isa>(isa: I, bytes: &[u8], start: usize, flags: &mut [i8]) ->
 /// # Safety
 ///
 /// The copy must reach to the patch's end. The bits must be the caller's alone, though their bytes need not be.
-pub(super) unsafe fn write_bits(target: Target, base: *mut u8, patch: Patch, from: *const i8) {
+pub unsafe fn store(target: Target, base: *mut u8, patch: Patch, from: *const i8) {
     let (len, is_run) = (patch.columns.len, patch.columns.stride == 1);
     for row in 0..patch.rows.len {
+        let first = patch.index + row * patch.pitch;
         // SAFETY: the caller vouches for the copy.
-        let flags =
-            unsafe { slice::from_raw_parts(from.add(patch.index + row * patch.pitch), len) };
+        let flags = unsafe { slice::from_raw_parts(from.add(first), len) };
         let (start, mut done) = (patch.offset + patch.rows.at(row), 0);
         while done < len {
             let place = (start + patch.columns.at(done)) as usize;

@@ -3,13 +3,13 @@
 use half::{bf16, f16};
 use num_traits::AsPrimitive;
 
-use super::encoding::Encoding;
-use super::layout::ByteOrder;
+use super::layout::{ByteOrder, Encoding};
 use super::map::{CHUNK, Map, map};
-use super::moves::{Matrix, move_elements};
+use super::moves::{Matrix, Shape};
+use crate::base::ElementType::{self, Bool, I8};
 use crate::base::tuning::STAGE;
 use crate::base::{
-    Element, ElementType, Scratch, for_each_block, with_element, with_float, with_type, with_width,
+    Element, Scratch, for_each_block, with_element, with_float, with_type, with_width,
 };
 use crate::simd::{Target, narrow_to_halves, vectorized, widen_halves};
 
@@ -24,26 +24,24 @@ impl Conversion {
     /// From elements as they are stored, but for bits, which have no address.
     #[inline]
     pub fn reading(encoding: Encoding, order: ByteOrder, to: ElementType) -> Self {
-        let maps =
-            [swap(encoding.width(), order), decoder(encoding), cast(encoding.element_type(), to)];
-        Self { width: encoding.width(), maps }
+        let (width, own) = (encoding.width(), encoding.element_type());
+        Self { width, maps: [swap(width, order), decoder(encoding), cast(own, to)] }
     }
 
     /// To elements as they are stored.
     #[inline]
     pub fn writing(from: ElementType, encoding: Encoding, order: ByteOrder) -> Self {
-        let maps =
-            [cast(from, encoding.element_type()), encoder(encoding), swap(encoding.width(), order)];
-        Self { width: from.width(), maps }
+        let (width, own) = (encoding.width(), encoding.element_type());
+        Self { width: from.width(), maps: [cast(from, own), encoder(encoding), swap(width, order)] }
     }
 
     /// # Safety
     ///
     /// As for [`Map::apply`].
-    pub unsafe fn apply(self, target: Target, shape: [usize; 2], from: Matrix, to: Matrix) {
+    pub unsafe fn apply(self, target: Target, shape: Shape, from: Matrix, to: Matrix) {
         let Some(last) = self.maps.iter().rposition(Option::is_some) else {
             // SAFETY: the matrices are the caller's.
-            return unsafe { move_elements(target, self.width, shape, from, to) };
+            return unsafe { from.copy_to(to, target, self.width, shape) };
         };
         let mut before = self;
         let map = before.maps[last].take().expect("it was found");
@@ -51,11 +49,11 @@ impl Conversion {
             // SAFETY: as above.
             return unsafe { map.apply(target, shape, to, &[from]) };
         };
-        let (mut room, is_crossed) =
-            (Scratch::default(), from.strides[0].abs() < from.strides[1].abs());
+        let mut room = Scratch::default();
+        let is_crossed = from.strides[0].abs() < from.strides[1].abs();
         for_each_block(shape, is_crossed, STAGE / 2, |corner, shape| {
-            let between =
-                Matrix::rows(room.take_bytes(shape[0] * shape[1] * width).as_mut_ptr(), shape[1]);
+            let bytes = room.take_bytes(shape[0] * shape[1] * width);
+            let between = Matrix::rows(bytes.as_mut_ptr(), shape[1]);
             // SAFETY: the room holds the block, which is a part of the caller's matrices.
             unsafe {
                 before.apply(target, shape, from.from(corner, self.width), between);
@@ -68,8 +66,7 @@ impl Conversion {
 /// Converts as Rust's `as` does, unless the bits stay. A mask is any byte, and true unless it is zero.
 #[inline]
 pub(crate) fn cast(from: ElementType, to: ElementType) -> Option<Map> {
-    (from != to && (from, to) != (ElementType::I8, ElementType::Bool))
-        .then(|| changing_cast(from, to))
+    (from != to && (from, to) != (I8, Bool)).then(|| changing_cast(from, to))
 }
 
 fn changing_cast(from: ElementType, to: ElementType) -> Map {
@@ -84,10 +81,10 @@ fn changing_cast(from: ElementType, to: ElementType) -> Map {
     }
     match (from, to) {
         // Java can hold any byte in a `boolean`, so it is never read as a Rust `bool`.
-        (ElementType::Bool, _) => {
+        (Bool, _) => {
             with_element!(to, T => map!(narrow |flag: i8| -> T { T::from(flag != 0) }))
         }
-        (_, ElementType::Bool) => {
+        (_, Bool) => {
             with_width!(from, F => map!(narrow |value: F| -> i8 { i8::from(value != 0) }))
         }
         // As `as`, which the compiler would leave scalar.
@@ -107,7 +104,8 @@ fn changing_cast(from: ElementType, to: ElementType) -> Map {
 #[inline]
 fn swap(width: usize, order: ByteOrder) -> Option<Map> {
     (order == ByteOrder::Swapped && width > 1).then(|| {
-        with_type!(width, T => map!(|value: T| -> T { value.swap_bytes() }), 2 => i16, 4 => i32, _ => i64)
+        with_type!(width, T => map!(|value: T| -> T { value.swap_bytes() }),
+            2 => i16, 4 => i32, _ => i64)
     })
 }
 
@@ -130,9 +128,7 @@ macro_rules! halves {
 fn decoder(encoding: Encoding) -> Option<Map> {
     Some(match encoding {
         Encoding::Plain(_) | Encoding::Bit => return None,
-        Encoding::Float16 => {
-            halves!(widen_halves, |bits: u16| -> f32 { f16::from_bits(bits).to_f32() })
-        }
+        Encoding::Float16 => halves!(widen_halves, |x: u16| -> f32 { f16::from_bits(x).to_f32() }),
         Encoding::Bfloat16 => map!(|bits: u16| -> u32 { u32::from(bits) << 16 }),
         Encoding::U8 => map!(narrow |value: u8| -> u16 { value.into() }),
         Encoding::U16 => map!(narrow |value: u16| -> u32 { value.into() }),
@@ -142,13 +138,11 @@ fn decoder(encoding: Encoding) -> Option<Map> {
 
 #[inline]
 fn encoder(encoding: Encoding) -> Option<Map> {
-    match encoding {
+    Some(match encoding {
         Encoding::Float16 => {
-            Some(halves!(narrow_to_halves, |value: f32| -> u16 { f16::from_f32(value).to_bits() }))
+            halves!(narrow_to_halves, |x: f32| -> u16 { f16::from_f32(x).to_bits() })
         }
-        Encoding::Bfloat16 => {
-            Some(map!(narrow |value: f32| -> u16 { bf16::from_f32(value).to_bits() }))
-        }
-        _ => None,
-    }
+        Encoding::Bfloat16 => map!(narrow |value: f32| -> u16 { bf16::from_f32(value).to_bits() }),
+        _ => return None,
+    })
 }

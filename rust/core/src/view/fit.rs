@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::layout::Layout;
+use super::layout::{Encoding, Layout};
 use super::walk::{Axes, Axis, copy_axes};
 use crate::base::{ElementType, Result, invalid, require};
 
@@ -39,18 +39,15 @@ impl Layout {
     /// The first axis and the axes of a row, for the argument `name`.
     #[inline]
     pub(crate) fn rows(&self, name: &str) -> Result<(Axis, &[Axis])> {
-        let (&first, row) = (self.axes.split_first())
-            .ok_or_else(|| invalid!("{name} has no axes, but needs one to have rows"))?;
-        Ok((first, row))
+        require!(self.rank() > 0, "{name} has no axes, but needs one to have rows");
+        Ok((self.axes[0], &self.axes[1..]))
     }
 
     /// The only axis of the argument `name`.
     #[inline]
     pub(crate) fn only_axis(&self, name: &str) -> Result<Axis> {
-        match self.axes[..] {
-            [axis] => Ok(axis),
-            _ => Err(invalid!("{name} has shape {:?}, but must have one axis", self.shape())),
-        }
+        require!(self.rank() == 1, "{name} has shape {:?}, but must have one axis", self.shape());
+        Ok(self.axes[0])
     }
 
     /// Checks that an output can hold the positions below `limit`, and returns whether it holds
@@ -70,7 +67,9 @@ impl Layout {
     #[inline]
     pub(crate) fn check_writable(&self) -> Result<()> {
         let own = self.encoding;
-        require!(own.is_writable(), "out holds {own}, which can only be an input");
+        let is_number = matches!(own, Encoding::Plain(element) if element != ElementType::Bool);
+        let is_half = matches!(own, Encoding::Float16 | Encoding::Bfloat16);
+        require!(is_number || is_half, "out holds {own}, which can only be an input");
         self.check_distinct()
     }
 
@@ -117,17 +116,14 @@ impl Layout {
         if same_shape(&self.axes, result) {
             return Ok(copy_axes(&self.axes));
         }
-        match self.axes[..] {
-            [flat] if flat.len == Axis::count(result) => {
-                Ok(Axis::row_major(result.iter().map(|axis| axis.len), flat.stride))
-            }
-            _ => Err(invalid!(
-                "out has shape {:?}, but needs shape {:?} or one axis of {} elements",
-                self.shape(),
-                Axis::lengths(result),
-                Axis::count(result)
-            )),
-        }
+        let size = Axis::count(result);
+        require!(
+            self.rank() == 1 && self.size() == size,
+            "out has shape {:?}, but needs shape {:?} or one axis of {size} elements",
+            self.shape(),
+            Axis::lengths(result)
+        );
+        Ok(Axis::row_major(result.iter().map(|axis| axis.len), self.axes[0].stride))
     }
 
     /// How many rows with the lengths of `row` this output has room for.

@@ -6,10 +6,8 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use super::View;
 use super::derive::Recipe;
-use super::source::Source;
-use super::walk::{Span, Walk};
+use super::{Source, Span, View, Walk};
 use crate::base::tuning::INTEGER_PIECE;
 use crate::base::{Element, ElementType, Error, Result, Scratch, pieces};
 use crate::exec::Engine;
@@ -94,10 +92,9 @@ impl<'a> Integers<'a> {
         pieces(range, INTEGER_PIECE).find_map(|piece| {
             let flags = presence.map(|source| source.read(self.span(piece.clone()), &mut flags));
             let values = self.copy(piece.clone(), &mut values);
-            let is_bad = |&at: &usize| {
-                values[at] as usize >= limit && flags.is_none_or(|flags| flags[at] != 0)
-            };
-            (0..values.len()).find(is_bad).map(|at| (piece.start + at, values[at]))
+            let mut outside = (0..values.len()).filter(|&at| values[at] as usize >= limit);
+            let at = outside.find(|&at| flags.is_none_or(|flags| flags[at] != 0))?;
+            Some((piece.start + at, values[at]))
         })
     }
 
@@ -147,8 +144,9 @@ fn all_below<T: Element>(target: Target, source: &Source<T>, span: Span<'_>, lim
     let mut signs = 0;
     source.for_each(span, &mut Scratch::default(), |_, values| {
         signs |= vectorized!(target, _isa => {
-            let signs = |signs: T, &value: &T| T::from_raw(signs.to_raw() | value.to_raw() | last.minus(value).to_raw());
-            values.iter().fold(T::ZERO, signs).to_raw()
+            values.iter().fold(T::ZERO, |signs, &value| {
+                T::from_raw(signs.to_raw() | value.to_raw() | last.minus(value).to_raw())
+            }).to_raw()
         });
     });
     signs >> (T::BITS - 1) == 0

@@ -1,8 +1,8 @@
-//! Where a view's elements lie in its memory.
+//! How a view's elements are stored, and where they lie in its memory.
 
+use std::fmt::{self, Display};
 use std::ops::Range;
 
-use super::encoding::Encoding;
 use super::walk::{Axes, Axis, Walk, copy_axes};
 use crate::base::{ElementType, Result, out_of_bounds, require};
 
@@ -11,6 +11,78 @@ pub const MAX_AXES: usize = 32;
 
 /// The most elements that a view can have: five levels of tiles.
 pub const MAX_ELEMENTS: usize = 1 << 35;
+
+/// The form of a view's elements in memory. Each reads exactly as its [`ElementType`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// As the type itself.
+    Plain(ElementType),
+    /// IEEE 754 half precision, which reads as `F32`. An output is rounded to nearest even.
+    Float16,
+    /// The upper half of an `F32`. An output is rounded to nearest even.
+    Bfloat16,
+    /// `u8`, which reads as `I16`. For inputs only.
+    U8,
+    /// `u16`, which reads as `I32`. For inputs only.
+    U16,
+    /// `u32`, which reads as `I64`. For inputs only.
+    U32,
+    /// One bit, the lowest of a byte first, which reads as `Bool`.
+    Bit,
+}
+
+impl Encoding {
+    /// The type that the elements read as.
+    #[inline]
+    pub const fn element_type(self) -> ElementType {
+        match self {
+            Self::Plain(element) => element,
+            Self::Float16 | Self::Bfloat16 => ElementType::F32,
+            Self::U8 => ElementType::I16,
+            Self::U16 => ElementType::I32,
+            Self::U32 => ElementType::I64,
+            Self::Bit => ElementType::Bool,
+        }
+    }
+
+    /// The size of a stored element in bytes, but 1 for a bit, since a bitmap's places count bits.
+    #[inline]
+    pub const fn width(self) -> usize {
+        match self {
+            Self::Plain(element) => element.width(),
+            Self::U8 | Self::Bit => 1,
+            Self::Float16 | Self::Bfloat16 | Self::U16 => 2,
+            Self::U32 => 4,
+        }
+    }
+
+    /// The number of places in a byte, as a power of two.
+    #[inline]
+    pub(crate) const fn place_bits(self) -> u32 {
+        if matches!(self, Self::Bit) { 3 } else { 0 }
+    }
+}
+
+impl From<ElementType> for Encoding {
+    fn from(element: ElementType) -> Self {
+        Self::Plain(element)
+    }
+}
+
+impl Display for Encoding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Plain(element) => return element.fmt(formatter),
+            Self::Float16 => "float16",
+            Self::Bfloat16 => "bfloat16",
+            Self::U8 => "unsigned byte",
+            Self::U16 => "unsigned short",
+            Self::U32 => "unsigned int",
+            Self::Bit => "bits",
+        })
+    }
+}
 
 /// The order of the bytes in an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,14 +132,8 @@ impl Layout {
     #[inline]
     pub(crate) fn line(encoding: Encoding, order: ByteOrder, origin: usize, len: usize) -> Self {
         let places = origin..origin + len * encoding.width();
-        Self {
-            encoding,
-            order,
-            origin,
-            axes: copy_axes(&[Axis { len, stride: 1 }]),
-            places,
-            size: len,
-        }
+        let axes = copy_axes(&[Axis { len, stride: 1 }]);
+        Self { encoding, order, origin, axes, places, size: len }
     }
 
     /// Elements that follow each other in row-major order, from `origin` as in

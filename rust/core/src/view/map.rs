@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 
 use bytemuck::Zeroable;
 
-use super::moves::{Matrix, move_elements};
+use super::moves::{Matrix, Shape};
 use crate::base::tuning::{RUN_PREFETCH_BYTES, STAGE};
 use crate::base::{Scratch, for_each_block};
 use crate::simd::{Target, prefetch_run};
@@ -26,7 +26,7 @@ pub(crate) struct Map {
 /// The result and the operands of a map, in rows of a chunk or more. The result's elements are
 /// neighbours, and an operand's are too, or are one repeated value.
 pub(crate) struct Job {
-    shape: [usize; 2],
+    shape: Shape,
     sides: [Matrix; 4],
 }
 
@@ -38,16 +38,17 @@ pub(crate) struct Unaligned<T>(pub T);
 /// Makes the [`Map`] of a formula on single values, which the compiler turns into vector code. After
 /// the word `narrow` it gets no copy in 512-bit vectors.
 macro_rules! map {
-    ($($narrow:ident)? |$a:ident: $A:ty| -> $R:ty $body:block) => {
-        map!($($narrow)? |$a: $A, _b: ()| -> $R $body)
+    ($($narrow:ident)? |$a:ident: $A:ty| $($rest:tt)+) => {
+        map!($($narrow)? |$a: $A, _b: ()| $($rest)+)
     };
-    ($($narrow:ident)? |$a:ident: $A:ty, $b:ident: $B:ty| -> $R:ty $body:block) => {
-        map!($($narrow)? |$a: $A, $b: $B, _c: ()| -> $R $body)
+    ($($narrow:ident)? |$a:ident: $A:ty, $b:ident: $B:ty| $($rest:tt)+) => {
+        map!($($narrow)? |$a: $A, $b: $B, _c: ()| $($rest)+)
     };
-    ($($narrow:ident)? |$a:ident: $A:ty, $b:ident: $B:ty, $c:ident: $C:ty| -> $R:ty $body:block) => {
-        $crate::view::Map::new::<$R, $A, $B, $C>(|target, job| {
+    ($($narrow:ident)? |$($operand:ident: $type:ty),+| -> $R:ty $body:block) => {
+        $crate::view::Map::new::<$R, $($type),+>(|target, job| {
             $crate::simd::vectorized!($($narrow)? target, _isa => {
-                let formula = std::convert::identity(#[inline(always)] |$a: $A, $b: $B, $c: $C| -> $R { $body });
+                let formula =
+                    std::convert::identity(#[inline(always)] |$($operand: $type),+| -> $R { $body });
                 // SAFETY: `Map::apply` made the job, for elements of these widths.
                 unsafe { job.for_each(formula) }
             })
@@ -141,15 +142,8 @@ impl<T: Copy> Cursor<T> {
 
 impl Map {
     pub const fn new<R, A, B, C>(run: unsafe fn(Target, &Job)) -> Self {
-        Self {
-            widths: [
-                size_of::<R>() as u8,
-                size_of::<A>() as u8,
-                size_of::<B>() as u8,
-                size_of::<C>() as u8,
-            ],
-            run,
-        }
+        let [result, a, b, c] = [size_of::<R>(), size_of::<A>(), size_of::<B>(), size_of::<C>()];
+        Self { widths: [result as u8, a as u8, b as u8, c as u8], run }
     }
 
     /// The bytes in an element of the result.
@@ -162,13 +156,7 @@ impl Map {
     /// # Safety
     ///
     /// Each matrix must be valid in that `shape`, and `out` be the caller's alone and apart from them.
-    pub unsafe fn apply(
-        self,
-        target: Target,
-        mut shape: [usize; 2],
-        out: Matrix,
-        operands: &[Matrix],
-    ) {
+    pub unsafe fn apply(self, target: Target, mut shape: Shape, out: Matrix, operands: &[Matrix]) {
         let (mut sides, count) = ([out; 4], 1 + operands.len());
         assert_eq!(count, self.widths.iter().filter(|&&width| width > 0).count());
         sides[1..count].iter_mut().zip(operands).for_each(|(side, &operand)| *side = operand);
@@ -188,44 +176,34 @@ impl Map {
             let is_crossed =
                 |side: &Matrix| (1..side.strides[1].abs()).contains(&side.strides[0].abs());
             for_each_block(shape, sides.iter().any(is_crossed), STAGE / 2, |corner, shape| {
-                let sides =
-                    std::array::from_fn(|side| sides[side].from(corner, self.widths[side].into()));
-                self.apply_staged(target, shape, sides, count);
+                let part = |side: usize| sides[side].from(corner, self.widths[side].into());
+                self.apply_staged(target, shape, std::array::from_fn(part), count);
             });
         }
     }
 
     /// Copies the sides that the loop can't take. Short rows become one long one.
     #[inline(never)]
-    unsafe fn apply_staged(
-        self,
-        target: Target,
-        shape: [usize; 2],
-        given: [Matrix; 4],
-        count: usize,
-    ) {
+    unsafe fn apply_staged(self, target: Target, shape: Shape, given: [Matrix; 4], count: usize) {
         let (len, is_short) = (shape[0] * shape[1], shape[1] < CHUNK);
         let (mut sides, mut rooms) = (given, <[Scratch<i64>; 4]>::default());
+        let padded = len.max(CHUNK);
         for (index, (side, room)) in sides[..count].iter_mut().zip(&mut rooms).enumerate() {
             let is_long_line = is_line(side, shape) && (len >= CHUNK || side.strides[1] == 0);
             if !has_runs(side) || is_short && !is_long_line || index == 0 && side.strides[1] != 1 {
                 let width = self.widths[index].into();
-                *side =
-                    Matrix::rows(room.take_bytes(len.max(CHUNK) * width).as_mut_ptr(), shape[1]);
+                *side = Matrix::rows(room.take_bytes(padded * width).as_mut_ptr(), shape[1]);
                 if index > 0 {
                     // SAFETY: the room holds the shape.
-                    unsafe { move_elements(target, width, shape, given[index], *side) };
+                    unsafe { given[index].copy_to(*side, target, width, shape) };
                 }
             }
         }
         // SAFETY: each side is the caller's, or a room of at least a chunk.
         unsafe {
-            (self.run)(
-                target,
-                &Job { shape: if is_short { [1, len.max(CHUNK)] } else { shape }, sides },
-            );
+            (self.run)(target, &Job { shape: if is_short { [1, padded] } else { shape }, sides });
             if sides[0].start != given[0].start {
-                move_elements(target, self.width(), shape, sides[0], given[0]);
+                sides[0].copy_to(given[0], target, self.width(), shape);
             }
         }
     }
@@ -235,6 +213,6 @@ fn has_runs(side: &Matrix) -> bool {
     matches!(side.strides[1], 0 | 1)
 }
 
-fn is_line(side: &Matrix, [rows, columns]: [usize; 2]) -> bool {
+fn is_line(side: &Matrix, [rows, columns]: Shape) -> bool {
     rows == 1 || side.strides[0] == columns as isize * side.strides[1]
 }

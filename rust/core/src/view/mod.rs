@@ -3,7 +3,6 @@
 mod bits;
 mod convert;
 pub(crate) mod derive;
-mod encoding;
 mod fit;
 mod integers;
 mod layout;
@@ -26,10 +25,9 @@ use crate::base::lender::Loan;
 use crate::base::{Element, ElementType, Result, out_of_bounds, require};
 use crate::exec::Engine;
 use derive::Recipe;
-pub use encoding::Encoding;
 pub(crate) use fit::{broadcast, check_same_type, same_shape, stretched};
 pub(crate) use integers::Integers;
-pub use layout::{ByteOrder, Layout, MAX_AXES, MAX_ELEMENTS};
+pub use layout::{ByteOrder, Encoding, Layout, MAX_AXES, MAX_ELEMENTS};
 pub(crate) use map::Map;
 pub(crate) use moves::transpose;
 pub(crate) use region::Region;
@@ -119,11 +117,6 @@ impl<'a> View<'a> {
         Self { memory: &[], backing: Backing::Foreign(Memory::Lent(loan.into())), layout }
     }
 
-    /// The caller keeps what the recipe reads borrowed for `'a`.
-    pub(crate) fn derived(recipe: Recipe, layout: Layout) -> Self {
-        Self { memory: &[], backing: Backing::Derived(Arc::new(recipe)), layout }
-    }
-
     #[inline]
     pub(crate) fn recipe(&self) -> Option<&Recipe> {
         if let Backing::Derived(recipe) = &self.backing { Some(recipe) } else { None }
@@ -138,7 +131,7 @@ impl<'a> View<'a> {
 
     /// The work of the steps for one element, in bytes read from the cache.
     pub(crate) fn step_cost(&self) -> usize {
-        self.recipe().map_or(0, Recipe::cost)
+        self.recipe().map_or(0, |recipe| recipe.cost)
     }
 
     /// Whether the view has a `present_where` or a `skip_nan` in it.

@@ -2,8 +2,10 @@
 
 use crate::base::tuning::{LINE, ROWS_AHEAD, SHORT_RUN};
 use crate::base::{Element, with_type};
-use crate::simd::Isa as _;
-use crate::simd::{Native, Square, Target, lanes, prefetch, prefetch_run, side, vectorized};
+use crate::simd::{Isa, Native, Square, Target, lanes, prefetch, prefetch_run, side, vectorized};
+
+/// The numbers of rows and of columns.
+pub(super) type Shape = [usize; 2];
 
 /// Where the elements of a matrix lie. They need not be aligned.
 #[derive(Clone, Copy)]
@@ -26,45 +28,29 @@ impl Matrix {
         let offset = row as isize * self.strides[0] + column as isize * self.strides[1];
         Self { start: self.start.wrapping_offset(offset * width as isize), ..self }
     }
-}
 
-/// Copies a matrix of that `shape`, whose elements have `width` bytes.
-///
-/// # Safety
-///
-/// Every element must be valid on both sides, and the two sides apart.
-#[inline]
-pub(crate) unsafe fn move_elements(
-    target: Target,
-    width: usize,
-    shape: [usize; 2],
-    from: Matrix,
-    to: Matrix,
-) {
-    let loops = [0, 1].map(|side| Loop {
-        len: shape[side],
-        from: from.strides[side],
-        to: to.strides[side],
-    });
-    // SAFETY: the loops are the caller's.
-    with_type!(width, T => unsafe { copy_any::<T>(target, from.start.cast(), to.start.cast(), merged(loops)) },
-        1 => i8, 2 => i16, 4 => i32, _ => i64)
+    /// Copies a matrix of that `shape`, whose elements have `width` bytes.
+    ///
+    /// # Safety
+    ///
+    /// Every element must be valid on both sides, and the two sides apart.
+    #[inline]
+    pub unsafe fn copy_to(self, to: Self, target: Target, width: usize, shape: Shape) {
+        let along = |at: usize| Loop { len: shape[at], from: self.strides[at], to: to.strides[at] };
+        let (from, to, loops) = (self.start, to.start, merged(along(0), along(1)));
+        // SAFETY: the loops are the caller's.
+        with_type!(width, T => unsafe { copy_any::<T>(target, from.cast(), to.cast(), loops) },
+            1 => i8, 2 => i16, 4 => i32, _ => i64)
+    }
 }
 
 /// Writes the columns of `values`, which has rows of `len`, as the rows of `out`.
 pub(crate) fn transpose<T: Element>(target: Target, values: &[T], len: usize, out: &mut [T]) {
     let rows = out.len().min(values.len()) / len;
     let from = Matrix { start: values.as_ptr().cast_mut().cast(), strides: [1, len as isize] };
+    let to = Matrix::rows(out.as_mut_ptr().cast(), rows);
     // SAFETY: both slices hold that many rows.
-    unsafe {
-        move_elements(
-            target,
-            size_of::<T>(),
-            [len, rows],
-            from,
-            Matrix::rows(out.as_mut_ptr().cast(), rows),
-        )
-    }
+    unsafe { from.copy_to(to, target, size_of::<T>(), [len, rows]) }
 }
 
 /// One loop of a copy, with its steps in elements of the source and of the destination.
@@ -77,7 +63,7 @@ struct Loop {
 
 /// Makes one loop of two that continue each other.
 #[inline(always)]
-fn merged([outer, inner]: [Loop; 2]) -> [Loop; 2] {
+fn merged(outer: Loop, inner: Loop) -> [Loop; 2] {
     let len = inner.len as isize;
     if outer.from == len * inner.from && outer.to == len * inner.to {
         [Loop { len: 1, ..outer }, Loop { len: outer.len * inner.len, ..inner }]
@@ -102,19 +88,11 @@ unsafe fn copy_any<T: Element>(target: Target, from: *const T, to: *mut T, loops
             let [rows, columns] =
                 vectorized!(narrow target, isa => transpose_squares(isa, from, to, outer, inner));
             let right = [Loop { len: rows, ..outer }, Loop { len: inner.len - columns, ..inner }];
-            copy(
-                target,
-                from.wrapping_offset(columns as isize * inner.from),
-                to.wrapping_add(columns),
-                right,
-            );
+            let skipped = columns as isize * inner.from;
+            copy(target, from.wrapping_offset(skipped), to.wrapping_add(columns), right);
             let below = [Loop { len: outer.len - rows, ..outer }, inner];
-            copy(
-                target,
-                from.wrapping_add(rows),
-                to.wrapping_offset(rows as isize * outer.to),
-                below,
-            );
+            let skipped = rows as isize * outer.to;
+            copy(target, from.wrapping_add(rows), to.wrapping_offset(skipped), below);
         } else {
             copy(target, from, to, loops);
         }
@@ -122,12 +100,8 @@ unsafe fn copy_any<T: Element>(target: Target, from: *const T, to: *mut T, loops
 }
 
 #[inline(never)]
-unsafe fn copy<T: Element>(
-    target: Target,
-    from: *const T,
-    to: *mut T,
-    [mut outer, mut inner]: [Loop; 2],
-) {
+unsafe fn copy<T: Element>(target: Target, from: *const T, to: *mut T, loops: [Loop; 2]) {
+    let [mut outer, mut inner] = loops;
     if inner.len >= SHORT_RUN && inner.from.abs() <= 1 && inner.to.abs() == 1 {
         // SAFETY: the loops are the caller's.
         return vectorized!(narrow target, _isa => unsafe { copy_runs(from, to, outer, inner) });

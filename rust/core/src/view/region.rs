@@ -94,8 +94,7 @@ impl Patch {
     /// The offsets from its lowest element to its highest.
     #[inline]
     pub fn reach(self) -> Range<isize> {
-        let [down, across] = [self.rows, self.columns].map(|axis| axis.at(axis.len - 1));
-        self.offset + down.min(0) + across.min(0)..self.offset + down.max(0) + across.max(0) + 1
+        self.rows.sweep(self.columns.sweep(self.offset..self.offset + 1))
     }
 
     /// Where it ends in the copy.
@@ -137,21 +136,18 @@ impl<'a> Region<'a> {
         self.rows.len() * self.columns.len()
     }
 
-    /// Where the region starts, if it is one unbroken row-major block.
+    /// The offsets of the region, if it is one unbroken row-major block and is not empty.
     #[inline]
-    pub fn contiguous_start(self) -> Option<isize> {
-        let rows = self.rows.as_run()?;
-        let rows_touch = rows.len <= 1 || rows.stride == self.columns.len() as isize;
-        (rows_touch && self.columns.is_contiguous())
-            .then(|| self.rows.offset(0) + self.columns.offset(0))
+    pub fn as_range(self) -> Option<Range<isize>> {
+        let patch = self.as_patch().filter(|patch| patch.is_run())?;
+        Some(patch.offset..patch.offset + patch.len() as isize)
     }
 
     /// The region as one patch, if it is one and is not empty.
     #[inline]
     pub fn as_patch(self) -> Option<Patch> {
         let (rows, columns) = (self.rows.as_run()?, self.columns.as_run()?);
-        (self.len() > 0)
-            .then(|| Patch::dense(self.rows.offset(0) + self.columns.offset(0), rows, columns))
+        (self.len() > 0).then(|| Patch::dense(self.row(0).offset(0), rows, columns))
     }
 
     #[inline]
@@ -181,15 +177,13 @@ impl<'a> Region<'a> {
             while column < width {
                 let columns = self.columns.run_at(column);
                 // A single row has a loop to spare, which can take many short runs at once.
-                let (rows, pitch, taken) = if rows.len == 1 {
-                    let runs = self.columns.rows_at(column);
-                    (runs, columns.len, runs.len * columns.len)
-                } else {
-                    (rows, width, columns.len)
+                let (runs, pitch) = match rows.len {
+                    1 => (self.columns.rows_at(column), columns.len),
+                    _ => (rows, width),
                 };
                 let offset = row_offset + self.columns.offset(column);
-                visit(Patch { offset, rows, columns, index: row * width + column, pitch });
-                column += taken;
+                visit(Patch { offset, rows: runs, columns, index: row * width + column, pitch });
+                column += if rows.len == 1 { runs.len * columns.len } else { columns.len };
             }
         }
     }

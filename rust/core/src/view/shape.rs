@@ -3,10 +3,7 @@
 use std::ops::{Deref, Range};
 
 use super::derive::Shaping;
-use super::encoding::Encoding;
-use super::layout::Layout;
-use super::walk::{Axes, Axis};
-use super::{Backing, Strided, View};
+use super::{Axes, Axis, Backing, Encoding, Layout, Strided, View};
 use crate::base::{ElementType, Result, invalid, out_of_bounds, require};
 
 /// None of these copies. `strided` and the encodings take only a stored view.

@@ -6,12 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::slice;
 
-use super::ViewMut;
-use super::layout::ByteOrder;
-use super::region::Region;
-use super::source::Source;
-use super::stored::Stored;
-use super::walk::Span;
+use super::{ByteOrder, Region, Source, Span, Stored, ViewMut};
 use crate::base::tuning::STAGE;
 use crate::base::{Element, ElementType, Scratch, pieces};
 use crate::exec::Engine;
@@ -135,9 +130,8 @@ impl<'a> Claim<'a> {
     /// Where it starts, if it is a slice that is not empty.
     #[inline(never)]
     pub fn address(&self) -> Option<*const u8> {
-        let Self { sink, region } = self;
-        let start = region.contiguous_start().filter(|_| region.len() > 0 && !sink.stages)?;
-        Some(sink.stored.plain_address(start..start + region.len() as isize)?)
+        let offsets = self.region.as_range().filter(|_| !self.sink.stages)?;
+        Some(self.sink.stored.plain_address(offsets)?)
     }
 
     /// The longest piece of a sequence that one [`write`](Self::write) should cover.
@@ -223,12 +217,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Copies as many elements `from` a source to a sequence, front to back.
-    pub fn transfer<T: Element>(
-        mut self,
-        source: &Source<'_, T>,
-        from: Span<'_>,
-        stage: &mut Scratch<T>,
-    ) {
+    pub fn transfer<T: Element>(mut self, source: &Source<T>, from: Span, stage: &mut Scratch<T>) {
         source.for_each(from, stage, |index, values| {
             self.columns(index..index + values.len()).copy(values)
         });

@@ -9,12 +9,9 @@ use std::slice;
 
 use super::derive::{Recipe, Wanted};
 use super::region::{Patch, Region};
-use super::rows::Rows;
-use super::stored::Stored;
-use super::walk::Span;
-use super::{Contents, View};
+use super::{Contents, Rows, Span, Stored, View};
 use crate::base::tuning::{STAGE, STAGING_COST, TRANSPOSED_STAGE};
-use crate::base::{Element, ElementType, Scratch, pieces, with_type};
+use crate::base::{Element, ElementType, Scratch, pieces, with_float};
 use crate::exec::Engine;
 use crate::simd::{Ahead, Target};
 
@@ -78,23 +75,16 @@ impl<'a, T: Element> Source<'a, T> {
             Contents::Stored(stored) => Supply::Stored(stored),
             Contents::Derived(recipe) => Supply::Derived(recipe, Wanted::Values { absent: 0 }),
         };
-        Reader {
-            target: engine.target,
-            supply,
-            own: view.value_type(),
-            read_as,
-            lends: true,
-            shrinks: false,
-        }
-        .typed()
+        let (target, own) = (engine.target, view.value_type());
+        Reader { target, supply, own, read_as, lends: true, shrinks: false }.typed()
     }
 
     /// Reads what a sink writes to. Everything is staged, so that it can then be overwritten.
     #[inline]
     pub(super) fn of_output(target: Target, stored: Stored) -> Self {
         let (supply, own) = (Supply::Stored(stored), stored.encoding.element_type());
-        Reader { target, supply, own, read_as: own.as_number(), lends: false, shrinks: false }
-            .typed()
+        let read_as = own.as_number();
+        Reader { target, supply, own, read_as, lends: false, shrinks: false }.typed()
     }
 
     /// The same source, with `value` in the place of each absent element.
@@ -152,11 +142,9 @@ impl<'a, T: Element> Source<'a, T> {
     /// If `region` is the product of two plain matrices of `T`, their rows. A factor that doesn't
     /// change along them has rows of one value.
     pub fn factors(&self, region: Region<'_>) -> Option<[Rows<'a, T>; 2]> {
-        let Supply::Derived(recipe, Wanted::Values { .. }) = self.reader.supply else {
-            return None;
-        };
-        let patch = region.as_patch().filter(|_| self.reader.lends)?;
-        let [a, b] = recipe.factors(self.reader.target, patch, T::TYPE)?;
+        let Reader { target, supply, lends, .. } = self.reader;
+        let Supply::Derived(recipe, Wanted::Values { .. }) = supply else { return None };
+        let [a, b] = recipe.factors(target, region.as_patch().filter(|_| lends)?, T::TYPE)?;
         Some([rows_of(&a.0, a.1)?, rows_of(&b.0, b.1)?])
     }
 
@@ -192,21 +180,7 @@ impl<'a, T: Element> Source<'a, T> {
 
     /// The cache lines that reading `region` will need, if it is runs of a stored view.
     pub fn ahead(&self, region: Region<'_>) -> Ahead {
-        let lines = || {
-            let (Supply::Stored(stored), patch) = (self.reader.supply, region.as_patch()?) else {
-                return None;
-            };
-            let (runs, run) = if patch.columns.stride == 1 {
-                (patch.rows, patch.columns)
-            } else {
-                (patch.columns, patch.rows)
-            };
-            let (start, width) =
-                (stored.address(patch.offset..patch.offset + 1)?, stored.encoding.width());
-            (run.stride == 1)
-                .then(|| Ahead::new(start, run.len * width, runs.len, runs.stride * width as isize))
-        };
-        lines().unwrap_or(Ahead::NOTHING)
+        self.reader.ahead(region).unwrap_or(Ahead::NOTHING)
     }
 
     /// The memory that most likely comes after that of `span`, for a loop to prefetch. It need not be valid.
@@ -237,13 +211,11 @@ impl<'a, T: Element> Source<'a, T> {
     #[inline]
     pub fn cost(&self, is_contiguous: bool) -> usize {
         let Reader { own, read_as, .. } = self.reader;
+        let is_widened = own != read_as && !read_as.is_float();
         match &self.reader.supply {
-            Supply::Stored(_) if is_contiguous && own != read_as && !read_as.is_float() => {
-                own.width()
-            }
-            Supply::Stored(_) if is_contiguous && self.is_plain() => own.width(),
+            Supply::Stored(_) if is_contiguous && (is_widened || self.is_plain()) => own.width(),
             Supply::Stored(_) => size_of::<T>() * STAGING_COST,
-            Supply::Derived(recipe, _) => size_of::<T>() + recipe.cost(),
+            Supply::Derived(recipe, _) => size_of::<T>() + recipe.cost,
         }
     }
 
@@ -259,12 +231,7 @@ impl<'a, T: Element> Source<'a, T> {
 
     /// Calls `visit` on consecutive pieces of `span`, each with the index at which it starts.
     #[inline]
-    pub fn for_each(
-        &self,
-        span: Span<'_>,
-        stage: &mut Scratch<T>,
-        mut visit: impl FnMut(usize, &[T]),
-    ) {
+    pub fn for_each(&self, span: Span, stage: &mut Scratch<T>, mut visit: impl FnMut(usize, &[T])) {
         for piece in pieces(0..span.len(), self.piece_len(span)) {
             visit(piece.start, self.read(span.slice(piece), stage));
         }
@@ -272,15 +239,13 @@ impl<'a, T: Element> Source<'a, T> {
 }
 
 #[inline]
-fn rows_of<'a, T: Element>(
-    stored: &Stored,
-    Patch { offset, rows, columns, .. }: Patch,
-) -> Option<Rows<'a, T>> {
+fn rows_of<'a, T: Element>(stored: &Stored, patch: Patch) -> Option<Rows<'a, T>> {
+    let (Patch { offset, rows, columns, .. }, end) = (patch, stored.offsets().end);
     let pitch = if rows.len == 1 { rows.stride.max(0) } else { rows.stride };
     let pitch = usize::try_from(pitch).ok().filter(|_| columns.len == 1 || columns.stride == 1)?;
-    let start = stored.plain_address(offset..stored.end())?;
+    let start = stored.plain_address(offset..end)?;
     // SAFETY: the range is inside the view and aligned, and no sink writes to a source that lends.
-    Some(unsafe { Rows::new(start.cast(), (stored.end() - offset) as usize, columns.len, pitch) })
+    Some(unsafe { Rows::new(start.cast(), (end - offset) as usize, columns.len, pitch) })
 }
 
 impl<'a> Reader<'a> {
@@ -293,15 +258,23 @@ impl<'a> Reader<'a> {
     /// The stored elements, if they need no conversion and may be lent out.
     #[inline]
     fn plain(&self) -> Option<&Stored> {
-        match &self.supply {
-            Supply::Stored(stored) if self.lends && self.own == self.read_as => Some(stored),
-            Supply::Stored(_) | Supply::Derived(..) => None,
-        }
+        let Supply::Stored(stored) = &self.supply else { return None };
+        (self.lends && self.own == self.read_as).then_some(stored)
+    }
+
+    #[inline]
+    fn ahead(&self, region: Region<'_>) -> Option<Ahead> {
+        let Supply::Stored(stored) = self.supply else { return None };
+        let Patch { offset, rows, columns, .. } = region.as_patch()?;
+        let (runs, run) = if columns.stride == 1 { (rows, columns) } else { (columns, rows) };
+        let (start, width) = (stored.address(offset..offset + 1)?, stored.encoding.width());
+        let pitch = runs.stride * width as isize;
+        (run.stride == 1).then(|| Ahead::new(start, run.len * width, runs.len, pitch))
     }
 
     #[inline(never)]
     fn following(&self, span: Span<'_>) -> Option<*const u8> {
-        let last = Region::from(span).contiguous_start()? + span.len().checked_sub(1)? as isize;
+        let last = Region::from(span).as_range()?.end - 1;
         let (stored, last) = match self.supply {
             Supply::Stored(stored) => (stored, last),
             Supply::Derived(recipe, _) => recipe.in_widest_leaf(last)?,
@@ -314,28 +287,27 @@ impl<'a> Reader<'a> {
         if region.len() == 0 {
             return Some(std::ptr::dangling_mut::<u64>().cast());
         }
-        let (stored, start) = (self.plain()?, region.contiguous_start()?);
-        stored.plain_address(start..start + region.len() as isize)
+        self.plain()?.plain_address(region.as_range()?)
     }
 
     #[inline(never)]
     fn copy(&self, region: &Region<'_>, copy: &mut [u8]) {
-        let (target, element) = (self.target, self.read_as);
+        let Self { target, read_as, .. } = *self;
         region.for_each_patch(&mut |patch| {
-            assert!(patch.end() * element.width() <= copy.len());
+            assert!(patch.end() * read_as.width() <= copy.len());
             let to = copy.as_mut_ptr();
             // SAFETY: the copy holds the patch, is aligned, and is borrowed uniquely.
             unsafe {
                 match self.supply {
-                    Supply::Stored(stored) => stored.load(target, patch, element, to),
+                    Supply::Stored(stored) => stored.load(target, patch, read_as, to),
                     Supply::Derived(recipe, wanted) => {
-                        recipe.load(target, patch, wanted, element, to)
+                        recipe.load(target, patch, wanted, read_as, to)
                     }
                 }
             }
         });
         if self.shrinks {
-            with_type!(element, T => shrink::<T>(bytemuck::cast_slice_mut(copy)), ElementType::F32 => f32, _ => f64);
+            with_float!(read_as, T => shrink::<T>(bytemuck::cast_slice_mut(copy)));
         }
     }
 }

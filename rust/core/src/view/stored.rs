@@ -7,11 +7,9 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::slice;
 
-use super::bits::{read_bits, write_bits};
 use super::convert::Conversion;
-use super::encoding::Encoding;
-use super::layout::{ByteOrder, Layout};
 use super::region::Patch;
+use super::{ByteOrder, Encoding, Layout, bits};
 use crate::base::lender::{self, Lender, Loan};
 use crate::base::tuning::{REQUEST_BYTES, WINDOW_BYTES};
 use crate::base::{ElementType, Scratch};
@@ -98,12 +96,6 @@ impl Stored {
         self.bounds.0..self.bounds.1
     }
 
-    /// The offset past the highest.
-    #[inline]
-    pub fn end(&self) -> isize {
-        self.bounds.1
-    }
-
     /// The places of some `offsets`, having checked that they are inside the memory.
     #[inline]
     fn places(&self, offsets: Range<isize>) -> Range<usize> {
@@ -123,10 +115,8 @@ impl Stored {
     #[inline]
     pub fn plain_address(&self, offsets: Range<isize>) -> Option<*mut u8> {
         let Encoding::Plain(element) = self.encoding else { return None };
-        let is_plain = |address: &*mut u8| {
-            self.order == ByteOrder::Native && address.addr() & (element.width() - 1) == 0
-        };
-        self.address(offsets).filter(is_plain)
+        let address = self.address(offsets).filter(|_| self.order == ByteOrder::Native)?;
+        (address.addr() & (element.width() - 1) == 0).then_some(address)
     }
 
     /// Converts `patch` to `element`s, at its place in a copy that starts at `to`.
@@ -145,7 +135,7 @@ impl Stored {
                 let bytes = places.start / 8..places.end.div_ceil(8);
                 let first = self.origin + patch.offset - 8 * bytes.start as isize;
                 let bytes = slice::from_raw_parts(base.add(bytes.start), bytes.len());
-                return read_bits(target, bytes, Patch { offset: first, ..patch }, element, to);
+                return bits::load(target, bytes, Patch { offset: first, ..patch }, element, to);
             }
             let own = patch.matrix(base.wrapping_offset(self.place(patch.offset)));
             let conversion = Conversion::reading(self.encoding, self.order, element);
@@ -168,7 +158,7 @@ impl Stored {
             let offset = self.place(patch.offset);
             if self.encoding == Encoding::Bit {
                 assert_eq!(from.width(), 1);
-                return write_bits(target, base, Patch { offset, ..patch }, copy.cast());
+                return bits::store(target, base, Patch { offset, ..patch }, copy.cast());
             }
             let own = patch.matrix(base.wrapping_offset(offset));
             let conversion = Conversion::writing(from, self.encoding, self.order);

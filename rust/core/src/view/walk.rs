@@ -54,6 +54,13 @@ impl Axis {
         index as isize * self.stride
     }
 
+    /// What a `range` of offsets covers as it takes every step.
+    #[inline]
+    pub fn sweep(self, range: Range<isize>) -> Range<isize> {
+        let last = self.at(self.len - 1);
+        range.start + last.min(0)..range.end + last.max(0)
+    }
+
     /// Ranks axes for the innermost loop: the shorter its steps, the lower. A broadcast axis comes
     /// last, so that inner loops move.
     #[inline]
@@ -227,12 +234,9 @@ impl<'a> Span<'a> {
     /// The longest run of even steps that starts at the span's element `index`.
     #[inline]
     pub(super) fn run_at(self, index: usize) -> Axis {
-        let Axis { len, stride } = self.inner();
-        let left = self.len - index;
-        let len = match self.axes {
-            [_, _, ..] => left.min(len - (self.first + index) % len),
-            _ => left,
-        };
+        let (Axis { len, stride }, left) = (self.inner(), self.len - index);
+        let is_nested = self.axes.len() > 1;
+        let len = if is_nested { left.min(len - (self.first + index) % len) } else { left };
         Axis { len, stride }
     }
 

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::recipe::{Leaf, Recipe};
-use super::step::{Action, Step};
+use super::{Action, Leaf, Recipe, Step};
 use crate::base::{ElementType, Result};
 use crate::view::{Axis, Backing, ByteOrder, Contents, Layout, Memory, Stored, View};
 
@@ -30,17 +29,15 @@ impl<'a> View<'a> {
         if self.layout().size() == 0 {
             return Ok(self.clone());
         }
-        let (axes, (mut recipe, result)) = (self.layout().axes(), Recipe::of(self));
+        let (axes, mut recipe) = (self.layout().axes(), Recipe::of(self));
         let (mut spans, mut copies) = (Vec::<(Stored, Range<isize>, Stored)>::new(), Vec::new());
         for (position, &step) in recipe.steps.iter().enumerate() {
             let Some(leaf) = step.action.leaf().map(|leaf| &recipe.leaves[leaf]) else { continue };
             let (stored, reach) = (leaf.stored, leaf.reach(step, axes));
             let (bytes, written) = (stored.bytes(reach.clone()), stored.memory.written());
-            let is_apart =
-                written.end.min(bytes.end as isize) <= written.start.max(bytes.start as isize);
-            let is_output = |out| leaf.is_output(out, written.start, axes);
-            if is_apart || matches!(step.action, Action::Load(_)) && in_place.is_some_and(is_output)
-            {
+            let both = written.start.max(bytes.start as isize)..written.end.min(bytes.end as isize);
+            let out = in_place.filter(|_| matches!(step.action, Action::Load(_)));
+            if both.is_empty() || out.is_some_and(|out| leaf.is_output(out, written.start, axes)) {
                 continue;
             }
             let read = recipe.part(position.into(), axes)?;
@@ -72,8 +69,8 @@ impl<'a> View<'a> {
             recipe.steps[position] = recipe.with_leaf(step, leaf);
         }
         let mut pruned = Recipe::new();
-        let result = pruned.include_with(&Recipe { result, ..recipe }, None, &mut |_, _| None);
-        pruned.finish(result, self.layout().element_type(), axes)
+        pruned.result = pruned.merge(&recipe, None, &mut |_, _, _| None);
+        pruned.finish(self.layout().element_type(), axes)
     }
 }
 
@@ -93,16 +90,15 @@ impl Leaf {
         if let Action::Gather { rows, stride, .. } = step.action {
             axes.push(Axis { len: rows, stride });
         }
-        let ends = axes.iter().map(|axis| axis.at(axis.len - 1));
-        ends.fold(0..1, |reach, end| reach.start + end.min(0)..reach.end + end.max(0))
+        axes.iter().fold(0..1, |reach, axis| axis.sweep(reach))
     }
 
     /// Whether it has the elements of `out`, whose memory starts at byte `start` of its own, at the same indices.
     fn is_output(&self, out: &Layout, start: isize, axes: &[Axis]) -> bool {
         let Stored { encoding, order, origin, .. } = self.stored;
         let is_same = |(own, to): (&Axis, &Axis)| own.len == 1 || own.stride == to.stride;
-        (encoding, order, origin)
-            == (out.encoding, out.order, out.origin as isize + (start << encoding.place_bits()))
+        let out_origin = out.origin as isize + (start << encoding.place_bits());
+        (encoding, order, origin) == (out.encoding, out.order, out_origin)
             && out.fit(axes).is_ok_and(|to| self.axes(axes).iter().zip(&to).all(is_same))
     }
 }

@@ -33,7 +33,8 @@ macro_rules! for_types {
 
 macro_rules! functions {
     (
-        $($name:ident: $class:ident of $types:ident, |$($operand:ident: $type:ty),+| -> $result:ty $body:block, $text:expr;)+
+        $($name:ident: $class:ident of $types:ident,
+            |$($operand:ident: $type:ty),+| -> $result:ty $body:block, $text:expr;)+
         => $($(#[$doc:meta])+ $real:ident: $method:ident;)+
     ) => {
         /// What a step computes for each element.
@@ -58,23 +59,24 @@ macro_rules! functions {
                 match self { $(Self::$name => Class::$class,)+ _ => Class::Same }
             }
 
-            /// Statements and then an expression in OpenCL C, on the operands `a`, `b` and `c` of the type `domain`.
+            /// Statements and then an expression in OpenCL C, on `a`, `b` and `c` of the type `domain`.
             pub fn text(self, domain: ElementType) -> [String; 2] {
+                let is_single = domain == ElementType::F32;
                 match self {
                     Self::Abs if !domain.is_float() => [String::new(), "abs(a)".into()],
                     $(Self::$name => [String::new(), $text.into()],)+
-                    $(
-                        Self::$real if domain == ElementType::F32 => Variable::<false>::text(formulas::$method),
-                        Self::$real => Variable::<true>::text(formulas::$method),
-                    )+
+                    $(Self::$real if is_single => Variable::<false>::text(formulas::$method),)+
+                    $(Self::$real => Variable::<true>::text(formulas::$method),)+
                 }
             }
 
             /// Its loop for operands of the type `domain`.
             pub(super) fn map(self, domain: ElementType) -> Map {
                 match self {
-                    $(Self::$name => for_types!($types, domain, |$($operand: $type),+| -> $result $body),)+
-                    $(Self::$real => for_types!(floats, domain, |a: T| -> T { formulas::$method(a) }),)+
+                    $(Self::$name =>
+                        for_types!($types, domain, |$($operand: $type),+| -> $result $body),)+
+                    $(Self::$real =>
+                        for_types!(floats, domain, |a: T| -> T { formulas::$method(a) }),)+
                 }
             }
         }
@@ -106,9 +108,11 @@ functions! {
     Max: Same of numbers, |a: T, b: T| -> T { a.greater(b) }, "GREATER(a, b)";
     Less: Test of numbers, |a: T, b: T| -> i8 { i8::from(a < b) }, "a < b";
     Equal: Test of numbers, |a: T, b: T| -> i8 { i8::from(a == b) }, "a == b";
-    Between: Test of numbers, |a: T, b: T, c: T| -> i8 { i8::from((b <= a) & (a <= c)) }, "(b <= a) & (a <= c)";
+    Between: Test of numbers, |a: T, b: T, c: T| -> i8 { i8::from((b <= a) & (a <= c)) },
+        "(b <= a) & (a <= c)";
     IsNumber: Test of floats, |a: T| -> i8 { i8::from(!a.is_nan()) }, "a == a";
-    And: Test of masks, |a: i8, b: i8| -> i8 { i8::from((a != 0) & (b != 0)) }, "(a != 0) & (b != 0)";
+    And: Test of masks, |a: i8, b: i8| -> i8 { i8::from((a != 0) & (b != 0)) },
+        "(a != 0) & (b != 0)";
     Or: Test of masks, |a: i8, b: i8| -> i8 { i8::from((a | b) != 0) }, "(a | b) != 0";
     Not: Test of masks, |a: i8| -> i8 { i8::from(a == 0) }, "a == 0";
     Choose: Choice of widths, |a: i8, b: T, c: T| -> T { if a != 0 { b } else { c } }, "a ? b : c";

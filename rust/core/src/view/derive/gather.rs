@@ -7,9 +7,7 @@ use std::marker::PhantomData;
 use std::ptr;
 
 use super::evaluate::{Block, Frame};
-use super::function::Function;
-use super::recipe::{Leaf, Recipe, Term};
-use super::step::Action;
+use super::{Action, Function, Leaf, Recipe, Term};
 use crate::base::tuning::{PREFETCHED_BYTES, ROWS_AHEAD};
 use crate::base::{Element, ElementType, with_type};
 use crate::simd::prefetch_run;
@@ -19,34 +17,31 @@ use crate::view::region::Patch;
 use crate::view::{Axis, ByteOrder, View};
 
 impl Recipe {
-    /// Adds the elements of `table` that `index` names along `axis`.
-    pub(super) fn gather(&mut self, table: &View<'_>, axis: usize, index: Term) -> Term {
+    /// Replaces the result, an index, by the elements of `table` that it names along `axis`.
+    pub(super) fn gather(&mut self, table: &View<'_>, axis: usize) {
         let (rank, rows) = (table.layout().rank(), table.layout().axes()[axis].len);
-        let table = Self::for_view(table);
-        let term = self.include_with(&table, index.condition, &mut |recipe, (mut step, leaf)| {
+        let (table, index) = (Self::of(table), self.result);
+        let term = self.merge(&table, index.condition, &mut |recipe, mut step, leaf| {
             let stride = Some(leaf.stride(axis, rank)).filter(|&stride| stride != 0)?;
             let (own_axis, mut leaf) = (axis + leaf.strides.len() - rank, leaf.copy());
             leaf.strides[own_axis] = 0;
             let (mut index, mut rows) = (index.value, Axis { len: rows.max(1), stride });
             if let Action::Gather { index: first, rows: len, stride, .. } = step.action {
                 // Two indices make one, which counts elements from the lowest that they can name.
-                let [far, first_far] =
-                    [rows, Axis { len, stride }].map(|rows| rows.at(rows.len - 1));
-                let lowest = far.min(0) + first_far.min(0);
-                let mut sum = recipe.constant((-lowest as i64).into());
+                let reach = rows.sweep(Axis { len, stride }.sweep(0..1));
+                let mut sum = recipe.constant((-reach.start as i64).into());
                 for (index, stride) in [(index, rows.stride), (first, stride)] {
                     let factors = [index, recipe.constant((stride as i64).into())];
                     let distance = recipe.apply(Function::Times, ElementType::I64, &factors);
                     sum = recipe.apply(Function::Plus, ElementType::I64, &[sum, distance]);
                 }
-                leaf.stored = leaf.stored.moved(lowest);
-                let len = far.unsigned_abs() + first_far.unsigned_abs() + 1;
-                (index, rows) = (sum, Axis { len, stride: 1 });
+                leaf.stored = leaf.stored.moved(reach.start);
+                (index, rows) = (sum, Axis { len: reach.len(), stride: 1 });
             }
             step.action = Action::Gather { leaf: 0, index, rows: rows.len, stride: rows.stride };
             Some(recipe.push_reading(step, leaf))
         });
-        Term { condition: self.both(index.condition, term.condition), ..term }
+        self.result = Term { condition: self.both(index.condition, term.condition), ..term };
     }
 }
 
@@ -57,8 +52,7 @@ impl Frame<'_> {
         let (element, width) = (stored.encoding.element_type(), stored.encoding.width());
         let shape = [0, 1].map(|side| index.shape[side].max(patch.shape()[side]));
         [patch.rows.len, patch.columns.len] = shape;
-        let (reach, far) = (patch.reach(), rows.at(rows.len - 1));
-        let table = reach.start + far.min(0)..reach.end + far.max(0);
+        let table = rows.sweep(patch.reach());
         let out = Block::room(element, shape, room);
         let lowest = stored.address(table.clone());
         let origin = lowest.map(|lowest| lowest.wrapping_offset(-table.start * width as isize));
@@ -71,7 +65,8 @@ impl Frame<'_> {
                 // SAFETY: `table` covers every row that a clamped index can name, and is inside the view.
                 // Both blocks are rooms for the shape, and a stored element is no wider than its type.
                 Some(origin) => unsafe {
-                    with_type!(width, T => picks.copy::<T>(origin.cast(), to), 1 => i8, 2 => i16, 4 => i32, _ => i64);
+                    with_type!(width, T => picks.copy::<T>(origin.cast(), to),
+                        1 => i8, 2 => i16, 4 => i32, _ => i64);
                 },
                 None => picks.load(self, leaf, &out),
             }

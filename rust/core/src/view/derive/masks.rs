@@ -1,12 +1,10 @@
 //! The steps that make masks, and those that make elements absent or present.
 
-use super::function::Function;
-use super::number::{Number, Operand};
-use super::recipe::{Recipe, Term};
-use super::step::{Action, Step};
-use super::{Pair, broadcast};
-use crate::base::{ElementType, Result, Scalar, require};
-use crate::view::View;
+use super::number::round_bounds;
+use super::{Action, Function, Number, Operand, Pair, Recipe, Step, Term};
+use crate::base::ElementType::Bool;
+use crate::base::{Result, Scalar, require};
+use crate::view::{View, broadcast};
 
 /// Comparisons give masks. Operands meet as in arithmetic, but a number is compared exactly with integers. Only
 /// [`not_equal_to`](Self::not_equal_to) is true for a NaN.
@@ -48,7 +46,7 @@ impl<'a> View<'a> {
     /// The mask `low <= x <= high`.
     pub fn between(&self, low: impl Into<Number>, high: impl Into<Number>) -> Result<Self> {
         let bounds = [low.into(), high.into()];
-        self.unary(ElementType::Bool, |recipe, value| recipe.between(value, bounds, [false; 2]))
+        self.map(Bool, |recipe, value| recipe.between(value, bounds, [false; 2]))
     }
 
     /// The mask that is true where both are.
@@ -70,104 +68,104 @@ impl<'a> View<'a> {
     /// Makes the elements absent where `mask`, of booleans or bytes, is zero. A reduction or scan
     /// takes the identity in their place, a mean doesn't count them, and their values never show.
     pub fn present_where(&self, mask: &Self) -> Result<Self> {
-        let element = mask.layout().element_type();
+        let element = mask.element();
         require!(element.width() == 1, "mask holds {element}, but must hold boolean or byte");
-        let shape = broadcast(self.layout().axes(), mask.layout().axes())?;
-        let (mut recipe, Term { value, condition }) = Recipe::of(self);
+        let shape = broadcast(self.layout.axes(), mask.layout.axes())?;
+        let mut recipe = Recipe::of(self);
         let mask = recipe.include(mask);
-        let flags = recipe.convert(mask.value, ElementType::Bool);
+        let flags = recipe.convert(mask.value, Bool);
         let flags = recipe.both(mask.condition, Some(flags));
-        let term = Term { value, condition: recipe.both(condition, flags) };
-        recipe.into_view(term, self.layout().element_type(), &shape)
+        recipe.keep_where(flags);
+        recipe.end_step(self.element(), &shape)
     }
 
     /// Makes the NaNs absent: see [`present_where`](Self::present_where).
     pub fn skip_nan(&self) -> Result<Self> {
-        let (mut recipe, Term { value, condition }) = Recipe::of(self);
-        let element = self.layout().element_type();
+        let (mut recipe, element) = (Recipe::of(self), self.element());
         let is_number = match element.is_float() {
-            true => recipe.apply(Function::IsNumber, element, &[value]),
-            false => recipe.constant(Scalar::from_bits(ElementType::Bool, 1)),
+            true => recipe.apply(Function::IsNumber, element, &[recipe.result.value]),
+            false => recipe.constant(Scalar::from_bits(Bool, 1)),
         };
         recipe.skips_nan = true;
-        let term = Term { value, condition: recipe.both(condition, Some(is_number)) };
-        recipe.into_view(term, element, self.layout().axes())
+        recipe.keep_where(Some(is_number));
+        recipe.end_step(element, self.layout.axes())
     }
 
     /// Takes a view's elements, or a number, where these are absent. Two masks give a mask.
     pub fn or_else(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
         let other = other.into();
-        let Pair { mut recipe, terms: [a, b], element, shape } = self.meet(&other)?;
         let are_masks = matches!(&other, Operand::View(other) if self.is_mask() && other.is_mask());
-        let element = if are_masks { ElementType::Bool } else { element };
-        let value = match a.condition {
-            Some(flags) => recipe.apply(Function::Choose, element, &[flags, a.value, b.value]),
-            None if element.is_integer() && !self.is_mask() => a.value,
-            None => recipe.convert(a.value, element),
+        let Pair { mut recipe, values: [a, b], other, element, shape } = self.meet(&other)?;
+        let element = if are_masks { Bool } else { element };
+        let value = match recipe.result.condition {
+            Some(flags) => recipe.apply(Function::Choose, element, &[flags, a, b]),
+            None if element.is_integer() && !self.is_mask() => a,
+            None => recipe.convert(a, element),
         };
-        let either = a.condition.zip(b.condition);
-        let condition = either.map(|(a, b)| recipe.apply(Function::Or, ElementType::Bool, &[a, b]));
-        recipe.into_view(Term { value, condition }, element, &shape)
+        let either = recipe.result.condition.zip(other);
+        let condition = either.map(|(a, b)| recipe.apply(Function::Or, Bool, &[a, b]));
+        recipe.result = Term { value, condition };
+        recipe.end_step(element, &shape)
     }
 
     /// The mask of the elements that are present.
     pub fn present(&self) -> Result<Self> {
-        let (mut recipe, term) = Recipe::of(self);
-        let always = || recipe.constant(Scalar::from_bits(ElementType::Bool, 1));
-        let mut flags = term.condition.unwrap_or_else(always);
+        let mut recipe = Recipe::of(self);
+        let condition = recipe.result.condition;
+        let mut flags = condition.unwrap_or_else(|| recipe.constant(Scalar::from_bits(Bool, 1)));
         // Bytes serve as a condition as they are, but a mask must read as 0 and 1.
-        if recipe.steps[flags].element != ElementType::Bool {
-            flags = recipe.push(Step::new(ElementType::Bool, Action::Convert(flags)));
+        if recipe.steps[flags].element != Bool {
+            flags = recipe.push(Step::new(Bool, Action::Convert(flags)));
         }
-        recipe.into_view(flags.into(), ElementType::Bool, self.layout().axes())
+        recipe.result = flags.into();
+        recipe.end_step(Bool, self.layout.axes())
     }
 
     fn is_mask(&self) -> bool {
-        self.layout().element_type() == ElementType::Bool
+        self.element() == Bool
     }
 
     fn check_mask(&self) -> Result<()> {
-        let own = self.layout().element_type();
-        require!(self.is_mask(), "the view holds {own}, but must be a mask: compare it with 0");
+        let own = self.element();
+        require!(own == Bool, "the view holds {own}, but must be a mask: compare it with 0");
         Ok(())
     }
 
     fn logic(&self, function: Function, other: &Self) -> Result<Self> {
         self.check_mask().and(other.check_mask())?;
-        let (pair, mask) = (self.meet(&other.into())?, ElementType::Bool);
-        pair.into_view(mask, |recipe, operands, _| recipe.apply(function, mask, &operands))
+        let mut pair = self.meet(&other.into())?;
+        let flags = pair.recipe.apply(function, Bool, &pair.values);
+        pair.into_view(flags, Bool)
     }
 
     fn compare(&self, relation: Relation, other: &Operand<'a>) -> Result<Self> {
-        use {Function::*, Relation as R};
         let negated_if_unequal = |recipe: &mut Recipe, flags| match relation {
-            R::Unequal => recipe.apply(Not, ElementType::Bool, &[flags]),
+            Relation::Unequal => recipe.apply(Function::Not, Bool, &[flags]),
             _ => flags,
         };
-        let (least, greatest) = (Number::Real(f64::NEG_INFINITY), Number::Real(f64::INFINITY));
-        let is_float = self.layout().element_type().is_float();
-        if let (&Operand::Number(number), false) = (other, is_float) {
+        if let (&Operand::Number(number), false) = (other, self.element().is_float()) {
             let bounds = match relation {
-                R::Less | R::AtMost => [least, number],
-                R::Greater | R::AtLeast => [number, greatest],
-                R::Equal | R::Unequal => [number; 2],
+                Relation::Less | Relation::AtMost => [Number::Real(f64::NEG_INFINITY), number],
+                Relation::Greater | Relation::AtLeast => [number, Number::Real(f64::INFINITY)],
+                Relation::Equal | Relation::Unequal => [number; 2],
             };
-            let are_open = [relation == R::Greater, relation == R::Less];
-            return self.unary(ElementType::Bool, |recipe, value| {
+            let are_open = [relation == Relation::Greater, relation == Relation::Less];
+            return self.map(Bool, |recipe, value| {
                 let flags = recipe.between(value, bounds, are_open);
                 negated_if_unequal(recipe, flags)
             });
         }
-        self.meet(other)?.into_view(ElementType::Bool, |recipe, [a, b], element| {
-            let flags = match relation {
-                R::Less => recipe.apply(Less, element, &[a, b]),
-                R::Greater => recipe.apply(Less, element, &[b, a]),
-                R::AtMost => recipe.apply(Between, element, &[a, a, b]),
-                R::AtLeast => recipe.apply(Between, element, &[b, b, a]),
-                R::Equal | R::Unequal => recipe.apply(Equal, element, &[a, b]),
-            };
-            negated_if_unequal(recipe, flags)
-        })
+        let mut pair @ Pair { values: [a, b], element, .. } = self.meet(other)?;
+        let recipe = &mut pair.recipe;
+        let flags = match relation {
+            Relation::Less => recipe.apply(Function::Less, element, &[a, b]),
+            Relation::Greater => recipe.apply(Function::Less, element, &[b, a]),
+            Relation::AtMost => recipe.apply(Function::Between, element, &[a, a, b]),
+            Relation::AtLeast => recipe.apply(Function::Between, element, &[b, b, a]),
+            Relation::Equal | Relation::Unequal => recipe.apply(Function::Equal, element, &[a, b]),
+        };
+        let flags = negated_if_unequal(recipe, flags);
+        pair.into_view(flags, Bool)
     }
 }
 
@@ -182,10 +180,9 @@ enum Relation {
 }
 
 impl Recipe {
-    fn between(&mut self, value: usize, [low, high]: [Number; 2], are_open: [bool; 2]) -> usize {
+    fn between(&mut self, value: usize, bounds: [Number; 2], are_open: [bool; 2]) -> usize {
         let element = self.steps[value].element.as_number();
-        let bounds = Number::as_bounds(low, high, are_open, element);
-        let [low, high] = bounds.map(|bound| self.constant(bound));
+        let [low, high] = round_bounds(bounds, are_open, element).map(|bound| self.constant(bound));
         self.apply(Function::Between, element, &[value, low, high])
     }
 }

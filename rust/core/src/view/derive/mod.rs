@@ -15,10 +15,8 @@ mod step;
 
 use smallvec::SmallVec;
 
-use super::View;
-use super::fit::broadcast;
-use super::walk::Axes;
-use crate::base::{ElementType, Result, invalid, require};
+use super::{Axes, View, broadcast};
+use crate::base::{ElementType, Result, require};
 pub(crate) use evaluate::Wanted;
 pub use function::{Class, Function};
 pub(crate) use joint::{Joint, Readings};
@@ -78,30 +76,27 @@ impl<'a> View<'a> {
 
     /// The values with the other sign.
     pub fn negate(&self) -> Result<Self> {
-        match self.layout().element_type().is_float() {
-            true => self.real(Function::Negate),
-            false => self.times(-1),
-        }
+        if self.element().is_float() { self.real(Function::Negate) } else { self.times(-1) }
     }
 
     /// The absolute values.
     pub fn abs(&self) -> Result<Self> {
-        self.apply_if(self.layout().element_type() != ElementType::Bool, Function::Abs)
+        self.apply_if(self.element() != ElementType::Bool, Function::Abs)
     }
 
     /// The values rounded down.
     pub fn floor(&self) -> Result<Self> {
-        self.apply_if(self.layout().element_type().is_float(), Function::Floor)
+        self.apply_if(self.element().is_float(), Function::Floor)
     }
 
     /// The values rounded up.
     pub fn ceil(&self) -> Result<Self> {
-        self.apply_if(self.layout().element_type().is_float(), Function::Ceil)
+        self.apply_if(self.element().is_float(), Function::Ceil)
     }
 
     /// The values rounded to the nearest whole number, or at a tie to the even one.
     pub fn rint(&self) -> Result<Self> {
-        self.apply_if(self.layout().element_type().is_float(), Function::Rint)
+        self.apply_if(self.element().is_float(), Function::Rint)
     }
 
     /// The square roots of a floating view, correctly rounded.
@@ -112,35 +107,33 @@ impl<'a> View<'a> {
     /// Applies a `function` of one floating operand.
     #[doc(hidden)]
     pub fn real(&self, function: Function) -> Result<Self> {
-        let element = self.layout().element_type();
+        let element = self.element();
         let is_unary = function.arity() == 1 && function.class() == Class::Same;
         require!(is_unary, "{function:?} is no function of one number");
-        require!(
-            element.is_float(),
-            "{function:?} needs float or double, not {element}: convert the view first"
-        );
+        let fits = element.is_float();
+        require!(fits, "{function:?} needs float or double, not {element}: convert the view first");
         self.apply_if(true, function)
     }
 
     /// The values as any numeric `element`, as Rust's `as` gives them.
     pub fn converted(&self, element: ElementType) -> Result<Self> {
         require!(element != ElementType::Bool, "no view converts to a mask: compare it with 0");
-        self.unary(element, |recipe, value| recipe.convert(value, element))
+        self.map(element, |recipe, value| recipe.convert(value, element))
     }
 
     /// As [`converted`](Self::converted), with no limit on the steps.
     pub(crate) fn converted_freely(&self, element: ElementType) -> Result<Self> {
-        let (mut recipe, term) = Recipe::of(self);
-        let term = Term { value: recipe.convert(term.value, element), ..term };
-        recipe.finish(term, element, self.layout().axes())
+        let mut recipe = Recipe::of(self);
+        recipe.result.value = recipe.convert(recipe.result.value, element);
+        recipe.finish(element, self.layout.axes())
     }
 
     /// The values as an `element` that they [widen to](ElementType::widens_to).
     pub fn widened(&self, element: ElementType) -> Result<Self> {
-        let own = self.layout().element_type();
+        let own = self.element();
         let fits = own == element || own.widens_to(element);
         require!(fits, "{own} does not widen to {element}, only to {}", own.wider_types(|_| true));
-        self.unary(element, |recipe, value| recipe.convert(value, element))
+        self.map(element, |recipe, value| recipe.convert(value, element))
     }
 
     /// Gathers: row `i` is the row `index[i]` of this view. Each call that reads the result checks the
@@ -154,15 +147,15 @@ impl<'a> View<'a> {
     /// the other axes. It is checked as in [`rows`](Self::rows).
     pub fn take(&self, index: &Self, axis: isize) -> Result<Self> {
         let axis = self.layout().resolve_axis("axis", axis)?;
-        let (recipe, term, shape) = self.gathered(index, axis)?;
-        recipe.into_view(term, self.layout().element_type(), &shape)
+        let (recipe, shape) = self.gathered(index, axis)?;
+        recipe.end_step(self.element(), &shape)
     }
 
     /// As [`rows`](Self::rows), for an index that the caller has checked. The limits on a derived view don't apply.
     pub(crate) fn picked(&self, index: &Self) -> Result<Self> {
-        let (mut recipe, term, shape) = self.gathered(&index.beside_rows_of(self)?, 0)?;
+        let (mut recipe, shape) = self.gathered(&index.beside_rows_of(self)?, 0)?;
         recipe.checks.clear();
-        recipe.finish(term, self.layout().element_type(), &shape)
+        recipe.finish(self.element(), &shape)
     }
 
     /// This line, as a column with the rank of `table`.
@@ -172,89 +165,85 @@ impl<'a> View<'a> {
         self.clone().reshape(&shape)
     }
 
-    fn gathered(&self, index: &Self, axis: usize) -> Result<(Recipe, Term, Axes)> {
+    fn gathered(&self, index: &Self, axis: usize) -> Result<(Recipe, Axes)> {
         index.layout().check_integers("index")?;
-        let (mut shape, picks) = (Axes::from_slice(self.layout().axes()), index.layout().axes());
+        let (mut shape, picks) = (Axes::from_slice(self.layout.axes()), index.layout().axes());
         let (rank, own) = (shape.len(), || index.layout().shape());
         require!(picks.len() == rank, "index has shape {:?}, but must have {rank} axes", own());
         let rows = std::mem::replace(&mut shape[axis].len, 1);
-        let (shape, (mut recipe, picks)) = (broadcast(&shape, picks)?, Recipe::of(index));
-        recipe.require_below(picks, rows);
-        let term = recipe.gather(self, axis, picks);
-        Ok((recipe, term, shape))
+        let shape = broadcast(&shape, picks)?;
+        let mut recipe = Recipe::of(index);
+        recipe.require_below(recipe.result, rows);
+        recipe.gather(self, axis);
+        Ok((recipe, shape))
+    }
+
+    fn element(&self) -> ElementType {
+        self.layout.element_type()
     }
 
     /// Applies a `function` that keeps the type, unless it would change nothing.
     fn apply_if(&self, is_needed: bool, function: Function) -> Result<Self> {
-        let element = self.layout().element_type();
-        self.unary(element, |recipe, value| {
-            if is_needed { recipe.apply(function, element, &[value]) } else { value }
+        self.map(self.element(), |recipe, value| {
+            if is_needed { recipe.apply(function, self.element(), &[value]) } else { value }
         })
     }
 
-    /// The view of `element`s whose values `step` makes of this one's.
-    fn unary(
-        &self,
-        element: ElementType,
-        step: impl FnOnce(&mut Recipe, usize) -> usize,
-    ) -> Result<Self> {
-        let (mut recipe, term) = Recipe::of(self);
-        let term = Term { value: step(&mut recipe, term.value), ..term };
-        recipe.into_view(term, element, self.layout().axes())
+    /// The view of the type `to` whose values `step` makes of this one's.
+    fn map(&self, to: ElementType, step: impl FnOnce(&mut Recipe, usize) -> usize) -> Result<Self> {
+        let mut recipe = Recipe::of(self);
+        let value = recipe.result.value;
+        recipe.result.value = step(&mut recipe, value);
+        recipe.end_step(to, self.layout.axes())
     }
 
     fn binary(&self, function: Function, other: &Operand<'a>) -> Result<Self> {
-        let pair @ Pair { element, .. } = self.meet(other)?;
-        require!(
-            function != Function::DividedBy || element.is_float(),
-            "a division needs float or double, not {element}: convert the view first"
-        );
-        pair.into_view(element, |recipe, operands, _| recipe.apply(function, element, &operands))
+        let mut pair @ Pair { element, values, .. } = self.meet(other)?;
+        let fits = function != Function::DividedBy || element.is_float();
+        require!(fits, "a division needs float or double, not {element}: convert the view first");
+        let value = pair.recipe.apply(function, element, &values);
+        pair.into_view(value, element)
     }
 
     fn meet(&self, other: &Operand<'a>) -> Result<Pair> {
-        let (own, (mut recipe, a)) = (self.layout().element_type(), Recipe::of(self));
+        let (own, mut recipe) = (self.element(), Recipe::of(self));
         let (element, b, axes) = match other {
             Operand::View(other) => {
-                let element = common_type(own, other.layout().element_type())?;
-                (element, recipe.include(other), other.layout().axes())
+                (common_type(own, other.element())?, recipe.include(other), other.layout.axes())
             }
             Operand::Number(number) => {
                 let value = recipe.constant(number.as_constant(own.as_number())?);
                 (own.as_number(), value.into(), &[][..])
             }
         };
-        Ok(Pair { recipe, terms: [a, b], element, shape: broadcast(self.layout().axes(), axes)? })
+        let (a, shape) = (recipe.result, broadcast(self.layout.axes(), axes)?);
+        Ok(Pair { recipe, values: [a.value, b.value], other: b.condition, element, shape })
     }
 }
 
 /// The operands of a step in one recipe, with the type and the shape that they meet in.
 struct Pair {
+    /// Its result is still the first operand.
     recipe: Recipe,
-    terms: [Term; 2],
+    values: [usize; 2],
+    /// The condition of the second operand.
+    other: Option<usize>,
     element: ElementType,
     shape: Axes,
 }
 
 impl Pair {
-    /// The view of `result`s that `step` makes of the two values and their type. It is present where both are.
-    fn into_view<'a>(
-        self,
-        result: ElementType,
-        step: impl FnOnce(&mut Recipe, [usize; 2], ElementType) -> usize,
-    ) -> Result<View<'a>> {
-        let Self { mut recipe, terms: [a, b], element, shape } = self;
-        let value = step(&mut recipe, [a.value, b.value], element);
-        let term = Term { value, condition: recipe.both(a.condition, b.condition) };
-        recipe.into_view(term, result, &shape)
+    /// The view of `element`s that the step `value` gives. It is present where both operands are.
+    fn into_view<'a>(mut self, value: usize, element: ElementType) -> Result<View<'a>> {
+        self.recipe.result.value = value;
+        self.recipe.keep_where(self.other);
+        self.recipe.end_step(element, &self.shape)
     }
 }
 
 /// The type in which two views meet. Masks count as bytes.
 fn common_type(a: ElementType, b: ElementType) -> Result<ElementType> {
-    match (a.widens_to(b.as_number()), b.widens_to(a)) {
-        (true, _) => Ok(b.as_number()),
-        (_, true) => Ok(a),
-        _ => Err(invalid!("{a} and {b} views meet in neither type: convert one first")),
-    }
+    let widens = a.widens_to(b.as_number());
+    require!(widens || b.widens_to(a), "{a} and {b} views meet in neither type: convert one first");
+    Ok(if widens { b.as_number() } else { a })
 }

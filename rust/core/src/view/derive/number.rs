@@ -70,28 +70,6 @@ impl Number {
         }
     }
 
-    /// The values of `element` between which just those lie that are between `low` and `high`. Integers may
-    /// leave out those that `are_open`.
-    pub(super) fn as_bounds(
-        low: Self,
-        high: Self,
-        are_open: [bool; 2],
-        element: ElementType,
-    ) -> [Scalar; 2] {
-        if element.is_float() {
-            return [low.rounded(element), high.rounded(element)];
-        }
-        let [least, greatest] = bounds_of(element.into()).map(i128::from);
-        let bounds = low.ceiling_and_floor().zip(high.ceiling_and_floor());
-        let bounds = bounds.map(|(low, high)| {
-            let low = if are_open[0] { low[1].saturating_add(1) } else { low[0] };
-            let high = if are_open[1] { high[0].saturating_sub(1) } else { high[1] };
-            [low.max(least), high.min(greatest)]
-        });
-        let bounds = bounds.filter(|[low, high]| low <= high).unwrap_or([1, 0]);
-        bounds.map(|bound| Scalar::from_bits(element, bound as u64))
-    }
-
     fn rounded(self, float: ElementType) -> Scalar {
         in_default_mode(|| match (self, float == ElementType::F32) {
             (Self::Whole(value), true) => (value as f32).into(),
@@ -109,4 +87,21 @@ impl Number {
             Self::Real(value) => Some([value.ceil() as i128, value.floor() as i128]),
         })
     }
+}
+
+/// The values of `element` between which just those lie that are between the `bounds`. Integers may
+/// leave out those that `are_open`.
+pub fn round_bounds(bounds: [Number; 2], are_open: [bool; 2], element: ElementType) -> [Scalar; 2] {
+    if element.is_float() {
+        return bounds.map(|bound| bound.rounded(element));
+    }
+    let [least, greatest] = bounds_of(element.into()).map(i128::from);
+    let bounds = bounds[0].ceiling_and_floor().zip(bounds[1].ceiling_and_floor());
+    let bounds = bounds.map(|(low, high)| {
+        let low = if are_open[0] { low[1].saturating_add(1) } else { low[0] };
+        let high = if are_open[1] { high[0].saturating_sub(1) } else { high[1] };
+        [low.max(least), high.min(greatest)]
+    });
+    let bounds = bounds.filter(|[low, high]| low <= high).unwrap_or([1, 0]);
+    bounds.map(|bound| Scalar::from_bits(element, bound as u64))
 }

@@ -7,6 +7,7 @@
 
 use std::cmp::Reverse;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -14,7 +15,9 @@ use super::function::{Class, Function};
 use super::step::{Action, Step, bounds_after, bounds_of, holds, narrowest, union};
 use crate::base::tuning::GATHER_BYTES;
 use crate::base::{ElementType, Result, Scalar, require};
-use crate::view::{Axes, Axis, ByteOrder, Contents, Encoding, Layout, Stored, View, stretched};
+use crate::view::{
+    Axes, Axis, Backing, ByteOrder, Contents, Encoding, Layout, Stored, View, stretched,
+};
 
 /// The most stored views in one derived view, each use counted.
 pub const MAX_STORED_VIEWS: usize = 16;
@@ -39,7 +42,8 @@ pub struct Recipe {
     pub(super) skips_nan: bool,
     /// Outermost first, with falling strides.
     pub(super) grid: Axes,
-    pub(super) cost: usize,
+    /// The work of computing one element, in bytes read from the cache.
+    pub(crate) cost: usize,
 }
 
 /// A view within a [`Recipe`].
@@ -109,16 +113,14 @@ impl Leaf {
 impl Recipe {
     /// The steps of any `view`, for a back end. A stored one has a single step.
     pub fn for_view<'a>(view: &'a View<'_>) -> Borrowed<'a> {
-        let (recipe, result) = Self::of(view);
-        Borrowed(Self { result, ..recipe }, PhantomData)
+        Borrowed(Self::of(view), PhantomData)
     }
 
     /// If elements of `view` may be absent: a view of the byte 1 that is absent in the same places.
     pub fn presence<'a>(view: &View<'a>) -> Result<Option<View<'a>>> {
-        let (mut recipe, term) = Self::of(view);
-        let ones = Term { value: recipe.constant(1_i8.into()), ..term };
-        let finish = || recipe.finish(ones, ElementType::I8, view.layout().axes());
-        view.is_masked().then(finish).transpose()
+        let mut recipe = Self::of(view);
+        recipe.result.value = recipe.constant(1_i8.into());
+        view.is_masked().then(|| recipe.finish(ElementType::I8, view.layout.axes())).transpose()
     }
 
     /// The index of each gather in `view`, as far as it is read, and the limit that its present elements
@@ -152,32 +154,29 @@ impl Recipe {
 
     /// Whether it only reads a view of plain `element`s.
     pub(crate) fn is_load_of(&self, element: ElementType) -> bool {
-        matches!(self.steps[..], [Step { action: Action::Load(leaf), .. }] if self.leaves[leaf].encoding() == element.into())
+        let [Step { action: Action::Load(leaf), .. }] = self.steps[..] else { return false };
+        self.leaves[leaf].encoding() == element.into()
     }
 
     /// A view of `term` alone, for one with these `axes`. It has a single element wherever nothing changes.
     pub(super) fn part<'a>(&self, term: Term, axes: &[Axis]) -> Result<View<'a>> {
         let (mut part, mut shape) = (Self::new(), Axes::from_slice(axes));
-        let term = part.take_steps(self, &[term], &mut |_, _| None)[0];
+        part.result = part.take_steps(self, &[term], &mut |_, _, _| None)[0];
         for (axis, Axis { len, .. }) in shape.iter_mut().enumerate() {
             let moves = |leaf: &Leaf| leaf.stride(axis, axes.len()) != 0;
             // An empty view has become a constant, but an index beside empty rows still has its leaf.
             let least = usize::from(!part.leaves.is_empty());
             *len = if part.leaves.iter().any(moves) { *len } else { (*len).clamp(least, 1) };
         }
-        let element = part.steps[term.value].element;
-        part.finish(term, element, &shape)
+        let element = part.value_type();
+        part.finish(element, &shape)
     }
 
     /// A view with `layout` in another shape. `change` makes the offset and the axes of each stored view from its own.
-    pub(in crate::view) fn shaped<'a>(
-        &self,
-        layout: &Layout,
-        change: Shaping<'_>,
-    ) -> Result<View<'a>> {
+    pub(crate) fn shaped<'a>(&self, layout: &Layout, change: Shaping<'_>) -> Result<View<'a>> {
         let shape = change(&stretched(&[], layout.axes()))?.1;
         let (mut recipe, mut refusal) = (Self::new(), None);
-        let result = recipe.include_with(self, None, &mut |recipe, (step, leaf)| {
+        recipe.result = recipe.merge(self, None, &mut |recipe, step, leaf| {
             let (offset, axes) =
                 change(&leaf.axes(layout.axes())).map_err(|error| refusal = Some(error)).ok()?;
             Some(match Axis::count(&shape) {
@@ -185,7 +184,7 @@ impl Recipe {
                 _ => recipe.push_reading(step, Leaf::new(leaf.stored.moved(offset), &axes)),
             })
         });
-        refusal.map_or_else(|| recipe.finish(result, layout.element_type(), &shape), Err)
+        refusal.map_or_else(|| recipe.finish(layout.element_type(), &shape), Err)
     }
 
     /// All steps.
@@ -219,20 +218,15 @@ impl Recipe {
         self.result.condition.is_some()
     }
 
-    /// The work of computing one element, in bytes read from the cache.
-    pub(crate) fn cost(&self) -> usize {
-        self.cost
-    }
-
     pub(super) fn new() -> Self {
         Self { steps: Vec::with_capacity(8), ..Self::default() }
     }
 
-    /// Starts with the steps of `view`.
-    pub(super) fn of(view: &View<'_>) -> (Self, Term) {
+    /// Starts with the steps and the result of `view`.
+    pub(super) fn of(view: &View<'_>) -> Self {
         let mut recipe = Self::new();
-        let term = recipe.include(view);
-        (recipe, term)
+        recipe.result = recipe.include(view);
+        recipe
     }
 
     /// Adds a step, unless it is there already.
@@ -292,22 +286,30 @@ impl Recipe {
         two.map(|(a, b)| self.apply(Function::And, ElementType::Bool, &[a, b])).or(a).or(b)
     }
 
+    /// Makes the result absent where a `condition` fails.
+    pub(super) fn keep_where(&mut self, condition: Option<usize>) {
+        self.result.condition = self.both(self.result.condition, condition);
+    }
+
     /// Adds the steps of `view`.
     pub(super) fn include(&mut self, view: &View<'_>) -> Term {
-        match view.contents() {
-            Contents::Stored(stored) => self.include_stored(stored, view.layout()),
-            Contents::Derived(other) => self.include_with(other, None, &mut |_, _| None),
+        let (stored, layout) = match view.contents() {
+            Contents::Stored(stored) => (stored, view.layout()),
+            Contents::Derived(other) => return self.merge(other, None, &mut |_, _, _| None),
+        };
+        let (element, range) = (layout.element_type(), bounds_of(layout.encoding()));
+        self.stored_views += 1;
+        if layout.size() == 0 {
+            // Only a gather whose indices are all absent can make elements of it.
+            return self.constant(Scalar::from_bits(element, 0)).into();
         }
+        let step = Step { element, action: Action::Load(0), range };
+        self.push_reading(step, Leaf::new(stored, layout.axes())).into()
     }
 
     /// Adds the steps of `other`, whose indices then count only where a `condition` holds. `read` may add
     /// another step in the place of each that reads a leaf.
-    pub(super) fn include_with(
-        &mut self,
-        other: &Self,
-        condition: Option<usize>,
-        read: Reading<'_>,
-    ) -> Term {
+    pub(super) fn merge(&mut self, other: &Self, condition: Option<usize>, read: Reading) -> Term {
         let terms: Terms = other.checks.iter().map(|check| check.0).chain([other.result]).collect();
         let terms = self.take_steps(other, &terms, read);
         for (&index, &(_, limit)) in terms.iter().zip(&other.checks) {
@@ -342,12 +344,12 @@ impl Recipe {
             for operand in step.action.operands() {
                 *operand = places[*operand].expect("it is needed");
             }
-            places[position] = Some(match step.action.leaf().map(|leaf| &other.leaves[leaf]) {
-                Some(leaf) => {
-                    read(self, (step, leaf)).unwrap_or_else(|| self.push_reading(step, leaf.copy()))
-                }
-                None => self.push(step),
-            });
+            let leaf = step.action.leaf().map(|leaf| &other.leaves[leaf]);
+            places[position] =
+                leaf.and_then(|leaf| read(self, step, leaf)).or_else(|| match leaf {
+                    Some(leaf) => Some(self.push_reading(step, leaf.copy())),
+                    None => Some(self.push(step)),
+                });
         }
         let place = |step: usize| places[step].expect("it is needed");
         let moved =
@@ -369,24 +371,8 @@ impl Recipe {
         step
     }
 
-    fn include_stored(&mut self, stored: Stored, layout: &Layout) -> Term {
-        let (element, range) = (layout.element_type(), bounds_of(layout.encoding()));
-        self.stored_views += 1;
-        if layout.size() == 0 {
-            // Only a gather whose indices are all absent can make elements of it.
-            return self.constant(Scalar::from_bits(element, 0)).into();
-        }
-        let step = Step { element, action: Action::Load(0), range };
-        self.push_reading(step, Leaf::new(stored, layout.axes())).into()
-    }
-
     /// Ends one step of a user's, whose result has the type `element` and the lengths of `shape`.
-    pub(super) fn into_view<'a>(
-        mut self,
-        result: Term,
-        element: ElementType,
-        shape: &[Axis],
-    ) -> Result<View<'a>> {
+    pub(super) fn end_step<'a>(mut self, element: ElementType, shape: &[Axis]) -> Result<View<'a>> {
         self.user_steps += 1;
         for (count, limit, what) in [
             (self.stored_views, MAX_STORED_VIEWS, "stored views"),
@@ -397,16 +383,12 @@ impl Recipe {
                 "the derived view would have {count} {what}, past the limit of {limit}: store a part of it first"
             );
         }
-        self.finish(result, element, shape)
+        self.finish(element, shape)
     }
 
-    /// As [`into_view`](Self::into_view), for what the limits don't count.
-    pub(super) fn finish<'a>(
-        mut self,
-        result: Term,
-        element: ElementType,
-        shape: &[Axis],
-    ) -> Result<View<'a>> {
+    /// As [`end_step`](Self::end_step), for what the limits don't count. The caller keeps what the recipe
+    /// reads borrowed for `'a`.
+    pub(super) fn finish<'a>(mut self, element: ElementType, shape: &[Axis]) -> Result<View<'a>> {
         let mut axes = stretched(&[], shape);
         let size = Layout::of(element.into(), ByteOrder::Native, 0, axes.clone())?.size();
         self.lay_grid(&mut axes, size);
@@ -414,8 +396,9 @@ impl Recipe {
             Action::Gather { .. } => step.element.width() + GATHER_BYTES,
             _ => step.element.width(),
         };
-        (self.result, self.cost) = (result, self.steps.iter().map(cost).sum());
-        Ok(View::derived(self, Layout::of(element.into(), ByteOrder::Native, 0, axes)?))
+        self.cost = self.steps.iter().map(cost).sum();
+        let layout = Layout::of(element.into(), ByteOrder::Native, 0, axes)?;
+        Ok(View { memory: &[], backing: Backing::Derived(Arc::new(self)), layout })
     }
 
     /// How many of its elements the leaf that `step` reads brings to a view with these `axes`.
@@ -472,10 +455,10 @@ fn position_or_push<T>(items: &mut Vec<T>, item: T, is_same: impl Fn(&T, &T) -> 
 type Terms = SmallVec<[Term; 4]>;
 
 /// See [`Recipe::shaped`].
-pub(in crate::view) type Shaping<'s> = &'s dyn Fn(&[Axis]) -> Result<(isize, Axes)>;
+pub(crate) type Shaping<'s> = &'s dyn Fn(&[Axis]) -> Result<(isize, Axes)>;
 
-/// See [`Recipe::include_with`].
-pub(super) type Reading<'r> = &'r mut dyn FnMut(&mut Recipe, (Step, &Leaf)) -> Option<usize>;
+/// See [`Recipe::merge`].
+pub(super) type Reading<'r> = &'r mut dyn FnMut(&mut Recipe, Step, &Leaf) -> Option<usize>;
 
 /// A [`Recipe`] that borrows its view.
 #[derive(Debug)]
