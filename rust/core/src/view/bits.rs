@@ -1,7 +1,7 @@
 //! Reading and writing a bitmap as bytes of 0 and 1.
 
 use std::slice;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use fearless_simd::prelude::*;
 
@@ -69,7 +69,8 @@ fn unpack_words<I: Isa>(isa: I, bytes: &[u8], start: usize, flags: &mut [i8]) ->
 ///
 /// # Safety
 ///
-/// The copy must reach to the patch's end. The bits must be the caller's alone, though their bytes need not be.
+/// The copy must reach to the patch's end. The bits must be the caller's alone, though their bytes
+/// need not be.
 pub unsafe fn store(target: Target, base: *mut u8, patch: Patch, from: *const i8) {
     let (len, is_run) = (patch.columns.len, patch.columns.stride == 1);
     for row in 0..patch.rows.len {
@@ -91,9 +92,8 @@ pub unsafe fn store(target: Target, base: *mut u8, patch: Patch, from: *const i8
             let bits = some.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag != 0));
             // SAFETY: the byte is inside the view, and other tasks change their bits of it in this way too.
             let byte = unsafe { AtomicU8::from_ptr(byte) };
-            let changed =
-                (byte.load(Ordering::Relaxed) >> shift ^ bits) & u8::MAX >> (8 - some.len());
-            byte.fetch_xor(changed << shift, Ordering::Relaxed);
+            let changed = (byte.load(Relaxed) >> shift ^ bits) & u8::MAX >> (8 - some.len());
+            byte.fetch_xor(changed << shift, Relaxed);
             done += some.len();
         }
     }

@@ -81,12 +81,8 @@ fn changing_cast(from: ElementType, to: ElementType) -> Map {
     }
     match (from, to) {
         // Java can hold any byte in a `boolean`, so it is never read as a Rust `bool`.
-        (Bool, _) => {
-            with_element!(to, T => map!(narrow |flag: i8| -> T { T::from(flag != 0) }))
-        }
-        (_, Bool) => {
-            with_width!(from, F => map!(narrow |value: F| -> i8 { i8::from(value != 0) }))
-        }
+        (Bool, _) => with_element!(to, T => map!(narrow |flag: i8| -> T { T::from(flag != 0) })),
+        (_, Bool) => with_width!(from, F => map!(narrow |x: F| -> i8 { i8::from(x != 0) })),
         // As `as`, which the compiler would leave scalar.
         _ if from.is_float() && !to.is_float() => {
             with_float!(from, F => with_width!(to, T => map!(narrow |value: F| -> T {

@@ -102,7 +102,8 @@ impl Layout {
         for Axis { len, stride } in axes {
             require!(
                 stride.unsigned_abs() >= spanned,
-                "out may overlap itself: stride {stride} must step past the {spanned} elements that the smaller strides span"
+                "out may overlap itself: stride {stride} must step past the {spanned} elements \
+                 that the smaller strides span"
             );
             spanned += stride.unsigned_abs() * (len - 1);
         }

@@ -41,12 +41,11 @@ impl<'a> Integers<'a> {
 
     /// As [`new`](Self::new), but a mask will do.
     pub fn counts(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
-        if view.layout().element_type() != ElementType::Bool {
-            return Self::new(engine, name, view);
-        }
         view.check_all_present(name)?;
-        view.layout().only_axis(name)?;
-        Ok(Self::of(engine, name, view))
+        match view.layout().element_type() {
+            ElementType::Bool => view.layout.only_axis(name).map(|_| Self::of(engine, name, view)),
+            _ => Self::index(engine, name, view),
+        }
     }
 
     #[inline]

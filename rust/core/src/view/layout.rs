@@ -34,7 +34,6 @@ pub enum Encoding {
 
 impl Encoding {
     /// The type that the elements read as.
-    #[inline]
     pub const fn element_type(self) -> ElementType {
         match self {
             Self::Plain(element) => element,
@@ -47,7 +46,6 @@ impl Encoding {
     }
 
     /// The size of a stored element in bytes, but 1 for a bit, since a bitmap's places count bits.
-    #[inline]
     pub const fn width(self) -> usize {
         match self {
             Self::Plain(element) => element.width(),
@@ -58,7 +56,6 @@ impl Encoding {
     }
 
     /// The number of places in a byte, as a power of two.
-    #[inline]
     pub(crate) const fn place_bits(self) -> u32 {
         if matches!(self, Self::Bit) { 3 } else { 0 }
     }
@@ -216,7 +213,6 @@ impl Layout {
     }
 
     /// How the elements are stored.
-    #[inline]
     pub fn encoding(&self) -> Encoding {
         self.encoding
     }
@@ -233,7 +229,6 @@ impl Layout {
     }
 
     /// The number of elements.
-    #[inline]
     pub fn size(&self) -> usize {
         self.size
     }
@@ -283,8 +278,8 @@ impl Layout {
             && (self.axes == output.axes || output.axes.len() == 1 && self.walk() == output.walk())
     }
 
-    /// Whether this layout and `other`, whose memory starts `distance` bytes later, may share a byte. Those that
-    /// interleave evenly, as the columns of a matrix do, share none.
+    /// Whether this layout and `other`, whose memory starts `distance` bytes later, may share a byte. Those
+    /// that interleave evenly, as the columns of a matrix do, share none.
     #[doc(hidden)]
     pub fn may_meet(&self, other: &Self, distance: isize) -> bool {
         let mut period = 0;

@@ -47,8 +47,8 @@ macro_rules! map {
     ($($narrow:ident)? |$($operand:ident: $type:ty),+| -> $R:ty $body:block) => {
         $crate::view::Map::new::<$R, $($type),+>(|target, job| {
             $crate::simd::vectorized!($($narrow)? target, _isa => {
-                let formula =
-                    std::convert::identity(#[inline(always)] |$($operand: $type),+| -> $R { $body });
+                let formula = std::convert::identity(
+                    #[inline(always)] |$($operand: $type),+| -> $R { $body });
                 // SAFETY: `Map::apply` made the job, for elements of these widths.
                 unsafe { job.for_each(formula) }
             })
@@ -173,9 +173,9 @@ impl Map {
             if shape[1] >= CHUNK && sides.iter().all(has_runs) {
                 return (self.run)(target, &Job { shape, sides });
             }
-            let is_crossed =
-                |side: &Matrix| (1..side.strides[1].abs()).contains(&side.strides[0].abs());
-            for_each_block(shape, sides.iter().any(is_crossed), STAGE / 2, |corner, shape| {
+            let mut strides = sides.iter().map(|side| side.strides);
+            let is_crossed = strides.any(|[down, across]| (1..across.abs()).contains(&down.abs()));
+            for_each_block(shape, is_crossed, STAGE / 2, |corner, shape| {
                 let part = |side: usize| sides[side].from(corner, self.widths[side].into());
                 self.apply_staged(target, shape, std::array::from_fn(part), count);
             });

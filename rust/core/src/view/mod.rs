@@ -248,7 +248,6 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
 
     /// The type, shape and place of the elements. A derived view has no place, and its strides only
     /// say which axes are quick to follow.
-    #[inline]
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -256,7 +255,7 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     /// Whether the elements are aligned `T`s with no gaps, for now.
     #[inline]
     pub(crate) fn is_slice<T: Element>(&self) -> bool {
-        matches!(self.contents(), Contents::Stored(stored) if self.slice_start::<T>(stored).is_some())
+        matches!(self.contents(), Contents::Stored(own) if self.slice_start::<T>(own).is_some())
     }
 
     /// The elements as a slice, if they are contiguous, aligned `T`s in native order.

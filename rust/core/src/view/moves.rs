@@ -177,8 +177,8 @@ unsafe fn transpose_squares<S: fearless_simd::Simd, T: Element>(
     outer: Loop,
     inner: Loop,
 ) -> [usize; 2] {
-    let (side, lanes, line) =
-        (side::<Native<S>, T>(), lanes::<Native<S>, T>(), LINE / size_of::<T>());
+    let (side, lanes) = (side::<Native<S>, T>(), lanes::<Native<S>, T>());
+    let line = LINE / size_of::<T>();
     let (rows, columns) = (outer.len - outer.len % side, inner.len - inner.len % line);
     for first in (0..columns).step_by(line) {
         for row in (0..rows).step_by(side) {

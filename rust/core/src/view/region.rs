@@ -25,12 +25,10 @@ pub(crate) struct Patch {
 
 impl Patch {
     /// The patch that goes to a copy of its own.
-    #[inline]
     pub fn dense(offset: isize, rows: Axis, columns: Axis) -> Self {
         Self { offset, rows, columns, index: 0, pitch: columns.len }
     }
 
-    #[inline]
     pub fn len(self) -> usize {
         self.rows.len * self.columns.len
     }
@@ -47,13 +45,11 @@ impl Patch {
         }
     }
 
-    #[inline]
     pub fn shape(self) -> [usize; 2] {
         [self.rows.len, self.columns.len]
     }
 
     /// Its elements, given the address of the first.
-    #[inline]
     pub fn matrix(self, start: *mut u8) -> Matrix {
         Matrix { start, strides: [self.rows.stride, self.columns.stride] }
     }
@@ -65,7 +61,6 @@ impl Patch {
     }
 
     /// Whether its elements follow each other, both in the view and in the copy.
-    #[inline]
     pub fn is_run(self) -> bool {
         let Self { rows, columns, pitch, .. } = self;
         (columns.stride == 1 || columns.len == 1)
@@ -98,7 +93,6 @@ impl Patch {
     }
 
     /// Where it ends in the copy.
-    #[inline]
     pub fn end(self) -> usize {
         self.index + (self.rows.len - 1) * self.pitch + self.columns.len
     }
@@ -121,7 +115,6 @@ impl<'a> Region<'a> {
         Self { columns: self.columns.slice(columns), ..self }
     }
 
-    #[inline]
     pub fn transposed_if(self, is_wanted: bool) -> Self {
         if is_wanted { Self { rows: self.columns, columns: self.rows } } else { self }
     }

@@ -77,8 +77,7 @@ impl<'a, T: Element> Rows<'a, T> {
 
     /// The same rows, as bytes.
     pub fn bytes(&self) -> Rows<'a, i8> {
-        let [reach, len, pitch] =
-            [self.reach, self.len, self.pitch].map(|count| count * size_of::<T>());
+        let [reach, len, pitch] = [self.reach, self.len, self.pitch].map(|n| n * size_of::<T>());
         Rows { start: self.start.cast(), reach, len, pitch, borrow: PhantomData }
     }
 

@@ -76,7 +76,6 @@ pub(crate) struct Claim<'a> {
 }
 
 impl<'a> Claim<'a> {
-    #[inline]
     pub fn all(&mut self) -> Claim<'_> {
         Claim { sink: self.sink, region: self.region }
     }
@@ -98,7 +97,6 @@ impl<'a> Claim<'a> {
     }
 
     /// If that `is_wanted`, a [`write`](Self::write) touches the elements only once `fill` is done.
-    #[inline]
     pub fn staged_if(mut self, is_wanted: bool) -> Self {
         self.sink.stages |= is_wanted;
         self

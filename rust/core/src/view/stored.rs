@@ -91,7 +91,6 @@ impl Stored {
     }
 
     /// The offsets from the lowest element to the highest.
-    #[inline]
     pub fn offsets(&self) -> Range<isize> {
         self.bounds.0..self.bounds.1
     }

@@ -49,7 +49,6 @@ impl Axis {
     }
 
     /// The offset of step `index`.
-    #[inline]
     pub fn at(self, index: usize) -> isize {
         index as isize * self.stride
     }
@@ -63,7 +62,6 @@ impl Axis {
 
     /// Ranks axes for the innermost loop: the shorter its steps, the lower. A broadcast axis comes
     /// last, so that inner loops move.
-    #[inline]
     pub fn spread(self) -> usize {
         self.stride.unsigned_abs().wrapping_sub(1)
     }
@@ -120,8 +118,8 @@ impl Walk {
         {
             return (Self::new(0, &[*lead]), Self::new(0, &[*follow]));
         }
-        let mut pairs: SmallVec<[(Axis, Axis); 4]> =
-            leader.iter().copied().zip(follower.iter().copied()).collect();
+        let pairs = leader.iter().copied().zip(follower.iter().copied());
+        let mut pairs: SmallVec<[(Axis, Axis); 4]> = pairs.collect();
         let (mut leader_start, mut follower_start) = (0, 0);
         for (lead, follow) in pairs.iter_mut().filter(|(lead, _)| lead.stride < 0) {
             leader_start += lead.flip();
@@ -191,7 +189,6 @@ impl<'a> Span<'a> {
         Self { start: offset, axes: std::slice::from_ref(axis), first: 0, len: axis.len }
     }
 
-    #[inline]
     pub fn len(self) -> usize {
         self.len
     }
@@ -202,7 +199,6 @@ impl<'a> Span<'a> {
         Self { first: self.first + range.start, len: range.len(), ..self }
     }
 
-    #[inline]
     pub fn shifted(self, distance: isize) -> Self {
         Self { start: self.start + distance, ..self }
     }

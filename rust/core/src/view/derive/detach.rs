@@ -35,9 +35,9 @@ impl<'a> View<'a> {
             let Some(leaf) = step.action.leaf().map(|leaf| &recipe.leaves[leaf]) else { continue };
             let (stored, reach) = (leaf.stored, leaf.reach(step, axes));
             let (bytes, written) = (stored.bytes(reach.clone()), stored.memory.written());
-            let both = written.start.max(bytes.start as isize)..written.end.min(bytes.end as isize);
+            let lost = written.start.max(bytes.start as isize)..written.end.min(bytes.end as isize);
             let out = in_place.filter(|_| matches!(step.action, Action::Load(_)));
-            if both.is_empty() || out.is_some_and(|out| leaf.is_output(out, written.start, axes)) {
+            if lost.is_empty() || out.is_some_and(|out| leaf.is_output(out, written.start, axes)) {
                 continue;
             }
             let read = recipe.part(position.into(), axes)?;
@@ -69,7 +69,7 @@ impl<'a> View<'a> {
             recipe.steps[position] = recipe.with_leaf(step, leaf);
         }
         let mut pruned = Recipe::new();
-        pruned.result = pruned.merge(&recipe, None, &mut |_, _, _| None);
+        pruned.result = pruned.merge(&recipe, None, &mut |_, _, _| ());
         pruned.finish(self.layout().element_type(), axes)
     }
 }
@@ -93,7 +93,7 @@ impl Leaf {
         axes.iter().fold(0..1, |reach, axis| axis.sweep(reach))
     }
 
-    /// Whether it has the elements of `out`, whose memory starts at byte `start` of its own, at the same indices.
+    /// Whether each index names the same element in `out`, whose memory starts at byte `start` of its own.
     fn is_output(&self, out: &Layout, start: isize, axes: &[Axis]) -> bool {
         let Stored { encoding, order, origin, .. } = self.stored;
         let is_same = |(own, to): (&Axis, &Axis)| own.len == 1 || own.stride == to.stride;

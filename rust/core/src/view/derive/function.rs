@@ -81,8 +81,8 @@ macro_rules! functions {
             }
         }
 
-        /// Functions of a floating view. They are made of IEEE's basic operations, and so have the same bits on
-        /// any machine. Errors are in units in the last place, subnormal results included.
+        /// Functions of a floating view. They are made of IEEE's basic operations, and so have the same
+        /// bits on any machine. Errors are in units in the last place, subnormal results included.
         ///
         /// # Errors
         ///
@@ -116,7 +116,8 @@ functions! {
     Or: Test of masks, |a: i8, b: i8| -> i8 { i8::from((a | b) != 0) }, "(a | b) != 0";
     Not: Test of masks, |a: i8| -> i8 { i8::from(a == 0) }, "a == 0";
     Choose: Choice of widths, |a: i8, b: T, c: T| -> T { if a != 0 { b } else { c } }, "a ? b : c";
-    NumberOr: Same of floats, |a: T, b: T| -> T { if a.is_nan() { b } else { a } }, "a == a ? a : b";
+    NumberOr: Same of floats, |a: T, b: T| -> T { if a.is_nan() { b } else { a } },
+        "a == a ? a : b";
     =>
     /// The exponentials, within 2 units: a power of two, times a polynomial of what is left of `x`.
     Exp: exp;

@@ -21,10 +21,12 @@ impl Recipe {
     pub(super) fn gather(&mut self, table: &View<'_>, axis: usize) {
         let (rank, rows) = (table.layout().rank(), table.layout().axes()[axis].len);
         let (table, index) = (Self::of(table), self.result);
-        let term = self.merge(&table, index.condition, &mut |recipe, mut step, leaf| {
-            let stride = Some(leaf.stride(axis, rank)).filter(|&stride| stride != 0)?;
-            let (own_axis, mut leaf) = (axis + leaf.strides.len() - rank, leaf.copy());
-            leaf.strides[own_axis] = 0;
+        let term = self.merge(&table, index.condition, &mut |recipe, step, leaf| {
+            if leaf.stride(axis, rank) == 0 {
+                return;
+            }
+            let own_axis = axis + leaf.strides.len() - rank;
+            let stride = std::mem::take(&mut leaf.strides[own_axis]);
             let (mut index, mut rows) = (index.value, Axis { len: rows.max(1), stride });
             if let Action::Gather { index: first, rows: len, stride, .. } = step.action {
                 // Two indices make one, which counts elements from the lowest that they can name.
@@ -39,7 +41,6 @@ impl Recipe {
                 (index, rows) = (sum, Axis { len: reach.len(), stride: 1 });
             }
             step.action = Action::Gather { leaf: 0, index, rows: rows.len, stride: rows.stride };
-            Some(recipe.push_reading(step, leaf))
         });
         self.result = Term { condition: self.both(index.condition, term.condition), ..term };
     }

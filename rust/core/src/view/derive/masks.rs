@@ -6,8 +6,8 @@ use crate::base::ElementType::Bool;
 use crate::base::{Result, Scalar, require};
 use crate::view::{View, broadcast};
 
-/// Comparisons give masks. Operands meet as in arithmetic, but a number is compared exactly with integers. Only
-/// [`not_equal_to`](Self::not_equal_to) is true for a NaN.
+/// Comparisons give masks. Operands meet as in arithmetic, but a number is compared exactly with integers.
+/// Only [`not_equal_to`](Self::not_equal_to) is true for a NaN.
 ///
 /// # Errors
 ///

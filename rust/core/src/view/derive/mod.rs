@@ -143,15 +143,15 @@ impl<'a> View<'a> {
         self.take(&index.beside_rows_of(self)?, 0)
     }
 
-    /// Gathers along `axis`, as NumPy's `take_along_axis`. `index` has this view's rank, and the two broadcast on
-    /// the other axes. It is checked as in [`rows`](Self::rows).
+    /// Gathers along `axis`, as NumPy's `take_along_axis`. `index` has this view's rank, and the two
+    /// broadcast on the other axes. It is checked as in [`rows`](Self::rows).
     pub fn take(&self, index: &Self, axis: isize) -> Result<Self> {
         let axis = self.layout().resolve_axis("axis", axis)?;
         let (recipe, shape) = self.gathered(index, axis)?;
         recipe.end_step(self.element(), &shape)
     }
 
-    /// As [`rows`](Self::rows), for an index that the caller has checked. The limits on a derived view don't apply.
+    /// As [`rows`](Self::rows), for an index that the caller has checked, and with no limit on the steps.
     pub(crate) fn picked(&self, index: &Self) -> Result<Self> {
         let (mut recipe, shape) = self.gathered(&index.beside_rows_of(self)?, 0)?;
         recipe.checks.clear();

@@ -65,7 +65,8 @@ impl Number {
                 Ok((up as i64).into())
             }
             (Self::Real(value), _) => Err(invalid!(
-                "the constant {value:?} is not a whole number that long holds, as a view of {element}s needs: convert the view to double first"
+                "the constant {value:?} is not a whole number that long holds, as a view of \
+                 {element}s needs: convert the view to double first"
             )),
         }
     }

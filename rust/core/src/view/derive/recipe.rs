@@ -161,7 +161,7 @@ impl Recipe {
     /// A view of `term` alone, for one with these `axes`. It has a single element wherever nothing changes.
     pub(super) fn part<'a>(&self, term: Term, axes: &[Axis]) -> Result<View<'a>> {
         let (mut part, mut shape) = (Self::new(), Axes::from_slice(axes));
-        part.result = part.take_steps(self, &[term], &mut |_, _, _| None)[0];
+        part.result = part.take_steps(self, &[term], &mut |_, _, _| ())[0];
         for (axis, Axis { len, .. }) in shape.iter_mut().enumerate() {
             let moves = |leaf: &Leaf| leaf.stride(axis, axes.len()) != 0;
             // An empty view has become a constant, but an index beside empty rows still has its leaf.
@@ -172,18 +172,19 @@ impl Recipe {
         part.finish(element, &shape)
     }
 
-    /// A view with `layout` in another shape. `change` makes the offset and the axes of each stored view from its own.
+    /// A view with `layout` in another shape. `change` gives each stored view its new offset and axes.
     pub(crate) fn shaped<'a>(&self, layout: &Layout, change: Shaping<'_>) -> Result<View<'a>> {
         let shape = change(&stretched(&[], layout.axes()))?.1;
         let (mut recipe, mut refusal) = (Self::new(), None);
-        recipe.result = recipe.merge(self, None, &mut |recipe, step, leaf| {
-            let (offset, axes) =
-                change(&leaf.axes(layout.axes())).map_err(|error| refusal = Some(error)).ok()?;
-            Some(match Axis::count(&shape) {
-                0 => recipe.constant(Scalar::from_bits(step.element, 0)),
-                _ => recipe.push_reading(step, Leaf::new(leaf.stored.moved(offset), &axes)),
-            })
-        });
+        let mut edit = |_: &mut Self, step: &mut Step, leaf: &mut Leaf| {
+            let zero = Step::constant(Scalar::from_bits(step.element, 0));
+            match change(&leaf.axes(layout.axes())) {
+                Ok(_) if Axis::count(&shape) == 0 => *step = zero,
+                Ok((offset, axes)) => *leaf = Leaf::new(leaf.stored.moved(offset), &axes),
+                Err(error) => refusal = Some(error),
+            }
+        };
+        recipe.result = recipe.merge(self, None, &mut edit);
         refusal.map_or_else(|| recipe.finish(layout.element_type(), &shape), Err)
     }
 
@@ -235,8 +236,7 @@ impl Recipe {
     }
 
     pub(super) fn constant(&mut self, value: Scalar) -> usize {
-        let (element, range) = (value.element_type(), [value.to_whole(); 2]);
-        self.push(Step { element, action: Action::Constant(value), range })
+        self.push(Step::constant(value))
     }
 
     /// The values of `step` as the type `element` would hold them. Integers that fit keep their lanes.
@@ -295,7 +295,7 @@ impl Recipe {
     pub(super) fn include(&mut self, view: &View<'_>) -> Term {
         let (stored, layout) = match view.contents() {
             Contents::Stored(stored) => (stored, view.layout()),
-            Contents::Derived(other) => return self.merge(other, None, &mut |_, _, _| None),
+            Contents::Derived(other) => return self.merge(other, None, &mut |_, _, _| ()),
         };
         let (element, range) = (layout.element_type(), bounds_of(layout.encoding()));
         self.stored_views += 1;
@@ -304,14 +304,15 @@ impl Recipe {
             return self.constant(Scalar::from_bits(element, 0)).into();
         }
         let step = Step { element, action: Action::Load(0), range };
-        self.push_reading(step, Leaf::new(stored, layout.axes())).into()
+        let step = self.with_leaf(step, Leaf::new(stored, layout.axes()));
+        self.push(step).into()
     }
 
-    /// Adds the steps of `other`, whose indices then count only where a `condition` holds. `read` may add
-    /// another step in the place of each that reads a leaf.
-    pub(super) fn merge(&mut self, other: &Self, condition: Option<usize>, read: Reading) -> Term {
+    /// Adds the steps of `other`, whose indices then count only where a `condition` holds. `edit` may
+    /// change each step that reads a leaf, and that leaf.
+    pub(super) fn merge(&mut self, other: &Self, condition: Option<usize>, edit: Edit) -> Term {
         let terms: Terms = other.checks.iter().map(|check| check.0).chain([other.result]).collect();
-        let terms = self.take_steps(other, &terms, read);
+        let terms = self.take_steps(other, &terms, edit);
         for (&index, &(_, limit)) in terms.iter().zip(&other.checks) {
             let index = Term { condition: self.both(index.condition, condition), ..index };
             self.require_below(index, limit);
@@ -327,7 +328,7 @@ impl Recipe {
     }
 
     /// Adds those steps of `other` that its `terms` need, and returns what these then are.
-    fn take_steps(&mut self, other: &Self, terms: &[Term], read: Reading<'_>) -> Terms {
+    fn take_steps(&mut self, other: &Self, terms: &[Term], edit: Edit) -> Terms {
         let mut places = SmallVec::<[Option<usize>; 16]>::from_elem(None, other.steps.len());
         for step in terms.iter().flat_map(|term| term.condition.into_iter().chain([term.value])) {
             places[step] = Some(0);
@@ -344,25 +345,18 @@ impl Recipe {
             for operand in step.action.operands() {
                 *operand = places[*operand].expect("it is needed");
             }
-            let leaf = step.action.leaf().map(|leaf| &other.leaves[leaf]);
-            places[position] =
-                leaf.and_then(|leaf| read(self, step, leaf)).or_else(|| match leaf {
-                    Some(leaf) => Some(self.push_reading(step, leaf.copy())),
-                    None => Some(self.push(step)),
-                });
+            if let Some(mut leaf) = step.action.leaf().map(|leaf| other.leaves[leaf].copy()) {
+                edit(self, &mut step, &mut leaf);
+                step = self.with_leaf(step, leaf);
+            }
+            places[position] = Some(self.push(step));
         }
-        let place = |step: usize| places[step].expect("it is needed");
-        let moved =
-            |old: &Term| Term { value: place(old.value), condition: old.condition.map(place) };
+        let at = |step: usize| places[step].expect("it is needed");
+        let moved = |old: &Term| Term { value: at(old.value), condition: old.condition.map(at) };
         terms.iter().map(moved).collect()
     }
 
-    /// Adds a `step` that reads a leaf, with this `leaf` in the place of its own.
-    pub(super) fn push_reading(&mut self, step: Step, leaf: Leaf) -> usize {
-        let step = self.with_leaf(step, leaf);
-        self.push(step)
-    }
-
+    /// `step` with this `leaf` in the place of its own, if it reads one.
     pub(super) fn with_leaf(&mut self, mut step: Step, leaf: Leaf) -> Step {
         if let Action::Load(own) | Action::Gather { leaf: own, .. } = &mut step.action {
             let is_same = |a: &Leaf, b: &Leaf| a.stored == b.stored && a.strides == b.strides;
@@ -374,13 +368,12 @@ impl Recipe {
     /// Ends one step of a user's, whose result has the type `element` and the lengths of `shape`.
     pub(super) fn end_step<'a>(mut self, element: ElementType, shape: &[Axis]) -> Result<View<'a>> {
         self.user_steps += 1;
-        for (count, limit, what) in [
-            (self.stored_views, MAX_STORED_VIEWS, "stored views"),
-            (self.user_steps, MAX_STEPS, "steps"),
-        ] {
+        let views = (self.stored_views, MAX_STORED_VIEWS, "stored views");
+        for (count, limit, what) in [views, (self.user_steps, MAX_STEPS, "steps")] {
             require!(
                 count <= limit,
-                "the derived view would have {count} {what}, past the limit of {limit}: store a part of it first"
+                "the derived view would have {count} {what}, past the limit of {limit}: \
+                 store a part of it first"
             );
         }
         self.finish(element, shape)
@@ -401,12 +394,17 @@ impl Recipe {
         Ok(View { memory: &[], backing: Backing::Derived(Arc::new(self)), layout })
     }
 
-    /// How many of its elements the leaf that `step` reads brings to a view with these `axes`.
-    fn brings(&self, step: &Step, axes: &[Axis]) -> usize {
-        let Some(leaf) = step.action.leaf().map(|leaf| &self.leaves[leaf]) else { return 0 };
-        let is_gathered = matches!(step.action, Action::Gather { .. });
-        let moves = |&axis: &usize| is_gathered || leaf.stride(axis, axes.len()) != 0;
-        (0..axes.len()).filter(moves).fold(1, |size, axis| size.saturating_mul(axes[axis].len))
+    /// The leaf that brings the most elements to a view with these `axes`, if over half of its `size`.
+    fn leader(&self, axes: &[Axis], size: usize) -> Option<&Leaf> {
+        let brought = self.steps.iter().filter_map(|step| {
+            let leaf = &self.leaves[step.action.leaf()?];
+            let is_gathered = matches!(step.action, Action::Gather { .. });
+            let moves = |&axis: &usize| is_gathered || leaf.stride(axis, axes.len()) != 0;
+            let lengths = (0..axes.len()).filter(moves).map(|axis| axes[axis].len);
+            Some((leaf, lengths.fold(1, usize::saturating_mul)))
+        });
+        let (leaf, count) = brought.min_by_key(|&(_, count)| Reverse(count))?;
+        (count > size / 2).then_some(leaf)
     }
 
     /// Makes the grid, and gives `axes` their strides in it.
@@ -414,12 +412,7 @@ impl Recipe {
         let rank = axes.len();
         let is_walked = |&axis: &usize| size > 0 && axes[axis].len > 1;
         let mut order: SmallVec<[usize; 4]> = (0..rank).rev().filter(is_walked).collect();
-        let brings = |step: &&Step| self.brings(step, axes);
-        let largest =
-            self.steps.iter().filter(|_| rank > 1).min_by_key(|step| Reverse(brings(step)));
-        let leader = largest.filter(|step| brings(step) > size / 2);
-        if let Some(leaf) = leader.and_then(|step| step.action.leaf()) {
-            let leaf = &self.leaves[leaf];
+        if let Some(leaf) = (rank > 1).then(|| self.leader(axes, size)).flatten() {
             order.sort_by_key(|&axis| Axis { len: 0, stride: leaf.stride(axis, rank) }.spread());
         }
         self.grid.clear();
@@ -458,7 +451,7 @@ type Terms = SmallVec<[Term; 4]>;
 pub(crate) type Shaping<'s> = &'s dyn Fn(&[Axis]) -> Result<(isize, Axes)>;
 
 /// See [`Recipe::merge`].
-pub(super) type Reading<'r> = &'r mut dyn FnMut(&mut Recipe, Step, &Leaf) -> Option<usize>;
+type Edit<'e> = &'e mut dyn FnMut(&mut Recipe, &mut Step, &mut Leaf);
 
 /// A [`Recipe`] that borrows its view.
 #[derive(Debug)]

@@ -49,6 +49,11 @@ impl Step {
     pub fn new(element: ElementType, action: Action) -> Self {
         Self { element, action, range: bounds_of(element.into()) }
     }
+
+    pub(super) fn constant(value: Scalar) -> Self {
+        let range = [value.to_whole(); 2];
+        Self { element: value.element_type(), action: Action::Constant(value), range }
+    }
 }
 
 impl Action {
@@ -63,10 +68,7 @@ impl Action {
 
     /// The leaf that it reads.
     pub fn leaf(self) -> Option<usize> {
-        match self {
-            Self::Load(leaf) | Self::Gather { leaf, .. } => Some(leaf),
-            Self::Constant(_) | Self::Convert(_) | Self::Apply(..) => None,
-        }
+        if let Self::Load(leaf) | Self::Gather { leaf, .. } = self { Some(leaf) } else { None }
     }
 }
 
