@@ -25,12 +25,10 @@ pub(crate) struct Patch {
 
 impl Patch {
     /// The patch that goes to a copy of its own.
-    #[inline]
     pub fn dense(offset: isize, rows: Axis, columns: Axis) -> Self {
         Self { offset, rows, columns, index: 0, pitch: columns.len }
     }
 
-    #[inline]
     pub fn len(self) -> usize {
         self.rows.len * self.columns.len
     }
@@ -47,13 +45,11 @@ impl Patch {
         }
     }
 
-    #[inline]
     pub fn shape(self) -> [usize; 2] {
         [self.rows.len, self.columns.len]
     }
 
     /// Its elements, given the address of the first.
-    #[inline]
     pub fn matrix(self, start: *mut u8) -> Matrix {
         Matrix { start, strides: [self.rows.stride, self.columns.stride] }
     }
@@ -65,7 +61,6 @@ impl Patch {
     }
 
     /// Whether its elements follow each other, both in the view and in the copy.
-    #[inline]
     pub fn is_run(self) -> bool {
         let Self { rows, columns, pitch, .. } = self;
         (columns.stride == 1 || columns.len == 1)
@@ -94,12 +89,10 @@ impl Patch {
     /// The offsets from its lowest element to its highest.
     #[inline]
     pub fn reach(self) -> Range<isize> {
-        let [down, across] = [self.rows, self.columns].map(|axis| axis.at(axis.len - 1));
-        self.offset + down.min(0) + across.min(0)..self.offset + down.max(0) + across.max(0) + 1
+        self.rows.sweep(self.columns.sweep(self.offset..self.offset + 1))
     }
 
     /// Where it ends in the copy.
-    #[inline]
     pub fn end(self) -> usize {
         self.index + (self.rows.len - 1) * self.pitch + self.columns.len
     }
@@ -122,7 +115,6 @@ impl<'a> Region<'a> {
         Self { columns: self.columns.slice(columns), ..self }
     }
 
-    #[inline]
     pub fn transposed_if(self, is_wanted: bool) -> Self {
         if is_wanted { Self { rows: self.columns, columns: self.rows } } else { self }
     }
@@ -137,21 +129,18 @@ impl<'a> Region<'a> {
         self.rows.len() * self.columns.len()
     }
 
-    /// Where the region starts, if it is one unbroken row-major block.
+    /// The offsets of the region, if it is one unbroken row-major block and is not empty.
     #[inline]
-    pub fn contiguous_start(self) -> Option<isize> {
-        let rows = self.rows.as_run()?;
-        let rows_touch = rows.len <= 1 || rows.stride == self.columns.len() as isize;
-        (rows_touch && self.columns.is_contiguous())
-            .then(|| self.rows.offset(0) + self.columns.offset(0))
+    pub fn as_range(self) -> Option<Range<isize>> {
+        let patch = self.as_patch().filter(|patch| patch.is_run())?;
+        Some(patch.offset..patch.offset + patch.len() as isize)
     }
 
     /// The region as one patch, if it is one and is not empty.
     #[inline]
     pub fn as_patch(self) -> Option<Patch> {
         let (rows, columns) = (self.rows.as_run()?, self.columns.as_run()?);
-        (self.len() > 0)
-            .then(|| Patch::dense(self.rows.offset(0) + self.columns.offset(0), rows, columns))
+        (self.len() > 0).then(|| Patch::dense(self.row(0).offset(0), rows, columns))
     }
 
     #[inline]
@@ -181,15 +170,13 @@ impl<'a> Region<'a> {
             while column < width {
                 let columns = self.columns.run_at(column);
                 // A single row has a loop to spare, which can take many short runs at once.
-                let (rows, pitch, taken) = if rows.len == 1 {
-                    let runs = self.columns.rows_at(column);
-                    (runs, columns.len, runs.len * columns.len)
-                } else {
-                    (rows, width, columns.len)
+                let (runs, pitch) = match rows.len {
+                    1 => (self.columns.rows_at(column), columns.len),
+                    _ => (rows, width),
                 };
                 let offset = row_offset + self.columns.offset(column);
-                visit(Patch { offset, rows, columns, index: row * width + column, pitch });
-                column += taken;
+                visit(Patch { offset, rows: runs, columns, index: row * width + column, pitch });
+                column += if rows.len == 1 { runs.len * columns.len } else { columns.len };
             }
         }
     }

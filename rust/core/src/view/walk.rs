@@ -49,14 +49,19 @@ impl Axis {
     }
 
     /// The offset of step `index`.
-    #[inline]
     pub fn at(self, index: usize) -> isize {
         index as isize * self.stride
     }
 
+    /// What a `range` of offsets covers as it takes every step.
+    #[inline]
+    pub fn sweep(self, range: Range<isize>) -> Range<isize> {
+        let last = self.at(self.len - 1);
+        range.start + last.min(0)..range.end + last.max(0)
+    }
+
     /// Ranks axes for the innermost loop: the shorter its steps, the lower. A broadcast axis comes
     /// last, so that inner loops move.
-    #[inline]
     pub fn spread(self) -> usize {
         self.stride.unsigned_abs().wrapping_sub(1)
     }
@@ -113,8 +118,8 @@ impl Walk {
         {
             return (Self::new(0, &[*lead]), Self::new(0, &[*follow]));
         }
-        let mut pairs: SmallVec<[(Axis, Axis); 4]> =
-            leader.iter().copied().zip(follower.iter().copied()).collect();
+        let pairs = leader.iter().copied().zip(follower.iter().copied());
+        let mut pairs: SmallVec<[(Axis, Axis); 4]> = pairs.collect();
         let (mut leader_start, mut follower_start) = (0, 0);
         for (lead, follow) in pairs.iter_mut().filter(|(lead, _)| lead.stride < 0) {
             leader_start += lead.flip();
@@ -184,7 +189,6 @@ impl<'a> Span<'a> {
         Self { start: offset, axes: std::slice::from_ref(axis), first: 0, len: axis.len }
     }
 
-    #[inline]
     pub fn len(self) -> usize {
         self.len
     }
@@ -195,7 +199,6 @@ impl<'a> Span<'a> {
         Self { first: self.first + range.start, len: range.len(), ..self }
     }
 
-    #[inline]
     pub fn shifted(self, distance: isize) -> Self {
         Self { start: self.start + distance, ..self }
     }
@@ -227,12 +230,9 @@ impl<'a> Span<'a> {
     /// The longest run of even steps that starts at the span's element `index`.
     #[inline]
     pub(super) fn run_at(self, index: usize) -> Axis {
-        let Axis { len, stride } = self.inner();
-        let left = self.len - index;
-        let len = match self.axes {
-            [_, _, ..] => left.min(len - (self.first + index) % len),
-            _ => left,
-        };
+        let (Axis { len, stride }, left) = (self.inner(), self.len - index);
+        let is_nested = self.axes.len() > 1;
+        let len = if is_nested { left.min(len - (self.first + index) % len) } else { left };
         Axis { len, stride }
     }
 
