@@ -3,10 +3,10 @@
 
 use super::operator::Operator;
 use super::tally::Tally;
-use super::{Kernel, specialized};
+use super::{Kernel, Loops, specialized};
 use crate::base::tuning::ROWS_AT_ONCE;
 use crate::base::{Element, Scratch};
-use crate::simd::{Isa, WIDEST, lanes};
+use crate::simd::{Isa, WIDEST};
 use crate::view::Rows;
 
 impl<T: Element> Kernel<T> {
@@ -34,84 +34,66 @@ impl<T: Element> Kernel<T> {
     /// Combines the first `count` rows into `totals`, from the top down.
     pub fn fold_columns(self, rows: Rows<'_, T>, count: usize, totals: &mut [T]) {
         assert_eq!(rows.len, totals.len());
-        specialized!(self, T, O, isa => fold_columns::<_, T, O>(isa, rows, count, totals));
+        specialized!(self, T, O, isa => O::on(isa).fold_columns(rows, count, totals));
     }
 }
 
-#[inline(always)]
-fn fold_columns<I: Isa, T: Element, O: Operator>(
-    isa: I,
-    rows: Rows<'_, T>,
-    count: usize,
-    totals: &mut [T],
-) {
-    let lanes = lanes::<I, T>();
-    let done = if count < ROWS_AT_ONCE {
-        0
-    } else if rows.len <= lanes {
-        fold_narrow::<I, T, O>(isa, rows, count, totals)
-    } else {
-        fold_wide::<I, T, O>(isa, rows, count, totals)
-    };
-    for index in done..count {
-        for (total, &value) in totals.iter_mut().zip(rows.row(index)) {
-            *total = O::apply(*total, value);
-        }
-    }
-}
-
-/// Keeps the totals in one register, whose spare lanes take whatever follows each row. Returns how
-/// many rows it took.
-#[inline(always)]
-fn fold_narrow<I: Isa, T: Element, O: Operator>(
-    isa: I,
-    rows: Rows<'_, T>,
-    count: usize,
-    totals: &mut [T],
-) -> usize {
-    let readable = rows.readable(count, lanes::<I, T>());
-    let mut padded = [T::ZERO; WIDEST];
-    padded[..totals.len()].copy_from_slice(totals);
-    let mut total = isa.load(&padded);
-    for index in 0..readable {
-        total = O::lanewise::<I, T>(total, rows.vector(isa, index * rows.pitch));
-    }
-    isa.store(total, &mut padded);
-    totals.copy_from_slice(&padded[..totals.len()]);
-    readable
-}
-
-/// Streams along a few rows at a time. Returns how many rows it took.
-#[inline(always)]
-fn fold_wide<I: Isa, T: Element, O: Operator>(
-    isa: I,
-    rows: Rows<'_, T>,
-    count: usize,
-    totals: &mut [T],
-) -> usize {
-    let lanes = lanes::<I, T>();
-    // The last vector ends with the row, and so may overlap the one before it. It stays in a
-    // register, and is stored only at the end.
-    let last = rows.len - lanes;
-    let mut last_total = isa.load(&totals[last..]);
-    let body = last.next_multiple_of(lanes);
-    let taken = count - count % ROWS_AT_ONCE;
-    for first in (0..taken).step_by(ROWS_AT_ONCE) {
-        let [a, b, c, d] =
-            [rows.row(first), rows.row(first + 1), rows.row(first + 2), rows.row(first + 3)];
-        let pairs = (a.chunks_exact(lanes).zip(b.chunks_exact(lanes)))
-            .zip(c.chunks_exact(lanes).zip(d.chunks_exact(lanes)));
-        for (totals, ((a, b), (c, d))) in totals[..body].chunks_exact_mut(lanes).zip(pairs) {
-            let mut total = isa.load(totals);
-            for values in [a, b, c, d] {
-                total = O::lanewise::<I, T>(total, isa.load(values));
+impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
+    #[inline(always)]
+    fn fold_columns(self, rows: Rows<'_, T>, count: usize, totals: &mut [T]) {
+        let done = match count {
+            ..ROWS_AT_ONCE => 0,
+            _ if rows.len <= Self::LANES => self.fold_narrow(rows, count, totals),
+            _ => self.fold_wide(rows, count, totals),
+        };
+        for index in done..count {
+            for (total, &value) in totals.iter_mut().zip(rows.row(index)) {
+                *total = O::apply(*total, value);
             }
-            isa.store(total, totals);
-        }
-        for row in [a, b, c, d] {
-            last_total = O::lanewise::<I, T>(last_total, isa.load(&row[last..]));
         }
     }
-    isa.store(last_total, &mut totals[last..]);
-    taken
+
+    /// Keeps the totals in one register, whose spare lanes take whatever follows each row. Returns how
+    /// many rows it took.
+    #[inline(always)]
+    fn fold_narrow(self, rows: Rows<'_, T>, count: usize, totals: &mut [T]) -> usize {
+        let (readable, mut padded) = (rows.readable(count, Self::LANES), [T::ZERO; WIDEST]);
+        padded[..totals.len()].copy_from_slice(totals);
+        let mut total = self.isa.load(&padded);
+        for index in 0..readable {
+            total = self.apply(total, rows.vector(self.isa, index * rows.pitch));
+        }
+        self.isa.store(total, &mut padded);
+        totals.copy_from_slice(&padded[..totals.len()]);
+        readable
+    }
+
+    /// Streams along a few rows at a time. Returns how many rows it took.
+    #[inline(always)]
+    fn fold_wide(self, rows: Rows<'_, T>, count: usize, totals: &mut [T]) -> usize {
+        let (isa, lanes) = (self.isa, Self::LANES);
+        // The last vector ends with the row, and so may overlap the one before it. It stays in a
+        // register, and is stored only at the end.
+        let last = rows.len - lanes;
+        let mut last_total = isa.load(&totals[last..]);
+        let (body, taken) = (last.next_multiple_of(lanes), count - count % ROWS_AT_ONCE);
+        for first in (0..taken).step_by(ROWS_AT_ONCE) {
+            let (a, b) = (rows.row(first), rows.row(first + 1));
+            let (c, d) = (rows.row(first + 2), rows.row(first + 3));
+            let pairs = (a.chunks_exact(lanes).zip(b.chunks_exact(lanes)))
+                .zip(c.chunks_exact(lanes).zip(d.chunks_exact(lanes)));
+            for (totals, ((a, b), (c, d))) in totals[..body].chunks_exact_mut(lanes).zip(pairs) {
+                let mut total = isa.load(totals);
+                for values in [a, b, c, d] {
+                    total = self.apply(total, isa.load(values));
+                }
+                isa.store(total, totals);
+            }
+            for row in [a, b, c, d] {
+                last_total = self.apply(last_total, isa.load(&row[last..]));
+            }
+        }
+        isa.store(last_total, &mut totals[last..]);
+        taken
+    }
 }

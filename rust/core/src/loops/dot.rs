@@ -3,13 +3,14 @@
 //! They give the bits of a sum of stored products. Staging those would take twice as long, since
 //! nothing would be fetched from memory while they are added.
 
-use super::Kernel;
-use super::operator::Add;
-use super::rows::{fetch_run, fold_group, fold_streams, group};
+use std::array::from_fn;
+
+use super::operator::{Add, Operator};
+use super::{Kernel, Loops};
 use crate::base::tuning::{CHAINS, MAX_GROUP, ROWS_AT_ONCE, TILE_PREFETCH_BYTES};
 use crate::base::{Element, Op};
 use crate::exec::TILE;
-use crate::simd::{Isa, lanes, vectorized};
+use crate::simd::{Isa, vectorized};
 use crate::view::{Region, Rows, Source};
 
 impl<T: Element> Kernel<T> {
@@ -41,16 +42,16 @@ impl<T: Element> Kernel<T> {
                 vectorized!(narrow self.target, isa => {
                     rows = self.streamed_rows(totals.len() / whole, whole);
                     let (streamed, rest) = totals.split_at_mut(rows * whole);
-                    fold_streams::<_, T, Add>(isa, a, Some(b.row(0)), streamed);
+                    Add::on(isa).fold_streams(a, Some(b.row(0)), streamed);
                     if !rest.is_empty() {
-                        rows += fold_rows_by_vector(isa, a.skip(rows), b.row(0), rest);
+                        rows += Add::on(isa).fold_rows_by_vector(a.skip(rows), b.row(0), rest);
                     }
                 });
             }
             let rest = &mut totals[rows * whole..];
             if !rest.is_empty() {
                 vectorized!(wide if rest.len() >= MAX_GROUP, self.target, isa => {
-                    fold_product_tiles(isa, a.skip(rows), b.skip(rows), rest)
+                    Add::on(isa).fold_product_tiles(a.skip(rows), b.skip(rows), rest)
                 });
             }
         }
@@ -63,10 +64,10 @@ impl<T: Element> Kernel<T> {
             vectorized!(self.target, _isa => {
                 let taken = count - count % ROWS_AT_ONCE;
                 for first in (0..taken).step_by(ROWS_AT_ONCE) {
-                    add_scaled::<T, ROWS_AT_ONCE>(rows.skip(first), scales.skip(first), totals);
+                    add_scaled::<T, ROWS_AT_ONCE>([rows.skip(first), scales.skip(first)], totals);
                 }
                 for row in taken..count {
-                    add_scaled::<T, 1>(rows.skip(row), scales.skip(row), totals);
+                    add_scaled::<T, 1>([rows.skip(row), scales.skip(row)], totals);
                 }
             });
         }
@@ -74,11 +75,7 @@ impl<T: Element> Kernel<T> {
 }
 
 #[inline(always)]
-fn add_scaled<T: Element, const ROWS: usize>(
-    rows: Rows<'_, T>,
-    scales: Rows<'_, T>,
-    totals: &mut [T],
-) {
+fn add_scaled<T: Element, const ROWS: usize>([rows, scales]: [Rows<'_, T>; 2], totals: &mut [T]) {
     let mut terms = [(&[][..], T::ZERO); ROWS];
     for (row, term) in terms.iter_mut().enumerate() {
         *term = (&rows.row(row)[..totals.len()], scales.row(row)[0]);
@@ -92,87 +89,72 @@ fn add_scaled<T: Element, const ROWS: usize>(
     }
 }
 
-/// Gives each lane a row, and each chain a tile of it, so that one load of the `vector` serves all
-/// lanes. Returns how many rows it took.
-#[inline(always)]
-fn fold_rows_by_vector<I: Isa, T: Element>(
-    isa: I,
-    rows: Rows<'_, T>,
-    vector: &[T],
-    totals: &mut [T],
-) -> usize {
-    let (lanes, whole) = (lanes::<I, T>(), rows.len / TILE);
-    let mut done = 0;
-    for totals in totals.chunks_exact_mut(lanes * whole) {
-        let band = rows.checked(done * rows.pitch, (lanes - 1) * rows.pitch + whole * TILE);
-        let next = band.wrapping_add(lanes * rows.pitch);
-        for first in (0..whole).step_by(CHAINS) {
-            // A spare chain does the last tile again.
-            let tiles: [usize; CHAINS] =
-                std::array::from_fn(|chain| (first + chain).min(whole - 1));
-            let row = |lane: usize| {
-                band.wrapping_add(lane % lanes * rows.pitch + tiles[lane / lanes] * TILE)
-            };
-            let factor = |lane: usize| {
-                vector[..whole * TILE].as_ptr().wrapping_add(tiles[lane / lanes] * TILE)
-            };
-            let fetch = fetch_run::<I, T>(next.wrapping_add(first * lanes * TILE));
-            // SAFETY: the band's rows and the vector have all the tiles below `whole`.
-            let found = unsafe {
-                fold_group::<I, T, Add>(isa, CHAINS * lanes, row, Some(factor), TILE, fetch)
-            };
-            for (lane, &total) in found[..CHAINS * lanes].iter().enumerate() {
-                totals[lane % lanes * whole + tiles[lane / lanes]] = total;
+impl<I: Isa, T: Element> Loops<I, T, Add> {
+    /// Gives each lane a row, and each chain a tile of it, so that one load of the `vector` serves all
+    /// lanes. Returns how many rows it took.
+    #[inline(always)]
+    fn fold_rows_by_vector(self, rows: Rows<'_, T>, vector: &[T], totals: &mut [T]) -> usize {
+        let (lanes, whole, mut done) = (Self::LANES, rows.len / TILE, 0);
+        for totals in totals.chunks_exact_mut(lanes * whole) {
+            let band = rows.checked(done * rows.pitch, (lanes - 1) * rows.pitch + whole * TILE);
+            let next = band.wrapping_add(lanes * rows.pitch);
+            for first in (0..whole).step_by(CHAINS) {
+                // A spare chain does the last tile again.
+                let tiles: [_; CHAINS] = from_fn(|chain| (first + chain).min(whole - 1));
+                let start = |lane: usize| tiles[lane / lanes] * TILE;
+                let row = |lane: usize| band.wrapping_add(lane % lanes * rows.pitch + start(lane));
+                let factor = |lane| vector[..whole * TILE].as_ptr().wrapping_add(start(lane));
+                let fetch = Self::fetch_run(next.wrapping_add(first * lanes * TILE));
+                let group = CHAINS * lanes;
+                // SAFETY: the band's rows and the vector have all the tiles below `whole`.
+                let found = unsafe { self.fold_group(group, row, Some(factor), TILE, fetch) };
+                for (lane, &total) in found[..group].iter().enumerate() {
+                    totals[lane % lanes * whole + tiles[lane / lanes]] = total;
+                }
             }
+            done += lanes;
         }
-        done += lanes;
+        done
     }
-    done
-}
 
-/// Gives the lanes the tiles in the order of memory, across the ends of rows.
-#[inline(always)]
-fn fold_product_tiles<I: Isa, T: Element>(
-    isa: I,
-    a: Rows<'_, T>,
-    b: Rows<'_, T>,
-    totals: &mut [T],
-) {
-    let (lanes, group) = (lanes::<I, T>(), group::<I, T>());
-    let (mut row, mut column) = (0, 0);
-    // The spare lanes of the last group read a tile that is done already.
-    let mut tiles = [[a.checked(0, TILE), b.checked(0, TILE)]; MAX_GROUP];
-    for totals in totals.chunks_mut(group) {
-        let is_one_row = totals.len() == group && column + group * TILE <= a.len;
-        for tile in &mut tiles[..totals.len()] {
-            *tile = [a.row(row)[column..][..TILE].as_ptr(), b.row(row)[column..][..TILE].as_ptr()];
-            column += TILE;
-            if column + TILE > a.len {
-                (row, column) = (row + 1, 0);
+    /// Gives the lanes the tiles in the order of memory, across the ends of rows.
+    #[inline(always)]
+    fn fold_product_tiles(self, a: Rows<'_, T>, b: Rows<'_, T>, totals: &mut [T]) {
+        let (lanes, group, mut row, mut column) = (Self::LANES, Self::GROUP, 0, 0);
+        // The spare lanes of the last group read a tile that is done already.
+        let mut tiles = [[a.checked(0, TILE), b.checked(0, TILE)]; MAX_GROUP];
+        for totals in totals.chunks_mut(group) {
+            let is_one_row = totals.len() == group && column + group * TILE <= a.len;
+            for [of_a, of_b] in &mut tiles[..totals.len()] {
+                *of_a = a.row(row)[column..][..TILE].as_ptr();
+                *of_b = b.row(row)[column..][..TILE].as_ptr();
+                column += TILE;
+                if column + TILE > a.len {
+                    (row, column) = (row + 1, 0);
+                }
             }
+            let ahead = |rows: Rows<'_, T>| {
+                let next = rows.address(row * rows.pitch + column);
+                Self::fetch_run(next.wrapping_byte_add(TILE_PREFETCH_BYTES))
+            };
+            let (fetch_a, fetch_b) = (ahead(a), ahead(b));
+            let fetch = |column| {
+                fetch_a(column);
+                fetch_b(column);
+            };
+            let (first, second) = (|lane: usize| tiles[lane][0], |lane: usize| tiles[lane][1]);
+            // SAFETY: each of `tiles` starts a whole tile, and those of one row follow each other.
+            let found = unsafe {
+                if is_one_row {
+                    let [a, b] = tiles[0].map(|start| move |lane| start.wrapping_add(lane * TILE));
+                    self.fold_group(group, a, Some(b), TILE, fetch)
+                } else if lanes < group && totals.len() <= lanes {
+                    self.fold_group(lanes, first, Some(second), TILE, |_| {})
+                } else {
+                    self.fold_group(group, first, Some(second), TILE, fetch)
+                }
+            };
+            totals.copy_from_slice(&found[..totals.len()]);
         }
-        let ahead = |rows: Rows<'_, T>| {
-            let next = rows.address(row * rows.pitch + column);
-            fetch_run::<I, T>(next.wrapping_byte_add(TILE_PREFETCH_BYTES))
-        };
-        let (fetch_a, fetch_b) = (ahead(a), ahead(b));
-        let fetch = |column| {
-            fetch_a(column);
-            fetch_b(column);
-        };
-        let (first, second) = (|lane: usize| tiles[lane][0], Some(|lane: usize| tiles[lane][1]));
-        // SAFETY: each of `tiles` starts a whole tile, and those of one row follow each other.
-        let found = unsafe {
-            if is_one_row {
-                let [a, b] =
-                    tiles[0].map(|start| move |lane: usize| start.wrapping_add(lane * TILE));
-                fold_group::<I, T, Add>(isa, group, a, Some(b), TILE, fetch)
-            } else if lanes < group && totals.len() <= lanes {
-                fold_group::<I, T, Add>(isa, lanes, first, second, TILE, |_| {})
-            } else {
-                fold_group::<I, T, Add>(isa, group, first, second, TILE, fetch)
-            }
-        };
-        totals.copy_from_slice(&found[..totals.len()]);
     }
 }

@@ -9,7 +9,7 @@ use num_traits::{AsPrimitive, PrimInt, Signed};
 
 use crate::base::element::Arithmetic as _;
 use crate::base::{Element, Scratch};
-use crate::simd::{Isa, Target, lanes, vectorized};
+use crate::simd::{Isa, Target, lanes, vectorized, xor};
 
 /// An element that has a key.
 pub(crate) trait Ranked: Element {
@@ -65,7 +65,8 @@ ranked!(i64, f64);
 macro_rules! with_ranked {
     ($element:expr, $T:ident => $body:expr) => {{
         use $crate::ElementType::*;
-        $crate::base::element::with_type!($element, $T => $body, Bool | I8 | I16 | I32 => i32, I64 => i64, F32 => f32, F64 => f64)
+        $crate::base::element::with_type!($element, $T => $body,
+            Bool | I8 | I16 | I32 => i32, I64 => i64, F32 => f32, F64 => f64)
     }};
 }
 
@@ -96,11 +97,6 @@ fn top_key<I: Isa, T: Ranked>(isa: I, values: &[T], flip: T::Key) -> T::Key {
     rest.iter().fold(top, |top, value| top.greater(value.key(flip)))
 }
 
-#[inline(always)]
-fn xor<I: Isa, K: Element>(a: I::Vector<K>, b: I::Vector<K>) -> I::Vector<K> {
-    Bytes::from_bytes(a.to_bytes() ^ b.to_bytes())
-}
-
 /// The first part of `values` that may have a key as great as `floor`: a vector, or what is left.
 #[inline]
 pub(crate) fn skip_lesser<T: Ranked>(
@@ -125,10 +121,8 @@ pub(crate) fn skip_lesser<T: Ranked>(
 /// Takes, in each lane, a present element that is the first or beats the best so far.
 #[inline(always)]
 fn keep_better<K: Element>(keys: &[K], places: &[K], best_keys: &mut [K], best_places: &mut [K]) {
-    let elements = keys.iter().zip(places);
-    for ((&key, &place), (best_key, best_place)) in
-        elements.zip(best_keys.iter_mut().zip(best_places))
-    {
+    let bests = best_keys.iter_mut().zip(best_places);
+    for ((&key, &place), (best_key, best_place)) in keys.iter().zip(places).zip(bests) {
         let is_better = (place >= K::ZERO) & ((*best_place < K::ZERO) | (key > *best_key));
         *best_key = if is_better { key } else { *best_key };
         *best_place = if is_better { place } else { *best_place };
@@ -168,15 +162,17 @@ pub(crate) fn mark_extremes<T: Element>(
 ) {
     vectorized!(narrow target, _isa => {
         for (index, row) in values.chunks_exact(extremes.len()).enumerate() {
-            let number = |is_hit: bool| (first_row + index as i32) | i32::from(is_hit).wrapping_sub(1) & i32::MAX;
+            let own = first_row + index as i32;
+            let number = |is_hit: bool| own | i32::from(is_hit).wrapping_sub(1) & i32::MAX;
             let columns = firsts.iter_mut().zip(row).zip(extremes);
-            match flags {
-                None => for ((first, value), &extreme) in columns {
-                    *first = number(value.attains(extreme)).min(*first);
-                },
-                Some(flags) => for (((first, value), &extreme), &flag) in columns.zip(&flags[index * row.len()..]) {
+            if let Some(flags) = flags.map(|flags| &flags[index * row.len()..]) {
+                for (((first, value), &extreme), &flag) in columns.zip(flags) {
                     *first = number(value.attains(extreme) & (flag != 0)).min(*first);
-                },
+                }
+            } else {
+                for ((first, value), &extreme) in columns {
+                    *first = number(value.attains(extreme)).min(*first);
+                }
             }
         }
     });

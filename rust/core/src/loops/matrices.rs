@@ -5,13 +5,12 @@
 
 use fearless_simd::prelude::*;
 
-use super::Kernel;
+use super::operator::{Add, Operator};
+use super::{Kernel, Loops};
 use crate::base::tuning::{LINE, MAX_GROUP, REGISTER_ROWS, RUN_PREFETCH_BYTES};
 use crate::base::{Element, pieces};
-use crate::simd::{
-    Ahead, InstructionSet, Isa, Square, Target, WIDEST, lanes, prefetch, prefetch_run, side,
-    vectorized,
-};
+use crate::simd::{Ahead, InstructionSet, Isa, Square, Target, WIDEST};
+use crate::simd::{lanes, prefetch, prefetch_run, sum_byte_terms, terms, vectorized};
 use crate::view::Rows;
 
 /// What is summed of each pair of elements.
@@ -43,14 +42,6 @@ fn term<T: Element, const SQUARES: bool>(a: T, b: T) -> T {
     if SQUARES { a.minus(b).times(a.minus(b)) } else { a.times(b) }
 }
 
-#[inline(always)]
-fn terms<I: Isa, T: Element, const SQUARES: bool>(
-    a: I::Vector<T>,
-    b: I::Vector<T>,
-) -> I::Vector<T> {
-    if SQUARES { (a - b) * (a - b) } else { a * b }
-}
-
 /// Some rows of results, of which a panel adds to the first columns.
 pub(crate) struct Totals<'a, T> {
     pub values: &'a mut [T],
@@ -76,7 +67,8 @@ impl<T: Element> Kernel<T> {
         [bytes, bytes * row_vectors(bytes)].map(|bytes| bytes / size_of::<T>())
     }
 
-    /// Adds the terms of the rows of `a` and the columns of a `panel`, which has a vector to spare after its last row.
+    /// Adds the terms of the rows of `a` and the columns of a `panel`, which has a vector to spare after its
+    /// last row.
     pub fn add_panel(
         self,
         pairing: Pairing,
@@ -85,10 +77,11 @@ impl<T: Element> Kernel<T> {
         totals: Totals<'_, T>,
         ahead: Ahead,
     ) {
+        let patch = Patch { tile: self.tile(), a, panel, row: 0, column: 0 };
         with_pairing!(pairing, SQUARES => if const { T::TYPE.is_float() } {
-            vectorized!(self.target, isa => add_panel::<_, T, SQUARES>(isa, self.tile(), a, panel, totals, ahead))
+            vectorized!(self.target, isa => patch.sweep::<_, SQUARES>(isa, totals, ahead))
         } else {
-            vectorized!(narrow self.target, isa => add_panel::<_, T, SQUARES>(isa, usize::MAX, a, panel, totals, ahead))
+            vectorized!(narrow self.target, isa => patch.sweep::<_, SQUARES>(isa, totals, ahead))
         });
     }
 
@@ -103,7 +96,7 @@ impl<T: Element> Kernel<T> {
     ) {
         if const { T::TYPE.is_float() } {
             with_pairing!(pairing, SQUARES => vectorized!(self.target, isa => {
-                add_rows::<_, T, SQUARES>(isa, self.tile(), query, rows, totals, ahead)
+                Add::on(isa).add_rows::<SQUARES>(self.tile(), query, rows, totals, ahead)
             }));
         }
     }
@@ -118,45 +111,6 @@ impl<T: Element> Kernel<T> {
     }
 }
 
-#[inline(always)]
-fn add_panel<I: Isa, T: Element, const SQUARES: bool>(
-    isa: I,
-    tile: usize,
-    a: Rows<'_, T>,
-    panel: Rows<'_, T>,
-    mut totals: Totals<'_, T>,
-    mut ahead: Ahead,
-) {
-    let (lanes, widest) = (lanes::<I, T>(), row_vectors(I::Bytes::LEN));
-    let mut row = 0;
-    while row < totals.rows {
-        let height = if totals.rows - row > 4 { REGISTER_ROWS } else { 2 };
-        let mut column = 0;
-        while column < panel.len {
-            let patch = Patch { tile, a, panel, row, column };
-            macro_rules! add {
-                ($vectors:literal) => {{
-                    match height {
-                        2 => patch.add::<I, SQUARES, 2, $vectors>(isa, &mut totals, &mut ahead),
-                        _ => patch.add::<I, SQUARES, REGISTER_ROWS, $vectors>(
-                            isa,
-                            &mut totals,
-                            &mut ahead,
-                        ),
-                    }
-                    $vectors * lanes
-                }};
-            }
-            column += match (panel.len - column) / lanes {
-                4.. if widest == 4 => add!(4),
-                2.. => add!(2),
-                _ => add!(1),
-            };
-        }
-        row += height;
-    }
-}
-
 /// The corner of some results that fit the registers.
 #[derive(Clone, Copy)]
 struct Patch<'a, T> {
@@ -168,15 +122,40 @@ struct Patch<'a, T> {
 }
 
 impl<T: Element> Patch<'_, T> {
+    /// Moves over all results, and adds their terms `to` them.
+    #[inline(always)]
+    fn sweep<I: Isa, const SQUARES: bool>(mut self, isa: I, mut to: Totals<T>, mut ahead: Ahead) {
+        let (wide, to, ahead) = (row_vectors(I::Bytes::LEN) == 4, &mut to, &mut ahead);
+        if const { !T::TYPE.is_float() } {
+            // Integers add in any order.
+            self.tile = usize::MAX;
+        }
+        while self.row < to.rows {
+            let is_tall = to.rows - self.row > 4;
+            while self.column < self.panel.len {
+                self.column += match ((self.panel.len - self.column) / lanes::<I, T>(), is_tall) {
+                    (4.., true) if wide => self.add::<I, SQUARES, REGISTER_ROWS, 4>(isa, to, ahead),
+                    (4.., false) if wide => self.add::<I, SQUARES, 2, 4>(isa, to, ahead),
+                    (2.., true) => self.add::<I, SQUARES, REGISTER_ROWS, 2>(isa, to, ahead),
+                    (2.., false) => self.add::<I, SQUARES, 2, 2>(isa, to, ahead),
+                    (_, true) => self.add::<I, SQUARES, REGISTER_ROWS, 1>(isa, to, ahead),
+                    (_, false) => self.add::<I, SQUARES, 2, 1>(isa, to, ahead),
+                };
+            }
+            (self.row, self.column) = (self.row + if is_tall { REGISTER_ROWS } else { 2 }, 0);
+        }
+    }
+
+    /// Returns how many columns it took.
     #[inline(always)]
     fn add<I: Isa, const SQUARES: bool, const ROWS: usize, const VECTORS: usize>(
         self,
         isa: I,
         totals: &mut Totals<'_, T>,
         ahead: &mut Ahead,
-    ) {
-        let (lanes, depth, Self { a, panel, row, column, .. }) =
-            (lanes::<I, T>(), self.a.len, self);
+    ) -> usize {
+        let Self { a, panel, row, column, .. } = self;
+        let (lanes, depth) = (lanes::<I, T>(), a.len);
         // A spare row does the last one again.
         let mut rows = [std::ptr::null(); ROWS];
         for (index, start) in rows.iter_mut().enumerate() {
@@ -204,7 +183,7 @@ impl<T: Element> Patch<'_, T> {
                         for (sums, start) in sums.iter_mut().zip(rows) {
                             let a = isa.splat(start.add(step).read());
                             for (sum, b) in sums.iter_mut().zip(b) {
-                                *sum += terms::<I, T, SQUARES>(a, b);
+                                *sum += terms::<I, T, SQUARES>([a, b]);
                             }
                         }
                     }
@@ -221,13 +200,13 @@ impl<T: Element> Patch<'_, T> {
                     add_some(sums[0].as_slice(), is_new, &mut values[..panel.len - column]);
                     continue;
                 }
-                for (sum, values) in
-                    sums.into_iter().zip(values[..VECTORS * lanes].chunks_exact_mut(lanes))
-                {
+                let vectors = values[..VECTORS * lanes].chunks_exact_mut(lanes);
+                for (sum, values) in sums.into_iter().zip(vectors) {
                     isa.store(if is_new { sum } else { isa.load(values) + sum }, values);
                 }
             }
         }
+        VECTORS * lanes
     }
 }
 
@@ -238,50 +217,47 @@ fn add_some<T: Element>(sums: &[T], is_new: bool, totals: &mut [T]) {
     }
 }
 
-/// Gives each row a lane, and transposes the terms.
-#[inline(always)]
-fn add_rows<I: Isa, T: Element, const SQUARES: bool>(
-    isa: I,
-    tile: usize,
-    query: &[T],
-    rows: Rows<'_, T>,
-    totals: &mut [T],
-    mut ahead: Ahead,
-) {
-    let (lanes, side, group) = (lanes::<I, T>(), side::<I, T>(), super::rows::group::<I, T>());
-    for (band, totals) in totals.chunks_mut(group).enumerate() {
-        let rows = rows.skip(band * group);
-        let first = rows.checked(0, (totals.len() - 1) * rows.pitch + query.len());
-        let starts = rows.lane_starts::<MAX_GROUP>(totals.len());
-        for tile in pieces(0..query.len(), tile) {
-            let (sums, mut step) = (&mut [isa.splat(T::ZERO); 2][..group / lanes], tile.start);
-            while step + side <= tile.end {
-                for (chain, sum) in sums.iter_mut().enumerate() {
-                    for _ in 0..(lanes * side * size_of::<T>()).div_ceil(2 * LINE) {
-                        ahead.fetch::<2>();
+impl<I: Isa, T: Element> Loops<I, T, Add> {
+    /// Gives each row a lane, and transposes the terms.
+    #[inline(always)]
+    fn add_rows<const SQUARES: bool>(
+        self,
+        tile: usize,
+        query: &[T],
+        rows: Rows<'_, T>,
+        totals: &mut [T],
+        mut ahead: Ahead,
+    ) {
+        let (lanes, side, group) = (Self::LANES, Self::SIDE, Self::GROUP);
+        for (band, totals) in totals.chunks_mut(group).enumerate() {
+            let rows = rows.skip(band * group);
+            let first = rows.checked(0, (totals.len() - 1) * rows.pitch + query.len());
+            let starts = rows.lane_starts::<MAX_GROUP>(totals.len());
+            for tile in pieces(0..query.len(), tile) {
+                let (sums, mut step) = (&mut [self.identities(); 2][..group / lanes], tile.start);
+                while step + side <= tile.end {
+                    for (chain, sum) in sums.iter_mut().enumerate() {
+                        for _ in 0..(lanes * side * size_of::<T>()).div_ceil(2 * LINE) {
+                            ahead.fetch::<2>();
+                        }
+                        let row = |lane| first.wrapping_add(starts[chain * lanes + lane] + step);
+                        let factor = |_| query.as_ptr().wrapping_add(step);
+                        // SAFETY: the square is within the query, and so within each row.
+                        let terms = unsafe { Square::load_terms::<SQUARES>(self.isa, row, factor) };
+                        for &terms in &terms.columns[..side] {
+                            *sum += terms;
+                        }
                     }
-                    let row = |lane: usize| first.wrapping_add(starts[chain * lanes + lane] + step);
-                    let factor = |_| query.as_ptr().wrapping_add(step);
-                    // SAFETY: the square is within the query, and so within each row.
-                    let square = unsafe {
-                        Square::<I, T>::load_paired(isa, row, factor, terms::<I, T, SQUARES>)
-                    };
-                    for &terms in &square.columns[..side] {
-                        *sum += terms;
+                    step += side;
+                }
+                let mut found = self.spill(sums);
+                for (step, &factor) in (step..).zip(&query[step..tile.end]) {
+                    for (lane, sum) in found[..totals.len()].iter_mut().enumerate() {
+                        *sum = sum.plus(term::<T, SQUARES>(rows.row(lane)[step], factor));
                     }
                 }
-                step += side;
+                totals.iter_mut().zip(found).for_each(|(total, sum)| *total = total.plus(sum));
             }
-            let mut found = [T::ZERO; MAX_GROUP];
-            for (chain, &sum) in sums.iter().enumerate() {
-                isa.store(sum, &mut found[chain * lanes..]);
-            }
-            for (step, &factor) in (step..).zip(&query[step..tile.end]) {
-                for (lane, sum) in found[..totals.len()].iter_mut().enumerate() {
-                    *sum = sum.plus(term::<T, SQUARES>(rows.row(lane)[step], factor));
-                }
-            }
-            totals.iter_mut().zip(found).for_each(|(total, sum)| *total = total.plus(sum));
         }
     }
 }
@@ -310,12 +286,14 @@ pub(crate) fn add_byte_rows(
     if pairing == Pairing::DifferingBits {
         return vectorized!(narrow target, _isa => each_row!(|row| differing_bits(query, row)));
     }
-    with_pairing!(pairing, SQUARES => vectorized!(target, isa => each_row!(|row| byte_terms::<_, SQUARES>(isa, query, row))));
+    with_pairing!(pairing, SQUARES => {
+        vectorized!(target, isa => each_row!(|row| byte_terms::<_, SQUARES>(isa, query, row)))
+    });
 }
 
 #[inline(always)]
 fn byte_terms<I: Isa, const SQUARES: bool>(isa: I, a: &[i8], b: &[i8]) -> i64 {
-    let (sum, done) = crate::simd::sum_byte_terms::<I, SQUARES>(isa, a, b).unwrap_or((0, 0));
+    let (sum, done) = sum_byte_terms::<I, SQUARES>(isa, a, b).unwrap_or((0, 0));
     let rest = a[done..].iter().zip(&b[done..]);
     rest.fold(sum, |sum, (&a, &b)| sum.wrapping_add(term::<i32, SQUARES>(a.into(), b.into())))
         .into()

@@ -24,10 +24,10 @@ pub(crate) mod windows;
 
 use std::marker::PhantomData;
 
-use crate::base::tuning::LAST_CACHE_BYTES;
+use crate::base::tuning::{CHAINS, LAST_CACHE_BYTES, MAX_GROUP};
 use crate::base::{Element, Op};
 use crate::exec::Engine;
-use crate::simd::Target;
+use crate::simd::{Isa, Target, lanes, side};
 use operator::{Operator, is_ordered, with_operator};
 pub(crate) use sequence::Sequence;
 pub(crate) use widening::count_nonzero;
@@ -48,13 +48,8 @@ pub(crate) struct Kernel<T> {
 
 impl<T: Element> Kernel<T> {
     pub fn new(engine: &Engine, op: Op) -> Self {
-        Self {
-            op,
-            target: engine.target,
-            is_streaming: false,
-            tile_bits: engine.tuning.tile_bits,
-            element: PhantomData,
-        }
+        let (target, tile_bits) = (engine.target, engine.tuning.tile_bits);
+        Self { op, target, is_streaming: false, tile_bits, element: PhantomData }
     }
 
     /// The same kernel, tuned for an input of `len` elements.
@@ -92,12 +87,37 @@ impl<T: Element> Kernel<T> {
     }
 }
 
+/// A [`Kernel`] as a type, which [`Operator::on`] makes. Its methods are the loops themselves.
+#[derive(Clone, Copy)]
+pub(crate) struct Loops<I, T, O> {
+    isa: I,
+    types: PhantomData<(T, O)>,
+}
+
+impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
+    const LANES: usize = lanes::<I, T>();
+    const SIDE: usize = side::<I, T>();
+    /// The number of rows that are reduced together.
+    const GROUP: usize =
+        if CHAINS * Self::LANES < MAX_GROUP { CHAINS * Self::LANES } else { MAX_GROUP };
+
+    #[inline(always)]
+    fn identities(self) -> I::Vector<T> {
+        self.isa.splat(O::identity())
+    }
+
+    #[inline(always)]
+    fn apply(self, a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T> {
+        O::lanewise::<I, T>(a, b)
+    }
+}
+
 /// Evaluates `$body` with `$O` as the kernel's operator and `$isa` as its instruction set. 512-bit vectors
 /// are only worth their code for the types `$T` and operators that are used most.
 macro_rules! specialized {
     ($kernel:expr, $T:ident, $O:ident, $isa:ident => $body:expr) => {
         $crate::loops::operator::with_unscaled!($kernel.op, $T, $O => {
-            if const { size_of::<$T>() >= 4 && !<$O as $crate::loops::operator::Operator>::IS_PRODUCT } {
+            if const { size_of::<$T>() >= 4 && !$O::IS_PRODUCT } {
                 $crate::simd::vectorized!($kernel.target, $isa => $body)
             } else {
                 $crate::simd::vectorized!(narrow $kernel.target, $isa => $body)

@@ -1,32 +1,65 @@
 //! The operations as types.
 
+use std::marker::PhantomData;
+
 use fearless_simd::prelude::*;
 
+use super::Loops;
 use crate::base::{Element, Op};
-use crate::simd::{Isa, pick_lesser};
+use crate::simd::{Isa, pick_lesser, xor};
 
 /// An operation as a type, so that a loop is written once and compiled for each.
-pub(crate) trait Operator {
-    /// Whether floating results are rounded, which makes the order of the steps show.
-    const ROUNDS: bool;
-
+pub(crate) trait Operator: Copy {
+    const OP: Op;
     /// Whether it is addition, for which some loops are worth more code.
-    const IS_SUM: bool;
-    const IS_PRODUCT: bool;
+    const IS_SUM: bool = matches!(Self::OP, Op::Sum);
+    const IS_PRODUCT: bool = matches!(Self::OP, Op::Product);
+    /// Whether floating results are rounded, which makes the order of the steps show.
+    const ROUNDS: bool = Self::IS_SUM || Self::IS_PRODUCT;
 
     fn identity<T: Element>() -> T;
     fn apply<T: Element>(a: T, b: T) -> T;
     fn lanewise<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T>;
 
-    /// A quick test that holds only if combining `value` leaves `total` as it is.
-    fn absorbs<T: Element>(total: T, value: T) -> bool;
-
-    /// Combines `values` into `seed`, left to right.
+    /// Its loops in the vectors of `isa`.
     #[inline(always)]
-    fn serial<T: Element>(seed: T, values: &[T]) -> T {
-        let mut total = seed;
+    fn on<I: Isa, T: Element>(isa: I) -> Loops<I, T, Self> {
+        Loops { isa, types: PhantomData }
+    }
+
+    /// A quick test that holds only if combining `value` leaves `total` as it is.
+    #[inline(always)]
+    fn absorbs<T: Element>(total: T, value: T) -> bool {
+        let is_same = total.to_raw() == value.to_raw();
+        match Self::OP {
+            Op::Min => total < value || is_same,
+            Op::Max => total > value || is_same,
+            _ => false,
+        }
+    }
+
+    /// Combines `values` into `total`, left to right.
+    #[inline(always)]
+    fn serial<T: Element>(mut total: T, values: &[T]) -> T {
         for &value in values {
             total = Self::apply(total, value);
+        }
+        total
+    }
+
+    /// As [`serial`](Self::serial), but stores the total after, or before, each value.
+    #[inline(always)]
+    fn scan<T: Element>(mut total: T, is_exclusive: bool, values: &[T], out: &mut [T]) -> T {
+        if is_exclusive {
+            for (&value, out) in values.iter().zip(out) {
+                *out = total;
+                total = Self::apply(total, value);
+            }
+        } else {
+            for (&value, out) in values.iter().zip(out) {
+                total = Self::apply(total, value);
+                *out = total;
+            }
         }
         total
     }
@@ -38,13 +71,12 @@ pub(crate) const fn is_ordered<T: Element, O: Operator>() -> bool {
 }
 
 macro_rules! operator {
-    ($name:ident, $op:ident, $rounds:literal, $identity:ident, $apply:ident, |$a:ident, $b:ident| $lanewise:expr) => {
+    ($name:ident, $op:ident, $identity:ident, $apply:ident, |$a:ident, $b:ident| $lanes:expr) => {
+        #[derive(Clone, Copy)]
         pub(crate) struct $name;
 
         impl Operator for $name {
-            const ROUNDS: bool = $rounds;
-            const IS_SUM: bool = matches!(Op::$op, Op::Sum);
-            const IS_PRODUCT: bool = matches!(Op::$op, Op::Product);
+            const OP: Op = Op::$op;
 
             #[inline(always)]
             fn identity<T: Element>() -> T {
@@ -58,26 +90,16 @@ macro_rules! operator {
 
             #[inline(always)]
             fn lanewise<I: Isa, T: Element>($a: I::Vector<T>, $b: I::Vector<T>) -> I::Vector<T> {
-                $lanewise
-            }
-
-            #[inline(always)]
-            fn absorbs<T: Element>(total: T, value: T) -> bool {
-                let is_same = total.to_raw() == value.to_raw();
-                match Op::$op {
-                    Op::Min => total < value || is_same,
-                    Op::Max => total > value || is_same,
-                    _ => false,
-                }
+                $lanes
             }
         }
     };
 }
 
-operator!(Add, Sum, true, ZERO, plus, |a, b| a + b);
-operator!(Multiply, Product, true, ONE, times, |a, b| a * b);
-operator!(Least, Min, false, GREATEST, lesser, |a, b| least::<I, T>(a, b));
-operator!(Greatest, Max, false, LEAST, greater, |a, b| greatest::<I, T>(a, b));
+operator!(Add, Sum, ZERO, plus, |a, b| a + b);
+operator!(Multiply, Product, ONE, times, |a, b| a * b);
+operator!(Least, Min, GREATEST, lesser, |a, b| least::<I, T>(a, b));
+operator!(Greatest, Max, LEAST, greater, |a, b| greatest::<I, T>(a, b));
 
 /// The vector form of `lesser`. The hardware's floating minimum treats NaN and zeros otherwise.
 #[inline(always)]
@@ -93,16 +115,11 @@ fn least<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T> {
 #[inline(always)]
 fn greatest<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T> {
     if const { T::TYPE.is_float() } {
-        negate::<I, T>(least::<I, T>(negate::<I, T>(a), negate::<I, T>(b)))
+        let sign = SimdBase::splat(a.token(), T::from_raw(1 << (T::BITS - 1)));
+        xor::<I, T>(least::<I, T>(xor::<I, T>(a, sign), xor::<I, T>(b, sign)), sign)
     } else {
         a.max(b)
     }
-}
-
-#[inline(always)]
-fn negate<I: Isa, T: Element>(floats: I::Vector<T>) -> I::Vector<T> {
-    let sign = I::Vector::<T>::splat(floats.token(), T::from_raw(1 << (T::BITS - 1)));
-    Bytes::from_bytes(floats.to_bytes() ^ sign.to_bytes())
 }
 
 /// Evaluates `$body` with `$O` as the [`Operator`] of an [`Op`]. A mean starts as a sum.
@@ -120,7 +137,7 @@ macro_rules! with_operator {
 macro_rules! with_unscaled {
     ($op:expr, $T:ident, $O:ident => $body:expr) => {
         $crate::loops::operator::with_operator!($op, $O => {
-            if const { $T::TYPE.is_float() && <$O as $crate::loops::operator::Operator>::IS_PRODUCT } {
+            if const { $T::TYPE.is_float() && $O::IS_PRODUCT } {
                 unreachable!("see `product`")
             } else {
                 $body

@@ -114,16 +114,8 @@ impl<T: Real> Products<T> {
     pub fn new(kernel: Kernel<T>) -> Self {
         let (mantissas, exponents) = ([T::ONE; PRODUCT_LANES], [0; PRODUCT_LANES]);
         let (carries, above) = ([mantissas; LEVELS - 1], [Levels::EMPTY; PRODUCT_LANES]);
-        Self {
-            kernel,
-            width: 0,
-            count: 0,
-            mantissas,
-            exponents,
-            carries,
-            carried: exponents,
-            above,
-        }
+        let carried = exponents;
+        Self { kernel, width: 0, count: 0, mantissas, exponents, carries, carried, above }
     }
 
     /// Starts `width` new products.
@@ -180,11 +172,12 @@ impl<T: Real> Products<T> {
 
     #[inline(never)]
     fn fold_tile(&mut self, rows: Rows<'_, T>, count: usize) {
-        let (mantissas, exponents) =
-            (&mut self.mantissas[..self.width], &mut self.exponents[..self.width]);
+        let mantissas = &mut self.mantissas[..self.width];
+        let exponents = &mut self.exponents[..self.width];
         vectorized!(self.kernel.target, _isa => {
             for row in 0..count {
-                for ((mantissa, exponent), &value) in mantissas.iter_mut().zip(&mut *exponents).zip(rows.row(row)) {
+                let products = mantissas.iter_mut().zip(&mut *exponents);
+                for ((mantissa, exponent), &value) in products.zip(rows.row(row)) {
                     let (factor, power) = split(value);
                     (*mantissa, *exponent) = (mantissa.times(factor), exponent.wrapping_add(power));
                 }
@@ -197,9 +190,11 @@ impl<T: Real> Products<T> {
         let width = self.width.min(PRODUCT_LANES);
         vectorized!(self.kernel.target, _isa => {
             for row in 0..count {
-                let (values, out) = (&rows.row(row)[..width], &mut out[row * rows.pitch..][..width]);
+                let values = &rows.row(row)[..width];
+                let out = &mut out[row * rows.pitch..][..width];
                 for lane in 0..width {
-                    let (before, (factor, power)) = ((self.mantissas[lane], self.exponents[lane]), split(values[lane]));
+                    let before = (self.mantissas[lane], self.exponents[lane]);
+                    let (factor, power) = split(values[lane]);
                     let after = (before.0.times(factor), before.1.wrapping_add(power));
                     let (mut mantissa, exponent) = if is_exclusive { before } else { after };
                     for carries in &self.carries {
@@ -235,14 +230,14 @@ impl<T: Real> Product<T> {
                 let before = self.levels;
                 self.levels.push(kernel, 0, Scaled::of(values[done], 0));
                 if let Some((is_exclusive, out)) = &mut scanned {
-                    out[done] =
-                        if *is_exclusive { &before } else { &self.levels }.total::<T>().rounded();
+                    let levels = if *is_exclusive { &before } else { &self.levels };
+                    out[done] = levels.total::<T>().rounded();
                 }
                 done += 1;
                 continue;
             }
-            let (lanes, now) =
-                (lanes.get_or_insert_with(|| Products::new(kernel)), done..done + tiles * tile);
+            let lanes = lanes.get_or_insert_with(|| Products::new(kernel));
+            let now = done..done + tiles * tile;
             let (columns, results) = room.take(2 * now.len()).split_at_mut(now.len());
             transpose(kernel.target, &values[now.clone()], tile, columns);
             lanes.restart(tiles);
@@ -280,12 +275,7 @@ impl<T: Real> Sequence<T> for Product<T> {
         self.extend(values, Some((is_exclusive, out)));
     }
 
-    fn total_blocks(
-        kernel: Kernel<T>,
-        source: &Source<'_, T>,
-        span: Span<'_>,
-        totals: &mut [Scaled],
-    ) {
+    fn total_blocks(kernel: Kernel<T>, source: &Source<'_, T>, span: Span, totals: &mut [Scaled]) {
         for (block, total) in pieces(0..span.len(), kernel.span(BLOCK_LEVEL)).zip(totals) {
             let mut product = Self::new(kernel);
             product.take(source, span.slice(block));

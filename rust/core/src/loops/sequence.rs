@@ -25,12 +25,7 @@ pub(crate) trait Sequence<T: Element>: Clone + Sync {
     fn scan(&mut self, is_exclusive: bool, values: &[T], out: &mut [T], scratch: &mut Scratch<T>);
 
     /// Stores the total of each block of `span`, which has whole ones.
-    fn total_blocks(
-        kernel: Kernel<T>,
-        source: &Source<'_, T>,
-        span: Span<'_>,
-        totals: &mut [Self::Total],
-    );
+    fn total_blocks(kernel: Kernel<T>, source: &Source<'_, T>, span: Span, to: &mut [Self::Total]);
 
     /// Takes in whole blocks, where it has had only such.
     fn take_blocks(&mut self, totals: &[Self::Total]);
@@ -59,11 +54,8 @@ impl<T: Element> Sequence<T> for Tally<T> {
         let (block, mut stage) = (kernel.span(BLOCK_LEVEL), Scratch::default());
         if let Some(values) = source.borrow(span).filter(|_| kernel.is_streaming) {
             return pieces(0..totals.len(), STREAMED_BLOCKS).for_each(|blocks| {
-                kernel.fold_long_rows(
-                    Rows::dense(values, block).skip(blocks.start),
-                    &mut stage,
-                    &mut totals[blocks],
-                );
+                let rows = Rows::dense(values, block).skip(blocks.start);
+                kernel.fold_long_rows(rows, &mut stage, &mut totals[blocks]);
             });
         }
         for (values, total) in pieces(0..span.len(), block).zip(totals) {
@@ -82,17 +74,8 @@ impl<T: Element> Kernel<T> {
     pub fn fold(self, values: &[T]) -> T {
         match values {
             [only] => *only,
-            _ if values.len() <= 16 => self.fold_short(values),
+            _ if values.len() <= self.tile().min(16) => self.serial(self.identity(), values),
             _ => self.fold_long(values),
-        }
-    }
-
-    #[inline]
-    fn fold_short(self, values: &[T]) -> T {
-        if values.len() <= self.tile() {
-            self.serial(self.identity(), values)
-        } else {
-            self.fold_long(values)
         }
     }
 
@@ -129,14 +112,9 @@ impl<T: Element> Kernel<T> {
     }
 
     /// As [`fold_long_rows`](Self::fold_long_rows), for products in rows of one tile to a block.
-    pub fn fold_product_rows(
-        self,
-        [a, b]: [Rows<'_, T>; 2],
-        scratch: &mut Scratch<T>,
-        results: &mut [T],
-    ) {
+    pub fn fold_product_rows(self, [a, b]: [Rows<T>; 2], room: &mut Scratch<T>, results: &mut [T]) {
         let (whole, rest) = (a.len / TILE, a.len % TILE);
-        let totals = scratch.take(results.len() * whole.max(rest + 1));
+        let totals = room.take(results.len() * whole.max(rest + 1));
         self.total_product_tiles([a, b], &mut totals[..results.len() * whole]);
         self.fold_rows(Rows::dense(totals, whole), 0, results);
         if rest > 0 {
@@ -197,9 +175,8 @@ impl<T: Element> Tally<T> {
             self.open()[0] = self.open()[0].plus(sum);
             return self.advance(0, span.len());
         }
-        if let Some([a, b]) =
-            self.kernel.factors(source, span.into()).filter(|[a, b]| a.len == b.len)
-        {
+        let factors = self.kernel.factors(source, span.into());
+        if let Some([a, b]) = factors.filter(|[a, b]| a.len == b.len) {
             return self.extend_products(a.row(0), b.row(0));
         }
         source.for_each(span, stage, |start, values| {

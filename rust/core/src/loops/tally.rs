@@ -108,9 +108,8 @@ impl<T: Element, Open: AsRef<[T]> + AsMut<[T]>> Tally<T, Open> {
 
     fn close_from(&mut self, lowest: usize) {
         let (kernel, width) = (self.kernel, self.width);
-        for level in (lowest..LEVELS - 1)
-            .take_while(|level| self.count.is_multiple_of(kernel.span(level + 1)))
-        {
+        let is_full = |level: &usize| self.count.is_multiple_of(kernel.span(level + 1));
+        for level in (lowest..LEVELS - 1).take_while(is_full) {
             let (full, above) = self.open.as_mut()[level * width..].split_at_mut(width);
             kernel.combine(&mut above[..width], full);
             full.fill(kernel.identity());

@@ -1,45 +1,31 @@
 //! Integer sums into a wider type. Widening a byte to eight before adding it would
 //! take eight times the work, so blocks are summed in the narrowest type that can't overflow.
 
-use num_traits::AsPrimitive;
-
-use crate::base::{Element, ElementType, Scratch};
+use crate::base::ElementType::{Bool, F32, F64, I8, I16, I32, I64};
+use crate::base::{Element, Scratch};
 use crate::simd::{Target, vectorized};
 use crate::view::{Source, Span};
 
 /// The sum of `span`, if it holds integers narrower than the integer `T`.
-pub(crate) fn widening_sum<T: Element>(
-    target: Target,
-    source: &Source<'_, T>,
-    span: Span<'_>,
-) -> Option<T> {
-    fn total<F: Element>(source: Source<'_, F>, span: Span<'_>, sum: impl Fn(&[F]) -> i64) -> i64 {
+pub(crate) fn widening_sum<T: Element>(target: Target, from: &Source<T>, span: Span) -> Option<T> {
+    fn total<F: Element, T: Element>(from: &Source<T>, span: Span, sum: impl Fn(&[F]) -> i64) -> T {
         let mut total = 0_i64;
-        source.for_each(span, &mut Scratch::default(), |_, piece| {
-            total = total.wrapping_add(sum(piece))
-        });
-        total
+        let add = |_, piece: &[F]| total = total.wrapping_add(sum(piece));
+        from.unconverted().for_each(span, &mut Scratch::default(), add);
+        T::from_raw(total as u64)
     }
 
-    if T::TYPE.is_float()
-        || source.own_type().width() >= size_of::<T>() && source.own_type() != ElementType::Bool
-    {
+    let own = from.own_type();
+    if T::TYPE.is_float() || own.width() >= size_of::<T>() && own != Bool {
         return None;
     }
-    let sum = match source.own_type() {
-        ElementType::Bool => {
-            total(source.unconverted(), span, |flags| count_nonzero(target, flags) as i64)
-        }
-        ElementType::I8 => {
-            total(source.unconverted(), span, |bytes| sum_blocks::<i8, i16>(target, bytes, 1 << 8))
-        }
-        ElementType::I16 => total(source.unconverted(), span, |shorts| {
-            sum_blocks::<i16, i32>(target, shorts, 1 << 16)
-        }),
-        ElementType::I32 => total(source.unconverted(), span, |ints| sum_ints(target, ints)),
-        ElementType::I64 | ElementType::F32 | ElementType::F64 => return None,
-    };
-    Some(T::from_raw(sum as u64))
+    Some(match own {
+        Bool => total(from, span, |flags| count_nonzero(target, flags) as i64),
+        I8 => total(from, span, |bytes| sum_blocks::<i8, i16>(target, bytes)),
+        I16 => total(from, span, |shorts| sum_blocks::<i16, i32>(target, shorts)),
+        I32 => total(from, span, |ints| sum_ints(target, ints)),
+        I64 | F32 | F64 => return None,
+    })
 }
 
 /// The number of `flags` that are not zero.
@@ -62,20 +48,16 @@ pub(crate) fn count_nonzero(target: Target, flags: &[i8]) -> usize {
     })
 }
 
-/// Sums `block` values at a time as `W`.
-fn sum_blocks<F, W>(target: Target, values: &[F], block: usize) -> i64
-where
-    F: AsPrimitive<W>,
-    W: Element + AsPrimitive<i64>,
-{
+/// Sums as many values at a time as `W`, of twice their width, is sure to hold.
+fn sum_blocks<F: Element, W: Element + From<F> + Into<i64>>(target: Target, values: &[F]) -> i64 {
     vectorized!(target, _isa => {
         let mut sum = 0_i64;
-        for block in values.chunks(block) {
+        for block in values.chunks(1 << F::BITS) {
             let mut partial = W::ZERO;
-            for value in block {
-                partial = partial.plus(value.as_());
+            for &value in block {
+                partial = partial.plus(value.into());
             }
-            sum = sum.wrapping_add(partial.as_());
+            sum = sum.wrapping_add(partial.into());
         }
         sum
     })

@@ -30,8 +30,8 @@ impl Ahead {
             prefetch_later(self.run.wrapping_add(self.next), LINES * LINE);
             self.next += LINES * LINE;
             if self.next >= self.len {
-                (self.run, self.next, self.runs) =
-                    (self.run.wrapping_offset(self.pitch), 0, self.runs - 1);
+                self.run = self.run.wrapping_offset(self.pitch);
+                (self.next, self.runs) = (0, self.runs - 1);
             }
         }
     }

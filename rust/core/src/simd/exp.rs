@@ -21,8 +21,8 @@ pub(crate) fn exponentiate<T: Real>(target: Target, values: &mut [T], wanted: [*
                 prefetch_later(start.wrapping_add(index * 2 * half), 2 * half);
             }
             let (first, second) = pair.split_at_mut(half);
-            let t = Pack::<_, T>(SimdBase::from_slice(simd, first), SimdBase::from_slice(simd, second));
-            let exponentials = biased_exp(t);
+            let t = (SimdBase::from_slice(simd, first), SimdBase::from_slice(simd, second));
+            let exponentials = biased_exp(Pack::<_, T>(t.0, t.1));
             exponentials.0.store_slice(first);
             exponentials.1.store_slice(second);
         }

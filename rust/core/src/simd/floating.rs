@@ -41,7 +41,9 @@ macro_rules! lanes {
             #[inline(always)]
             fn like(self, value: f64) -> Self { value as Self }
             #[inline(always)]
-            fn if_below(self, limit: Self, below: Self, otherwise: Self) -> Self { if self < limit { below } else { otherwise } }
+            fn if_below(self, limit: Self, below: Self, otherwise: Self) -> Self {
+                if self < limit { below } else { otherwise }
+            }
             #[inline(always)]
             fn to_exponent(self) -> Self { Self::from_bits(self.to_bits() << Self::FRACTION_BITS) }
         }
@@ -54,9 +56,13 @@ macro_rules! lanes {
             #[inline(always)]
             fn or(self, other: Self) -> Self { Self::from_bits(self.to_bits() | other.to_bits()) }
             #[inline(always)]
-            fn plus_bits(self, other: Self) -> Self { Self::from_bits(self.to_bits().wrapping_add(other.to_bits())) }
+            fn plus_bits(self, other: Self) -> Self {
+                Self::from_bits(self.to_bits().wrapping_add(other.to_bits()))
+            }
             #[inline(always)]
-            fn exponent_field(self) -> Self { Self::from_bits(self.to_bits() >> Self::FRACTION_BITS) }
+            fn exponent_field(self) -> Self {
+                Self::from_bits(self.to_bits() >> Self::FRACTION_BITS)
+            }
         }
     )+};
 }
@@ -73,18 +79,14 @@ impl<S: Simd, T: Real> Floating for Pack<S, T> {
 
     #[inline(always)]
     fn if_below(self, limit: Self, below: Self, otherwise: Self) -> Self {
-        Self(
-            self.0.simd_lt(limit.0).select(below.0, otherwise.0),
-            self.1.simd_lt(limit.1).select(below.1, otherwise.1),
-        )
+        let first = self.0.simd_lt(limit.0).select(below.0, otherwise.0);
+        Self(first, self.1.simd_lt(limit.1).select(below.1, otherwise.1))
     }
 
     #[inline(always)]
     fn to_exponent(self) -> Self {
-        Self(
-            SimdFloat::from_bits(SimdFloat::to_bits(self.0) << Self::FRACTION_BITS),
-            SimdFloat::from_bits(SimdFloat::to_bits(self.1) << Self::FRACTION_BITS),
-        )
+        let first = SimdFloat::from_bits(SimdFloat::to_bits(self.0) << Self::FRACTION_BITS);
+        Self(first, SimdFloat::from_bits(SimdFloat::to_bits(self.1) << Self::FRACTION_BITS))
     }
 }
 
@@ -123,7 +125,9 @@ macro_rules! operators {
         impl<const IS_DOUBLE: bool> $name for Variable<IS_DOUBLE> {
             type Output = Self;
 
-            fn $method(self, other: Self) -> Self { Self::new(format!("v{} {} v{}", self.0, $text, other.0)) }
+            fn $method(self, other: Self) -> Self {
+                Self::new(format!("v{} {} v{}", self.0, $text, other.0))
+            }
         }
     )+};
 }

@@ -32,18 +32,14 @@ struct Constants {
     tail: ([&'static [f64]; 2], f64),
 }
 
-const ATANH: [f64; 10] = [
-    2. / 3.,
-    2. / 5.,
-    2. / 7.,
-    2. / 9.,
-    2. / 11.,
-    2. / 13.,
-    2. / 15.,
-    2. / 17.,
-    2. / 19.,
-    2. / 21.,
-];
+/// 2/3, 2/5, 2/7 and so on.
+const ATANH: [f64; 10] = {
+    let (mut series, mut at) = ([0.0; 10], 0);
+    while at < series.len() {
+        (series[at], at) = (2.0 / (2 * at + 3) as f64, at + 1);
+    }
+    series
+};
 
 /// But for `atanh`, the polynomials are minimax fits for the relative error of the result.
 #[rustfmt::skip]
@@ -55,7 +51,10 @@ const FLOAT: Constants = Constants {
     exp_limits: [-104.0, 89.0],
     exp: &[0.499_999_94, 0.166_665_211, 0.041_668_269_8, 0.008_368_676_53, 0.001_382_041_14],
     atanh: ATANH.split_at(4).0,
-    erf: (&[0.12837917, 0.63661754, 0.10280743, -0.01930213, 1.7883799e-4, 1.2706845e-3, -3.8754373e-4, 4.1581414e-5], 4.0),
+    erf: (&[
+        0.12837917, 0.63661754, 0.10280743, -0.01930213, 1.7883799e-4, 1.2706845e-3, -3.8754373e-4,
+        4.1581414e-5,
+    ], 4.0),
     tail: ([
         &[0.5, 0.43760255, 0.18269578, 0.040443715, 0.004085885],
         &[1.0, 1.67309, 1.2003202, 0.46803984, 0.10138394, 0.010241671],
@@ -80,8 +79,9 @@ const DOUBLE: Constants = Constants {
         -2.0919489517291567e-4, 1.6962080319681582e-3, -5.901344364371209e-4, 2.591209987918132e-5,
         6.439977347875959e-5, -2.9533731065747066e-5, 3.1049192025287795e-6, 3.2104790416147046e-6,
         -2.110001704575732e-6, 6.247156466647925e-7, -4.360095353050898e-8, -5.0796270478796875e-8,
-        2.9047455524978353e-8, -9.161435750463157e-9, 1.9971063331251698e-9, -3.1400529506992366e-10,
-        3.526753304654117e-11, -2.6977621827573523e-12, 1.2623432945196697e-13, -2.7290344327245955e-15,
+        2.9047455524978353e-8, -9.161435750463157e-9, 1.9971063331251698e-9,
+        -3.1400529506992366e-10, 3.526753304654117e-11, -2.6977621827573523e-12,
+        1.2623432945196697e-13, -2.7290344327245955e-15,
     ], 6.0),
     tail: ([
         &[
@@ -120,10 +120,8 @@ fn polynomial<R: Floating>(x: R, coefficients: &[f64]) -> R {
 /// Adding it rounds to a whole number `k`, and leaves the exponent field of `2^(k + bias)` in the low bits.
 #[inline(always)]
 fn magic<R: Floating>(like: R, bias: i32) -> R {
-    like.like(
-        (3_u64 << (R::FRACTION_BITS - 1)) as f64
-            + f64::from(if R::IS_DOUBLE { 1023 } else { 127 } + bias),
-    )
+    let one = if R::IS_DOUBLE { 1023 } else { 127 };
+    like.like((3_u64 << (R::FRACTION_BITS - 1)) as f64 + f64::from(one + bias))
 }
 
 /// Splits `exp(t + extra)` into `(1 + q) · 2^k`, and returns `q` and the power with the bias of `magic`.

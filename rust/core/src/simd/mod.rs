@@ -5,7 +5,6 @@ mod exp;
 mod floating;
 pub(crate) mod formulas;
 mod pack;
-mod shift;
 mod transpose;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -20,7 +19,6 @@ pub(crate) use exp::{EXP_STEP, exponentiate};
 pub(crate) use floating::Variable;
 pub(crate) use formulas::unbiased_log;
 pub(crate) use pack::{LANES, Pack, Real};
-pub(crate) use shift::{last_of_blocks, shift_in, shift_within_blocks};
 pub(crate) use transpose::{Square, block_len, side};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use x86::{narrow_to_halves, sum_byte_terms, widen_halves};
@@ -108,14 +106,9 @@ pub(crate) trait Isa: Copy {
     #[inline(always)]
     unsafe fn read<T: Element>(self, from: *const T) -> Self::Vector<T> {
         let mut vector = self.splat(T::ZERO);
+        let to = vector.as_mut_slice().as_mut_ptr().cast::<u8>();
         // SAFETY: the caller vouches for the source.
-        unsafe {
-            vector
-                .as_mut_slice()
-                .as_mut_ptr()
-                .cast::<u8>()
-                .copy_from_nonoverlapping(from.cast(), Self::Bytes::LEN)
-        };
+        unsafe { to.copy_from_nonoverlapping(from.cast(), Self::Bytes::LEN) };
         vector
     }
 
@@ -125,6 +118,9 @@ pub(crate) trait Isa: Copy {
         vector.store_slice(&mut values[..Self::Vector::<T>::LEN]);
     }
 }
+
+/// Two vectors.
+type Pair<I, T> = [<I as Isa>::Vector<T>; 2];
 
 /// The number of `T`s in a vector.
 #[inline(always)]
@@ -169,7 +165,8 @@ impl<S: Simd> Isa for Wide<S> {
 
 /// Evaluates `$body` with `$isa` as the [`Isa`] of a [`Target`], and its instructions enabled.
 /// They are enabled only in code that is inlined here, so inner loops are `#[inline(always)]`.
-/// `$body` borrows what it names, so a loop should copy its numbers first: it can't keep borrowed ones in registers.
+/// `$body` borrows what it names, so a loop should copy its numbers first: it can't keep borrowed ones in
+/// registers.
 ///
 /// After the word `narrow`, vectors have 256 bits at most, for a loop that can't fill wider ones or
 /// is not worth a copy in them. After `wide if`, a condition decides.
@@ -178,20 +175,21 @@ macro_rules! vectorized {
         let $isa = $crate::simd::$shape($simd);
         fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
     }};
-    (narrow $target:expr, $isa:ident => $body:expr) => {
+    (narrow $target:expr, $isa:ident => $body:expr) => {{
+        use fearless_simd::Level;
         match $target.narrow_level() {
             #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Avx2(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
+            Level::Avx2(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
             #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Sse2(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
+            Level::Sse2(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
             #[cfg(target_arch = "aarch64")]
-            fearless_simd::Level::Neon(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
+            Level::Neon(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
             #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-            fearless_simd::Level::Fallback(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
+            Level::Fallback(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
             #[allow(unreachable_patterns, reason = "some processors have one level only")]
             _ => unreachable!("`Target::detect` picks no other level"),
         }
-    };
+    }};
     (wide if $is_wide:expr, $target:expr, $isa:ident => $body:expr) => {
         match $target.level {
             #[cfg(all(test, target_arch = "x86_64", not(tested_with_avx512)))]
@@ -223,7 +221,8 @@ pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "aarch64")]
     // SAFETY: the instruction never faults, and changes no register or memory.
     unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address,
+            options(nostack, readonly, preserves_flags));
     }
     let _ = address;
 }
@@ -289,8 +288,19 @@ pub(crate) fn compress_lanes<I: Isa, T: Element>(
 #[inline(always)]
 pub(crate) fn pick_lesser<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T> {
     #[cfg(target_arch = "x86_64")]
-    if let Some(lesser) = x86::pick_lesser::<I, T>(a, b) {
+    if let Some(lesser) = x86::pick_lesser::<I, T>([a, b]) {
         return lesser;
     }
     a.simd_lt(b).select(a, b)
+}
+
+#[inline(always)]
+pub(crate) fn xor<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Vector<T> {
+    Bytes::from_bytes(a.to_bytes() ^ b.to_bytes())
+}
+
+/// The products of `a` and `b`, or the squares of their differences.
+#[inline(always)]
+pub(crate) fn terms<I: Isa, T: Element, const SQUARES: bool>([a, b]: Pair<I, T>) -> I::Vector<T> {
+    if SQUARES { (a - b) * (a - b) } else { a * b }
 }

@@ -20,7 +20,11 @@ pub(crate) trait Real: Element + SimdFloatElement + Into<f64> {
     /// A 512-bit vector.
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
 
-    fn nearest(value: f64) -> Self;
+    #[inline(always)]
+    fn nearest(value: f64) -> Self {
+        Self::from_f64(value)
+    }
+
     /// For a normal number: its mantissa from √½ to √2, with its sign, and its exponent.
     fn split_near_one(self) -> (Self, i32);
     fn widen<S: Simd>(pack: Pack<S, Self>) -> Pack<S, f64>;
@@ -38,11 +42,6 @@ impl Real for f32 {
         let above = self.abs().to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits());
         let mantissa = Self::from_bits(self.to_bits().wrapping_sub(above >> 23 << 23));
         (mantissa, above.cast_signed() >> 23)
-    }
-
-    #[inline(always)]
-    fn nearest(value: f64) -> Self {
-        value as f32
     }
 
     #[inline(always)]
@@ -69,11 +68,6 @@ impl Real for f64 {
         let above = self.abs().to_bits().wrapping_sub(std::f64::consts::FRAC_1_SQRT_2.to_bits());
         let mantissa = Self::from_bits(self.to_bits().wrapping_sub(above >> 52 << 52));
         (mantissa, (above >> 32) as i32 >> 20)
-    }
-
-    #[inline(always)]
-    fn nearest(value: f64) -> Self {
-        value
     }
 
     #[inline(always)]
@@ -128,14 +122,12 @@ impl<S: Simd, T: Real> Pack<S, T> {
     /// Overwrites the start of `values` with as many lanes as fit.
     #[inline(always)]
     pub fn store_start(self, values: &mut [T]) {
-        match values.first_chunk_mut() {
-            Some(values) => self.store(values),
-            None => {
-                let mut all = [T::ZERO; LANES];
-                self.store(&mut all);
-                clip(&all, values);
-            }
+        if let Some(values) = values.first_chunk_mut() {
+            return self.store(values);
         }
+        let mut all = [T::ZERO; LANES];
+        self.store(&mut all);
+        clip(&all, values);
     }
 
     /// Keeps the first `len` lanes, and takes the others from `rest`.

@@ -7,7 +7,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Isa, lanes};
+use super::{Isa, Pair, lanes, terms};
 use crate::base::Element;
 
 /// The most columns in a [`Square`].
@@ -46,22 +46,21 @@ impl<I: Isa, T: Element> Square<I, T> {
         Self { columns: transpose(isa, unsafe { Self::load_lines(isa, row) }) }
     }
 
-    /// Loads what `pair` makes of two squares, lane by lane. Doing that first spares the second its shuffles.
+    /// Loads the [`terms`] of two squares. Forming those first spares the second its shuffles.
     ///
     /// # Safety
     ///
     /// As for [`load`](Self::load), for both.
     #[inline(always)]
-    pub unsafe fn load_paired(
+    pub unsafe fn load_terms<const SQUARES: bool>(
         isa: I,
         a: impl Fn(usize) -> *const T,
         b: impl Fn(usize) -> *const T,
-        pair: impl Fn(I::Vector<T>, I::Vector<T>) -> I::Vector<T>,
     ) -> Self {
         // SAFETY: the addresses are the caller's.
         let (mut a, b) = unsafe { (Self::load_lines(isa, a), Self::load_lines(isa, b)) };
         for line in 0..side::<I, T>() {
-            a[line] = pair(a[line], b[line]);
+            a[line] = terms::<I, T, SQUARES>([a[line], b[line]]);
         }
         Self { columns: transpose(isa, a) }
     }
@@ -107,7 +106,7 @@ fn transpose<I: Isa, T: Element>(isa: I, mut lines: Vectors<I, T>) -> Vectors<I,
     if const { side::<I, T>() > block_len::<T>() } {
         transpose_blocks(isa, &mut lines[block..]);
         for line in 0..block {
-            [lines[line], lines[block + line]] = zip(isa, 16, lines[line], lines[block + line]);
+            [lines[line], lines[block + line]] = zip(isa, 16, [lines[line], lines[block + line]]);
         }
     }
     lines
@@ -117,29 +116,24 @@ fn transpose<I: Isa, T: Element>(isa: I, mut lines: Vectors<I, T>) -> Vectors<I,
 fn transpose_blocks<I: Isa, T: Element>(isa: I, lines: &mut [I::Vector<T>]) {
     let unit = size_of::<T>();
     if const { block_len::<T>() == 2 } {
-        [lines[0], lines[1]] = zip(isa, unit, lines[0], lines[1]);
+        [lines[0], lines[1]] = zip(isa, unit, [lines[0], lines[1]]);
         return;
     }
-    let [even_low, even_high] = zip(isa, unit, lines[0], lines[2]);
-    let [odd_low, odd_high] = zip(isa, unit, lines[1], lines[3]);
-    [lines[0], lines[1]] = zip(isa, unit, even_low, odd_low);
-    [lines[2], lines[3]] = zip(isa, unit, even_high, odd_high);
+    let [even_low, even_high] = zip(isa, unit, [lines[0], lines[2]]);
+    let [odd_low, odd_high] = zip(isa, unit, [lines[1], lines[3]]);
+    [lines[0], lines[1]] = zip(isa, unit, [even_low, odd_low]);
+    [lines[2], lines[3]] = zip(isa, unit, [even_high, odd_high]);
 }
 
 /// Interleaves the low halves, and the high halves, of each span of `a` and `b`, by `unit` bytes. A
 /// span is a block, or two where the unit is a whole block.
 #[inline(always)]
-fn zip<I: Isa, T: Element>(
-    isa: I,
-    unit: usize,
-    a: I::Vector<T>,
-    b: I::Vector<T>,
-) -> [I::Vector<T>; 2] {
+fn zip<I: Isa, T: Element>(isa: I, unit: usize, [a, b]: Pair<I, T>) -> Pair<I, T> {
     if const { I::Bytes::LEN == 16 } {
         return a.interleave(b).into();
     }
     #[cfg(target_arch = "x86_64")]
-    if let Some(zipped) = super::x86::zip(isa, unit, a, b) {
+    if let Some(zipped) = super::x86::zip(isa, unit, [a, b]) {
         return zipped;
     }
     let (unit, span) = (unit / size_of::<T>(), (2 * unit).max(16) / size_of::<T>());

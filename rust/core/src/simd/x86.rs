@@ -6,7 +6,7 @@ use bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, kernel};
 
-use super::{InstructionSet, Isa};
+use super::{InstructionSet, Isa, Pair};
 use crate::base::Element;
 
 pub(super) fn best_level(ceiling: InstructionSet) -> Level {
@@ -22,13 +22,8 @@ pub(super) fn best_level(ceiling: InstructionSet) -> Level {
 
 /// The interleaving of a transposition, in the 256-bit and 512-bit vectors of the hardware.
 #[inline(always)]
-pub(super) fn zip<I: Isa, T: Element>(
-    isa: I,
-    unit: usize,
-    a: I::Vector<T>,
-    b: I::Vector<T>,
-) -> Option<[I::Vector<T>; 2]> {
-    let (a, b) = (a.as_slice(), b.as_slice());
+pub(super) fn zip<I: Isa, T: Element>(isa: I, unit: usize, pair: Pair<I, T>) -> Option<Pair<I, T>> {
+    let (a, b) = (pair[0].as_slice(), pair[1].as_slice());
     match (isa.simd().level(), I::Bytes::LEN) {
         (Level::Avx2(avx2), 32) => {
             let [low, high] = zip_256(avx2, unit, register(a), register(b));
@@ -56,11 +51,8 @@ pub(super) fn compress_lanes<I: Isa, T: Element>(
     let (Level::Avx2(avx2), 32, 4 | 8) = (isa.simd().level(), I::Bytes::LEN, size_of::<T>()) else {
         return None;
     };
-    let pattern = if size_of::<T>() == 4 {
-        WORDS.0[bits as usize % 256]
-    } else {
-        PAIRS.0[bits as usize % 16]
-    };
+    let bits = bits as usize;
+    let pattern = if size_of::<T>() == 4 { WORDS.0[bits % 256] } else { PAIRS.0[bits % 16] };
     let packed = permute_256(avx2, register(values.as_slice()), cast(pattern));
     Some(isa.load(cast_slice(&[packed])))
 }
@@ -78,12 +70,8 @@ pub(crate) fn widen_halves<I: Isa>(isa: I, halves: [u16; 32]) -> Option<[f32; 32
             }
             Level::Avx2(_) => {
                 let [a, b, c, d]: [__m128i; 4] = cast(halves);
-                Some(cast([
-                    _mm256_cvtph_ps(a),
-                    _mm256_cvtph_ps(b),
-                    _mm256_cvtph_ps(c),
-                    _mm256_cvtph_ps(d),
-                ]))
+                let low = [_mm256_cvtph_ps(a), _mm256_cvtph_ps(b)];
+                Some(cast([low, [_mm256_cvtph_ps(c), _mm256_cvtph_ps(d)]]))
             }
             _ => None,
         }
@@ -105,10 +93,7 @@ pub(crate) fn narrow_to_halves<I: Isa>(isa: I, floats: [f32; 32]) -> Option<[u16
 /// `if a < b { a } else { b }` for floats, which is x86's `min`. The compiler fails to see that for
 /// AVX-512, and `fearless_simd` doesn't promise what its own `min` does with NaN and zeros.
 #[inline(always)]
-pub(super) fn pick_lesser<I: Isa, T: Element>(
-    a: I::Vector<T>,
-    b: I::Vector<T>,
-) -> Option<I::Vector<T>> {
+pub(super) fn pick_lesser<I: Isa, T: Element>([a, b]: Pair<I, T>) -> Option<I::Vector<T>> {
     let (simd, a, b) = (a.token(), a.as_slice(), b.as_slice());
     macro_rules! with {
         ($min:ident) => {{
@@ -135,41 +120,27 @@ pub(crate) fn sum_byte_terms<I: Isa, const SQUARES: bool>(
     b: &[i8],
 ) -> Option<(i32, usize)> {
     macro_rules! with {
-        ($len:literal, $vector:ty, $widen:ident, $minus:ident, $pairs:ident, $plus:ident) => {{
-            let (mut sums, a): ($vector, _) = (cast([0_i16; $len]), a.as_chunks::<$len>().0);
+        ($len:literal, $widen:ident, $minus:ident, $pairs:ident, $plus:ident) => {{
+            let (mut sums, a) = (cast([0_i16; $len]), a.as_chunks::<$len>().0);
             for (a, b) in a.iter().zip(b.as_chunks::<$len>().0) {
                 // SAFETY: the level has these instructions.
                 unsafe {
                     let (a, b) = ($widen(cast(*a)), $widen(cast(*b)));
-                    sums = $plus(
-                        sums,
-                        if SQUARES { $pairs($minus(a, b), $minus(a, b)) } else { $pairs(a, b) },
-                    );
+                    let (a, b) = if SQUARES { ($minus(a, b), $minus(a, b)) } else { (a, b) };
+                    sums = $plus(sums, $pairs(a, b));
                 }
             }
-            Some((
-                cast::<_, [i32; $len / 2]>(sums).into_iter().fold(0, i32::wrapping_add),
-                a.len() * $len,
-            ))
+            let sums: [i32; $len / 2] = cast(sums);
+            Some((sums.into_iter().fold(0, i32::wrapping_add), a.len() * $len))
         }};
     }
     match isa.simd().level() {
-        Level::Avx512(_) => with!(
-            32,
-            __m512i,
-            _mm512_cvtepi8_epi16,
-            _mm512_sub_epi16,
-            _mm512_madd_epi16,
-            _mm512_add_epi32
-        ),
-        Level::Avx2(_) => with!(
-            16,
-            __m256i,
-            _mm256_cvtepi8_epi16,
-            _mm256_sub_epi16,
-            _mm256_madd_epi16,
-            _mm256_add_epi32
-        ),
+        Level::Avx512(_) => {
+            with!(32, _mm512_cvtepi8_epi16, _mm512_sub_epi16, _mm512_madd_epi16, _mm512_add_epi32)
+        }
+        Level::Avx2(_) => {
+            with!(16, _mm256_cvtepi8_epi16, _mm256_sub_epi16, _mm256_madd_epi16, _mm256_add_epi32)
+        }
         _ => None,
     }
 }

@@ -23,15 +23,10 @@ macro_rules! with_row_size {
 
 pub(crate) use with_row_size;
 
-/// Fills `out` with each row of `values` as often as `counts` says, and takes what it wrote off the
-/// counts, which must add up to enough. Returns how many rows it has finished with.
-pub(crate) fn repeat_rows(
-    row_bytes: usize,
-    values: &[u8],
-    counts: &mut [i64],
-    out: &mut [u8],
-) -> usize {
-    with_row_size!(row_bytes, size => repeat(size, values, counts, out))
+/// Fills `out` with each row of `values`, of `size` bytes, as often as `counts` says, and takes what it wrote
+/// off the counts, which must add up to enough. Returns how many rows it has finished with.
+pub(crate) fn repeat_rows(size: usize, values: &[u8], counts: &mut [i64], out: &mut [u8]) -> usize {
+    with_row_size!(size, size => repeat(size, values, counts, out))
 }
 
 #[inline(always)]

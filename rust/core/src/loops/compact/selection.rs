@@ -38,8 +38,8 @@ struct Differs<T> {
 impl<T: Element> Test<T> for Differs<T> {
     #[inline(always)]
     fn vector<I: Isa>(self, isa: I, values: I::Vector<T>) -> u64 {
-        let masked: I::Vector<T> =
-            Bytes::from_bytes(values.to_bytes() & isa.splat(self.mask).to_bytes());
+        let masked = values.to_bytes() & isa.splat(self.mask).to_bytes();
+        let masked: I::Vector<T> = Bytes::from_bytes(masked);
         !masked.simd_eq(isa.splat(self.pattern)).to_bitmask() & (u64::MAX >> (64 - lanes::<I, T>()))
     }
 
@@ -190,10 +190,9 @@ fn compress<'o, I: Isa, T: Element>(
         let mut to = out.as_mut_ptr();
         for index in 0..64 / lanes {
             let bits = word >> (index * lanes) & (u64::MAX >> (64 - lanes));
-            let bytes =
-                I::Bytes::from_slice(isa.simd(), &values[index * vector_bytes..][..vector_bytes]);
-            let vector: I::Vector<T> = Bytes::from_bytes(bytes);
-            let packed = compress_lanes(isa, vector, bits).to_bytes();
+            let bytes = &values[index * vector_bytes..][..vector_bytes];
+            let vector = Bytes::from_bytes(I::Bytes::from_slice(isa.simd(), bytes));
+            let packed = compress_lanes::<I, T>(isa, vector, bits).to_bytes();
             // SAFETY: `to` moves by `kept_bytes` in all, and `out` has room for a vector after that.
             unsafe {
                 to.copy_from_nonoverlapping(packed.as_slice().as_ptr(), vector_bytes);

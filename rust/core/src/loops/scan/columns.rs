@@ -1,77 +1,81 @@
 //! The inner loop that scans down the columns of a matrix, with a lane for each column.
 
 use crate::base::Element;
-use crate::loops::Kernel;
 use crate::loops::operator::{Operator, is_ordered, with_unscaled};
-use crate::loops::tally::LEVELS;
+use crate::loops::tally::{LEVELS, Tally};
 use crate::simd::{Isa, WIDEST, lanes, vectorized};
 
 /// Dense rows of `width` values, and as many to write.
-struct Matrix<'a, T> {
-    width: usize,
-    is_exclusive: bool,
-    values: &'a [T],
-    out: &'a mut [T],
+pub(super) struct Matrix<'a, T> {
+    pub width: usize,
+    pub is_exclusive: bool,
+    pub values: &'a [T],
+    pub out: &'a mut [T],
 }
 
-impl<T: Element> Kernel<T> {
-    /// Scans down the columns of `values`. `open` is a [`Tally`](crate::loops::tally::Tally)'s levels, each
-    /// of `width` totals, and the rows must fit into its open tile.
-    pub fn scan_columns(
-        self,
-        open: &mut [T],
-        width: usize,
-        is_exclusive: bool,
-        values: &[T],
-        out: &mut [T],
-    ) {
-        let matrix = Matrix { width, is_exclusive, values, out };
-        // Wider vectors would only add code, since memory sets the pace.
-        with_unscaled!(self.op, T, O => vectorized!(narrow self.target, isa => scan_columns::<_, T, O>(isa, open, matrix)));
-    }
-}
-
-#[inline(always)]
-fn scan_columns<I: Isa, T: Element, O: Operator>(
-    isa: I,
-    open: &mut [T],
-    mut matrix: Matrix<'_, T>,
-) {
-    let (lanes, width) = (lanes::<I, T>(), matrix.width);
-    let mut done = 0;
-    if matrix.values.len() == width {
-        // One row has no use for totals in registers.
-    } else if width >= lanes {
-        // The last strip ends with the row, and may do some columns again from their old totals.
-        let (totals, above) = open.split_at_mut(width);
-        let last = isa.load(&totals[width - lanes..]);
-        for start in (0..width - lanes).step_by(lanes) {
-            let (total, _) = matrix.strip::<I, O>(isa, start, isa.load(&totals[start..]), above);
-            isa.store(total, &mut totals[start..]);
+impl<T: Element> Tally<T, &mut [T]> {
+    /// Feeds dense rows to its sequences, and stores their results after, or before, each. It keeps their
+    /// `first` row there.
+    pub fn scan_down(&mut self, is_exclusive: bool, first: &mut [T], values: &[T], out: &mut [T]) {
+        let (kernel, width, place) = (self.kernel, first.len(), usize::from(is_exclusive));
+        let (mut rest, mut results) = (values, out);
+        while !rest.is_empty() {
+            let rows = self.count()..self.count() + self.room(0).min(rest.len() / width);
+            let values = rest.split_off(..rows.len() * width).expect("they are whole rows");
+            let out = results.split_off_mut(..values.len()).expect("there are as many");
+            if rows.start == 0 {
+                first.copy_from_slice(&values[..width]);
+            }
+            let (matrix, open) = (Matrix { width, is_exclusive, values, out }, self.open());
+            // Wider vectors would only add code, since memory sets the pace.
+            with_unscaled!(kernel.op, T, O => {
+                vectorized!(narrow kernel.target, isa => matrix.scan::<_, O>(isa, open))
+            });
+            // The result of one value is that value, untouched.
+            if rows.contains(&place) {
+                out[(place - rows.start) * width..][..width].copy_from_slice(first);
+            }
+            self.advance(0, rows.len());
         }
-        let (total, _) = matrix.strip::<I, O>(isa, width - lanes, last, above);
-        return isa.store(total, &mut totals[width - lanes..]);
-    } else {
-        // The spare lanes of a narrow row spill into the next rows, which are then overwritten.
-        let mut padded = [T::ZERO; (LEVELS + 1) * WIDEST];
-        padded[..open.len()].copy_from_slice(open);
-        let above = &padded[width..open.len() + lanes - width];
-        let total;
-        (total, done) = matrix.strip::<I, O>(isa, 0, isa.load(&padded), above);
-        isa.store(total, &mut padded);
-        open[..width].copy_from_slice(&padded[..width]);
     }
-    matrix.rows::<O>(open, done);
 }
 
 impl<T: Element> Matrix<'_, T> {
+    /// `open` is a [`Tally`]'s levels, each of `width` totals, and the rows must fit into its open tile.
+    #[inline(always)]
+    fn scan<I: Isa, O: Operator>(mut self, isa: I, open: &mut [T]) {
+        let (lanes, width, mut done) = (lanes::<I, T>(), self.width, 0);
+        if self.values.len() == width {
+            // One row has no use for totals in registers.
+        } else if width >= lanes {
+            // The last strip ends with the row, and may do some columns again from their old totals.
+            let (totals, above) = open.split_at_mut(width);
+            let last = isa.load(&totals[width - lanes..]);
+            for start in (0..width - lanes).step_by(lanes) {
+                let (total, _) = self.strip::<I, O>(isa, start, isa.load(&totals[start..]), above);
+                isa.store(total, &mut totals[start..]);
+            }
+            let (total, _) = self.strip::<I, O>(isa, width - lanes, last, above);
+            return isa.store(total, &mut totals[width - lanes..]);
+        } else {
+            // The spare lanes of a narrow row spill into the next rows, which are then overwritten.
+            let mut padded = [T::ZERO; (LEVELS + 1) * WIDEST];
+            padded[..open.len()].copy_from_slice(open);
+            let above = &padded[width..open.len() + lanes - width];
+            let total;
+            (total, done) = self.strip::<I, O>(isa, 0, isa.load(&padded), above);
+            isa.store(total, &mut padded);
+            open[..width].copy_from_slice(&padded[..width]);
+        }
+        self.rows::<O>(open, done);
+    }
+
     /// Scans a whole row at a time, from element `start`.
     #[inline(always)]
     fn rows<O: Operator>(&mut self, open: &mut [T], start: usize) {
         let (totals, above) = open.split_at_mut(self.width);
-        for (values, out) in
-            self.values[start..].chunks(self.width).zip(self.out[start..].chunks_mut(self.width))
-        {
+        let rows = self.values[start..].chunks(self.width);
+        for (values, out) in rows.zip(self.out[start..].chunks_mut(self.width)) {
             for ((total, &value), out) in totals.iter_mut().zip(values).zip(&mut *out) {
                 let next = O::apply(*total, value);
                 *out = if self.is_exclusive { *total } else { next };

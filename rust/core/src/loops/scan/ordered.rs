@@ -9,8 +9,8 @@ use crate::base::tuning::{MAX_GROUP, MIN_GROUP, SCAN_GROUP};
 use crate::base::{Element, Scratch};
 use crate::exec::TILE;
 use crate::loops::operator::{Add, Operator, with_unscaled};
-use crate::loops::{Kernel, of_floating_sums};
-use crate::simd::{Isa, Square, WIDEST, lanes, prefetch_run, side};
+use crate::loops::{Kernel, Loops, of_floating_sums};
+use crate::simd::{Isa, Square, WIDEST, prefetch_run};
 use crate::view::Rows;
 
 /// Where the running totals start in a [`Prefixes`]. It keeps them aligned for any vector.
@@ -43,23 +43,23 @@ impl<T: Element> Kernel<T> {
         // So many rows that lie further apart would compete for the same cache sets.
         let is_close = rows.pitch <= TILE;
         of_floating_sums!(self, T, wide if count >= MAX_GROUP && is_close, isa => {
-            type O = Add;
-            let height = height::<_, T>(isa);
-            buffer[..height].iter_mut().for_each(|prefixes| prefixes[START - 1] = O::identity());
+            let loops = Add::on(isa);
+            let (height, identity) = (loops.height(), Add::identity());
+            buffer[..height].iter_mut().for_each(|prefixes| prefixes[START - 1] = identity);
             // The two highest levels are empty for the first two million values.
-            let is_low = above[1..] == [O::identity(); 2];
+            let is_low = above[1..] == [identity; 2];
             for first in (0..count).step_by(height) {
                 let (group, len) = (rows.skip(first), height.min(count - first));
-                find_prefixes::<_, T, O>(isa, group, len, out[first * rows.pitch..].as_ptr(), buffer);
+                loops.find_prefixes(group, len, out[first * rows.pitch..].as_ptr(), buffer);
                 for (row, prefixes) in (first..).zip(&buffer[..len]) {
                     let carry = &mut nearest[row.min(nearest.len() - 1)];
                     let (from, to) = (&prefixes[start..], &mut out[row * rows.pitch..][..rows.len]);
                     if is_low {
-                        emit::<_, T, O, 2>(isa, from, [*carry, above[0]], to);
+                        loops.emit(from, [*carry, above[0]], to);
                     } else {
-                        emit::<_, T, O, 4>(isa, from, [*carry, above[0], above[1], above[2]], to);
+                        loops.emit(from, [*carry, above[0], above[1], above[2]], to);
                     }
-                    *carry = O::apply(*carry, prefixes[START + rows.len - 1]);
+                    *carry = Add::apply(*carry, prefixes[START + rows.len - 1]);
                 }
             }
         });
@@ -77,115 +77,91 @@ impl<T: Element> Kernel<T> {
     }
 }
 
-/// The number of rows that are scanned together.
-#[inline(always)]
-fn height<I: Isa, T: Element>(_: I) -> usize {
-    SCAN_GROUP.max(lanes::<I, T>())
-}
-
-/// Fills `buffer` for the first `count` rows, and prefetches the memory that they will go `to`.
-#[inline(always)]
-fn find_prefixes<I: Isa, T: Element, O: Operator>(
-    isa: I,
-    rows: Rows<'_, T>,
-    count: usize,
-    to: *const T,
-    buffer: &mut [Prefixes<T>],
-) {
-    let (first, mut done) = (rows.address(0), rows.readable_in_squares(count, side::<I, T>()));
-    if done == height::<I, T>(isa) && rows.pitch == TILE && rows.len == TILE {
-        // SAFETY: every row is readable.
-        unsafe { scan_group::<I, T, O>(isa, |lane| first.add(lane * TILE), TILE, to, buffer) };
-    } else if done >= MIN_GROUP {
-        let starts = rows.lane_starts::<MAX_GROUP>(done);
-        // SAFETY: each lane's row is among the readable ones.
-        unsafe { scan_group::<I, T, O>(isa, |lane| first.add(starts[lane]), rows.len, to, buffer) };
-    } else {
-        done = 0;
+impl<I: Isa, T: Element> Loops<I, T, Add> {
+    /// The number of rows that are scanned together.
+    #[inline(always)]
+    fn height(self) -> usize {
+        SCAN_GROUP.max(Self::LANES)
     }
-    for (index, prefixes) in buffer[..count].iter_mut().enumerate().skip(done) {
-        let mut total = O::identity();
-        for (prefix, &value) in prefixes[START..].iter_mut().zip(rows.row(index)) {
-            total = O::apply(total, value);
-            *prefix = total;
+
+    /// Fills `buffer` for the first `count` rows, and prefetches the memory that they will go `to`.
+    #[inline(always)]
+    fn find_prefixes(self, rows: Rows<T>, count: usize, to: *const T, buffer: &mut [Prefixes<T>]) {
+        let (first, mut done) = (rows.address(0), rows.readable_in_squares(count, Self::SIDE));
+        if done == self.height() && rows.pitch == TILE && rows.len == TILE {
+            // SAFETY: every row is readable.
+            unsafe { self.scan_group(|lane| first.add(lane * TILE), TILE, to, buffer) };
+        } else if done >= MIN_GROUP {
+            let starts = rows.lane_starts::<MAX_GROUP>(done);
+            // SAFETY: each lane's row is among the readable ones.
+            unsafe { self.scan_group(|lane| first.add(starts[lane]), rows.len, to, buffer) };
+        } else {
+            done = 0;
+        }
+        for (index, prefixes) in buffer[..count].iter_mut().enumerate().skip(done) {
+            Add::scan(Add::identity(), false, rows.row(index), &mut prefixes[START..]);
         }
     }
-}
 
-/// Scans the group of rows that start where `row` says.
-///
-/// # Safety
-///
-/// Each row must be readable for `len` elements, rounded up to whole squares.
-#[inline(always)]
-unsafe fn scan_group<I: Isa, T: Element, O: Operator>(
-    isa: I,
-    row: impl Fn(usize) -> *const T,
-    len: usize,
-    to: *const T,
-    buffer: &mut [Prefixes<T>],
-) {
-    let (lanes, side) = (lanes::<I, T>(), side::<I, T>());
-    let height = height::<I, T>(isa);
-    let (ahead, buffer) = (row(height - 1).wrapping_add(len), buffer[..height].as_mut_ptr());
-    let mut totals = [isa.splat(O::identity::<T>()); SCAN_GROUP / 2];
-    for column in (0..len.min(TILE).div_ceil(side)).map(|step| step * side) {
-        prefetch_run(ahead.wrapping_add(column * height), side * height);
-        prefetch_run(to.wrapping_add(column * height), side * height);
-        for (chain, total) in totals[..height / lanes].iter_mut().enumerate() {
-            // SAFETY: the caller vouches for the square.
-            let mut square =
-                unsafe { Square::<I, T>::load(isa, |lane| row(chain * lanes + lane).add(column)) };
-            for values in &mut square.columns[..side] {
-                *total = O::lanewise::<I, T>(*total, *values);
-                *values = *total;
-            }
-            // SAFETY: the buffer has a row for each lane, and the square is within a tile.
-            unsafe {
-                square.store(isa, |lane| {
-                    buffer.add(chain * lanes + lane).cast::<T>().add(START + column)
-                });
+    /// Scans the group of rows that start where `row` says.
+    ///
+    /// # Safety
+    ///
+    /// Each row must be readable for `len` elements, rounded up to whole squares.
+    #[inline(always)]
+    unsafe fn scan_group<R>(self, row: R, len: usize, to: *const T, buffer: &mut [Prefixes<T>])
+    where
+        R: Fn(usize) -> *const T,
+    {
+        let (lanes, side, height) = (Self::LANES, Self::SIDE, self.height());
+        let (ahead, buffer) = (row(height - 1).wrapping_add(len), buffer[..height].as_mut_ptr());
+        let mut totals = [self.identities(); SCAN_GROUP / 2];
+        for column in (0..len.min(TILE).div_ceil(side)).map(|step| step * side) {
+            prefetch_run(ahead.wrapping_add(column * height), side * height);
+            prefetch_run(to.wrapping_add(column * height), side * height);
+            for (chain, total) in totals[..height / lanes].iter_mut().enumerate() {
+                // SAFETY: the caller vouches for the square that is loaded. The buffer has a row for each
+                // lane, and the square is within a tile.
+                unsafe {
+                    let from = |lane| row(chain * lanes + lane).add(column);
+                    let mut square = Square::<I, T>::load(self.isa, from);
+                    for values in &mut square.columns[..side] {
+                        *total = self.apply(*total, *values);
+                        *values = *total;
+                    }
+                    let prefixes = |lane| buffer.add(chain * lanes + lane).cast::<T>();
+                    square.store(self.isa, |lane| prefixes(lane).add(START + column));
+                }
             }
         }
     }
-}
 
-/// Fills `out` with `prefixes`, combined with each of `carries` in turn.
-#[inline(always)]
-fn emit<I: Isa, T: Element, O: Operator, const LEVELS: usize>(
-    isa: I,
-    prefixes: &[T],
-    carries: [T; LEVELS],
-    out: &mut [T],
-) {
-    let (lanes, len) = (lanes::<I, T>(), out.len());
-    if len == TILE {
-        for start in (0..TILE / lanes).map(|step| step * lanes) {
-            emit_vector::<I, T, O, LEVELS>(isa, &prefixes[..TILE], carries, start, out);
-        }
-    } else if len >= lanes {
-        // The last vector may overlap the one before it.
-        for start in (0..len.div_ceil(lanes)).map(|step| (step * lanes).min(len - lanes)) {
-            emit_vector::<I, T, O, LEVELS>(isa, prefixes, carries, start, out);
-        }
-    } else {
-        for (out, &prefix) in out.iter_mut().zip(prefixes) {
-            *out = O::serial(prefix, &carries);
+    /// Fills `out` with `prefixes`, combined with each of `carries` in turn.
+    #[inline(always)]
+    fn emit<const N: usize>(self, prefixes: &[T], carries: [T; N], out: &mut [T]) {
+        let (lanes, len) = (Self::LANES, out.len());
+        if len == TILE {
+            for start in (0..TILE / lanes).map(|step| step * lanes) {
+                self.emit_vector(&prefixes[..TILE][start..], carries, &mut out[start..]);
+            }
+        } else if len >= lanes {
+            // The last vector may overlap the one before it.
+            for start in (0..len.div_ceil(lanes)).map(|step| (step * lanes).min(len - lanes)) {
+                self.emit_vector(&prefixes[start..], carries, &mut out[start..]);
+            }
+        } else {
+            for (out, &prefix) in out.iter_mut().zip(prefixes) {
+                *out = Add::serial(prefix, &carries);
+            }
         }
     }
-}
 
-#[inline(always)]
-fn emit_vector<I: Isa, T: Element, O: Operator, const LEVELS: usize>(
-    isa: I,
-    prefixes: &[T],
-    carries: [T; LEVELS],
-    start: usize,
-    out: &mut [T],
-) {
-    let mut values = isa.load(&prefixes[start..]);
-    for carry in carries {
-        values = O::lanewise::<I, T>(isa.splat(carry), values);
+    #[inline(always)]
+    fn emit_vector<const N: usize>(self, prefixes: &[T], carries: [T; N], out: &mut [T]) {
+        let mut values = self.isa.load(prefixes);
+        for carry in carries {
+            values = self.apply(self.isa.splat(carry), values);
+        }
+        self.isa.store(values, out);
     }
-    isa.store(values, &mut out[start..]);
 }

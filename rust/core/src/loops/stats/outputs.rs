@@ -30,13 +30,18 @@ pub(crate) struct Affine<'a, T> {
     pub shift: Option<&'a [T]>,
 }
 
+impl<T> Affine<'_, T> {
+    pub const NONE: Self = Self { scale: None, shift: None };
+}
+
 impl Formula<'_> {
     /// Fills `out`, a dense buffer of the tile's part.
     pub fn run<T: Real>(self, target: Target, tile: Tile<T>, affine: Affine<T>, out: &mut [T]) {
         macro_rules! map {
             ($affine:expr, $numbers:expr, |$parameters:pat_param, $x:ident| $y:expr) => {
                 vectorized!(target, isa => {
-                    map(isa.simd(), tile, $numbers, $affine, out, #[inline(always)] |$parameters, $x| $y)
+                    let simd = isa.simd();
+                    map(simd, tile, $numbers, $affine, out, #[inline(always)] |$parameters, $x| $y)
                 })
             };
         }
@@ -53,6 +58,14 @@ impl Formula<'_> {
             }
         }
     }
+}
+
+/// Scales and shifts `$y`, where `$pick` takes a pack from `$all` of the numbers of either kind.
+macro_rules! apply {
+    ($affine:expr, $y:ident, |$all:ident| $pick:expr) => {{
+        let y = if let Some($all) = $affine.scale { $y * $pick } else { $y };
+        if let Some($all) = $affine.shift { y + $pick } else { y }
+    }};
 }
 
 /// A row's last pack may spill into the next row, which is written afterwards.
@@ -76,11 +89,7 @@ fn map<S: Simd, T: Real, const N: usize>(
                 let later = (member + ROWS_AHEAD) * tile.rows.pitch + group;
                 prefetch_run(tile.rows.address(later), LANES);
                 let y = formula(parameters, tile.pack(simd, member, group));
-                let y = affine.apply(
-                    y,
-                    #[inline(always)]
-                    |all| Pack::splat(simd, all[member].into()),
-                );
+                let y = apply!(affine, y, |all| Pack::splat(simd, all[member].into()));
                 y.store_start(&mut out[group..]);
                 group += LANES;
             }
@@ -94,9 +103,7 @@ fn map<S: Simd, T: Real, const N: usize>(
         let shift = Pack::load_start(simd, affine.shift.unwrap_or_default());
         let (mut values, mut out) = (all, out);
         for group in 0..count {
-            if let Some(distance) = next_tile {
-                prefetch_later(out.as_ptr().wrapping_add(distance), LANES);
-            }
+            fetch_later(out.as_ptr(), next_tile);
             let parameters = Lanes { simd, group, is_columns: false }.of_each(numbers);
             let y = formula(parameters, Pack::load_start(simd, values));
             let y = if affine.scale.is_some() { y * scale } else { y };
@@ -113,11 +120,7 @@ fn map<S: Simd, T: Real, const N: usize>(
         macro_rules! map_one_pack {
             () => {{
                 let y = formula(parameters, Pack::load_start(simd, &values[member..]));
-                let y = affine.apply(
-                    y,
-                    #[inline(always)]
-                    |all| Pack::load_start(simd, &all[member..]),
-                );
+                let y = apply!(affine, y, |all| Pack::load_start(simd, &all[member..]));
                 y.store_start(&mut out[member..]);
             }};
         }
@@ -128,45 +131,27 @@ fn map<S: Simd, T: Real, const N: usize>(
             let packs = values[member..row.len()].as_chunks().0;
             let places = out[member..row.len()].as_chunks_mut().0;
             let len = packs.len() * LANES;
-            let affine = Affine {
-                scale: affine.scale.map(|scale| &scale[member..][..len]),
-                shift: affine.shift.map(|shift| &shift[member..][..len]),
-            };
+            let scale = affine.scale.map(|scale| &scale[member..][..len]);
+            let affine = Affine { scale, shift: affine.shift.map(|shift| &shift[member..][..len]) };
             for (index, (pack, place)) in packs.iter().zip(places).enumerate() {
-                if let Some(distance) = next_tile {
-                    prefetch_later(place.as_ptr().wrapping_add(distance), LANES);
-                }
+                fetch_later(place.as_ptr(), next_tile);
                 let y = formula(parameters, Pack::load(simd, pack));
-                let y = affine.apply(
-                    y,
-                    #[inline(always)]
-                    |all| Pack::load(simd, &all.as_chunks().0[index]),
-                );
+                let y = apply!(affine, y, |all| Pack::load(simd, &all.as_chunks().0[index]));
                 y.store(place);
             }
             member += len;
         }
         while member < row.len() {
-            if let Some(distance) = next_tile {
-                prefetch_later(out.as_ptr().wrapping_add(distance + member), LANES);
-            }
+            fetch_later(out.as_ptr().wrapping_add(member), next_tile);
             map_one_pack!();
             member += LANES;
         }
     }
 }
 
-impl<T: Real> Affine<'_, T> {
-    pub const NONE: Self = Self { scale: None, shift: None };
-
-    #[inline(always)]
-    fn apply<S: Simd>(self, mut y: Pack<S, T>, pick: impl Fn(&[T]) -> Pack<S, T>) -> Pack<S, T> {
-        if let Some(scale) = self.scale {
-            y = y * pick(scale);
-        }
-        if let Some(shift) = self.shift {
-            y = y + pick(shift);
-        }
-        y
+#[inline(always)]
+fn fetch_later<T>(place: *const T, distance: Option<usize>) {
+    if let Some(distance) = distance {
+        prefetch_later(place.wrapping_add(distance), LANES);
     }
 }

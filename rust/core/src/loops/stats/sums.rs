@@ -145,6 +145,22 @@ trait Terms<T: Real>: Copy {
 
     /// The first `TOTALS` count.
     fn of<S: Simd>(parameters: Two<S, f64>, x: Pack<S, T>) -> Two<S, Self::Total>;
+
+    /// Folds the first `len` of `values`. The others only spare the last pack a copy.
+    #[inline(always)]
+    fn fold_block<S: Simd>(self, lanes: Lanes<S>, values: &[T], len: usize) -> [f64; 2] {
+        let (simd, parameters) = (lanes.simd, self.parameters(lanes));
+        let mut running = Running::<S, T, Self>::new(simd);
+        let (packs, rest) = values[..len].as_chunks();
+        for pack in packs {
+            running.add(parameters, Pack::load(simd, pack));
+        }
+        if !rest.is_empty() {
+            let x = Pack::load_start(simd, &values[len - rest.len()..]);
+            running.add(parameters, x.first(rest.len(), self.neutral(lanes)));
+        }
+        [running.fold_lanes(0), if Self::TOTALS == 2 { running.fold_lanes(1) } else { 0.0 }]
+    }
 }
 
 type Two<S, T> = [Pack<S, T>; 2];
@@ -224,11 +240,9 @@ impl<S: Simd, T: Real, F: Terms<T>> Running<S, T, F> {
     #[inline(always)]
     fn add(&mut self, parameters: Two<S, f64>, x: Pack<S, T>) {
         let [a, b] = F::of(parameters, x);
-        let [first, second] = self.0;
-        self.0 = [
-            Pack(Self::combine(first.0, a.0), Self::combine(first.1, a.1)),
-            Pack(Self::combine(second.0, b.0), Self::combine(second.1, b.1)),
-        ];
+        let [first, second] = &mut self.0;
+        *first = Pack(Self::combine(first.0, a.0), Self::combine(first.1, a.1));
+        *second = Pack(Self::combine(second.0, b.0), Self::combine(second.1, b.1));
     }
 
     /// Folds the lanes of one total in halves.
@@ -280,12 +294,11 @@ fn fold_rows<S: Simd, T: Real, F: Terms<T>>(terms: F, simd: S, tile: Tile<T>, to
     for (group, row) in tile.part.rows().enumerate() {
         let lanes = Lanes { simd, group, is_columns: false };
         let [first, second] = if row.len() <= LANE_BLOCK {
-            fold_block(terms, lanes, &values[row.start..], row.len())
+            terms.fold_block(lanes, &values[row.start..], row.len())
         } else {
             let blocks = &mut blocks[..row.len().div_ceil(LANE_BLOCK)];
             for (block, start) in blocks.iter_mut().zip(row.clone().step_by(LANE_BLOCK)) {
-                *block =
-                    fold_block(terms, lanes, &values[start..], LANE_BLOCK.min(row.end - start));
+                *block = terms.fold_block(lanes, &values[start..], LANE_BLOCK.min(row.end - start));
             }
             pair_up(F::IS_GREATEST, blocks.as_flattened_mut(), 2);
             blocks[0]
@@ -295,27 +308,6 @@ fn fold_rows<S: Simd, T: Real, F: Terms<T>>(terms: F, simd: S, tile: Tile<T>, to
             totals[count + group] = second;
         }
     }
-}
-
-/// Folds the first `len` of `values`. The others only spare the last pack a copy.
-#[inline(always)]
-fn fold_block<S: Simd, T: Real, F: Terms<T>>(
-    terms: F,
-    lanes: Lanes<S>,
-    values: &[T],
-    len: usize,
-) -> [f64; 2] {
-    let (simd, parameters) = (lanes.simd, terms.parameters(lanes));
-    let mut running = Running::<S, T, F>::new(simd);
-    let (packs, rest) = values[..len].as_chunks();
-    for pack in packs {
-        running.add(parameters, Pack::load(simd, pack));
-    }
-    if !rest.is_empty() {
-        let x = Pack::load_start(simd, &values[len - rest.len()..]);
-        running.add(parameters, x.first(rest.len(), terms.neutral(lanes)));
-    }
-    [running.fold_lanes(0), if F::TOTALS == 2 { running.fold_lanes(1) } else { 0.0 }]
 }
 
 /// Gives each of the `lanes` of lane order its rows of totals. Here a vector runs across groups.
@@ -333,10 +325,8 @@ fn add_columns<S: Simd, T: Real, F: Terms<T>>(terms: F, simd: S, tile: Tile<T>, 
                 let parameters = terms.parameters(Lanes { simd, group, is_columns: true });
                 let mut running = Running::<S, T, F>::new(simd);
                 if first > lane {
-                    running.0 = [
-                        F::Total::narrow(Pack::load(simd, pack_at(totals, places[0]))),
-                        F::Total::narrow(Pack::load(simd, pack_at(totals, places[1]))),
-                    ];
+                    running.0[0] = F::Total::narrow(Pack::load(simd, pack_at(totals, places[0])));
+                    running.0[1] = F::Total::narrow(Pack::load(simd, pack_at(totals, places[1])));
                 }
                 let mut member = first;
                 while member < end {
