@@ -6,6 +6,7 @@ mod columns;
 pub(crate) mod compact;
 mod dot;
 pub(crate) mod keys;
+mod masked;
 pub(crate) mod matrices;
 pub(crate) mod mean;
 pub(crate) mod operator;

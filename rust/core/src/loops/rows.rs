@@ -14,18 +14,18 @@ use crate::base::tuning::{
 };
 use crate::exec::TILE;
 use crate::simd::{InstructionSet, Isa, Square, prefetch, prefetch_run, vectorized};
-use crate::view::Rows;
+use crate::view::{Rows, Source};
 
 impl<T: Element> Kernel<T> {
     /// Stores the total of each whole tile of `values`, and returns `seed` with those combined in.
-    /// The kernel must be ordered. Staged values come with the memory that is to be staged `next`.
-    pub fn fold_tiles(self, seed: T, values: &[T], next: Option<*const T>, totals: &mut [T]) -> T {
+    /// The kernel must be ordered.
+    pub fn fold_tiles(self, seed: T, values: &[T], totals: &mut [T]) -> T {
         if self.tile() != TILE {
             self.fold_rows(Rows::dense(values, self.tile()), 0, totals);
             return self.serial(seed, totals);
         }
         of_floating_sums!(self, T, wide if totals.len() >= MAX_GROUP, isa => {
-            Add::on(isa).fold_tiles(seed, values, next, totals)
+            Add::on(isa).fold_tiles(seed, values, totals)
         })
     }
 
@@ -38,7 +38,7 @@ impl<T: Element> Kernel<T> {
             // There are too few streams for the lanes of a wide vector.
             vectorized!(narrow self.target, isa => Add::on(isa).fold_streams(tiles, None, streamed))
         }
-        self.fold_tiles(T::ZERO, &values[streamed.len() * TILE..], None, rest);
+        self.fold_tiles(T::ZERO, &values[streamed.len() * TILE..], rest);
     }
 
     /// How many of `count` rows, of that many whole `tiles`, are best left to [`Loops::fold_streams`].
@@ -91,24 +91,26 @@ impl<T: Element> Kernel<T> {
 }
 
 impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
+    /// How far ahead of a group of tiles memory is prefetched.
+    pub(super) const LEAD: usize = Self::GROUP * TILE + TILE_PREFETCH_BYTES / size_of::<T>();
     const NO_FACTOR: Option<fn(usize) -> *const T> = None;
 
     #[inline(always)]
-    fn fold_tiles(self, mut total: T, values: &[T], next: Option<*const T>, totals: &mut [T]) -> T {
+    fn fold_tiles(self, mut total: T, values: &[T], totals: &mut [T]) -> T {
         let (group, mut rest) = (Self::GROUP, &values[..totals.len() * TILE]);
-        let lead = group * TILE + TILE_PREFETCH_BYTES / size_of::<T>();
-        let mut next = next.unwrap_or(values.as_ptr().wrapping_add(lead));
+        // What follows the staging buffer would only crowd it out of the cache.
+        let lead = if values.len() == Source::<T>::PIECE { 0 } else { Self::LEAD };
         let mut groups = totals.chunks_exact_mut(group);
         for totals in &mut groups {
             let (tiles, later) = rest.split_at(group * TILE);
             let row = |lane| tiles.as_ptr().wrapping_add(lane * TILE);
-            let fetch = Self::fetch_run(next);
+            let fetch = Self::fetch_run(row(0).wrapping_add(lead));
             // SAFETY: `tiles` holds a whole tile for each lane.
             let found = unsafe { self.fold_group(group, row, Self::NO_FACTOR, TILE, fetch) };
             totals.copy_from_slice(&found[..group]);
             // These additions run in the shadow of the next group's.
             total = O::serial(total, &found[..group]);
-            (rest, next) = (later, next.wrapping_add(group * TILE));
+            rest = later;
         }
         let totals = groups.into_remainder();
         self.fold_rows(Rows::dense(rest, TILE), 0, totals);

@@ -3,7 +3,7 @@
 use super::tally::Tally;
 use super::widening::widening_sum;
 use super::{BLOCK_LEVEL, Kernel};
-use crate::base::tuning::STREAMED_BLOCKS;
+use crate::base::tuning::{MAX_GROUP, STREAMED_BLOCKS};
 use crate::base::{Element, Op, Scratch, pieces};
 use crate::exec::TILE;
 use crate::view::{Rows, Source, Span};
@@ -141,11 +141,6 @@ impl<T: Element> Kernel<T> {
 impl<T: Element> Tally<T> {
     /// Feeds `values` to a single sequence.
     pub fn extend(&mut self, values: &[T]) {
-        self.extend_staged(values, None);
-    }
-
-    /// As [`extend`](Self::extend), while it prefetches what is to be staged `next`.
-    fn extend_staged(&mut self, values: &[T], next: Option<*const T>) {
         let (kernel, tile) = (self.kernel, self.kernel.tile());
         if let (0, [first, ..]) = (self.count(), values) {
             self.first = *first;
@@ -159,7 +154,7 @@ impl<T: Element> Tally<T> {
         let mut totals = [T::ZERO; TILE];
         while rest.len() >= tile {
             let tiles = self.room(1).min(rest.len() >> tile.trailing_zeros());
-            self.open()[1] = kernel.fold_tiles(self.open()[1], rest, next, &mut totals[..tiles]);
+            self.open()[1] = kernel.fold_tiles(self.open()[1], rest, &mut totals[..tiles]);
             self.advance(1, tiles);
             rest = &rest[tiles * tile..];
         }
@@ -179,11 +174,25 @@ impl<T: Element> Tally<T> {
         if let Some([a, b]) = factors.filter(|[a, b]| a.len == b.len) {
             return self.extend_products(a.row(0), b.row(0));
         }
-        source.for_each(span, stage, |start, values| {
-            let piece = span.slice(start..start + values.len());
-            let is_staged = values.len() <= Source::<T>::PIECE && !source.is_plain();
-            self.extend_staged(values, is_staged.then(|| source.following(piece)));
-        });
+        let done = self.extend_masked(source, span).unwrap_or(0);
+        source.for_each(span.slice(done..span.len()), stage, |_, values| self.extend(values));
+    }
+
+    /// Feeds whole groups of tiles from the start of `span`, if it is a slice under a mask. Returns how far.
+    fn extend_masked(&mut self, source: &Source<'_, T>, span: Span<'_>) -> Option<usize> {
+        let presence = source.presence().filter(|_| self.kernel.fuses() && self.room(0) == TILE)?;
+        let (mut rest, mut flags) = (source.unmasked(span.into())?.row(0), Scratch::default());
+        loop {
+            let (done, tiles) = (span.len() - rest.len(), self.room(1).min(rest.len() / TILE));
+            let totals = &mut [T::ZERO; TILE][..tiles - tiles % MAX_GROUP];
+            if totals.is_empty() {
+                return Some(done);
+            }
+            let flags = presence.read(span.slice(done..done + totals.len() * TILE), &mut flags);
+            self.kernel.total_masked_tiles(rest, flags, totals);
+            self.feed(1, totals);
+            rest = &rest[flags.len()..];
+        }
     }
 
     /// Feeds the products of `a` and `b` to a single sequence, whose kernel [fuses](Kernel::fuses).

@@ -5,7 +5,7 @@ use num_traits::AsPrimitive;
 
 use crate::base::Element;
 use crate::base::tuning::{CACHED_BYTES, KEYED_ROWS};
-use crate::simd::{Isa, Square, Target, lanes, prefetch, side, vectorized};
+use crate::simd::{Isa, Square, Target, lanes, prefetch, prefetch_later, side, vectorized};
 
 /// One integer of each of some rows.
 pub(crate) type Lane = [i64; KEYED_ROWS];
@@ -98,8 +98,8 @@ fn add_bundle<I: Isa>(
     let (mut row, (turns, rest)) = (first, slots.as_chunks::<TURN>());
     for (turn, slots) in turns.iter().enumerate() {
         for &(column, width) in following {
-            prefetch(column.wrapping_add(row * width));
-            prefetch(column.wrapping_add((row + TURN / 2) * width));
+            prefetch_later(column.wrapping_add(row * width), 1);
+            prefetch_later(column.wrapping_add((row + TURN / 2) * width), 1);
         }
         if let Some(later) = turns.get(turn + 2).filter(|_| 8 * last > CACHED_BYTES) {
             later.iter().for_each(|&slot| prefetch(start.wrapping_add(slot as usize * pitch)));

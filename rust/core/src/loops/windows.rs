@@ -2,9 +2,13 @@
 //!
 //! A window's state is one long, or four doubles. Those of many windows lie in *planes*, one for each.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use std::ops::Range;
 
-use crate::simd::{Ahead, Real, Target, vectorized};
+use bytemuck::cast_slice_mut;
+use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, i64x8};
+
+use crate::simd::{Ahead, Isa, Real, Target, vectorized};
 use crate::view::Rows;
 
 /// How the states of two neighbouring stretches make that of both.
@@ -26,37 +30,69 @@ impl Merge {
         if self == Self::Moments { 4 } else { 1 }
     }
 
-    /// Merges `len` states. The planes of each argument start `pitch` apart.
+    /// Merges each of some `places` in each plane of `states` with the state that lies `shift` before it, in
+    /// `earlier` or else in the old `states`. Each plane has a vector to spare.
     pub fn apply(
         self,
         target: Target,
-        [earlier, later]: [&[i64]; 2],
-        pitch: usize,
-        len: usize,
-        merged: &mut [i64],
+        earlier: Option<&[i64]>,
+        shift: usize,
+        states: &mut [i64],
+        places: Range<usize>,
     ) {
-        macro_rules! each {
-            ($type:ty, |$a:ident, $b:ident| $merged:expr) => {{
-                let (earlier, later): (&[$type], &[$type]) = (cast_slice(earlier), cast_slice(later));
-                let merged: &mut [$type] = cast_slice_mut(&mut merged[..len]);
-                vectorized!(target, _isa => for ((merged, &$a), &$b) in merged.iter_mut().zip(earlier).zip(later) {
-                    *merged = $merged;
-                })
-            }};
-        }
-        match self {
-            Self::Sum => each!(f64, |a, b| a + b),
-            Self::WholeSum => each!(i64, |a, b| a.wrapping_add(b)),
-            Self::Greatest => each!(i64, |a, b| a.max(b)),
-            Self::Moments => {
-                let [a, b] = [earlier, later].map(|states| {
-                    [0, 1, 2, 3].map(|plane| &cast_slice::<_, f64>(states)[plane * pitch..][..len])
-                });
-                let [count, high, low, squares] = planes_of(merged, pitch, len);
-                vectorized!(target, _isa => merge_moments(a, b, count, high, low, squares));
+        let (pitch, later) = (states.len() / self.planes(), states.as_mut_ptr());
+        assert!(shift <= places.start && places.start < places.end && places.end + 8 <= pitch);
+        assert!(earlier.is_none_or(|earlier| earlier.len() == states.len()));
+        let earlier = earlier.map_or(later.cast_const(), <[i64]>::as_ptr).wrapping_sub(shift);
+        // SAFETY: both sides have these places in each plane, and `states` is borrowed uniquely.
+        vectorized!(target, isa => unsafe {
+            let (simd, pairs) = (isa.simd(), (earlier, later, pitch, places.clone()));
+            match self {
+                Self::Sum => merge_all(simd, pairs, #[inline(always)] |[a], [b]| [a + b]),
+                Self::WholeSum => merge_all(simd, pairs, #[inline(always)] |[a], [b]| [(longs(a) + longs(b)).bitcast()]),
+                Self::Greatest => merge_all(simd, pairs, #[inline(always)] |[a], [b]| [longs(a).max(longs(b)).bitcast()]),
+                Self::Moments => merge_all(simd, pairs, #[inline(always)] |a, b| merge_moments(a, b)),
             }
-        }
+        });
     }
+}
+
+#[inline(always)]
+fn longs<S: Simd>(states: f64x8<S>) -> i64x8<S> {
+    states.bitcast()
+}
+
+/// Goes from the far end, so that each state is read before it changes. Only the first vector is unaligned.
+#[inline(always)]
+unsafe fn merge_all<S: Simd, const PLANES: usize>(
+    simd: S,
+    (earlier, later, pitch, places): (*const i64, *mut i64, usize, Range<usize>),
+    both: impl Fn([f64x8<S>; PLANES], [f64x8<S>; PLANES]) -> [f64x8<S>; PLANES],
+) {
+    macro_rules! merged {
+        ($place:expr) => {{
+            let mut sides = [[f64x8::splat(simd, 0.0); PLANES]; 2];
+            for (side, start) in sides.iter_mut().zip([earlier, later]) {
+                for (plane, states) in side.iter_mut().enumerate() {
+                    let at = start.wrapping_add(plane * pitch + $place).cast::<[f64; 8]>();
+                    // SAFETY: the caller vouches for a vector at each place.
+                    *states = f64x8::from_slice(simd, &unsafe { at.read() });
+                }
+            }
+            both(sides[0], sides[1])
+        }};
+    }
+    let store = |place: usize, states: [f64x8<S>; PLANES]| {
+        for (plane, states) in states.into_iter().enumerate() {
+            // SAFETY: as for the loads.
+            unsafe { later.add(plane * pitch + place).cast::<[f64; 8]>().write(states.into()) };
+        }
+    };
+    let first = merged!(places.start);
+    for vector in (places.start / 8 + 1..places.end.div_ceil(8)).rev() {
+        store(8 * vector, merged!(8 * vector));
+    }
+    store(places.start, first);
 }
 
 /// The first `len` doubles of four planes.
@@ -65,44 +101,19 @@ pub(crate) fn planes_of(states: &mut [i64], pitch: usize, len: usize) -> [&mut [
     [(); 4].map(|()| &mut planes.next().expect("there are four")[..len])
 }
 
-/// The outputs are separate arguments, so that the compiler knows them to be apart.
 #[inline(always)]
-fn merge_moments(
-    a: [&[f64]; 4],
-    b: [&[f64]; 4],
-    counts: &mut [f64],
-    highs: &mut [f64],
-    lows: &mut [f64],
-    squares: &mut [f64],
-) {
-    let len = counts.len();
-    let (a, b) = (
-        [&a[0][..len], &a[1][..len], &a[2][..len], &a[3][..len]],
-        [&b[0][..len], &b[1][..len], &b[2][..len], &b[3][..len]],
-    );
-    let (highs, lows, squares) = (&mut highs[..len], &mut lows[..len], &mut squares[..len]);
-    for at in 0..len {
-        let ([a_count, a_high, a_low, a_squares], [b_count, b_high, b_low, b_squares]) =
-            ([a[0][at], a[1][at], a[2][at], a[3][at]], [b[0][at], b[1][at], b[2][at], b[3][at]]);
-        let (count, distance) = (a_count + b_count, (a_high - b_high) + (a_low - b_low));
-        let step = distance * (a_count / count);
-        let offset = b_low + step;
-        let high = b_high + offset;
-        let choose = |of_a: f64, of_b: f64, of_both: f64| {
-            if a_count == 0.0 {
-                of_b
-            } else if b_count == 0.0 {
-                of_a
-            } else {
-                of_both
-            }
-        };
-        counts[at] = count;
-        highs[at] = choose(a_high, b_high, high);
-        lows[at] = choose(a_low, b_low, offset - (high - b_high));
-        squares[at] =
-            choose(a_squares, b_squares, (a_squares + b_squares) + distance * step * b_count);
+fn merge_moments<S: Simd>(a: [f64x8<S>; 4], b: [f64x8<S>; 4]) -> [f64x8<S>; 4] {
+    let ([a_count, a_high, a_low, a_squares], [b_count, b_high, b_low, b_squares]) = (a, b);
+    let (count, distance) = (a_count + b_count, (a_high - b_high) + (a_low - b_low));
+    let step = distance * (a_count / count);
+    let (offset, squares) = (b_low + step, (a_squares + b_squares) + distance * step * b_count);
+    let high = b_high + offset;
+    let mut merged = [count, high, offset - (high - b_high), squares];
+    for plane in 1..4 {
+        let unless_a_is_empty = b_count.simd_eq(0.0).select(a[plane], merged[plane]);
+        merged[plane] = a_count.simd_eq(0.0).select(b[plane], unless_a_is_empty);
     }
+    merged
 }
 
 /// Takes `h = a·h + b` down the columns of `a` and `b`, in doubles, from the `states` of the columns. It

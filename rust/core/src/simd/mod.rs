@@ -304,3 +304,13 @@ pub(crate) fn xor<I: Isa, T: Element>(a: I::Vector<T>, b: I::Vector<T>) -> I::Ve
 pub(crate) fn terms<I: Isa, T: Element, const SQUARES: bool>([a, b]: Pair<I, T>) -> I::Vector<T> {
     if SQUARES { (a - b) * (a - b) } else { a * b }
 }
+
+/// A bit for each of `flags`, which is set where it is zero.
+#[inline(always)]
+pub(crate) fn zero_bits<I: Isa>(isa: I, flags: &[i8; 64]) -> u64 {
+    let mut zeros = 0;
+    for first in (0..64).step_by(lanes::<I, i8>()) {
+        zeros |= isa.load(&flags[first..]).simd_eq(isa.splat(0_i8)).to_bitmask() << first;
+    }
+    zeros
+}

@@ -10,7 +10,7 @@ use super::moves::Matrix;
 use super::region::Patch;
 use crate::base::tuning::STAGE;
 use crate::base::{ElementType, Scratch};
-use crate::simd::{Isa, Target, lanes, vectorized};
+use crate::simd::{Isa, Target, lanes, vectorized, zero_bits};
 
 /// Converts a `patch` of the bits of `bytes` to the type `to`, at its place in a `copy`.
 ///
@@ -102,10 +102,6 @@ pub unsafe fn store(target: Target, base: *mut u8, patch: Patch, from: *const i8
 #[inline(always)]
 fn pack_words<I: Isa>(isa: I, flags: &[i8], bytes: &mut [u8]) {
     for (flags, bytes) in flags.as_chunks::<64>().0.iter().zip(bytes.as_chunks_mut().0) {
-        let mut zeros = 0;
-        for first in (0..64).step_by(lanes::<I, i8>()) {
-            zeros |= isa.load(&flags[first..]).simd_eq(isa.splat(0_i8)).to_bitmask() << first;
-        }
-        *bytes = (!zeros).to_le_bytes();
+        *bytes = (!zero_bits(isa, flags)).to_le_bytes();
     }
 }

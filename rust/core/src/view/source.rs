@@ -183,9 +183,14 @@ impl<'a, T: Element> Source<'a, T> {
         self.reader.ahead(region).unwrap_or(Ahead::NOTHING)
     }
 
-    /// The memory that most likely comes after that of `span`, for a loop to prefetch. It need not be valid.
-    pub fn following(&self, span: Span<'_>) -> *const T {
-        self.reader.following(span).unwrap_or_default().cast()
+    /// If `region` is a plain matrix of `T` whose absent elements read as zero, its rows with those still in them.
+    pub fn unmasked(&self, region: Region<'_>) -> Option<Rows<'a, T>> {
+        let Supply::Derived(recipe, Wanted::Values { absent: 0 }) = self.reader.supply else {
+            return None;
+        };
+        let patch = region.as_patch().filter(|_| self.reader.lends)?;
+        let (stored, own) = recipe.unmasked(self.reader.target, patch, T::TYPE)?;
+        rows_of(&stored, own).filter(|rows| rows.len == patch.columns.len)
     }
 
     /// A private copy of the elements of `region`, in row-major order.
@@ -270,16 +275,6 @@ impl<'a> Reader<'a> {
         let (start, width) = (stored.address(offset..offset + 1)?, stored.encoding.width());
         let pitch = runs.stride * width as isize;
         (run.stride == 1).then(|| Ahead::new(start, run.len * width, runs.len, pitch))
-    }
-
-    #[inline(never)]
-    fn following(&self, span: Span<'_>) -> Option<*const u8> {
-        let last = Region::from(span).as_range()?.end - 1;
-        let (stored, last) = match self.supply {
-            Supply::Stored(stored) => (stored, last),
-            Supply::Derived(recipe, _) => recipe.in_widest_leaf(last)?,
-        };
-        Some(stored.address(last..last + 1)?.wrapping_add(stored.encoding.width()))
     }
 
     #[inline(never)]

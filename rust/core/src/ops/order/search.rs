@@ -202,6 +202,9 @@ fn histogram<K: Item>([edges, values]: &[Numbers<'_>; 2], out: &mut ViewMut<'_>)
             let [mut room, mut places] = <[Scratch<i64>; 2]>::default();
             for range in pieces(task, PIECE) {
                 let (span, places) = (values.walk.span(range.clone()), places.take(range.len()));
+                let next = source
+                    .borrow(span)
+                    .map_or(places.as_ptr().cast(), |own| own.as_ptr_range().end);
                 if let Some(even) = &even {
                     even.place(engine.target, source.read(span, &mut stage), places);
                 } else {
@@ -212,7 +215,7 @@ fn histogram<K: Item>([edges, values]: &[Numbers<'_>; 2], out: &mut ViewMut<'_>)
                     let flags = presence.read(span, &mut flags);
                     zip(&mut *places, flags).for_each(|(to, &flag)| *to *= i64::from(flag != 0));
                 }
-                count_places(places, tally.items::<i64>(), source.following(span));
+                count_places(places, tally.items::<i64>(), next);
             }
         })
     });

@@ -8,7 +8,7 @@ use crate::loops::windows::Merge;
 use crate::simd::Target;
 
 /// The buffers that a tree needs.
-pub(super) const BUFFERS: usize = 3;
+pub(super) const BUFFERS: usize = 2;
 
 /// A block of states: rows of `lanes`, one for each line.
 #[derive(Clone, Copy)]
@@ -35,59 +35,35 @@ impl Tree {
         room: &'r mut [i64],
         start: impl FnOnce(&mut [i64]),
     ) -> &'r mut [i64] {
-        let mut buffers =
-            room.chunks_exact_mut(merge.planes() * Self::pitch(self.rows * self.lanes));
-        let [mut stretches, mut windows, mut spare] =
-            [(); BUFFERS].map(|()| buffers.next().expect("there is room"));
+        let (width, pitch) = (self.width, Self::pitch(self.rows * self.lanes));
+        let (stretches, windows) =
+            room[..BUFFERS * merge.planes() * pitch].split_at_mut(merge.planes() * pitch);
+        // Each state from the row `from` on takes in the one that lies `shift` rows before it, if any does.
+        let pass = |earlier: Option<&[i64]>, shift: usize, from: usize, states: &mut [i64]| {
+            if shift.max(from) < self.rows {
+                let places = shift.max(from) * self.lanes..self.rows * self.lanes;
+                merge.apply(self.target, earlier, shift * self.lanes, states, places);
+            }
+        };
         start(stretches);
-        let (mut len, mut covered) = (1, 0);
-        loop {
-            let is_last = len > self.width / 2 || len >= self.rows;
-            if merge == Merge::Greatest && is_last && self.width > len {
-                // Meeting an element twice changes no extreme, so two stretches may overlap.
-                self.merge(merge, [stretches, stretches], self.width - len, self.first, windows);
-            } else if self.width & len != 0 && merge != Merge::Greatest || is_last {
-                if covered == 0 && is_last {
-                    return &mut stretches[self.first * self.lanes..];
+        let (mut len, mut covered, wanted) = (1, 0, self.first * self.lanes);
+        while len <= width / 2 && len < self.rows {
+            // Meeting an element twice changes no extreme, so two long stretches make up its window.
+            if width & len != 0 && merge != Merge::Greatest {
+                match covered {
+                    0 => windows[wanted..].copy_from_slice(&stretches[wanted..]),
+                    _ => pass(Some(stretches), covered, self.first, windows),
                 }
-                let (later, shift) =
-                    if covered == 0 { (&*stretches, self.rows) } else { (&*windows, covered) };
-                self.merge(merge, [stretches, later], shift, self.first, spare);
-                (windows, spare, covered) = (spare, windows, covered + len);
+                covered += len;
             }
-            if is_last {
-                return &mut windows[self.first * self.lanes..];
-            }
-            let needed = self.first.saturating_sub(self.width - 2 * len);
-            self.merge(merge, [stretches, stretches], len, needed, spare);
-            (stretches, spare, len) = (spare, stretches, 2 * len);
+            pass(None, len, self.first.saturating_sub(width - 2 * len), stretches);
+            len *= 2;
         }
-    }
-
-    /// Merges each `later` state from the row `from` on with the `earlier` one that lies `shift` rows before, if any does.
-    fn merge(
-        &self,
-        merge: Merge,
-        [earlier, later]: [&[i64]; 2],
-        shift: usize,
-        from: usize,
-        merged: &mut [i64],
-    ) {
-        let (pitch, lanes) = (Self::pitch(self.rows * self.lanes), self.lanes);
-        let paired = shift.clamp(from, self.rows);
-        for plane in (0..merge.planes()).filter(|_| paired > from) {
-            let alone = plane * pitch + from * lanes..plane * pitch + paired * lanes;
-            merged[alone.clone()].copy_from_slice(&later[alone]);
+        if covered > 0 {
+            pass(Some(stretches), covered, self.first, windows);
+        } else if merge == Merge::Greatest && width > len {
+            pass(None, width - len, self.first, stretches);
         }
-        if paired < self.rows {
-            let states = [&earlier[(paired - shift) * lanes..], &later[paired * lanes..]];
-            merge.apply(
-                self.target,
-                states,
-                pitch,
-                (self.rows - paired) * lanes,
-                &mut merged[paired * lanes..],
-            );
-        }
+        &mut (if covered > 0 { windows } else { stretches })[wanted..]
     }
 }

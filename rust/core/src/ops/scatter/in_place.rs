@@ -34,10 +34,11 @@ impl Edges<'_> {
             return Self { target_mask: self.values.view(), ..*self }.scatter(op, start, out);
         }
         let element = out.layout().element_type();
-        if op == Op::Mean
-            || self.has_absent_values()
-            || self.may_crowd(op, element) && self.is_likely_crowded()?
-        {
+        let may_crowd = self.may_crowd(op, element);
+        if may_crowd && let Some(is_valid) = self.scatter_counting(op, start, out) {
+            return Ok(is_valid);
+        }
+        if op == Op::Mean || self.has_absent_values() || may_crowd && self.is_likely_crowded()? {
             return self.scatter_privately(op, start, out);
         }
         Ok(with_element!(element, T => self.in_place::<T>(op, start, out)))

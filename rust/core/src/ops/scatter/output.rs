@@ -41,6 +41,11 @@ impl<'a, T: Element> Output<'a, T> {
     /// Writes those groups of `group_len` of the `values` that have `hits`. Other threads may own the rest.
     pub fn write_hit(&mut self, first: usize, values: &[T], hits: &[i64], group_len: usize) {
         let span = self.elements.span(first..first + values.len());
+        let has_gaps = hits.iter().fold(0, |gaps, &hits| gaps | (hits - 1)) < 0;
+        if !has_gaps && values.len() >= 4 * SHORT_RUN {
+            // SAFETY: the output is borrowed uniquely.
+            return unsafe { self.sink.claim(span) }.copy(values);
+        }
         if (group_len < SHORT_RUN || values.len() < 4 * SHORT_RUN)
             && let Some(cells) = self.sink.cells::<T>()
         {

@@ -15,7 +15,7 @@ use super::edges::{Edges, rounds};
 use super::index::NOWHERE;
 use super::output::Output;
 use crate::base::tuning::{
-    BUSY_EDGES, EDGES_PER_BIN, FEW_SLOTS, LEAST_BINS, LINE, NUMBERING_BYTES, STAGE,
+    BUSY_EDGES, CACHED_BYTES, EDGES_PER_BIN, FEW_SLOTS, LEAST_BINS, LINE, NUMBERING_BYTES, STAGE,
 };
 use crate::base::{
     Element, ElementType, Error, Op, Result, Scratch, pieces, try_grow, try_with_capacity,
@@ -24,8 +24,9 @@ use crate::base::{
 use crate::groups::Rooms;
 use crate::loops::Kernel;
 use crate::loops::mean::{mean_of, mean_of_shrunk};
-use crate::loops::scatter::crowded::{CROWD, count_into_bins, narrow_half};
-use crate::loops::scatter::{EdgeBatch, Start, load_once};
+use crate::loops::scatter::crowded::{BothSums, CROWD, Sums, count_into_bins, narrow_half};
+use crate::loops::scatter::{Start, load_once};
+use crate::simd::vectorized;
 use crate::view::ViewMut;
 
 /// The slots that are hit, numbered from 0 in the order of their first edges.
@@ -145,6 +146,55 @@ impl Edges<'_> {
         element == ElementType::F32 && matches!(op, Op::Sum | Op::Mean) && self.runs.len > CROWD
     }
 
+    /// Returns whether it skipped no edge.
+    fn add_to<S: Sums>(&self, slots: &mut [S]) -> bool {
+        let (kernel, mut is_valid) = (Kernel::new(self.engine, Op::Sum), true);
+        self.all_batches(kernel, &mut |batch| is_valid &= batch.add_to(kernel.target, slots))
+            && is_valid
+    }
+
+    /// As [`scatter`](Self::scatter), for single floats into slots that fit the cache beside their counts, which
+    /// then cost next to nothing. It gives up, with nothing written, where a slot looks crowded or a mean overflows.
+    #[inline(never)]
+    pub fn scatter_counting(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> Option<bool> {
+        let (len, mut later) = (self.targets.limit, self.runs);
+        let fits = (FEW_SLOTS + 1..=(CACHED_BYTES / 8).min(later.len / BUSY_EDGES)).contains(&len);
+        let first = later
+            .take_front(later.len / 16)
+            .filter(|_| fits && self.width == 1 && !self.has_absent_values())?;
+        let (mut output, [mut room, mut stage, mut hits]) =
+            (Output::new(self.engine, out, 1), <[Scratch<i64>; 3]>::default());
+        let slots = room.take_any::<[f32; 2]>(len);
+        for (piece, slots) in slots.chunks_mut(STAGE).enumerate() {
+            let sums = stage.take_any(slots.len());
+            if start == Start::Output {
+                output.read(piece * STAGE, sums)
+            } else {
+                sums.fill(0.0)
+            }
+            slots.iter_mut().zip(sums).for_each(|(slot, sum)| *slot = [*sum, 0.0]);
+        }
+        let (mut is_valid, is_mean) = (true, op == Op::Mean);
+        for (runs, most) in [(first, CROWD / 16), (later, CROWD)] {
+            is_valid &= Self { runs, ..*self }.add_to(slots);
+            let is_odd =
+                |&[sum, count]: &[f32; 2]| (count > most as f32) | is_mean & !sum.is_finite();
+            if vectorized!(self.engine.target, _isa => slots.iter().fold(false, |any, slot| any | is_odd(slot)))
+            {
+                return None;
+            }
+        }
+        for (piece, slots) in slots.chunks(STAGE).enumerate() {
+            let (sums, hits) = (stage.take_any(slots.len()), hits.take(slots.len()));
+            for ((result, hits), &[sum, count]) in sums.iter_mut().zip(&mut *hits).zip(slots) {
+                (*result, *hits) =
+                    (if is_mean { sum / count } else { sum }, count.to_bits().into());
+            }
+            output.write_hit(piece * STAGE, sums, hits, 1);
+        }
+        Some(is_valid)
+    }
+
     /// Returns `false` only if no slot is crowded.
     pub fn is_likely_crowded(&self) -> Result<bool> {
         let (engine, edges, slots) = (self.engine, self.runs.len, self.targets.limit);
@@ -182,9 +232,7 @@ impl Edges<'_> {
             let both = |&total: &f32| [total.into(), bytemuck::cast([total, 0.0])];
             rounds(engine, totals.len())
                 .for_each(|slots| sums.extend(totals[slots].iter().map(both)));
-            let mut is_valid = true;
-            let add = &mut |batch: EdgeBatch<'_, _>| is_valid &= batch.add_both(target, &mut sums);
-            let is_complete = self.all_batches(kernel, add);
+            let is_valid = self.add_to::<BothSums>(&mut sums);
             let needs_counts = op == Op::Mean && self.runs.len > 1 << f32::MANTISSA_DIGITS;
             if needs_counts {
                 self.count_hits(hits);
@@ -195,7 +243,7 @@ impl Edges<'_> {
                 totals[slot] = if is_crowded(count) { round(sums[slot][0], count) } else { narrow };
                 hits[slot] = if is_crowded(count) { 1 } else { count };
             }
-            return Ok(is_valid && is_complete);
+            return Ok(is_valid);
         }
         self.count_elements(true, hits);
         let (per_row, mut crowded) = (hits.len() * width / totals.len().max(1), 0);

@@ -216,34 +216,34 @@ impl Recipe {
         patch: Patch,
         element: ElementType,
     ) -> Option<[(Stored, Patch); 2]> {
-        let leaves = self
-            .factor_leaves()
-            .filter(|leaves| leaves.iter().all(|leaf| leaf.encoding() == element.into()))?;
-        let frame = Frame::new(self, target, patch);
-        Some(leaves.map(|leaf| (leaf.stored, frame.patch(leaf))))
-    }
-
-    /// The leaf with the most memory to read, and where the element at `offset` lies in it.
-    pub(crate) fn in_widest_leaf(&self, offset: isize) -> Option<(Stored, isize)> {
-        let is_loaded =
-            |leaf: &usize| self.steps.iter().any(|step| step.action == Action::Load(*leaf));
-        let leaves = (0..self.leaves.len()).filter(is_loaded).map(|leaf| &self.leaves[leaf]);
-        let leaf = leaves
-            .filter(|leaf| leaf.moves.last() == Some(&1))
-            .max_by_key(|leaf| leaf.encoding().width())?;
-        Some((leaf.stored, leaf.distance(&self.coordinates(offset))))
-    }
-
-    fn factor_leaves(&self) -> Option<[&Leaf; 2]> {
         let Term { value, condition: None } = self.result else { return None };
         let Action::Apply(Function::Times, _, [a, b, _]) = self.steps[value].action else {
             return None;
         };
-        let (Action::Load(a), Action::Load(b)) = (self.steps[a].action, self.steps[b].action)
-        else {
-            return None;
-        };
-        Some([&self.leaves[a], &self.leaves[b]])
+        let stored = |step| self.stored(target, step, patch, element);
+        Some([stored(a)?, stored(b)?])
+    }
+
+    /// If its values are those of a stored view of `element`s, that and the `patch` in it.
+    pub(crate) fn unmasked(
+        &self,
+        target: Target,
+        patch: Patch,
+        element: ElementType,
+    ) -> Option<(Stored, Patch)> {
+        self.stored(target, self.result.value, patch, element)
+    }
+
+    fn stored(
+        &self,
+        target: Target,
+        step: usize,
+        patch: Patch,
+        element: ElementType,
+    ) -> Option<(Stored, Patch)> {
+        let Action::Load(leaf) = self.steps[step].action else { return None };
+        let leaf = Some(&self.leaves[leaf]).filter(|leaf| leaf.encoding() == element.into())?;
+        Some((leaf.stored, Frame::new(self, target, patch).patch(leaf)))
     }
 
     fn coordinates(&self, mut offset: isize) -> PerAxis {
@@ -254,14 +254,6 @@ impl Recipe {
             coordinates.push(steps);
         }
         coordinates
-    }
-}
-
-impl Leaf {
-    /// How far some `steps` along the axes of the grid lead in it.
-    #[inline(always)]
-    fn distance(&self, steps: &[isize]) -> isize {
-        steps.iter().zip(&self.moves).map(|(steps, stride)| steps * stride).sum()
     }
 }
 
@@ -283,11 +275,12 @@ impl<'a> Frame<'a> {
     /// The block's elements in `leaf`, with a single row or column where it is broadcast.
     #[inline(always)]
     pub fn patch(&self, leaf: &Leaf) -> Patch {
-        let [rows, columns] = [0, 1].map(|side| match leaf.distance(&self.moves[side]) {
+        let distance = |steps: &PerAxis| steps.iter().zip(&leaf.moves).map(|(a, b)| a * b).sum();
+        let [rows, columns] = [0, 1].map(|side| match distance(&self.moves[side]) {
             0 => Axis { len: 1, stride: 0 },
             stride => Axis { len: self.shape[side], stride },
         });
-        Patch::dense(leaf.distance(&self.corner), rows, columns)
+        Patch::dense(distance(&self.corner), rows, columns)
     }
 
     /// The values of `step` as `lanes`. They go to the `destination`, if they fill it and must be computed.

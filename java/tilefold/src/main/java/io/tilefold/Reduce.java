@@ -183,7 +183,7 @@ public final class Reduce {
    * @throws IllegalArgumentException if the lengths differ
    */
   public static long dot(byte[] a, byte[] b) {
-    return Folds.takes(commonLength(nonNull(a).length, requireNonNull(b, "b is null").length))
+    return Dots.takesBytes(commonLength(nonNull(a).length, requireNonNull(b, "b is null").length))
         ? Dots.dot(a, b)
         : Bridge.call(Routine.DOT, 0, 0, a, b);
   }

@@ -11,11 +11,17 @@ public final class Dots {
     return Small.admits(length, Small.WITH_TWO_ARRAYS);
   }
 
-  /** Adds the products of at most a tile of bytes. */
+  /** Returns whether these take two arrays of that many bytes. */
+  public static boolean takesBytes(int length) {
+    return Small.admits(length, 5 * TILE);
+  }
+
+  /** Adds the products of bytes. Two at a time halve the additions that wait for each other. */
   public static long dot(byte[] a, byte[] b) {
-    int sum = 0;
-    for (int i = 0; i < a.length; i++) {
-      sum += a[i] * b[i];
+    int last = a.length - 1;
+    int sum = a.length % 2 == 0 ? 0 : a[last] * b[last];
+    for (int i = 0; i < last; i += 2) {
+      sum += a[i] * b[i] + a[i + 1] * b[i + 1];
     }
     return sum;
   }
