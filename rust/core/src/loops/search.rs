@@ -25,11 +25,8 @@ fn search<K: Ord + Copy, const COUNT: usize>(sorted: &[K], keys: &[K; COUNT]) ->
             let middle = *first + len / 2;
             debug_assert!(middle < sorted.len());
             // SAFETY: `first + len` never passes the length.
-            *first = std::hint::select_unpredictable(
-                unsafe { sorted.get_unchecked(middle) } <= key,
-                middle,
-                *first,
-            );
+            let is_past = unsafe { sorted.get_unchecked(middle) } <= key;
+            *first = std::hint::select_unpredictable(is_past, middle, *first);
         }
         len -= len / 2;
     }
@@ -51,16 +48,12 @@ pub(crate) struct EvenEdges<'a> {
 impl<'a> EvenEdges<'a> {
     pub fn of(edges: &'a [f64]) -> Option<Self> {
         let ends = [edges[0], edges[edges.len() - 1]];
-        let even = Self {
-            edges,
-            ends,
-            scale: (edges.len() - 1) as f64 / (ends[1] - ends[0]),
-            margin: 0.0,
-        };
+        let scale = (edges.len() - 1) as f64 / (ends[1] - ends[0]);
+        let even = Self { edges, ends, scale, margin: 0.0 };
         let errors =
             edges.iter().zip(0..).map(|(&edge, index)| even.position(edge) - (index as f64 + 0.5));
         let margin = 0.5 - f64::EPSILON - errors.map(f64::abs).fold(0.0, f64::max);
-        (even.scale.is_normal() && margin > 0.0).then_some(Self { margin, ..even })
+        (scale.is_normal() && margin > 0.0).then_some(Self { margin, ..even })
     }
 
     /// About the number of edges below `value`, from 0 to their number. It never falls as `value` grows.
@@ -151,11 +144,8 @@ fn bracket_in<I: Isa, K: Element>(
     for &key in vectors.remainder() {
         between[kept] = key;
         kept += usize::from(low < key && key < high);
-        for (count, holds) in
-            counts.iter_mut().zip([key < low, key <= low, key < high, key <= high])
-        {
-            *count += usize::from(holds);
-        }
+        let holds = [key < low, key <= low, key < high, key <= high];
+        counts.iter_mut().zip(holds).for_each(|(count, holds)| *count += usize::from(holds));
     }
     counts
 }

@@ -38,7 +38,7 @@ impl Slot {
     ) {
         assert!(rows.end <= KEYED_ROWS);
         vectorized!(narrow target, isa => {
-            let width = self::lanes_of(isa);
+            let width = lanes_of(isa);
             let mut following = following.chunks(following.len().div_ceil(self.sums / width).max(1));
             for (bundle, lanes) in lanes[..self.sums].chunks_exact(width).enumerate() {
                 let (table, following) = (&mut table[bundle * width..], following.next().unwrap_or_default());

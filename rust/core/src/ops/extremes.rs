@@ -23,7 +23,7 @@ impl Extremes {
         vectorized!(target, _isa => {
             let (flip, is_float) = (self.flip, self.element.is_float());
             for (key, &flag) in keys.iter_mut().zip(flags) {
-                let (bits, value) = (*key, f64::from_bits(key.cast_unsigned()));
+                let (bits, value) = (*key, double(*key));
                 let of_double = if value.is_nan() { i64::MAX } else { value.key(flip) };
                 let own = if is_float { of_double } else { bits.key(flip) };
                 *key = if flag == 0 { i64::MIN } else { own };
@@ -31,18 +31,12 @@ impl Extremes {
         });
     }
 
-    /// Turns `keys` into results for an output of `out`s, as [`store_words`] takes them. Those with a count of
-    /// zero are NaN, or the identity of an integer output or of an `input` that is a mask.
-    pub fn finish(
-        self,
-        target: Target,
-        [input, out]: [ElementType; 2],
-        counts: &[i64],
-        keys: &mut [i64],
-    ) {
-        let Self { flip, element } = self;
+    /// Turns `keys` into results, as [`store_words`] takes them. `types` are the input's and the output's.
+    /// Those with a count of zero are NaN, or the identity of an integer output or of a mask.
+    pub fn finish(self, target: Target, types: [ElementType; 2], counts: &[i64], keys: &mut [i64]) {
+        let (Self { flip, element }, [input, out]) = (self, types);
         let empty = match input {
-            _ if out.is_float() => f64::NAN.to_bits().cast_signed(),
+            _ if out.is_float() => word(f64::NAN),
             ElementType::Bool => -flip,
             _ => (i64::MIN >> (64 - 8 * out.width())) ^ flip,
         };
@@ -51,8 +45,8 @@ impl Extremes {
             let (flip, empty, [has_floats, gives_floats]) = (flip, empty, are_floats);
             for (key, &count) in keys.iter_mut().zip(counts) {
                 let whole = i64::of_key(*key, flip);
-                let double = if has_floats { f64::of_key(*key, flip) } else { whole as f64 };
-                let result = if gives_floats { double.to_bits().cast_signed() } else { whole };
+                let value = if has_floats { f64::of_key(*key, flip) } else { whole as f64 };
+                let result = if gives_floats { word(value) } else { whole };
                 *key = if (count == 0) | has_floats & (*key == i64::MAX) { empty } else { result };
             }
         });
@@ -62,6 +56,16 @@ impl Extremes {
 /// `I64` or `F64`, whichever holds the values of `element`.
 pub(super) fn widest(element: ElementType) -> ElementType {
     if element.is_float() { ElementType::F64 } else { ElementType::I64 }
+}
+
+/// The bits of a double, which is how these folds keep one.
+pub(super) fn word(value: f64) -> i64 {
+    value.to_bits().cast_signed()
+}
+
+/// The opposite of [`word`].
+pub(super) fn double(word: i64) -> f64 {
+    f64::from_bits(word.cast_unsigned())
 }
 
 /// Stores `words`, which are doubles for a floating `element` and otherwise longs.

@@ -53,21 +53,13 @@ impl Engine {
         a.check_all_present("a")?;
         b.view().map_or(Ok(()), |b| b.check_all_present("b"))?;
         [own, layout].into_iter().try_for_each(|input| check_floating(input, out.layout()))?;
-        let fits = broadcast(own.axes(), layout.axes())
-            .is_ok_and(|shape| same_shape(&shape, layout.axes()));
-        require!(
-            fits,
-            "a has shape {:?}, which doesn't broadcast to b's {:?}",
-            own.shape(),
-            layout.shape()
-        );
+        let fits =
+            broadcast(own.axes(), layout.axes()).is_ok_and(|both| same_shape(&both, layout.axes()));
+        let [from, to] = [own, layout].map(Layout::shape);
+        require!(fits, "a has shape {from:?}, which doesn't broadcast to b's {to:?}");
         // Only its strides count, so it may lie anywhere.
-        let factors = Layout::of(
-            own.encoding(),
-            ByteOrder::Native,
-            1 << 62,
-            stretched(own.axes(), layout.axes()),
-        )?;
+        let axes = stretched(own.axes(), layout.axes());
+        let factors = Layout::of(own.encoding(), ByteOrder::Native, 1 << 62, axes)?;
         let lines = |other: &Layout| {
             Ok(Groups::lines(layout, axis, None, other)?.reversed_if(mode.is_reverse()))
         };

@@ -144,8 +144,9 @@ impl<'a, T: Element> Source<'a, T> {
     pub fn factors(&self, region: Region<'_>) -> Option<[Rows<'a, T>; 2]> {
         let Reader { target, supply, lends, .. } = self.reader;
         let Supply::Derived(recipe, Wanted::Values { .. }) = supply else { return None };
-        let [a, b] = recipe.factors(target, region.as_patch().filter(|_| lends)?, T::TYPE)?;
-        Some([rows_of(&a.0, a.1)?, rows_of(&b.0, b.1)?])
+        let (patch, steps) = (region.as_patch().filter(|_| lends)?, recipe.factors()?);
+        let rows = |step| recipe.stored::<T>(target, step, patch).and_then(|(a, b)| rows_of(&a, b));
+        Some([rows(steps[0])?, rows(steps[1])?])
     }
 
     /// `region` itself, if it is a slice of `T`.
@@ -185,11 +186,10 @@ impl<'a, T: Element> Source<'a, T> {
 
     /// If `region` is a plain matrix of `T` whose absent elements read as zero, its rows with those still in them.
     pub fn unmasked(&self, region: Region<'_>) -> Option<Rows<'a, T>> {
-        let Supply::Derived(recipe, Wanted::Values { absent: 0 }) = self.reader.supply else {
-            return None;
-        };
-        let patch = region.as_patch().filter(|_| self.reader.lends)?;
-        let (stored, own) = recipe.unmasked(self.reader.target, patch, T::TYPE)?;
+        let Reader { target, supply, lends, .. } = self.reader;
+        let Supply::Derived(recipe, Wanted::Values { absent: 0 }) = supply else { return None };
+        let patch = region.as_patch().filter(|_| lends)?;
+        let (stored, own) = recipe.stored::<T>(target, recipe.result().value, patch)?;
         rows_of(&stored, own).filter(|rows| rows.len == patch.columns.len)
     }
 

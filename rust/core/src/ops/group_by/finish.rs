@@ -1,6 +1,5 @@
 //! Turning the totals of groups into results.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::GroupBy;
@@ -9,8 +8,8 @@ use super::table::{Column, Table};
 use crate::base::{ElementType, Error, ErrorKind, Result, Scratch, try_zeroed};
 use crate::exec::Engine;
 use crate::groups::{for_each_output, for_each_piece};
-use crate::ops::exact::{Term, scaled, term_of};
-use crate::ops::extremes::{Extremes, store_words};
+use crate::ops::exact::{Leading, Term, scaled, term_of};
+use crate::ops::extremes::{Extremes, double, store_words, word};
 use crate::ops::stats::Spread;
 use crate::view::ViewMut;
 
@@ -42,15 +41,15 @@ impl Found {
         Self { first, second: None, centres: Vec::new() }
     }
 
-    /// Makes the second pass, if any of the `outcomes` needs it.
+    /// Makes the second pass, if any of `all` the outcomes needs it.
     pub fn add_squares(
         &mut self,
         engine: &Engine,
         of: &GroupBy<'_>,
-        outcomes: &[Outcome],
+        all: &[Outcome],
     ) -> Result<()> {
         let mut columns = Vec::new();
-        for (outcome, (_, values)) in outcomes.iter().zip(&of.folds) {
+        for (outcome, (_, values)) in all.iter().zip(&of.folds) {
             if let &Outcome::Spread(_, sum, count) = outcome
                 && self.centres.iter().all(|known| known.0 != sum)
             {
@@ -72,19 +71,16 @@ impl Found {
         let (table, mut centres) = (&self.first, try_zeroed(self.first.groups + 1)?);
         centres[table.groups] = word(f64::NAN);
         let crew = engine.crew(table.groups * ROUNDING_BYTES);
-        let len = crew.task_len(table.groups);
+        let (len, is_floating) = (crew.task_len(table.groups), table.totals[sum].is_floating);
         crew.run(centres[..table.groups].chunks_mut(len).enumerate(), |(task, centres)| {
             let groups = task * len..task * len + centres.len();
             let [sums, counts] = [sum, count].map(|total| table.column(total, groups.clone()));
             for (centre, group) in centres.iter_mut().zip(groups) {
                 let count = i128::from(counts.word(group).max(1));
-                *centre = match table.totals[sum].is_floating {
-                    true => word(
-                        Some(mean(&sums, &counts, group, false))
-                            .filter(|mean| mean.is_finite())
-                            .unwrap_or(f64::NAN),
-                    ),
-                    false => (sums.whole(group) + count / 2).div_euclid(count) as i64,
+                *centre = match is_floating.then(|| mean(&sums, &counts, group, false)) {
+                    Some(mean) if double(mean).is_finite() => mean,
+                    Some(_) => word(f64::NAN),
+                    None => (sums.whole(group) + count / 2).div_euclid(count) as i64,
                 };
             }
         });
@@ -92,134 +88,92 @@ impl Found {
     }
 
     /// Refuses a sum that doesn't fit an integer `element`.
-    pub fn check_fit(
-        &self,
-        engine: &Engine,
-        outcome: &Outcome,
-        element: ElementType,
-    ) -> Result<()> {
-        let (&Outcome::Sum(total), false) = (outcome, element.is_float()) else { return Ok(()) };
-        let (limit, first) = (1_i128 << (8 * element.width() - 1), AtomicUsize::new(usize::MAX));
+    pub fn check_fit(&self, engine: &Engine, outcome: &Outcome, out: ElementType) -> Result<()> {
+        let (&Outcome::Sum(total), false) = (outcome, out.is_float()) else { return Ok(()) };
+        let (limit, first) = (1_i128 << (8 * out.width() - 1), AtomicUsize::new(usize::MAX));
         for_each_piece(engine, self.first.groups, 64, usize::MAX, &|mut groups| {
             let sums = self.first.column(total, groups.clone());
-            first.fetch_min(
-                groups
-                    .find(|&group| !(-limit..limit).contains(&sums.whole(group)))
-                    .unwrap_or(usize::MAX),
-                Ordering::Relaxed,
-            );
+            let found = groups.find(|&group| !(-limit..limit).contains(&sums.whole(group)));
+            first.fetch_min(found.unwrap_or(usize::MAX), Ordering::Relaxed);
         });
-        match first.into_inner() {
-            usize::MAX => Ok(()),
-            group => {
-                let sum = self.first.column(total, group..group + 1).whole(group);
-                Err(Error::new(
-                    ErrorKind::Overflow,
-                    format!(
-                        "the SUM of group {group} is {sum}, which doesn't fit an output of {element}"
-                    ),
-                ))
-            }
-        }
+        let group @ ..usize::MAX = first.into_inner() else { return Ok(()) };
+        let sum = self.first.column(total, group..group + 1).whole(group);
+        let text =
+            format!("the SUM of group {group} is {sum}, which doesn't fit an output of {out}");
+        Err(Error::new(ErrorKind::Overflow, text))
     }
 
     pub fn write(&self, engine: &Engine, outcome: &Outcome, out: &mut ViewMut<'_>) {
         let element = out.layout().element_type();
         for_each_output(engine, ROUNDING_BYTES, out, &|groups, out| {
-            let mut room = Scratch::default();
+            let (mut room, is_single) = (Scratch::default(), element == ElementType::F32);
             let results = room.take(groups.len());
-            self.results(engine, outcome, element, groups, results);
+            let column = |total| self.first.column(total, groups.clone());
+            let fill = |results: &mut [i64], result: &dyn Fn(usize) -> i64| {
+                results.iter_mut().zip(groups.clone()).for_each(|(to, group)| *to = result(group))
+            };
+            match *outcome {
+                Outcome::Count(count) => {
+                    let counts = column(count);
+                    fill(results, &|group| counts.word(group));
+                }
+                Outcome::Sum(sum) => {
+                    let sums = column(sum);
+                    fill(results, &|group| match element.is_float() {
+                        true => rounded(sums.sum(group, NOTHING), is_single),
+                        false => sums.whole(group) as i64,
+                    });
+                }
+                Outcome::Mean(sum, count) => {
+                    let (sums, counts) = (column(sum), column(count));
+                    fill(results, &|group| mean(&sums, &counts, group, is_single));
+                }
+                Outcome::Extreme(extremes, input, key, count) => {
+                    let (keys, counts, mut room) = (column(key), column(count), Scratch::default());
+                    let sizes = room.take(groups.len());
+                    fill(results, &|group| keys.word(group) ^ i64::MIN);
+                    fill(sizes, &|group| counts.word(group));
+                    extremes.finish(engine.target, [input, element], sizes, results);
+                }
+                Outcome::Spread(spread, sum, count) => {
+                    let total = self.centres.iter().position(|known| known.0 == sum);
+                    let (total, second) = total.zip(self.second.as_ref()).expect("it has squares");
+                    let squares = second.column(total, groups.clone());
+                    let (sums, counts) = (column(sum), column(count));
+                    fill(results, &|group| {
+                        let (bits, count) = (self.centres[total].1[group], counts.word(group));
+                        let (centre, exponent) = match self.first.totals[sum].is_floating {
+                            true => term_of(double(bits)),
+                            false => (bits.into(), 0),
+                        };
+                        let offset = sums.sum(group, (-centre * i128::from(count), exponent));
+                        word(match (offset, squares.sum(group, NOTHING), count as f64) {
+                            (Ok(offset), Ok(squares), count) if count > spread.lost => {
+                                spread_of(spread, count, [offset, squares])
+                            }
+                            _ => f64::NAN,
+                        })
+                    });
+                }
+            }
             store_words(out, element, results);
         });
     }
-
-    fn results(
-        &self,
-        engine: &Engine,
-        outcome: &Outcome,
-        element: ElementType,
-        groups: Range<usize>,
-        results: &mut [i64],
-    ) {
-        let (column, is_single) =
-            (|total| self.first.column(total, groups.clone()), element == ElementType::F32);
-        let fill = |results: &mut [i64], result: &dyn Fn(usize) -> i64| {
-            results.iter_mut().zip(groups.clone()).for_each(|(to, group)| *to = result(group))
-        };
-        match *outcome {
-            Outcome::Count(count) => {
-                let counts = column(count);
-                fill(results, &|group| counts.word(group));
-            }
-            Outcome::Sum(sum) => {
-                let sums = column(sum);
-                fill(results, &|group| match element.is_float() {
-                    true => word(
-                        sums.sum(group, NOTHING)
-                            .map_or_else(|special| special, |sum| sum.rounded(is_single)),
-                    ),
-                    false => sums.whole(group) as i64,
-                });
-            }
-            Outcome::Mean(sum, count) => {
-                let (sums, counts) = (column(sum), column(count));
-                fill(results, &|group| word(mean(&sums, &counts, group, is_single)));
-            }
-            Outcome::Extreme(extremes, input, key, count) => {
-                let (keys, counts, mut room) = (column(key), column(count), Scratch::default());
-                fill(results, &|group| keys.word(group) ^ i64::MIN);
-                fill(room.take(groups.len()), &|group| counts.word(group));
-                extremes.finish(engine.target, [input, element], room.take(groups.len()), results);
-            }
-            Outcome::Spread(spread, sum, count) => {
-                let total =
-                    self.centres.iter().position(|known| known.0 == sum).expect("it has centres");
-                let squares =
-                    self.second.as_ref().expect("it has squares").column(total, groups.clone());
-                let (sums, counts, is_floating) =
-                    (column(sum), column(count), self.first.totals[sum].is_floating);
-                fill(results, &|group| {
-                    let (bits, count) = (self.centres[total].1[group], counts.word(group));
-                    let (centre, exponent) = if is_floating {
-                        term_of(f64::from_bits(bits.cast_unsigned()))
-                    } else {
-                        (bits.into(), 0)
-                    };
-                    let totals = sums
-                        .sum(group, (-centre * i128::from(count), exponent))
-                        .ok()
-                        .zip(squares.sum(group, NOTHING).ok());
-                    let totals = totals.filter(|_| count as f64 > spread.lost);
-                    word(totals.map_or(f64::NAN, |(offset, squares)| {
-                        spread_of(spread, count as f64, offset.unbounded(), squares.unbounded())
-                    }))
-                });
-            }
-        }
-    }
 }
 
-fn word(value: f64) -> i64 {
-    value.to_bits().cast_signed()
+fn rounded(sum: std::result::Result<Leading, f64>, is_single: bool) -> i64 {
+    word(sum.map_or_else(|special| special, |sum| sum.rounded(is_single)))
 }
 
-fn mean(sums: &Column<'_>, counts: &Column<'_>, group: usize, is_single: bool) -> f64 {
-    match counts.word(group) {
-        0 => f64::NAN,
-        count => sums
-            .sum(group, NOTHING)
-            .map_or_else(|special| special, |sum| sum.divided_by(count as u64).rounded(is_single)),
-    }
+fn mean(sums: &Column<'_>, counts: &Column<'_>, group: usize, is_single: bool) -> i64 {
+    let count @ 1.. = counts.word(group) as u64 else { return word(f64::NAN) };
+    rounded(sums.sum(group, NOTHING).map(|sum| sum.divided_by(count)), is_single)
 }
 
 /// From the sums of the distances from a centre and of their squares. No value is nearer to the mean than
 /// the centre is, so the subtraction loses one bit at most.
-fn spread_of(
-    spread: Spread,
-    count: f64,
-    (offset, own): (f64, i32),
-    (squares, exponent): (f64, i32),
-) -> f64 {
+fn spread_of(spread: Spread, count: f64, sums: [Leading; 2]) -> f64 {
+    let [(offset, own), (squares, exponent)] = sums.map(Leading::unbounded);
     let variance =
         (squares - scaled(offset * offset / count, 2 * own - exponent)) / (count - spread.lost);
     if spread.is_root {

@@ -11,7 +11,7 @@ use super::aggregate::Aggregate;
 use super::extremes::{Extremes, as_held_by};
 use crate::base::{ElementType, Op, Result, require};
 use crate::exec::Engine;
-use crate::view::{Layout, View, ViewMut, same_shape};
+use crate::view::{View, ViewMut};
 use finish::{Found, Outcome};
 use pass::Pass;
 
@@ -57,38 +57,20 @@ impl<'a> GroupBy<'a> {
     ///
     /// If one doesn't fit, or there are more than 64 folds.
     pub fn check(&self, outs: &[ViewMut<'_>]) -> Result<()> {
-        let (keys, count) = (self.keys.layout(), self.folds.len());
+        let (keys, count, groups) = (self.keys.layout(), self.folds.len(), self.groups);
         keys.only_axis("keys")?;
         if keys.element_type() != ElementType::Bool {
             keys.check_integers("keys")?;
         }
-        require!(
-            i32::try_from(self.groups).is_ok(),
-            "groups = {} passes the limit of 2^31 - 1",
-            self.groups
-        );
+        require!(i32::try_from(groups).is_ok(), "groups = {groups} passes the limit of 2^31 - 1");
         require!(count <= MAX_FOLDS, "{count} folds pass the limit of {MAX_FOLDS}");
         require!(count == outs.len(), "{count} folds need as many outputs, not {}", outs.len());
         self.folds.iter().zip(outs).try_for_each(|((aggregate, values), out)| {
-            self.check_fold(*aggregate, values.layout(), out.layout())
+            let (own, shape, size) = (values.layout().shape(), keys.shape(), out.layout().size());
+            require!(own == shape, "values has shape {own:?}, but keys has {shape:?}");
+            require!(size == groups, "out has {size} elements, but there are {groups} groups");
+            aggregate.check("GroupBy", values.layout(), keys.size(), out.layout())
         })
-    }
-
-    fn check_fold(&self, aggregate: Aggregate, values: &Layout, out: &Layout) -> Result<()> {
-        let keys = self.keys.layout();
-        require!(
-            same_shape(values.axes(), keys.axes()),
-            "values has shape {:?}, but keys has {:?}",
-            values.shape(),
-            keys.shape()
-        );
-        require!(
-            out.size() == self.groups,
-            "out has {} elements, but there are {} groups",
-            out.size(),
-            self.groups
-        );
-        aggregate.check("GroupBy", values, keys.size(), out)
     }
 
     /// Writes the results of each fold to its one of `outs`, which has an element for each group.
@@ -109,16 +91,11 @@ impl<'a> GroupBy<'a> {
                         Outcome::Mean(first.sum(values), first.count(values))
                     }
                     Aggregate::Op(op) => {
-                        let (extremes, held) = (
-                            Extremes::new(op, values.layout().element_type()),
-                            as_held_by(values, out.layout().element_type())?,
-                        );
-                        Outcome::Extreme(
-                            extremes,
-                            values.layout().element_type(),
-                            first.extreme(&held, extremes),
-                            first.count(values),
-                        )
+                        let own = values.layout().element_type();
+                        let held = as_held_by(values, out.layout().element_type())?;
+                        let extremes = Extremes::new(op, own);
+                        let keys = first.extreme(&held, extremes);
+                        Outcome::Extreme(extremes, own, keys, first.count(values))
                     }
                     Aggregate::Stat(stat) => match stat.spread() {
                         Some(spread) => {

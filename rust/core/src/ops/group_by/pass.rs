@@ -12,7 +12,7 @@ use crate::exec::Engine;
 use crate::groups::{Space, for_each_piece};
 use crate::loops::slots::{BUNDLE, Lane, Slot, count_flags, find_groups};
 use crate::ops::exact::{Scale, scaled, term_of};
-use crate::ops::extremes::{Extremes, widest};
+use crate::ops::extremes::{Extremes, double, widest, word};
 use crate::simd::{Target, vectorized};
 use crate::view::View;
 use crate::view::derive::{Joint, Readings};
@@ -32,15 +32,11 @@ struct Need {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Count,
-    Integers {
-        width: usize,
-    },
+    /// Of that many bytes.
+    Integers(usize),
     Doubles,
-    /// The squared distances from one list of centres, which are of the type of the values.
-    Squares {
-        centres: usize,
-        are_whole: bool,
-    },
+    /// The squared distances from that list of centres, which are of the type of the values.
+    Squares(usize),
     Extreme(Extremes),
 }
 
@@ -51,7 +47,8 @@ pub(super) struct Pass<'a> {
     len: usize,
     groups: usize,
     needs: Vec<Need>,
-    centres: Vec<&'a [i64]>,
+    /// Each list, and whether it has longs and not doubles.
+    centres: Vec<(&'a [i64], bool)>,
 }
 
 /// The flags of a column that has no absent elements.
@@ -76,22 +73,11 @@ impl<'b> Block<'b> {
 /// Each method that asks for a total returns its number in the [`Table`].
 impl<'a> Pass<'a> {
     pub fn new(keys: &View<'a>, groups: usize) -> Self {
-        let (mut joint, has_long_keys) = (Joint::new(), keys.value_type() == ElementType::I64);
-        let need = Need {
-            kind: Kind::Count,
-            values: joint
-                .values(keys, if has_long_keys { ElementType::I64 } else { ElementType::I32 }),
-            flags: joint.presence(keys),
-        };
-        Self {
-            joint,
-            keys: need,
-            has_long_keys,
-            len: keys.layout().size(),
-            groups,
-            needs: Vec::new(),
-            centres: Vec::new(),
-        }
+        let (mut joint, has_long_keys) = (Joint::default(), keys.value_type() == ElementType::I64);
+        let element = if has_long_keys { ElementType::I64 } else { ElementType::I32 };
+        let (values, len) = (joint.values(keys, element), keys.layout().size());
+        let keys = Need { kind: Kind::Count, values, flags: joint.presence(keys) };
+        Self { joint, keys, has_long_keys, len, groups, needs: Vec::new(), centres: Vec::new() }
     }
 
     pub fn count(&mut self, values: &View<'a>) -> usize {
@@ -103,7 +89,7 @@ impl<'a> Pass<'a> {
         let own = values.value_type();
         self.column(
             values,
-            if own.is_float() { Kind::Doubles } else { Kind::Integers { width: own.width() } },
+            if own.is_float() { Kind::Doubles } else { Kind::Integers(own.width()) },
         )
     }
 
@@ -113,23 +99,14 @@ impl<'a> Pass<'a> {
 
     /// There is one more of the `centres` than there are groups. Rows of a centre that is NaN add nothing.
     pub fn squares(&mut self, values: &View<'a>, centres: &'a [i64]) -> usize {
-        self.centres.push(centres);
-        self.column(
-            values,
-            Kind::Squares {
-                centres: self.centres.len() - 1,
-                are_whole: !values.value_type().is_float(),
-            },
-        )
+        self.centres.push((centres, !values.value_type().is_float()));
+        self.column(values, Kind::Squares(self.centres.len() - 1))
     }
 
     fn column(&mut self, view: &View<'a>, kind: Kind) -> usize {
-        let need = Need {
-            kind,
-            values: self.joint.values(view, widest(view.value_type())),
-            flags: self.joint.presence(view),
-        };
-        self.need(need)
+        let values = self.joint.values(view, widest(view.value_type()));
+        let flags = self.joint.presence(view);
+        self.need(Need { kind, values, flags })
     }
 
     fn need(&mut self, need: Need) -> usize {
@@ -144,78 +121,62 @@ impl<'a> Pass<'a> {
         let (totals, slot) = self.lay_out(engine)?;
         let (cost, room) = (cost + 24 * slot.len, self.joint.count() + 2 * slot.len + 2);
         let (space, failure) = (Space::for_threads::<Lane>(engine, room)?, Mutex::new(None));
-        let table = Table::filled(
-            engine,
-            self.groups,
-            totals,
-            slot,
-            self.len.saturating_mul(cost),
-            &|filling| {
-                for_each_piece(engine, self.len, cost, usize::MAX, &|rows| {
-                    space.with(room, |room| {
-                        if let Err((row, error)) =
-                            self.add_rows(engine.target, rows.clone(), filling, room)
-                        {
-                            let mut first = failure.lock().unwrap_or_else(PoisonError::into_inner);
-                            *first = first
-                                .take()
-                                .filter(|&(earlier, _)| earlier < row)
-                                .or(Some((row, error)));
-                        }
-                    })
-                });
-            },
-        )?;
-        failure
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-            .map_or(Ok(table), |(_, error)| Err(error))
+        let fill = |filling: &Filling<'_>| {
+            for_each_piece(engine, self.len, cost, usize::MAX, &|rows| {
+                space.with(room, |room| {
+                    let Err(own) = self.add_rows(engine.target, rows.clone(), filling, room) else {
+                        return;
+                    };
+                    let mut first = failure.lock().unwrap_or_else(PoisonError::into_inner);
+                    *first = first.take().filter(|&(row, _)| row < own.0).or(Some(own));
+                })
+            });
+        };
+        let bytes = self.len.saturating_mul(cost);
+        let table = Table::filled(engine, self.groups, totals, slot, bytes, &fill)?;
+        let failure = failure.into_inner().unwrap_or_else(PoisonError::into_inner);
+        failure.map_or(Ok(table), |(_, error)| Err(error))
     }
 
     /// Chooses the scale of each total from some of the rows, and its place in a slot.
     fn lay_out(&self, engine: &Engine) -> Result<(Vec<Total>, Slot)> {
         let ([stretches, rows], mut samples) = (SCALE_SAMPLE, vec![Vec::new(); self.needs.len()]);
-        let is_floating = |need: &Need| matches!(need.kind, Kind::Doubles | Kind::Squares { .. });
+        let is_floating = |need: &Need| matches!(need.kind, Kind::Doubles | Kind::Squares(_));
         let (room, apart) = (self.joint.count() + 1, self.len.div_ceil(stretches).max(KEYED_ROWS));
         Space::for_threads::<Lane>(engine, room)?.with(room, |room: &mut [Lane]| {
             let (squares, readings) = room.split_first_mut().expect("there is room");
-            for stretch in pieces(0..self.len, apart).filter(|_| self.needs.iter().any(is_floating))
-            {
-                let (stretch, groups) =
-                    (stretch.start..stretch.end.min(stretch.start + rows), &mut [0; KEYED_ROWS]);
+            let none = self.groups as u32;
+            let sampled = if self.needs.iter().any(is_floating) { self.len } else { 0 };
+            for first in (0..sampled).step_by(apart) {
+                let (stretch, groups) = (first..self.len.min(first + rows), &mut [0; KEYED_ROWS]);
                 let (block, _) = self.read(engine.target, stretch, readings, groups);
-                for (need, sample) in
-                    self.needs.iter().zip(&mut samples).filter(|pair| is_floating(pair.0))
-                {
-                    let (values, flags) =
-                        (self.doubles(engine.target, need, &block, squares), block.flags(need));
-                    let counts =
-                        |&row: &usize| flags[row] != 0 && block.groups[row] as usize != self.groups;
-                    sample.extend((0..values.len()).filter(counts).map(|row| values[row]));
+                let needs = self.needs.iter().zip(&mut samples);
+                for (need, sample) in needs.filter(|(need, _)| is_floating(need)) {
+                    let values = self.doubles(engine.target, need, &block, squares);
+                    let rows = block.flags(need).iter().zip(block.groups).zip(values);
+                    let kept = rows.filter(|&((&flag, &group), _)| flag != 0 && group != none);
+                    sample.extend(kept.map(|(_, &value)| value));
                 }
             }
         });
         let scale = |(need, sample): (&Need, &Vec<f64>)| match need.kind {
             Kind::Count | Kind::Extreme(_) => Scale::of_integers(1, 1),
-            Kind::Integers { width } => Scale::of_integers(self.len, width),
-            Kind::Doubles | Kind::Squares { .. } => Scale::of_doubles(self.len, sample),
+            Kind::Integers(width) => Scale::of_integers(self.len, width),
+            Kind::Doubles | Kind::Squares(_) => Scale::of_doubles(self.len, sample),
         };
         let total = |pair: (&Need, _)| Total::new(scale(pair), is_floating(pair.0), self.groups);
         let mut totals = self.needs.iter().zip(&samples).map(total).collect::<Result<Vec<_>>>()?;
-        let mut ends = [0; 2];
-        for are_extremes in [false, true] {
-            let mut end = ends[0];
-            for (total, _) in totals
-                .iter_mut()
-                .zip(&self.needs)
-                .filter(|(_, need)| matches!(need.kind, Kind::Extreme(_)) == are_extremes)
-            {
-                (total.place, end) = (end, end + total.scale.parts);
+        let mut place = |mut end: usize, are_extremes: bool| {
+            for (total, need) in totals.iter_mut().zip(&self.needs) {
+                if matches!(need.kind, Kind::Extreme(_)) == are_extremes {
+                    (total.place, end) = (end, end + total.scale.parts);
+                }
             }
-            ends[usize::from(are_extremes)] =
-                end.next_multiple_of(if are_extremes { 2 } else { BUNDLE }).max(BUNDLE);
-        }
-        Ok((totals, Slot { sums: ends[0], len: ends[1] }))
+            end
+        };
+        let sums = place(0, false).max(1).next_multiple_of(BUNDLE);
+        let len = place(sums, true).next_multiple_of(2);
+        Ok((totals, Slot { sums, len }))
     }
 
     /// Also returns whether all keys that are present are inside the groups.
@@ -244,10 +205,8 @@ impl<'a> Pass<'a> {
             false => block.values::<i32>(&self.keys)[row].into(),
         };
         let present = block.flags(&self.keys).iter().enumerate().filter(|(_, flag)| **flag != 0);
-        match present
-            .map(|(row, _)| (first + row, key(row)))
-            .find(|&(_, key)| key.cast_unsigned() >= self.groups as u64)
-        {
+        let mut keys = present.map(|(row, _)| (first + row, key(row)));
+        match keys.find(|&(_, key)| key.cast_unsigned() >= self.groups as u64) {
             Some((row, key)) => (row, Error::outside("keys", row, key, self.groups)),
             None => (first, invalid!("keys was changed by another thread during the call")),
         }
@@ -264,15 +223,10 @@ impl<'a> Pass<'a> {
         let ([squares, rests], room) = room.split_first_chunk_mut().expect("there is room");
         let (readings, lanes) = room.split_at_mut(self.joint.count());
         let (mut groups, rests) = (Scratch::<i32>::default(), bytemuck::cast_mut(rests));
-        let mut is_first = true;
+        let (groups, mut is_first) = (cast_slice_mut(groups.take(KEYED_ROWS)), true);
         filling.with_share(|share| {
             for rows in pieces(rows, KEYED_ROWS) {
-                let (block, are_inside) = self.read(
-                    target,
-                    rows.clone(),
-                    readings,
-                    cast_slice_mut(groups.take(KEYED_ROWS)),
-                );
+                let (block, are_inside) = self.read(target, rows.clone(), readings, groups);
                 if !are_inside {
                     return Err(self.find_stray(&block, rows.start));
                 }
@@ -281,21 +235,16 @@ impl<'a> Pass<'a> {
                     match need.kind {
                         Kind::Count if need.flags.is_none() && !is_first => {}
                         Kind::Count => count_flags(target, flags, &mut lanes[0]),
-                        Kind::Integers { .. } => {
+                        Kind::Integers(_) => {
                             total.scale.split_integers(target, block.values(need), flags, lanes)
                         }
                         Kind::Extreme(extremes) => {
                             lanes[0][..flags.len()].copy_from_slice(block.values(need));
                             extremes.to_keys(target, flags, &mut lanes[0]);
                         }
-                        Kind::Doubles | Kind::Squares { .. } => {
-                            if total.scale.split_doubles(
-                                target,
-                                self.doubles(target, need, &block, squares),
-                                flags,
-                                lanes,
-                                rests,
-                            ) {
+                        Kind::Doubles | Kind::Squares(_) => {
+                            let values = self.doubles(target, need, &block, squares);
+                            if total.scale.split_doubles(target, values, flags, lanes, rests) {
                                 self.add_rests(number, &block, rests, filling, &mut share.outliers)
                                     .map_err(|error| (rows.start, error))?;
                             }
@@ -318,23 +267,20 @@ impl<'a> Pass<'a> {
         room: &'b mut Lane,
     ) -> &'b [f64] {
         let values = block.values::<i64>(need);
-        let Kind::Squares { centres, are_whole } = need.kind else { return cast_slice(values) };
-        let (centres, room) = (self.centres[centres], &mut room[..values.len()]);
-        room.iter_mut()
-            .zip(block.groups)
-            .for_each(|(centre, &group)| *centre = centres[group as usize]);
-        let double = |bits: i64| f64::from_bits(bits.cast_unsigned());
+        let Kind::Squares(list) = need.kind else { return cast_slice(values) };
+        let ((centres, are_whole), room) = (self.centres[list], &mut room[..values.len()]);
+        room.iter_mut().zip(block.groups).for_each(|(to, &group)| *to = centres[group as usize]);
         vectorized!(target, _isa => if are_whole {
             for (place, &value) in room.iter_mut().zip(values) {
                 let distance = value.abs_diff(*place) as f64;
-                *place = (distance * distance).to_bits().cast_signed();
+                *place = word(distance * distance);
             }
         } else {
             for (place, &value) in room.iter_mut().zip(values) {
                 let distance = (double(value) - double(*place)).abs();
                 let is_odd = (distance >= ORDINARY.end) | (distance < ORDINARY.start) & (distance > 0.0);
                 let square = if distance.is_nan() { 0.0 } else { distance * distance };
-                *place = if is_odd { f64::NAN } else { square }.to_bits().cast_signed();
+                *place = word(if is_odd { f64::NAN } else { square });
             }
         });
         cast_slice(room)
@@ -351,15 +297,12 @@ impl<'a> Pass<'a> {
         outliers: &mut Outliers,
     ) -> Result<()> {
         let need = &self.needs[total];
-        for (row, (&rest, &group)) in
-            rests.iter().zip(block.groups).enumerate().filter(|(_, (rest, _))| **rest != 0.0)
-        {
+        for (row, (&rest, &group)) in rests.iter().zip(block.groups).enumerate() {
             match need.kind {
-                _ if group as usize == self.groups => {}
-                Kind::Squares { centres, .. } if rest.is_nan() => {
-                    let [value, centre] =
-                        [block.values(need)[row], self.centres[centres][group as usize]]
-                            .map(|bits| f64::from_bits(bits.cast_unsigned()));
+                _ if rest == 0.0 || group as usize == self.groups => {}
+                Kind::Squares(list) if rest.is_nan() => {
+                    let value = double(block.values(need)[row]);
+                    let centre = double(self.centres[list].0[group as usize]);
                     // The same two roundings, nearer to 1.
                     let (distance, exponent) = match (value - centre).abs() < 1.0 {
                         true => (scaled(value - centre, 600), -600),

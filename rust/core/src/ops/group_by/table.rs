@@ -35,12 +35,8 @@ pub(super) struct Total {
 
 impl Total {
     pub fn new(scale: Scale, is_floating: bool, groups: usize) -> Result<Self> {
-        Ok(Self {
-            place: 0,
-            scale,
-            is_floating,
-            infinities: try_zeroed(if is_floating { groups } else { 0 })?,
-        })
+        let infinities = try_zeroed(if is_floating { groups } else { 0 })?;
+        Ok(Self { place: 0, scale, is_floating, infinities })
     }
 
     pub fn add_non_finite(&self, group: u32, value: f64) {
@@ -61,11 +57,12 @@ pub(super) struct Outliers(FxHashMap<Place, i128>);
 impl Outliers {
     /// Adds a term of up to 53 bits.
     pub fn add(&mut self, total: usize, group: u32, (value, exponent): Term) -> Result<()> {
-        self.0
+        let digits = &mut self.0;
+        digits
             .try_reserve(1)
-            .map_err(|_| Error::out_of_memory::<(Place, i128)>(2 * self.0.len()))?;
-        *self.0.entry((total as u16, group, (exponent & !31) as i16)).or_default() +=
-            value << (exponent & 31);
+            .map_err(|_| Error::out_of_memory::<(Place, i128)>(2 * digits.len()))?;
+        let place = (total as u16, group, (exponent & !31) as i16);
+        *digits.entry(place).or_default() += value << (exponent & 31);
         Ok(())
     }
 }
@@ -114,14 +111,8 @@ impl Filling<'_> {
                     *slot = group << shift | row as u32 & turns;
                 }
             });
-            return self.slot.update(
-                target,
-                lanes,
-                &slots,
-                0..groups.len(),
-                table.items(),
-                following,
-            );
+            let rows = 0..groups.len();
+            return self.slot.update(target, lanes, &slots, rows, table.items(), following);
         }
         let (mut ends, mut order) = ([0; MAX_STRIPES + 1], [0; KEYED_ROWS]);
         groups.iter().for_each(|&group| ends[(group >> self.stripe_bits) as usize + 1] += 1);
@@ -170,97 +161,60 @@ impl Table {
         bytes: usize,
         fill: &dyn Fn(&Filling<'_>),
     ) -> Result<Self> {
-        let (size, threads) = (
-            engine.weigh((groups + 1) * slot.len * 8),
-            if engine.is_worth_cutting(bytes) { engine.threads() } else { 1 },
-        );
+        let size = engine.weigh((groups + 1) * slot.len * 8);
+        let threads = if engine.is_worth_cutting(bytes) { engine.threads() } else { 1 };
         let is_shared = threads > 1 && size > PRIVATE_TABLE_BYTES.min(engine.weigh(bytes) / 16);
         let copies =
             if !is_shared && size * TABLE_COPIES <= COPIED_TABLE_BYTES { TABLE_COPIES } else { 1 };
-        let pitch = copies * slot.len;
-        let new_table = || Zeros::new::<i64>((groups + 1) * pitch);
+        let (pitch, len) = (copies * slot.len, (groups + 1) * copies * slot.len);
+        let new_table = || Zeros::new::<i64>(len);
         let mut shared = is_shared.then(new_table).transpose()?;
-        let stripe_bits = (groups + 1)
-            .div_ceil((STRIPES_PER_THREAD * threads).min(MAX_STRIPES))
-            .next_power_of_two()
-            .ilog2();
-        let stripes = shared
-            .iter_mut()
-            .flat_map(|table| {
-                table.items()[..(groups + 1) * pitch].chunks_mut(slot.len << stripe_bits)
-            })
-            .map(Mutex::new)
-            .collect();
-        let share = || {
-            Ok(Share {
-                slots: (!is_shared).then(new_table).transpose()?,
-                is_used: false,
-                outliers: Outliers::default(),
-            })
-        };
-        let filling = Filling {
-            totals: &totals,
-            slot,
-            copies,
-            shares: Rooms::new(threads, share)?,
-            stripes,
-            stripe_bits,
-        };
+        let most_stripes = (STRIPES_PER_THREAD * threads).min(MAX_STRIPES);
+        let stripe_bits = (groups + 1).div_ceil(most_stripes).next_power_of_two().ilog2();
+        let all = shared.as_mut().map_or(&mut [][..], |table| &mut table.items()[..len]);
+        let stripes = all.chunks_mut(slot.len << stripe_bits).map(Mutex::new).collect();
+        let shares = Rooms::new(threads, || {
+            let slots = (!is_shared).then(new_table).transpose()?;
+            Ok(Share { slots, is_used: false, outliers: Outliers::default() })
+        })?;
+        let filling = Filling { totals: &totals, slot, copies, shares, stripes, stripe_bits };
         fill(&filling);
 
         let mut shares = filling.shares.into_inner();
         let mut slots =
             shared.or_else(|| shares.last_mut()?.slots.take()).expect("there is a table");
-        let others: Vec<&[i64]> = shares
-            .iter_mut()
-            .filter(|share| share.is_used)
-            .filter_map(|share| Some(&*share.slots.as_mut()?.items()))
-            .collect();
+        let used = shares.iter().filter(|share| share.is_used);
+        let others: Vec<_> = used.filter_map(|share| Some(share.slots.as_ref()?.read())).collect();
         let crew = engine.crew(size * others.len() * 4);
         let len = crew.task_len(groups) * pitch;
         crew.run(slots.items()[..groups * pitch].chunks_mut(len).enumerate(), |(task, table)| {
             others.iter().for_each(|other| slot.merge(table, &other[task * len..]));
-            for (first, rest) in table
-                .chunks_exact_mut(pitch)
-                .filter(|_| copies > 1)
-                .map(|group| group.split_at_mut(slot.len))
-            {
+            for group in table.chunks_exact_mut(pitch).filter(|_| copies > 1) {
+                let (first, rest) = group.split_at_mut(slot.len);
                 rest.chunks_exact(slot.len).for_each(|copy| slot.merge(first, copy));
             }
         });
         drop(crew);
 
         let mut outliers = Vec::new();
-        for Outliers(digits) in
-            shares.into_iter().map(|share| share.outliers).filter(|outliers| !outliers.0.is_empty())
-        {
+        for Share { outliers: Outliers(digits), .. } in shares {
             let mut list = try_with_capacity(digits.len())?;
             list.extend(digits);
             outliers.push(list);
         }
-        let bytes = outliers.iter().map(Vec::len).sum::<usize>() * 256;
-        engine
-            .crew(bytes)
-            .run(outliers.iter_mut(), |list| list.sort_unstable_by_key(|digit| digit.0));
+        outliers.retain(|list| !list.is_empty());
+        let crew = engine.crew(outliers.iter().map(Vec::len).sum::<usize>() * 256);
+        crew.run(outliers.iter_mut(), |list| list.sort_unstable_by_key(|digit| digit.0));
         Ok(Self { totals, groups, pitch, slots, outliers })
     }
 
     /// One `total` of some `groups`.
     pub fn column(&self, total: usize, groups: Range<usize>) -> Column<'_> {
-        let outliers = self
-            .outliers
-            .iter()
-            .map(|list| within(list, total, groups.clone()))
-            .filter(|list| !list.is_empty());
+        let lists = self.outliers.iter().map(|list| within(list, total, groups.clone()));
+        let outliers = lists.filter(|list| !list.is_empty()).collect();
         let Total { place, scale, ref infinities, .. } = self.totals[total];
-        Column {
-            total,
-            scale,
-            infinities,
-            pitch: self.pitch,
-            slots: &self.slots.read()[place..],
-            outliers: outliers.collect(),
-        }
+        let slots = &self.slots.read()[place..];
+        Column { total, scale, infinities, pitch: self.pitch, slots, outliers }
     }
 }
 
@@ -289,10 +243,8 @@ impl Column<'_> {
 
     /// A sum of integers.
     pub fn whole(&self, group: usize) -> i128 {
-        self.scale
-            .terms(&self.slots[group * self.pitch..])
-            .map(|(value, exponent)| value << exponent)
-            .sum()
+        let terms = self.scale.terms(&self.slots[group * self.pitch..]);
+        terms.map(|(value, exponent)| value << exponent).sum()
     }
 
     /// A sum with one `more` term, or else the value of one that is not finite.
@@ -307,11 +259,7 @@ impl Column<'_> {
         }
         let lists: SmallVec<[_; 16]> =
             self.outliers.iter().map(|list| within(list, self.total, group..group + 1)).collect();
-        let digits = lists
-            .iter()
-            .copied()
-            .flatten()
-            .map(|&((.., exponent), value)| (value, i32::from(exponent)));
+        let digits = lists.iter().copied().flatten().map(|(place, value)| (*value, place.2.into()));
         Ok(Leading::of(terms.chain(digits)))
     }
 }

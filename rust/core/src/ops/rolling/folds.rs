@@ -1,7 +1,5 @@
 //! What the states of windows start as, and what is made of them.
 
-use std::ops::Range;
-
 use bytemuck::cast_slice_mut;
 
 use super::tree::{BUFFERS, Tree};
@@ -11,7 +9,7 @@ use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::windows::{Merge, planes_of};
 use crate::ops::aggregate::Aggregate;
 use crate::ops::exact::scaled;
-use crate::ops::extremes::Extremes;
+use crate::ops::extremes::{Extremes, word};
 use crate::ops::stats::{Spread, Stat};
 use crate::simd::{Target, vectorized};
 use crate::view::Source;
@@ -40,11 +38,8 @@ struct Block<'b> {
 
 impl Fold<'_> {
     pub fn planes(&self) -> usize {
-        if matches!(self.aggregate, Aggregate::Stat(stat) if stat.spread().is_some()) {
-            Merge::Moments.planes()
-        } else {
-            1
-        }
+        let is_spread = matches!(self.aggregate, Aggregate::Stat(stat) if stat.spread().is_some());
+        if is_spread { Merge::Moments.planes() } else { 1 }
     }
 
     /// The longs that a block of `len` elements needs.
@@ -52,24 +47,15 @@ impl Fold<'_> {
         (BUFFERS * self.planes() + 3) * Tree::pitch(len)
     }
 
-    /// The results of the windows that end at some `outputs`, as [`store_words`](crate::ops::extremes::store_words) takes them.
-    pub fn results<'r>(
-        &self,
-        part: &Part<'_>,
-        outputs: Range<usize>,
-        room: &'r mut [i64],
-    ) -> &'r [i64] {
+    /// The results of the windows that end in `part`, from its `first` member on. They are doubles for a
+    /// floating output, and otherwise longs.
+    pub fn results<'r>(&self, part: &Part<'_>, first: usize, room: &'r mut [i64]) -> &'r [i64] {
         let (len, lanes, target) = (part.len(), part.count(), self.target);
-        let tree = Tree {
-            target,
-            width: self.width,
-            lanes,
-            rows: part.members.len(),
-            first: outputs.start - part.members.start,
-        };
+        let rows = part.members.len();
+        let tree = Tree { target, width: self.width, lanes, rows, first };
         let (lists, room) = room.split_at_mut(3 * Tree::pitch(len));
         let mut lists = lists.chunks_exact_mut(Tree::pitch(len));
-        let [flags, counts, results] = [len, outputs.len() * lanes, outputs.len() * lanes]
+        let [flags, counts, results] = [len, len - first * lanes, len - first * lanes]
             .map(|len| &mut lists.next().expect("there are three")[..len]);
         let is_summed = matches!(
             self.aggregate,
@@ -97,30 +83,23 @@ impl Fold<'_> {
                 self.means(&block, self.counts(&block, room, counts), room, cast_slice_mut(results))
             }
             Aggregate::Op(op) => {
-                let (extremes, counts) =
-                    (Extremes::new(op, self.types[0]), self.counts(&block, room, counts));
-
+                let extremes = Extremes::new(op, self.types[0]);
+                let counts = self.counts(&block, room, counts);
                 let keys = tree.grow(Merge::Greatest, room, |states| {
-                    if extremes.element.is_float() {
-                        self.source
-                            .cast::<f64>()
-                            .copy(part.region(), cast_slice_mut(&mut states[..len]))
-                    } else {
-                        self.source.copy(part.region(), &mut states[..len])
+                    let states = &mut states[..len];
+                    match extremes.element.is_float() {
+                        true => {
+                            self.source.cast::<f64>().copy(part.region(), cast_slice_mut(states))
+                        }
+                        false => self.source.copy(part.region(), states),
                     }
-                    extremes.to_keys(target, flags, &mut states[..len]);
+                    extremes.to_keys(target, flags, states);
                 });
                 extremes.finish(target, self.types, counts, keys);
                 return &keys[..results.len()];
             }
             Aggregate::Stat(stat) => match stat.spread() {
-                Some(spread) => self.spreads(
-                    &block,
-                    spread,
-                    room,
-                    cast_slice_mut(counts),
-                    cast_slice_mut(results),
-                ),
+                Some(spread) => self.spreads(&block, spread, room, [counts, &mut *results]),
                 None => return self.counts(&block, room, counts),
             },
         }
@@ -165,11 +144,8 @@ impl Fold<'_> {
             are_finite
         });
         if !are_finite && self.types[0] == ElementType::F64 {
-            for ((mean, &sum), &count) in means
-                .iter_mut()
-                .zip(&*self.sums(block, self.source.cast().shrunk(), room))
-                .zip(counts)
-            {
+            let sums = self.sums(block, self.source.cast().shrunk(), room);
+            for ((mean, &sum), &count) in means.iter_mut().zip(&*sums).zip(counts) {
                 *mean = if mean.is_finite() { *mean } else { mean_of_shrunk(sum, count) };
             }
         }
@@ -177,14 +153,8 @@ impl Fold<'_> {
 
     /// A window whose squares left the range takes them from its values times a power of two. That choice looks
     /// at the window alone, and those passes are left out only where they could change nothing.
-    fn spreads(
-        &self,
-        block: &Block<'_>,
-        spread: Spread,
-        room: &mut [i64],
-        squares: &mut [f64],
-        results: &mut [f64],
-    ) {
+    fn spreads(&self, block: &Block<'_>, spread: Spread, room: &mut [i64], lists: [&mut [i64]; 2]) {
+        let [squares, results] = lists.map(cast_slice_mut::<_, f64>);
         let finish = |spread: Spread, count: f64, squares: f64| {
             let variance = squares / (count - spread.lost);
             let variance = if count > spread.lost { variance } else { f64::NAN };
@@ -198,23 +168,15 @@ impl Fold<'_> {
                 *result = finish(own, count, squares);
             }
         });
-        for (exponent, _) in
-            [(-RESCALING, has_large), (RESCALING, has_small)].into_iter().filter(|pass| pass.1)
-        {
+        let passes = [has_large.then_some(-RESCALING), has_small.then_some(RESCALING)];
+        for exponent in passes.into_iter().flatten() {
             let ([counts, found], _) = self.moments(block, exponent, room);
-            for (((result, &before), &count), &after) in
-                results.iter_mut().zip(&*squares).zip(counts).zip(found)
-            {
-                let is_lost = if exponent < 0 {
-                    !before.is_finite()
-                } else {
-                    before < scaled(1.0, -3 * ORDINARY + 100)
-                };
-                if is_lost && after.is_finite() {
-                    *result = scaled(
-                        finish(spread, count, after),
-                        if spread.is_root { -exponent } else { -2 * exponent },
-                    );
+            let back = if spread.is_root { -exponent } else { -2 * exponent };
+            for (place, (result, before)) in results.iter_mut().zip(&*squares).enumerate() {
+                let is_tiny = *before < scaled(1.0, -3 * ORDINARY + 100);
+                let is_lost = if exponent < 0 { !before.is_finite() } else { is_tiny };
+                if is_lost && found[place].is_finite() {
+                    *result = scaled(finish(spread, counts[place], found[place]), back);
                 }
             }
         }
@@ -238,7 +200,7 @@ impl Fold<'_> {
                 self.source.copy(part.region(), cast_slice_mut(lows));
                 for (low, high) in lows.iter_mut().zip(&mut *highs) {
                     // Both halves are exact, and so is the error of their sum.
-                    let [upper, lower] = [!0xffff_ffff, 0xffff_ffff].map(|half| (low.to_bits().cast_signed() & half) as f64);
+                    let [upper, lower] = [-1 << 32, (1 << 32) - 1].map(|half| (word(*low) & half) as f64);
                     *high = upper + lower;
                     *low = lower - (*high - upper);
                 }
@@ -250,7 +212,8 @@ impl Fold<'_> {
                     large |= (high.abs() > limits[0]) & (high.abs() < f64::INFINITY);
                     small |= (high.abs() < limits[1]) & (*high != 0.0);
                     *high *= factor;
-                    (*count, *squares) = (if flag == 0 { 0.0 } else { 1.0 }, if high.abs() < f64::INFINITY { 0.0 } else { f64::NAN });
+                    *count = if flag == 0 { 0.0 } else { 1.0 };
+                    *squares = if high.abs() < f64::INFINITY { 0.0 } else { f64::NAN };
                 }
                 [large, small]
             });

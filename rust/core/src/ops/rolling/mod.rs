@@ -59,10 +59,8 @@ impl Engine {
         require!(width > 0, "width = 0 must be 1 or more");
         aggregate.check("Rolling", layout, width.min(len), out.layout())?;
         let is_extreme = matches!(aggregate, Aggregate::Op(Op::Min | Op::Max));
-        let view = input
-            .view()
-            .map(|view| if is_extreme { as_held_by(view, element) } else { Ok(view.clone()) })
-            .transpose()?;
+        let held = |view| if is_extreme { as_held_by(view, element) } else { Ok(view.clone()) };
+        let view = input.view().map(held).transpose()?;
         let groups =
             Groups::lines(view.as_ref().map_or(layout, View::layout), axis, None, out.layout())?;
         let sink = Sink::new(self, out);
@@ -108,9 +106,9 @@ impl<'a> Roller<'a> {
             .clamp(1, if span < LINE_LANES { WINDOW_BLOCK / span } else { LINE_LANES / 4 })
             .min(lines.max(1));
         let round = (4 * engine.threads() * block.max(32 * least)).min(len);
-        let rounds = (is_in_place && len > 4 * block)
-            .then(|| Space::for_tasks::<i64>(engine, lines, round.next_multiple_of(block) * lanes))
-            .transpose()?;
+        let staged =
+            || Space::for_tasks::<i64>(engine, lines, round.next_multiple_of(block) * lanes);
+        let rounds = (is_in_place && len > 4 * block).then(staged).transpose()?;
         let space =
             Space::for_tasks::<i64>(engine, lines * len.div_ceil(block), fold.room(span * lanes))?;
         Ok(Self { fold, reach, block, lanes, space, rounds: rounds.map(|space| (space, round)) })
@@ -126,50 +124,41 @@ impl<'a> Roller<'a> {
             whole: [4 * self.block; 2],
             ..Needs::rows(16 * levels * self.fold.planes())
         };
-        groups
-            .run(engine, &needs, sink, &|batch, out| {
-                self.roll(batch, out.transposed_if(batch.part.runs_down()))
-            })
-            .map(drop)
+        groups.run(engine, &needs, sink, &|batch, out| self.roll(batch, out)).map(drop)
     }
 
-    /// `out` has a row for each line. All goes from the far end, so that no window reads what was written.
-    fn roll(&self, batch: &mut Batch<'_>, mut out: Claim<'_>) {
+    /// All goes from the far end, so that no window reads what was written.
+    fn roll(&self, batch: &mut Batch<'_>, out: Claim<'_>) {
         let (element, part) = (self.fold.types[1], batch.part.clone());
+        // These take an `out` that has a row for each line.
         let store = |out: Claim<'_>, results: &[i64]| {
             store_words(out.transposed_if(part.runs_down()), element, results)
         };
         let write = |members, mut out: Claim<'_>| {
             self.blocks(&part, members, &mut |places, results| store(out.columns(places), results))
         };
-        match &self.rounds {
-            _ if !batch.is_cut() => write(part.members.clone(), out),
-            None => {
-                batch.for_each(self.block, out.transposed_if(part.runs_down()), &|some, out| {
-                    write(some.members.clone(), out.transposed_if(part.runs_down()))
-                })
-            }
-            Some((space, len)) => {
-                for members in pieces(part.members.clone(), *len).rev() {
-                    let (mut round, width) =
-                        (batch.narrowed(part.with_members(members.clone())), part.count());
-                    space.with(
-                        members.len().next_multiple_of(self.block) * width,
-                        |staged: &mut [i64]| {
-                            round.map(self.block, staged, &|some, staged| {
-                                self.blocks(&part, some.members.clone(), &mut |places, results| {
-                                    staged[places.start * width..places.end * width]
-                                        .copy_from_slice(results);
-                                })
-                            });
-                            let tasks = out.columns(members.clone()).by_columns(self.block);
-                            round.share(tasks, |(places, out)| {
-                                store(out, &staged[places.start * width..places.end * width])
-                            });
-                        },
-                    );
-                }
-            }
+        if !batch.is_cut() {
+            return write(part.members.clone(), out.transposed_if(part.runs_down()));
+        }
+        let Some((space, len)) = &self.rounds else {
+            return batch.for_each(self.block, out, &|some, out| {
+                write(some.members.clone(), out.transposed_if(part.runs_down()))
+            });
+        };
+        let mut out = out.transposed_if(part.runs_down());
+        let spanned = |places: Range<usize>| places.start * part.count()..places.end * part.count();
+        for members in pieces(part.members.clone(), *len).rev() {
+            let mut round = batch.narrowed(part.with_members(members.clone()));
+            let room = members.len().next_multiple_of(self.block) * part.count();
+            space.with(room, |staged: &mut [i64]| {
+                round.map(self.block, staged, &|some, staged| {
+                    self.blocks(&part, some.members.clone(), &mut |places, results| {
+                        staged[spanned(places)].copy_from_slice(results);
+                    })
+                });
+                let tasks = out.columns(members.clone()).by_columns(self.block);
+                round.share(tasks, |(places, out)| store(out, &staged[spanned(places)]));
+            });
         }
     }
 
@@ -180,18 +169,14 @@ impl<'a> Roller<'a> {
         members: Range<usize>,
         emit: &mut dyn FnMut(Range<usize>, &[i64]),
     ) {
-        let block = if part.runs_down() {
-            self.block.min((self.block / part.count()).max(4 * self.reach)).max(1)
-        } else {
-            self.block
-        };
+        let lines = if part.runs_down() { part.count() } else { 1 };
+        let block = self.block.min((self.block / lines).max(4 * self.reach)).max(1);
         for outputs in pieces(members.clone(), block).rev() {
             let read = part.with_members(outputs.start.saturating_sub(self.reach)..outputs.end);
+            let places = outputs.start - members.start..outputs.end - members.start;
+            let first = outputs.start - read.members.start;
             self.space.with(self.fold.room(read.len()), |room| {
-                emit(
-                    outputs.start - members.start..outputs.end - members.start,
-                    self.fold.results(&read, outputs.clone(), room),
-                );
+                emit(places.clone(), self.fold.results(&read, first, room))
             });
         }
     }

@@ -159,36 +159,34 @@ impl Edges<'_> {
     pub fn scatter_counting(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> Option<bool> {
         let (len, mut later) = (self.targets.limit, self.runs);
         let fits = (FEW_SLOTS + 1..=(CACHED_BYTES / 8).min(later.len / BUSY_EDGES)).contains(&len);
-        let first = later
-            .take_front(later.len / 16)
-            .filter(|_| fits && self.width == 1 && !self.has_absent_values())?;
-        let (mut output, [mut room, mut stage, mut hits]) =
-            (Output::new(self.engine, out, 1), <[Scratch<i64>; 3]>::default());
+        (fits && self.width == 1 && !self.has_absent_values()).then_some(())?;
+        let (first, mut output) =
+            (later.take_front(later.len / 16)?, Output::new(self.engine, out, 1));
+        let [mut room, mut stage, mut hits] = <[Scratch<i64>; 3]>::default();
         let slots = room.take_any::<[f32; 2]>(len);
         for (piece, slots) in slots.chunks_mut(STAGE).enumerate() {
             let sums = stage.take_any(slots.len());
-            if start == Start::Output {
-                output.read(piece * STAGE, sums)
-            } else {
-                sums.fill(0.0)
+            match start {
+                Start::Output => output.read(piece * STAGE, sums),
+                Start::Identity => sums.fill(0.0),
             }
             slots.iter_mut().zip(sums).for_each(|(slot, sum)| *slot = [*sum, 0.0]);
         }
         let (mut is_valid, is_mean) = (true, op == Op::Mean);
         for (runs, most) in [(first, CROWD / 16), (later, CROWD)] {
             is_valid &= Self { runs, ..*self }.add_to(slots);
-            let is_odd =
-                |&[sum, count]: &[f32; 2]| (count > most as f32) | is_mean & !sum.is_finite();
-            if vectorized!(self.engine.target, _isa => slots.iter().fold(false, |any, slot| any | is_odd(slot)))
-            {
-                return None;
-            }
+            let has_odd = vectorized!(self.engine.target, _isa => {
+                let is_odd = |[sum, n]: [f32; 2]| (n > most as f32) | is_mean & !sum.is_finite();
+                slots.iter().fold(false, |any, &slot| any | is_odd(slot))
+            });
+            (!has_odd).then_some(())?;
         }
         for (piece, slots) in slots.chunks(STAGE).enumerate() {
             let (sums, hits) = (stage.take_any(slots.len()), hits.take(slots.len()));
             for ((result, hits), &[sum, count]) in sums.iter_mut().zip(&mut *hits).zip(slots) {
-                (*result, *hits) =
-                    (if is_mean { sum / count } else { sum }, count.to_bits().into());
+                *result = if is_mean { sum / count } else { sum };
+                // Only whether it is zero matters.
+                *hits = count.to_bits().into();
             }
             output.write_hit(piece * STAGE, sums, hits, 1);
         }

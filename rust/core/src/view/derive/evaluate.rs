@@ -10,7 +10,7 @@ use super::function::{Class, Function};
 use super::recipe::{Leaf, PerAxis, Recipe, Term};
 use super::step::{Action, Step};
 use crate::base::tuning::{FEW_STEPS, STEP_BLOCK_BYTES};
-use crate::base::{ElementType, Scratch};
+use crate::base::{Element, ElementType, Scratch};
 use crate::simd::Target;
 use crate::view::convert::{Conversion, cast};
 use crate::view::layout::ByteOrder;
@@ -47,10 +47,8 @@ impl Block {
     /// Room for values, which is the `destination` if they fill that.
     #[inline(always)]
     pub fn room(element: ElementType, shape: [usize; 2], destination: Option<&Self>) -> Self {
-        if let Some(destination) =
-            destination.filter(|all| all.shape == shape && all.element == element)
-        {
-            return Self::at(element, shape, destination.matrix);
+        if let Some(all) = destination.filter(|all| all.shape == shape && all.element == element) {
+            return Self::at(element, shape, all.matrix);
         }
         let mut memory = Scratch::default();
         let start = memory.take_bytes(shape[0] * shape[1] * element.width()).as_mut_ptr();
@@ -65,11 +63,8 @@ impl Block {
     /// The one value in the low end of `bits`, which must outlive the block.
     fn constant(element: ElementType, bits: &u64) -> Self {
         let low = if cfg!(target_endian = "little") { 0 } else { 8 - element.width() };
-        Self::at(
-            element,
-            [1, 1],
-            Matrix::rows(std::ptr::from_ref(bits).cast::<u8>().wrapping_add(low), 0),
-        )
+        let start = std::ptr::from_ref(bits).cast::<u8>().wrapping_add(low);
+        Self::at(element, [1, 1], Matrix::rows(start, 0))
     }
 }
 
@@ -81,6 +76,8 @@ struct Use {
     /// The last step that reads it.
     last_reader: usize,
 }
+
+type Uses = SmallVec<[Option<Use>; 12]>;
 
 /// A block's place on the grid.
 pub(super) struct Frame<'a> {
@@ -120,38 +117,29 @@ impl Recipe {
         // Bytes serve as a condition as they are.
         let is_raw_flags =
             matches!(wanted, Wanted::Presence) && self.steps[value].element == ElementType::I8;
-        let widest = uses
-            .iter()
-            .flatten()
-            .fold(element.width(), |widest, step| widest.max(step.lanes.width()));
+        let widths = uses.iter().flatten().map(|step| step.lanes.width());
+        let widest = widths.fold(element.width(), usize::max);
         let bytes = STEP_BLOCK_BYTES << usize::from(self.steps.len() <= FEW_STEPS);
         let (mut frame, mut blocks) = (Frame::new(self, target, patch), SmallVec::<[_; 12]>::new());
         blocks.resize_with(uses.len(), || None);
         patch.for_each_block(bytes >> widest.trailing_zeros(), |block| {
             (frame.shape, frame.corner) = (block.shape(), self.coordinates(block.offset));
             let destination = Block::at(element, frame.shape, block.in_copy(to, element.width()));
-            for (step, used) in
-                uses.iter().enumerate().filter_map(|(step, used)| Some((step, (*used)?)))
-            {
+            for (step, used) in uses.iter().enumerate() {
+                let Some(Use { lanes, .. }) = *used else { continue };
                 let is_last = step == value && condition.is_none() && !is_raw_flags;
-                blocks[step] = Some(frame.evaluate(
-                    step,
-                    used.lanes,
-                    &blocks,
-                    is_last.then_some(&destination),
-                ));
+                let to = is_last.then_some(&destination);
+                blocks[step] = Some(frame.evaluate(step, lanes, &blocks, to));
                 for &operand in &*{ self.steps[step].action }.operands() {
-                    blocks[operand]
-                        .take_if(|_| uses[operand].is_some_and(|used| used.last_reader == step));
+                    let is_done = uses[operand].is_some_and(|used| used.last_reader == step);
+                    blocks[operand].take_if(|_| is_done);
                 }
             }
             if let Some(flags) = blocks[value].as_mut().filter(|_| is_raw_flags) {
                 flags.element = ElementType::Bool;
             }
-            let (block, absent) = (
-                |step: usize| blocks[step].as_ref().expect("it was computed"),
-                Block::constant(element, &absent),
-            );
+            let block = |step: usize| blocks[step].as_ref().expect("it was computed");
+            let absent = Block::constant(element, &absent);
             let chosen = condition.map(|_| {
                 let operands = [flags.map_or(&absent, block), block(value), &absent];
                 let (function, operands) = match flags {
@@ -169,17 +157,9 @@ impl Recipe {
     }
 
     /// The steps that `value` needs to be read as `element`, and those that the `flags` need.
-    fn uses(
-        &self,
-        value: usize,
-        element: ElementType,
-        flags: Option<usize>,
-    ) -> SmallVec<[Option<Use>; 12]> {
-        let mut uses = SmallVec::from_elem(None::<Use>, value.max(flags.unwrap_or(0)) + 1);
-        let need = |uses: &mut [Option<Use>],
-                    step: usize,
-                    low_bits: Option<ElementType>,
-                    last_reader| {
+    fn uses(&self, value: usize, element: ElementType, flags: Option<usize>) -> Uses {
+        let mut uses = Uses::from_elem(None, value.max(flags.unwrap_or(0)) + 1);
+        let need = |uses: &mut Uses, step: usize, low_bits: Option<ElementType>, last_reader| {
             let Step { element: own, action, .. } = self.steps[step];
             let is_ring =
                 matches!(action, Action::Apply(function, ..) if function.class() == Class::Ring);
@@ -193,56 +173,36 @@ impl Recipe {
         flags.inspect(|&flags| need(&mut uses, flags, None, usize::MAX));
         need(&mut uses, value, Some(element), usize::MAX);
         for step in (0..uses.len()).rev() {
-            let (Some(Use { lanes, .. }), mut action) = (uses[step], self.steps[step].action)
-            else {
-                continue;
-            };
+            let Some(Use { lanes, .. }) = uses[step] else { continue };
+            let mut action = self.steps[step].action;
             let wraps = match action {
                 Action::Apply(function, ..) => function.class() == Class::Ring,
                 _ => matches!(action, Action::Convert(_)),
             };
-            action
-                .operands()
-                .iter()
-                .for_each(|&operand| need(&mut uses, operand, wraps.then_some(lanes), step));
+            for &operand in &*action.operands() {
+                need(&mut uses, operand, wraps.then_some(lanes), step);
+            }
         }
         uses
     }
 
-    /// If the recipe just multiplies two stored views of `element`s, those and the `patch` in each.
-    pub(crate) fn factors(
-        &self,
-        target: Target,
-        patch: Patch,
-        element: ElementType,
-    ) -> Option<[(Stored, Patch); 2]> {
-        let Term { value, condition: None } = self.result else { return None };
-        let Action::Apply(Function::Times, _, [a, b, _]) = self.steps[value].action else {
-            return None;
-        };
-        let stored = |step| self.stored(target, step, patch, element);
-        Some([stored(a)?, stored(b)?])
+    /// The two steps that the recipe just multiplies, if it does.
+    pub(crate) fn factors(&self) -> Option<[usize; 2]> {
+        match self.steps[self.result.value].action {
+            Action::Apply(Function::Times, _, [a, b, _]) if !self.is_masked() => Some([a, b]),
+            _ => None,
+        }
     }
 
-    /// If its values are those of a stored view of `element`s, that and the `patch` in it.
-    pub(crate) fn unmasked(
-        &self,
-        target: Target,
-        patch: Patch,
-        element: ElementType,
-    ) -> Option<(Stored, Patch)> {
-        self.stored(target, self.result.value, patch, element)
-    }
-
-    fn stored(
+    /// If `step` reads a stored view of `T`s, that and the `patch` in it.
+    pub(crate) fn stored<T: Element>(
         &self,
         target: Target,
         step: usize,
         patch: Patch,
-        element: ElementType,
     ) -> Option<(Stored, Patch)> {
         let Action::Load(leaf) = self.steps[step].action else { return None };
-        let leaf = Some(&self.leaves[leaf]).filter(|leaf| leaf.encoding() == element.into())?;
+        let leaf = Some(&self.leaves[leaf]).filter(|leaf| leaf.encoding() == T::TYPE.into())?;
         Some((leaf.stored, Frame::new(self, target, patch).patch(leaf)))
     }
 
@@ -297,10 +257,8 @@ impl<'a> Frame<'a> {
             &Action::Load(leaf) => self.load(&self.recipe.leaves[leaf], destination),
             &Action::Gather { leaf, index, rows, stride } => {
                 let is_long = block(index).element == ElementType::I64;
-                let widened = self.converted(
-                    block(index),
-                    if is_long { ElementType::I64 } else { ElementType::I32 },
-                );
+                let element = if is_long { ElementType::I64 } else { ElementType::I32 };
+                let widened = self.converted(block(index), element);
                 let (leaf, rows) = (&self.recipe.leaves[leaf], Axis { len: rows, stride });
                 self.gather(leaf, rows, widened.as_ref().unwrap_or(block(index)), destination)
             }

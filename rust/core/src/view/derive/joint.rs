@@ -15,6 +15,7 @@ use crate::view::region::Patch;
 use crate::view::walk::Axis;
 
 /// The views that have been asked for. A *reading* is the values or the flags of one.
+#[derive(Default)]
 pub(crate) struct Joint<'a> {
     /// Each step that is still needed holds a page of working memory, so many steps make several recipes.
     recipes: Vec<Recipe>,
@@ -51,10 +52,6 @@ impl<'r> Readings<'r> {
 }
 
 impl<'a> Joint<'a> {
-    pub fn new() -> Self {
-        Self { recipes: Vec::new(), readings: Vec::new(), uses: Vec::new(), borrow: PhantomData }
-    }
-
     /// The reading of the values of `view` as `element`s. Absent ones may be anything.
     pub fn values(&mut self, view: &View<'a>, element: ElementType) -> usize {
         let term = self.include(view);
@@ -92,9 +89,8 @@ impl<'a> Joint<'a> {
         for (number, recipe) in self.recipes.iter_mut().enumerate() {
             recipe.lay_grid(&mut [Axis { len, stride: 0 }], len);
             let mut uses = vec![(None, Vec::new()); recipe.steps.len()];
-            for (index, reading) in
-                self.readings.iter().enumerate().filter(|(_, reading)| reading.recipe == number)
-            {
+            let readings = self.readings.iter().enumerate();
+            for (index, reading) in readings.filter(|(_, reading)| reading.recipe == number) {
                 uses[reading.step].0 = Some(reading.step);
                 uses[reading.step].1.push(index);
             }
@@ -121,24 +117,18 @@ impl<'a> Joint<'a> {
         assert!((1..=LEN).contains(&len));
         let patch = Patch::dense(range.start as isize, Axis::POINT, Axis { len, stride: 1 });
         let rooms = rooms.iter_mut().zip(&self.readings);
-        let starts =
-            rooms.map(|(room, reading)| (room.as_mut_ptr().cast_const().cast(), reading.element));
-        let mut found = Readings {
-            starts: starts.collect(),
-            len,
-            following: SmallVec::new(),
-            borrow: PhantomData,
-        };
+        let starts = rooms.map(|(room, own)| (room.as_mut_ptr().cast_const().cast(), own.element));
+        let (starts, following) = (starts.collect(), SmallVec::new());
+        let mut found = Readings { starts, len, following, borrow: PhantomData };
         assert_eq!(found.starts.len(), self.count());
         for (recipe, uses) in self.recipes.iter().zip(&self.uses) {
-            let (frame, mut blocks) =
-                (Frame::new(recipe, target, patch), SmallVec::<[_; 24]>::new());
+            let frame = Frame::new(recipe, target, patch);
+            let mut blocks = SmallVec::<[_; 24]>::new();
             blocks.resize_with(uses.len(), || None);
-            for (step, (last_reader, readings)) in uses.iter().enumerate() {
-                let (Step { element, mut action, .. }, Some(_)) = (recipe.steps[step], last_reader)
-                else {
-                    continue;
-                };
+            for (step, (_, readings)) in
+                uses.iter().enumerate().filter(|(_, used)| used.0.is_some())
+            {
+                let Step { element, mut action, .. } = recipe.steps[step];
                 let room = |(start, element)| Block::at(element, shape, Matrix::rows(start, LEN));
                 let first = readings.first().map(|&reading| room(found.starts[reading]));
                 let block = frame.evaluate(step, element, &blocks, first.as_ref());
