@@ -51,6 +51,7 @@ impl Merge {
                 Self::Sum => merge_all(simd, pairs, #[inline(always)] |[a], [b]| [a + b]),
                 Self::WholeSum => merge_all(simd, pairs, #[inline(always)] |[a], [b]| [(longs(a) + longs(b)).bitcast()]),
                 Self::Greatest => merge_all(simd, pairs, #[inline(always)] |[a], [b]| [longs(a).max(longs(b)).bitcast()]),
+                #[allow(clippy::redundant_closure, reason = "only a closure is sure to be inlined")]
                 Self::Moments => merge_all(simd, pairs, #[inline(always)] |a, b| merge_moments(a, b)),
             }
         });

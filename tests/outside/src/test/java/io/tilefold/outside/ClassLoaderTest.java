@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.condition.OS.LINUX;
 import io.tilefold.testing.Subprocess;
 import java.io.StringReader;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
@@ -47,7 +48,10 @@ class ClassLoaderTest {
       "-XX:+UseSerialGC",
       "-XX:TieredStopAtLevel=1"
     };
-    String output = Subprocess.run(Published.command(JAVA, "FiftyLoaders", steadyJvm));
+    // Each further arena of malloc keeps some megabytes that were freed, whichever threads get it.
+    List<String> command = new ArrayList<>(List.of("env", "MALLOC_ARENA_MAX=1"));
+    command.addAll(Published.command(JAVA, "FiftyLoaders", steadyJvm));
+    String output = Subprocess.run(command);
     System.out.println(output);
     Properties report = new Properties();
     report.load(new StringReader(output));
