@@ -41,14 +41,16 @@ impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
         let (isa, lanes, side, identity) = (self.isa, Self::LANES, Self::SIDE, O::identity());
         let distance = |from: usize, to: usize| (bounds[to] - bounds[from]) as usize;
         let segment = |index: usize| (distance(0, index), distance(index, index + 1));
-        let (mut has_long, mut done) = (false, 0);
+        // Lengths are counted in the last bits of one, which spares converting them to floats.
+        let counted = |len: usize| T::from_raw(T::ONE.to_raw() + len as u64);
+        let (mut has_long, mut done, unit) = (false, 0, isa.splat(counted(1).minus(T::ONE)));
         while const { size_of::<T>() >= 4 } && done + lanes <= totals.len() {
             let (mut starts, mut lens, mut longest, mut reach) = ([0; 8], [T::ZERO; 8], 0, 0);
-            for lane in 0..lanes {
-                let (first, len) = segment(done + lane);
+            for (lane, ends) in bounds[done..][..lanes + 1].windows(2).enumerate() {
+                let (first, len) = ((ends[0] - bounds[0]) as usize, (ends[1] - ends[0]) as usize);
                 has_long |= len > tile;
                 let len = if len > tile { 0 } else { len };
-                (starts[lane], lens[lane]) = (first, T::from_f64(f64::from(len as u8)));
+                (starts[lane], lens[lane]) = (first, counted(len));
                 (longest, reach) = (longest.max(len), reach.max(first));
             }
             let blocks = longest.div_ceil(side).max(1);
@@ -56,7 +58,7 @@ impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
                 break;
             }
             let (lens, one, identities) = (isa.load(&lens), isa.splat(T::ONE), self.identities());
-            let (mut total, mut firsts, mut column) = (identities, identities, isa.splat(T::ZERO));
+            let (mut total, mut firsts, mut column) = (identities, identities, one);
             for block in 0..blocks {
                 let row = |lane: usize| values.as_ptr().wrapping_add(starts[lane] + block * side);
                 // SAFETY: every lane has that many blocks before the end of `values`.
@@ -64,11 +66,11 @@ impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
                 firsts = if block == 0 { square.columns[0] } else { firsts };
                 for &next in &square.columns[..side] {
                     total = self.apply(total, column.simd_lt(lens).select(next, identities));
-                    column += one;
+                    column += unit;
                 }
             }
             // The result of one value is that value, untouched.
-            isa.store(lens.simd_eq(one).select(firsts, total), &mut totals[done..]);
+            isa.store(lens.simd_eq(one + unit).select(firsts, total), &mut totals[done..]);
             done += lanes;
         }
         for (index, out) in totals.iter_mut().enumerate().skip(done) {

@@ -181,17 +181,19 @@ impl<T: Element> Tally<T> {
     /// Feeds whole groups of tiles from the start of `span`, if it is a slice under a mask. Returns how far.
     fn extend_masked(&mut self, source: &Source<'_, T>, span: Span<'_>) -> Option<usize> {
         let presence = source.presence().filter(|_| self.kernel.fuses() && self.room(0) == TILE)?;
-        let (mut rest, mut flags) = (source.unmasked(span.into())?.row(0), Scratch::default());
+        let (rows, are_nans) = source.unmasked(span.into())?;
+        let (mut rest, mut flags) = (rows.row(0), Scratch::default());
         loop {
             let (done, tiles) = (span.len() - rest.len(), self.room(1).min(rest.len() / TILE));
             let totals = &mut [T::ZERO; TILE][..tiles - tiles % MAX_GROUP];
             if totals.is_empty() {
                 return Some(done);
             }
-            let flags = presence.read(span.slice(done..done + totals.len() * TILE), &mut flags);
+            let own = span.slice(done..done + totals.len() * TILE);
+            let flags = (!are_nans).then(|| presence.read(own, &mut flags));
             self.kernel.total_masked_tiles(rest, flags, totals);
             self.feed(1, totals);
-            rest = &rest[flags.len()..];
+            rest = &rest[own.len()..];
         }
     }
 

@@ -70,10 +70,12 @@ unsafe fn merge_all<S: Simd, const PLANES: usize>(
     (earlier, later, pitch, places): (*const i64, *mut i64, usize, Range<usize>),
     both: impl Fn([f64x8<S>; PLANES], [f64x8<S>; PLANES]) -> [f64x8<S>; PLANES],
 ) {
+    // A compiler that sees a maximum go back to where it came from makes a masked store, which is slow.
+    let sources = [earlier, std::hint::black_box(later)];
     macro_rules! merged {
         ($place:expr) => {{
             let mut sides = [[f64x8::splat(simd, 0.0); PLANES]; 2];
-            for (side, start) in sides.iter_mut().zip([earlier, later]) {
+            for (side, start) in sides.iter_mut().zip(sources) {
                 for (plane, states) in side.iter_mut().enumerate() {
                     let at = start.wrapping_add(plane * pitch + $place).cast::<[f64; 8]>();
                     // SAFETY: the caller vouches for a vector at each place.

@@ -69,10 +69,14 @@ impl Engine {
             let (a, b) = (Source::<T>::new(self, a), b.source(self, sink));
             let grids = [factors.output_grid(), groups.grid(), groups.output_grid()];
             let cost = 32 + a.cost(true) + b.cost(true);
-            // Each line that is staged sideways is one more stream from memory.
-            let widest = if groups.grid().groups.is_contiguous() { ADJACENT_LINES } else { LINE_LANES / 2 };
-            let needs = Needs { widths: 16..widest, least_columns: 2, short: usize::MAX, whole: [STAGE, usize::MAX], ..Needs::rows(cost) };
-            groups.run(self, &needs, sink, &|batch, out| recur_batch(batch, mode, [&a, &b, &sink.source()], &grids, out))
+            // Threads gain nothing from halves of a short row. Each line that is staged is one more stream.
+            let are_adjacent = groups.grid().groups.is_contiguous();
+            let widths = if are_adjacent { ADJACENT_LINES..ADJACENT_LINES } else { 16..LINE_LANES / 2 };
+            let (short, whole) = (usize::MAX, [STAGE, usize::MAX]);
+            let needs = Needs { widths, least_columns: 2, short, whole, ..Needs::rows(cost) };
+            groups.run(self, &needs, sink, &|batch, out| {
+                recur_batch(batch, mode, [&a, &b, &sink.source()], &grids, out)
+            })
         })).map(drop)
     }
 }

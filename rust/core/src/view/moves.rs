@@ -125,11 +125,18 @@ unsafe fn copy<T: Element>(target: Target, from: *const T, to: *mut T, loops: [L
             later.for_each(|step| prefetch(from.wrapping_offset(step as isize * inner.from)));
         }
         for row in 0..outer.len as isize {
-            for step in first as isize..inner.len.min(first + stretch) as isize {
-                // SAFETY: the caller vouches for every element that the loops reach.
-                unsafe {
-                    let value = from.offset(row * outer.from + step * inner.from).read_unaligned();
-                    to.offset(row * outer.to + step * inner.to).write_unaligned(value);
+            let (mut step, end) = (first as isize, inner.len.min(first + stretch) as isize);
+            // SAFETY: the caller vouches for every element that the loops reach.
+            unsafe {
+                let read =
+                    |step| from.offset(row * outer.from + step * inner.from).read_unaligned();
+                while inner.to == 1 && step + 4 <= end {
+                    let values = [read(step), read(step + 1), read(step + 2), read(step + 3)];
+                    to.offset(row * outer.to + step).cast::<[T; 4]>().write_unaligned(values);
+                    step += 4;
+                }
+                for step in step..end {
+                    to.offset(row * outer.to + step * inner.to).write_unaligned(read(step));
                 }
             }
         }

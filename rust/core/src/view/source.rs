@@ -184,13 +184,15 @@ impl<'a, T: Element> Source<'a, T> {
         self.reader.ahead(region).unwrap_or(Ahead::NOTHING)
     }
 
-    /// If `region` is a plain matrix of `T` whose absent elements read as zero, its rows with those still in them.
-    pub fn unmasked(&self, region: Region<'_>) -> Option<Rows<'a, T>> {
+    /// If `region` is a plain matrix of `T` whose absent elements read as zero, its rows with those still in them,
+    /// and whether they are its NaNs.
+    pub fn unmasked(&self, region: Region<'_>) -> Option<(Rows<'a, T>, bool)> {
         let Reader { target, supply, lends, .. } = self.reader;
         let Supply::Derived(recipe, Wanted::Values { absent: 0 }) = supply else { return None };
         let patch = region.as_patch().filter(|_| lends)?;
         let (stored, own) = recipe.stored::<T>(target, recipe.result().value, patch)?;
-        rows_of(&stored, own).filter(|rows| rows.len == patch.columns.len)
+        let rows = rows_of(&stored, own).filter(|rows| rows.len == patch.columns.len)?;
+        Some((rows, recipe.skips_just_nan(T::TYPE)))
     }
 
     /// A private copy of the elements of `region`, in row-major order.

@@ -18,30 +18,9 @@ pub(crate) fn narrow_half(sums: &mut BothSums) -> &mut [f32; 2] {
     bytemuck::cast_mut(&mut sums[1])
 }
 
-/// What a slot keeps of the values that are added to it.
-pub(crate) trait Sums {
-    fn add(&mut self, value: f32);
-}
-
-/// A sum in `f32`, and its count.
-impl Sums for [f32; 2] {
-    #[inline(always)]
-    fn add(&mut self, value: f32) {
-        *self = [self[0] + value, self[1] + 1.0];
-    }
-}
-
-impl Sums for BothSums {
-    #[inline(always)]
-    fn add(&mut self, value: f32) {
-        self[0] += f64::from(value);
-        narrow_half(self).add(value);
-    }
-}
-
 impl EdgeBatch<'_, f32> {
     /// Adds single values to their slots. Returns whether it skipped none.
-    pub fn add_to(self, target: Target, slots: &mut [impl Sums]) -> bool {
+    pub fn add_to(self, target: Target, slots: &mut [BothSums]) -> bool {
         vectorized!(narrow target, _isa => match self.carried {
             Carried::Each(values) => self.add(values, slots, |&value| Some(value)),
             Carried::Picked { table, picks } => {
@@ -53,10 +32,14 @@ impl EdgeBatch<'_, f32> {
 
     /// Each edge has a key, from which `get` finds what it carries.
     #[inline(always)]
-    fn add<K>(self, keys: &[K], slots: &mut [impl Sums], get: impl Fn(&K) -> Option<f32>) -> bool {
+    fn add<K>(self, keys: &[K], slots: &mut [BothSums], get: impl Fn(&K) -> Option<f32>) -> bool {
         let mut is_valid = true;
         let mut step = |(slot, key): (&i32, &K)| match (slots.get_mut(load_once(slot)), get(key)) {
-            (Some(sums), Some(value)) => sums.add(value),
+            (Some(sums), Some(value)) => {
+                sums[0] += f64::from(value);
+                let narrow = narrow_half(sums);
+                *narrow = [narrow[0] + value, narrow[1] + 1.0];
+            }
             _ => is_valid = rarely_false(),
         };
         let (targets, last_targets) = self.targets.as_chunks::<UNROLL>();

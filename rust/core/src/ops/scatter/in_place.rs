@@ -34,11 +34,8 @@ impl Edges<'_> {
             return Self { target_mask: self.values.view(), ..*self }.scatter(op, start, out);
         }
         let element = out.layout().element_type();
-        let may_crowd = self.may_crowd(op, element);
-        if may_crowd && let Some(is_valid) = self.scatter_counting(op, start, out) {
-            return Ok(is_valid);
-        }
-        if op == Op::Mean || self.has_absent_values() || may_crowd && self.is_likely_crowded()? {
+        let counts = || Ok(self.is_busy_in_cache() || self.is_likely_crowded()?);
+        if op == Op::Mean || self.has_absent_values() || self.may_crowd(op, element) && counts()? {
             return self.scatter_privately(op, start, out);
         }
         Ok(with_element!(element, T => self.in_place::<T>(op, start, out)))
@@ -138,7 +135,7 @@ impl Edges<'_> {
 
     /// Combines one round into `out`, with no pause. Returns whether every index was in range, which
     /// it knows only for single values.
-    fn combine<T: Element>(&self, kernel: Kernel<T>, mut out: Slots<'_, T>) -> bool {
+    pub fn combine<T: Element>(&self, kernel: Kernel<T>, mut out: Slots<'_, T>) -> bool {
         let (engine, width) = (self.engine, self.width);
         let row_bytes = width * size_of::<T>();
         // Each owner would stage every row.

@@ -5,6 +5,7 @@
 //! a `private` copy of the rows that they hit. A `plan` may keep them `grouped` by output instead.
 
 mod arg;
+mod crowded;
 mod edges;
 mod events;
 mod grouped;

@@ -65,6 +65,7 @@ pub(super) fn stat_needs<T: Real>(
     let reading = if source.is_plain() { 0 } else { source.cost(false) };
     Needs {
         widths: STAT_STRIP_BYTES.start / size_of::<T>()..widest / size_of::<T>(),
+        elements: if is_read_only && source.is_plain() { 4 * STAGE } else { STAGE },
         least_columns: LANES / 2,
         short: LANES / 2,
         whole: [longest_row::<T>(), LANE_BLOCK],

@@ -109,10 +109,7 @@ impl Recipe {
             Wanted::Presence => (condition.expect("the view is masked"), None, 0),
         };
         // Skipping a view's own NaNs takes one pass, and not two.
-        let is_own_nan = |&step: &usize| {
-            self.steps[step].action == Action::Apply(Function::IsNumber, element, [value, 0, 0])
-        };
-        let flags = condition.filter(|step| !is_own_nan(step));
+        let flags = condition.filter(|_| !self.skips_just_nan(element));
         let uses = self.uses(value, element, flags);
         // Bytes serve as a condition as they are.
         let is_raw_flags =
@@ -184,6 +181,12 @@ impl Recipe {
             }
         }
         uses
+    }
+
+    /// Whether the elements that are absent are its NaNs as `element`s.
+    pub(crate) fn skips_just_nan(&self, element: ElementType) -> bool {
+        let test = Action::Apply(Function::IsNumber, element, [self.result.value, 0, 0]);
+        self.result.condition.is_some_and(|step| self.steps[step].action == test)
     }
 
     /// The two steps that the recipe just multiplies, if it does.

@@ -125,18 +125,18 @@ impl<I: Element + Into<i64>> Picks<'_, I> {
             if self.index.shape[1] > 1 {
                 let first = origin.wrapping_offset(self.patch.offset + rows.at(row));
                 let indices = self.index.matrix.from([row, 0], size_of::<I>()).start.cast::<I>();
-                if columns.stride == 0 && table.stride == 1 {
-                    let table = Axis { stride: 1, ..table };
-                    for (column, out) in out.iter_mut().enumerate() {
-                        // SAFETY: as below. Without the multiplications it takes half the time.
-                        *out = unsafe {
-                            let offset = Self::row_offset(table, indices.add(column));
-                            first.wrapping_offset(offset).read_unaligned()
-                        };
-                    }
-                    continue;
+                let (is_plain, unit) =
+                    (columns.stride == 0 && table.stride == 1, Axis { stride: 1, ..table });
+                let fours = if is_plain { out.as_chunks_mut::<4>().0 } else { &mut [] };
+                for (four, out) in fours.iter_mut().enumerate() {
+                    // SAFETY: as below. Without the multiplications it takes half the time.
+                    *out = std::array::from_fn(|lane| unsafe {
+                        let offset = Self::row_offset(unit, indices.add(4 * four + lane));
+                        first.wrapping_offset(offset).read_unaligned()
+                    });
                 }
-                for (column, out) in out.iter_mut().enumerate() {
+                let done = 4 * fours.len();
+                for (column, out) in out.iter_mut().enumerate().skip(done) {
                     // SAFETY: there is an index for each column, and the caller vouches for the rest.
                     *out = unsafe {
                         let picked = Self::row_offset(table, indices.add(column));
