@@ -57,6 +57,29 @@ class CorrectionsTest {
   }
 
   @Test
+  void oneCrowdAmongManySlotsIsFoundEarlyOrLate() {
+    int slots = 3000;
+    int n = 16 * slots;
+    for (int crowd : ints(4096, 4097)) {
+      for (int first : ints(0, n - crowd)) {
+        int[] index = new int[n];
+        float[] right = new float[slots];
+        for (int i = 0; i < n; i++) {
+          index[i] = i >= first && i < first + crowd ? 0 : 2 + i % (slots - 2);
+          right[index[i]] += 0.1f;
+        }
+        right[0] = crowd == 4096 ? right[0] : (float) (crowd * (double) 0.1f);
+        float[] values = filled(n, 0.1f);
+        assertSameBits(right, Scatter.sum(values, index, slots));
+        float[] out = filled(slots, 7f);
+        Scatter.reduce(Op.SUM, View.of(values), View.of(index), View.of(out));
+        right[1] = 7f;
+        assertSameBits(right, out);
+      }
+    }
+  }
+
+  @Test
   void integerStepsDoNotWrap() {
     inBothSizes(
         pad -> {

@@ -35,7 +35,8 @@ public final class CliffSearch {
   /** Draws a trial of one to sixteen times {@code least} elements. */
   static Drawn draw(long seed, int least) {
     CliffSearch search = new CliffSearch(seed);
-    return search.draw(least * search.upTo(16));
+    int size = least * search.upTo(16);
+    return seed % 4 == 0 ? search.drawComposite(size) : search.draw(size);
   }
 
   private Drawn draw(int size) {
@@ -80,6 +81,38 @@ public final class CliffSearch {
           }
         };
     return new Drawn(detail + ", " + Arrays.toString(shape) + ", " + in + " to " + out, trial);
+  }
+
+  /** Draws one of the operations that are more than a fold or a move. */
+  private Drawn drawComposite(int size) {
+    String kind = oneOf(List.of("matMul", "sort", "GroupBy", "rolling sum", "linear"));
+    boolean runs = kind.equals("rolling sum") || kind.equals("linear");
+    Class<?> type = oneOf(Placed.TYPES);
+    boolean keepsType = kind.equals("sort") || (kind.equals("matMul") && Placed.width(type) > 2);
+    Place in = place(type);
+    Place out = place(keepsType ? type : double.class);
+    int[] shape = shape(size, runs ? 3 : 2);
+    if (kind.equals("GroupBy")) {
+      shape = new int[] {size / 4, upTo(8)};
+    }
+    Trial trial = new Trial(Op.SUM, in, out, shape);
+    int axis = random.nextInt(shape.length);
+    int count = upTo(kind.equals("matMul") ? 64 : shape[kind.equals("GroupBy") ? 0 : axis]);
+    switch (kind) {
+      case "matMul" -> trial.product(count);
+      case "sort" -> trial.sort(axis);
+      case "GroupBy" -> trial.groupBy(count);
+      case "linear" -> trial.linear(axis);
+      default -> trial.rolling(axis, count);
+    }
+    String detail =
+        switch (kind) {
+          case "matMul", "GroupBy" -> " into " + count;
+          case "rolling sum" -> " of " + count + " along " + axis;
+          default -> " along " + axis;
+        };
+    return new Drawn(
+        kind + detail + ", " + Arrays.toString(shape) + ", " + in + " to " + out, trial);
   }
 
   /** One long axis, and others of which most are short. Rows come first. */

@@ -1,11 +1,14 @@
 package io.tilefold.bench;
 
 import io.tilefold.Compact;
+import io.tilefold.GroupBy;
 import io.tilefold.Op;
 import io.tilefold.Reduce;
+import io.tilefold.Rolling;
 import io.tilefold.Scan;
 import io.tilefold.Scatter;
 import io.tilefold.ScatterPlan;
+import io.tilefold.Sort;
 import io.tilefold.View;
 import io.tilefold.bench.Placed.Place;
 import java.nio.ByteBuffer;
@@ -16,6 +19,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.codehaus.commons.compiler.CompileException;
 import org.codehaus.janino.ClassBodyEvaluator;
@@ -37,7 +41,7 @@ final class Trial {
   private String source = "";
   private Placed out;
 
-  /** The shape has three axes for {@link #along} and {@link #scan}, and else rows and a width. */
+  /** The shape has three axes for reductions and running totals, and else rows and a width. */
   Trial(Op op, Place inPlace, Place outPlace, int... shape) {
     this.op = op;
     this.shape = shape;
@@ -63,18 +67,88 @@ final class Trial {
   }
 
   Trial scan(int axis) {
+    recur(axis, total -> combine(total, element()));
+    call = () -> Scan.along(op, Scan.Mode.INCLUSIVE, in.view, axis, out.view);
+    return this;
+  }
+
+  /** Halves the total before each step. */
+  Trial linear(int axis) {
+    recur(axis, total -> "0.5f * " + total + " + " + element());
+    View half = View.of(new float[] {0.5f});
+    call = () -> Scan.linear(Scan.Mode.INCLUSIVE, half, in.view, axis, out.view);
+    return this;
+  }
+
+  /** Sums windows. The loop carries its total along, which tilefold must not. */
+  Trial rolling(int axis, int width) {
+    String left = "(%s < %s ? 0 : %s)".formatted(IJK[axis], width, in.read(before(axis, width)));
+    recur(axis, total -> total + " + " + element() + " - " + left);
+    call = () -> Rolling.along(op, in.view, axis, width, out.view);
+    return this;
+  }
+
+  /** Makes the loop in which each output is a {@code step} from the one before it. */
+  private void recur(int axis, UnaryOperator<String> step) {
     output(shape);
     List<Integer> order = memoryOrder();
     int inner = order.get(order.size() - 1);
-    String[] before = IJK.clone();
-    before[axis] += " - 1";
-    String carry = "(%s == 0 ? %s : %s)".formatted(IJK[axis], identity(), out.read(before));
+    String carry =
+        "(%s == 0 ? %s : %s)".formatted(IJK[axis], identity(), out.read(before(axis, 1)));
+    String next = "s = (%s) (%s);".formatted(out.type, step.apply("s"));
     String body =
         inner == axis
-            ? running(identity(), loop(inner, accumulate() + out.write("s", IJK)))
-            : loop(inner, out.write(combine(carry, element()), IJK));
+            ? running(identity(), loop(inner, next + out.write("s", IJK)))
+            : loop(inner, out.write(step.apply(carry), IJK));
     source = outerLoops(order, body);
-    call = () -> Scan.along(op, Scan.Mode.INCLUSIVE, in.view, axis, out.view);
+  }
+
+  private static String[] before(int axis, int distance) {
+    String[] indices = IJK.clone();
+    indices[axis] += " - " + distance;
+    return indices;
+  }
+
+  Trial sort(int axis) {
+    output(shape);
+    String place = "line[" + IJK[axis] + "]";
+    String line =
+        loop(axis, place + " = " + element() + ";")
+            + "java.util.Arrays.sort(line);"
+            + loop(axis, out.write(place, IJK));
+    source =
+        "%1$s[] line = new %1$s[%2$s];".formatted(out.type, shape[axis]) + loop(1 - axis, line);
+    call = () -> Sort.along(Sort.Order.ASCENDING, in.view, axis, out.view);
+    return this;
+  }
+
+  /** Multiplies by a matrix of that many {@code columns}, which lies as the output does. */
+  Trial product(int columns) {
+    Placed right = new Placed("y", outPlace, shape[1], columns).fillRandomly();
+    variables.put(right.name, right.storage);
+    output(shape[0], columns);
+    String sum = out.read("i", "g") + " + a * " + right.read("j", "g");
+    String step =
+        "%s a = %s;".formatted(out.type, element()) + loop("g", columns, out.write(sum, "i", "g"));
+    source = loop(0, loop("g", columns, out.write("0", "i", "g")) + loop(1, step));
+    call = () -> Reduce.matMul(in.view, right.view, out.view);
+    return this;
+  }
+
+  /** Folds each column by one key. */
+  Trial groupBy(int groups) {
+    int[] keys = Inputs.targets(shape[0], groups);
+    variables.put("keys", keys);
+    output(groups, shape[1]);
+    String combined = out.write(combine(out.read("keys[i]", "j"), element()), "keys[i]", "j");
+    source =
+        loop("g", groups, loop(1, out.write(identity(), "g", "j"))) + loop(0, loop(1, combined));
+    GroupBy folds = GroupBy.of(View.of(keys), groups);
+    for (int j = 0; j < shape[1]; j++) {
+      View column = in.view.range(1, j, j + 1).reshape(shape[0]);
+      folds = folds.fold(op, column, out.view.range(1, j, j + 1).reshape(groups));
+    }
+    call = folds::run;
     return this;
   }
 
