@@ -82,7 +82,8 @@ final class Trial {
 
   /** Sums windows. The loop carries its total along, which tilefold must not. */
   Trial rolling(int axis, int width) {
-    String left = "(%s < %s ? 0 : %s)".formatted(IJK[axis], width, in.read(before(axis, width)));
+    String left =
+        "(%s < %s ? 0.0 : (double) %s)".formatted(IJK[axis], width, in.read(before(axis, width)));
     recur(axis, total -> total + " + " + element() + " - " + left);
     call = () -> Rolling.along(op, in.view, axis, width, out.view);
     return this;
