@@ -130,14 +130,18 @@ unsafe fn copy<T: Element>(target: Target, from: *const T, to: *mut T, loops: [L
             unsafe {
                 let read =
                     |step| from.offset(row * outer.from + step * inner.from).read_unaligned();
-                while inner.to == 1 && step + 4 <= end {
+                let at = |step| to.offset(row * outer.to + step * inner.to);
+                while step + 4 <= end {
                     let values = [read(step), read(step + 1), read(step + 2), read(step + 3)];
-                    to.offset(row * outer.to + step).cast::<[T; 4]>().write_unaligned(values);
+                    match inner.to {
+                        1 => at(step).cast::<[T; 4]>().write_unaligned(values),
+                        _ => (step..)
+                            .zip(values)
+                            .for_each(|(step, value)| at(step).write_unaligned(value)),
+                    }
                     step += 4;
                 }
-                for step in step..end {
-                    to.offset(row * outer.to + step * inner.to).write_unaligned(read(step));
-                }
+                (step..end).for_each(|step| at(step).write_unaligned(read(step)));
             }
         }
     }

@@ -20,8 +20,7 @@ impl<T: Element> Kernel<T> {
     /// skipped none.
     pub(crate) fn scatter(self, batch: EdgeBatch<'_, T>, out: &mut Slots<'_, T>) -> bool {
         if out.width > 1 {
-            // Bytes and shorts are too rare to be worth these loops.
-            let is_cached = const { size_of::<T>() >= 4 } && out.bytes() < CACHED_BYTES;
+            let is_cached = out.bytes() < CACHED_BYTES;
             let is_cached_sum = is_cached && matches!(self.op, Op::Sum | Op::Mean);
             match out.width {
                 2 if is_cached => with_operator!(self.op, O => out.combine_short::<O, 2>(batch)),

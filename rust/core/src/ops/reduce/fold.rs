@@ -128,18 +128,23 @@ impl<'a, T: Element> Folder<'a, T> {
         let (kernel, across, down) = (self.kernel, region.columns.inner(), region.rows.inner());
         let (width, len) = (totals.len(), region.rows.len());
         // Runs that are short both ways are quickest to stage a member at a time.
-        let is_ragged = across.len < 8 && across.len * down.len < 64 && width >= 64;
+        let is_ragged = |height: usize| across.len < 8 && across.len * height < 64 && width >= 64;
         let factors = kernel.factors(&self.source, region);
         if let Some(factors) = factors.filter(|[_, scales]| scales.len == 1 && width >= 32) {
             kernel.add_scaled_rows(factors, len, totals);
-        } else if across.stride == 1 && down.stride >= 0 && !is_ragged && self.source.is_plain() {
+        } else if across.stride == 1
+            && down.stride >= 0
+            && !is_ragged(down.len)
+            && self.source.is_plain()
+        {
             region.for_each_rectangle(&mut |patch| {
                 let rows = self.source.patch(patch).expect("the source is plain");
                 let totals = &mut totals[patch.index % patch.pitch..][..rows.len];
                 kernel.fold_columns(rows, patch.rows.len, totals);
             });
         } else {
-            for rows in pieces(0..len, if is_ragged { 1 } else { STAGE.div_ceil(width) }) {
+            let height = STAGE.div_ceil(width);
+            for rows in pieces(0..len, if is_ragged(height.min(down.len)) { 1 } else { height }) {
                 let values = self.source.read(region.rows(rows.clone()), stage);
                 kernel.fold_columns(Rows::dense(values, width), rows.len(), totals);
             }

@@ -78,18 +78,23 @@ impl Edges<'_> {
                     ([add, count], round.runs.len * 32);
                 lender::steady(|| self.engine.crew(bytes).run(tasks.into_iter(), |task| task()));
             }
-            let counts = bins.iter().map(|&count| count.into()).chain(hits.iter().copied());
-            if counts.fold(0, i64::max) > most as i64 {
+            let has_crowd = match start {
+                Start::Output => bins.iter().any(|&count| count as usize > most),
+                Start::Identity => hits.iter().any(|&count| count as usize > most),
+            };
+            if has_crowd {
                 hits.fill(0);
                 return Ok(None);
             }
         }
         if start == Start::Output {
-            let changes =
-                zip(&sums, &*totals).map(|(new, old)| i64::from(new.to_bits() != old.to_bits()));
+            let change = |(new, old): (&f32, &f32)| i64::from(new.to_bits() ^ old.to_bits());
+            let rows = zip(sums.chunks(width), totals.chunks(width));
             match width {
-                1 => zip(hits, changes).for_each(|(hits, change)| *hits = change),
-                _ => changes.enumerate().for_each(|(at, change)| hits[at / width] |= change),
+                1 => zip(hits, zip(&sums, &*totals)).for_each(|(to, pair)| *to = change(pair)),
+                _ => {
+                    zip(hits, rows).for_each(|(to, row)| *to = zip(row.0, row.1).map(change).sum())
+                }
             }
         }
         totals.copy_from_slice(&sums);

@@ -82,17 +82,18 @@ impl Edges<'_> {
         } else {
             rounds(engine, totals.len()).for_each(|round| totals[round].fill(kernel.identity()));
         }
-        let is_valid = if self.may_crowd(op, T::TYPE) {
+        let mut is_valid = None;
+        if self.may_crowd(op, T::TYPE) {
             let totals = bytemuck::cast_slice_mut(&mut totals);
-            match self.combine_uncrowded(start, totals, &mut hits)? {
-                Some(is_valid) => is_valid,
-                None => self.combine_crowded(op, totals, &mut hits)?,
+            is_valid = self.combine_uncrowded(start, totals, &mut hits)?;
+            if is_valid.is_none() && self.is_likely_crowded()? {
+                is_valid = Some(self.combine_crowded(op, totals, &mut hits)?);
             }
-        } else {
+        }
+        if is_valid.is_none() {
             self.count_elements(op == Op::Mean, &mut hits);
             self.combine_all(kernel, &mut totals);
-            false
-        };
+        }
         if const { T::TYPE.is_float() } && op == Op::Mean {
             self.divide(kernel, &mut totals, &hits)?;
         }
@@ -100,7 +101,7 @@ impl Edges<'_> {
             let hits = &hits[elements.start / group_len..elements.end / group_len];
             output.write_hit(first, &totals[elements], hits, group_len);
         });
-        Ok(is_valid)
+        Ok(is_valid == Some(true))
     }
 
     /// Turns sums into means. Those with no hits become NaN, and are not written.
@@ -116,9 +117,17 @@ impl Edges<'_> {
         }
         for group in self.engine.rounds(0..hits.len(), group_len * LINE).flatten() {
             let (first, hits) = (group * group_len, hits[group]);
-            let shrunk_mean = |at: usize| mean_of_shrunk(shrunk[at], hits);
-            for (at, sum) in (first..).zip(&mut sums[first..][..group_len]) {
-                *sum = if sum.is_finite() { mean_of(*sum, hits) } else { shrunk_mean(at) };
+            let (sums, shrunk) =
+                (&mut sums[first..][..group_len], shrunk.get(first..).unwrap_or(&[]));
+            if shrunk.is_empty() {
+                sums.iter_mut().for_each(|sum| *sum = mean_of(*sum, hits));
+            }
+            for (sum, &shrunk) in sums.iter_mut().zip(shrunk) {
+                *sum = if sum.is_finite() {
+                    mean_of(*sum, hits)
+                } else {
+                    mean_of_shrunk(shrunk, hits)
+                };
             }
         }
         Ok(())
