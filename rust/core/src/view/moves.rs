@@ -125,24 +125,16 @@ unsafe fn copy<T: Element>(target: Target, from: *const T, to: *mut T, loops: [L
             later.for_each(|step| prefetch(from.wrapping_offset(step as isize * inner.from)));
         }
         for row in 0..outer.len as isize {
-            let (mut step, end) = (first as isize, inner.len.min(first + stretch) as isize);
-            // SAFETY: the caller vouches for every element that the loops reach.
-            unsafe {
-                let read =
-                    |step| from.offset(row * outer.from + step * inner.from).read_unaligned();
-                let at = |step| to.offset(row * outer.to + step * inner.to);
-                while step + 4 <= end {
-                    let values = [read(step), read(step + 1), read(step + 2), read(step + 3)];
-                    match inner.to {
-                        1 => at(step).cast::<[T; 4]>().write_unaligned(values),
-                        _ => (step..)
-                            .zip(values)
-                            .for_each(|(step, value)| at(step).write_unaligned(value)),
-                    }
-                    step += 4;
-                }
-                (step..end).for_each(|step| at(step).write_unaligned(read(step)));
-            }
+            let mut from = from.wrapping_offset(row * outer.from + first as isize * inner.from);
+            let mut to = to.wrapping_offset(row * outer.to + first as isize * inner.to);
+            let mut step = || {
+                // SAFETY: the caller vouches for every element that the loops reach.
+                unsafe { to.write_unaligned(from.read_unaligned()) };
+                (from, to) = (from.wrapping_offset(inner.from), to.wrapping_offset(inner.to));
+            };
+            let len = stretch.min(inner.len - first);
+            (0..len / 4).for_each(|_| (0..4).for_each(|_| step()));
+            (0..len % 4).for_each(|_| step());
         }
     }
 }

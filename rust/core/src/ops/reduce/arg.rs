@@ -84,8 +84,9 @@ impl<T: Element> Folder<'_, T> {
         let (kernel, mut room, mut stage) = (self.kernel, Scratch::default(), Scratch::default());
         let bests: &mut [Best] = room.take_any(batch.part.count());
         // A long row is searched once, in the piece that has its extreme.
-        let defers = batch.is_cut() && !batch.part.runs_down();
         let leaf = if batch.part.runs_down() { kernel.tile() } else { kernel.span(BLOCK_LEVEL) };
+        let is_long = batch.is_cut() || batch.part.members.len() > 4 * leaf;
+        let defers = is_long && !batch.part.runs_down();
         let merge = |rows: &mut [Best], bests: &mut [Best]| {
             bests.copy_from_slice(&rows[..bests.len()]);
             for row in rows.chunks_exact(bests.len()) {
@@ -96,7 +97,7 @@ impl<T: Element> Folder<'_, T> {
                 }
             }
         };
-        let tree = Tree { leaf, radix: 2, longest: 1 << 30 };
+        let tree = Tree { leaf, radix: 2, longest: if defers { 4 * leaf } else { 1 << 30 } };
         batch.fold(tree, bests, &|part, bests| self.update(part, defers, bests), &merge);
         let (part, indices) = (&batch.part, stage.take(bests.len()));
         for (group, (index, &mut [bits, first])) in indices.iter_mut().zip(bests).enumerate() {
