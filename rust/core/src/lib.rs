@@ -77,6 +77,7 @@ pub use view::{
 #[doc(hidden)]
 pub mod backend {
     pub use crate::base::float_mode::in_default_mode;
+    pub use crate::base::heap::Zeros;
     pub use crate::base::lender::{Lender, Loan, lend};
     pub use crate::loops::scatter::crowded::CROWD;
     pub use crate::ops::matrices::{Contraction, Pairing};

@@ -32,7 +32,7 @@ pub(crate) fn try_list<T>(len: usize) -> Result<SmallVec<[T; 1]>> {
 }
 
 /// Zeros that start on a cache line.
-pub(crate) struct Zeros {
+pub struct Zeros {
     few: Vec<u8>,
     /// In large pages, where the system has them: touching small ones first takes longer than a sort's pass.
     many: Option<MmapMut>,

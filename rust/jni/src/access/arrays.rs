@@ -7,7 +7,7 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use tilefold::backend::Lender;
+use tilefold::backend::{Lender, Zeros};
 
 use super::permit::{self, Collector::WorksAround, Permit};
 use crate::env::{Env, JavaArray, Object, READ, WRITE};
@@ -36,7 +36,7 @@ pub struct Arrays<'a> {
     /// When the core first asked whether a pause is due, since the last one.
     since: Cell<Option<Instant>>,
     /// The inputs that were copied whole.
-    tables: RefCell<Vec<Vec<u64>>>,
+    tables: RefCell<Vec<Zeros>>,
 }
 
 impl<'a> Arrays<'a> {
@@ -174,8 +174,8 @@ unsafe impl Lender for Arrays<'_> {
         if loan < self.first_output
             && part.loan.written.is_empty()
             && part.requests.get() == part.len / REQUEST_BYTES + 2
-            && let Ok(mut table) = heap::with_capacity::<u64>(part.len.div_ceil(8))
-            && let copy = table.as_mut_ptr().cast()
+            && let Ok(mut table) = Zeros::new::<u8>(part.len)
+            && let copy = table.items().as_mut_ptr()
             && heap::push(&mut self.tables.borrow_mut(), table).is_ok()
         {
             // SAFETY: the copy gets all its bytes and outlives the call, and the loan is only read.

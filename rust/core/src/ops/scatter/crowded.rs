@@ -2,8 +2,6 @@
 //!
 //! Most calls have none, and prove so by counting their edges into a few hashed bins.
 
-use std::iter::zip;
-
 use super::edges::{Edges, Runs, rounds};
 use super::index::NOWHERE;
 use crate::base::tuning::{
@@ -20,7 +18,8 @@ use crate::loops::scatter::{Slots, Start};
 impl Edges<'_> {
     /// Whether `op` into `element`s has so many edges that a slot could be crowded.
     pub fn may_crowd(&self, op: Op, element: ElementType) -> bool {
-        element == ElementType::F32 && matches!(op, Op::Sum | Op::Mean) && self.runs.len > CROWD
+        let is_float_sum = element == ElementType::F32 && matches!(op, Op::Sum | Op::Mean);
+        is_float_sum && self.runs.len > CROWD && !self.is_uncrowded
     }
 
     /// Whether there are so few slots that it is not worth hoping that none is crowded.
@@ -52,7 +51,7 @@ impl Edges<'_> {
     }
 
     /// As [`combine_crowded`](Self::combine_crowded), with one thread that adds while another counts. It gives
-    /// up, with both tables as they were, where a slot looks crowded. From the output, a row that is as it was has no `hits`.
+    /// up, with both tables as they were, where a slot looks crowded. From the output it counts no `hits`.
     pub fn combine_uncrowded(
         &self,
         start: Start,
@@ -85,16 +84,6 @@ impl Edges<'_> {
             if has_crowd {
                 hits.fill(0);
                 return Ok(None);
-            }
-        }
-        if start == Start::Output {
-            let change = |(new, old): (&f32, &f32)| i64::from(new.to_bits() ^ old.to_bits());
-            let rows = zip(sums.chunks(width), totals.chunks(width));
-            match width {
-                1 => zip(hits, zip(&sums, &*totals)).for_each(|(to, pair)| *to = change(pair)),
-                _ => {
-                    zip(hits, rows).for_each(|(to, row)| *to = zip(row.0, row.1).map(change).sum())
-                }
             }
         }
         totals.copy_from_slice(&sums);

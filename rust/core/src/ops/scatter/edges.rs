@@ -94,6 +94,8 @@ pub(super) struct Edges<'a> {
     pub numbers: Option<&'a SlotNumbers>,
     /// Whether what each edge carries is multiplied by `SHRINKING`.
     pub shrinks: bool,
+    /// Whether it is known that no slot is crowded.
+    pub is_uncrowded: bool,
     /// The elements in a row.
     pub width: usize,
 }
@@ -115,7 +117,19 @@ impl<'a> Edges<'a> {
     pub fn new(engine: &'a Engine, values: Values<'a>, targets: Index<'a>, width: usize) -> Self {
         let runs = Runs { start: 0, end: targets.len(), later: &[], len: targets.len() };
         let (picks, weights, target_mask, numbers, shrinks) = (None, None, None, None, false);
-        Self { engine, runs, values, picks, weights, targets, target_mask, numbers, shrinks, width }
+        Self {
+            engine,
+            runs,
+            values,
+            picks,
+            weights,
+            targets,
+            target_mask,
+            numbers,
+            shrinks,
+            is_uncrowded: false,
+            width,
+        }
     }
 
     /// Whether an edge that has a target may lack some of its elements.

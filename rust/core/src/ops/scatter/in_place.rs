@@ -38,7 +38,8 @@ impl Edges<'_> {
         if op == Op::Mean || self.has_absent_values() || self.may_crowd(op, element) && counts()? {
             return self.scatter_privately(op, start, out);
         }
-        Ok(with_element!(element, T => self.in_place::<T>(op, start, out)))
+        let edges = Self { is_uncrowded: true, ..*self };
+        Ok(with_element!(element, T => edges.in_place::<T>(op, start, out)))
     }
 
     fn in_place<T: Element>(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> bool {

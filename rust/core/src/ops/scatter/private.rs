@@ -4,6 +4,7 @@
 //! output without an address is too slow to update in place. The table is a copy of the output if that is
 //! about as small as the edges. Otherwise it has just the rows that are hit, so a call costs what it touches.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -76,9 +77,11 @@ impl Edges<'_> {
         let group_len = if self.has_absent_values() { 1 } else { width };
         let mut totals = try_zeroed::<T>(rows * width)?;
         let mut hits = try_zeroed::<i64>(rows * width / group_len)?;
-        let mut output = Output::new(engine, out, width);
+        let (mut output, mut before) = (Output::new(engine, out, width), Vec::new());
         if start == Start::Output {
             self.for_each_stretch(rows, &mut |own, first| output.read(first, &mut totals[own]));
+            try_grow(&mut before, totals.len())?;
+            rounds(engine, totals.len()).for_each(|round| before.extend_from_slice(&totals[round]));
         } else {
             rounds(engine, totals.len()).for_each(|round| totals[round].fill(kernel.identity()));
         }
@@ -91,14 +94,19 @@ impl Edges<'_> {
             }
         }
         if is_valid.is_none() {
-            self.count_elements(op == Op::Mean, &mut hits);
+            if start == Start::Identity {
+                self.count_elements(op == Op::Mean, &mut hits);
+            }
             self.combine_all(kernel, &mut totals);
         }
         if const { T::TYPE.is_float() } && op == Op::Mean {
             self.divide(kernel, &mut totals, &hits)?;
         }
         self.for_each_stretch(rows, &mut |elements, first| {
-            let hits = &hits[elements.start / group_len..elements.end / group_len];
+            let hits = &mut hits[elements.start / group_len..elements.end / group_len];
+            if start == Start::Output {
+                mark_changes(&before[elements.clone()], &totals[elements.clone()], hits);
+            }
             output.write_hit(first, &totals[elements], hits, group_len);
         });
         Ok(is_valid == Some(true))
@@ -142,6 +150,18 @@ impl Edges<'_> {
         for rows in rounds.flat_map(|round| pieces(round, most)) {
             let slot = self.numbers.map_or(rows.start, |hit| hit.slots[rows.start] as usize);
             visit(rows.start * width..rows.end * width, slot * width);
+        }
+    }
+}
+
+/// Counts as hit just those groups of elements that have changed, which spares a pass over the edges.
+fn mark_changes<T: Element>(before: &[T], after: &[T], hits: &mut [i64]) {
+    let change = |(old, new): (&T, &T)| i64::from(old.to_raw() != new.to_raw());
+    match before.len() / hits.len() {
+        1 => zip(hits, zip(before, after)).for_each(|(hits, pair)| *hits = change(pair)),
+        len => {
+            let groups = zip(before.chunks(len), after.chunks(len));
+            zip(hits, groups).for_each(|(to, (old, new))| *to = zip(old, new).map(change).sum());
         }
     }
 }
