@@ -35,6 +35,7 @@ mod program;
 mod queue;
 mod scatter;
 mod signals;
+mod staging;
 mod teams;
 #[cfg(test)]
 mod tests;

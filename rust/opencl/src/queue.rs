@@ -17,7 +17,7 @@ use tilefold::{Engine, InstructionSet, Result};
 use crate::error::Doing;
 use crate::memory::{Heap, Memory};
 use crate::program::{Built, Program, recent};
-use crate::transfer::Staging;
+use crate::staging::Staging;
 
 /// An argument of a kernel.
 #[derive(Clone, Copy)]

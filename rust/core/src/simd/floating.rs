@@ -3,10 +3,6 @@
 use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Sub};
 
-use fearless_simd::prelude::*;
-
-use super::pack::{Pack, Real};
-
 /// Floating values with IEEE's arithmetic, each operation rounded on its own.
 pub(crate) trait Floating:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
@@ -68,27 +64,6 @@ macro_rules! lanes {
 }
 
 lanes!(f32, f64);
-
-impl<S: Simd, T: Real> Floating for Pack<S, T> {
-    const IS_DOUBLE: bool = T::IS_DOUBLE;
-
-    #[inline(always)]
-    fn like(self, value: f64) -> Self {
-        Self::splat(self.0.token(), value)
-    }
-
-    #[inline(always)]
-    fn if_below(self, limit: Self, below: Self, otherwise: Self) -> Self {
-        let first = self.0.simd_lt(limit.0).select(below.0, otherwise.0);
-        Self(first, self.1.simd_lt(limit.1).select(below.1, otherwise.1))
-    }
-
-    #[inline(always)]
-    fn to_exponent(self) -> Self {
-        let first = SimdFloat::from_bits(SimdFloat::to_bits(self.0) << Self::FRACTION_BITS);
-        Self(first, SimdFloat::from_bits(SimdFloat::to_bits(self.1) << Self::FRACTION_BITS))
-    }
-}
 
 thread_local! {
     static STATEMENTS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };

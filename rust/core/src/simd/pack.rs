@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8};
 
-use super::floating::Floating as _;
+use super::floating::Floating;
 use crate::base::Element;
 
 /// The number of lanes in a [`Pack`].
@@ -137,6 +137,27 @@ impl<S: Simd, T: Real> Pack<S, T> {
         let numbers = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
         let numbers = T::narrow(Pack::load(simd, &numbers));
         numbers.if_below(Self::splat(simd, f64::from(len as u8)), self, rest)
+    }
+}
+
+impl<S: Simd, T: Real> Floating for Pack<S, T> {
+    const IS_DOUBLE: bool = T::IS_DOUBLE;
+
+    #[inline(always)]
+    fn like(self, value: f64) -> Self {
+        Self::splat(self.0.token(), value)
+    }
+
+    #[inline(always)]
+    fn if_below(self, limit: Self, below: Self, otherwise: Self) -> Self {
+        let first = self.0.simd_lt(limit.0).select(below.0, otherwise.0);
+        Self(first, self.1.simd_lt(limit.1).select(below.1, otherwise.1))
+    }
+
+    #[inline(always)]
+    fn to_exponent(self) -> Self {
+        let first = SimdFloat::from_bits(SimdFloat::to_bits(self.0) << Self::FRACTION_BITS);
+        Self(first, SimdFloat::from_bits(SimdFloat::to_bits(self.1) << Self::FRACTION_BITS))
     }
 }
 

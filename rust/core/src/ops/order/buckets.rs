@@ -6,21 +6,12 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use super::items::{Item, Items};
-use crate::base::tuning::{BUCKET_ITEMS, MOST_BUCKETS, SAMPLES_PER_BUCKET, SORT_PIECE};
+use super::items::{Item, Items, piece_len};
+use crate::base::tuning::{BUCKET_ITEMS, MOST_BUCKETS, SAMPLES_PER_BUCKET};
 use crate::base::{Scratch, pieces};
-use crate::exec::Engine;
+
 use crate::groups::Batch;
 use crate::loops::search::count_at_most;
-
-fn piece_len(engine: &Engine) -> usize {
-    (SORT_PIECE / engine.weigh(1)).max(64)
-}
-
-/// The items that [`Buckets::deal`] needs for a group of `len`.
-pub(super) fn room_for_line(engine: &Engine, len: usize) -> usize {
-    len.div_ceil(piece_len(engine)) * (piece_len(engine) + MOST_BUCKETS + 1) + len
-}
 
 pub(super) struct Buckets<'a, K> {
     /// For each piece, where each of its fragments starts, and then its items.

@@ -7,8 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use bytemuck::Pod;
 use num_traits::{AsPrimitive, PrimInt};
 
-use super::buckets::room_for_line;
-use crate::base::tuning::{LONGEST_SEGMENT_TASK_BYTES, SORT_PIECE, STAGE};
+use crate::base::tuning::{LONGEST_SEGMENT_TASK_BYTES, MOST_BUCKETS, SORT_PIECE, STAGE};
 use crate::base::{Result, Scratch, Zeros, pieces};
 use crate::exec::Engine;
 use crate::groups::{Arrangement, Batch, Groups, Needs, Part, Space};
@@ -150,4 +149,14 @@ pub(super) trait Orderer<K: Item>: Sync {
 
 pub(super) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The items of a long group that are dealt into buckets together.
+pub(super) fn piece_len(engine: &Engine) -> usize {
+    (SORT_PIECE / engine.weigh(1)).max(64)
+}
+
+/// The items that `Buckets::deal` needs for a group of `len`.
+fn room_for_line(engine: &Engine, len: usize) -> usize {
+    len.div_ceil(piece_len(engine)) * (piece_len(engine) + MOST_BUCKETS + 1) + len
 }

@@ -1,8 +1,9 @@
 //! Which edge gives each slot its minimum or maximum: a scatter finds the extremes, and a second pass
 //! the first edge that attains each.
 
-use super::edges::{Edges, rounds};
+use super::edges::Edges;
 use super::output::write_all;
+use super::runs::rounds;
 use super::{Shape, Values};
 use crate::base::{Element, Op, Result, require, try_zeroed, with_element};
 use crate::exec::Engine;

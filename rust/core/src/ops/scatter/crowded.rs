@@ -2,8 +2,9 @@
 //!
 //! Most calls have none, and prove so by counting their edges into a few hashed bins.
 
-use super::edges::{Edges, Runs, rounds};
+use super::edges::Edges;
 use super::index::NOWHERE;
+use super::runs::{Runs, rounds};
 use crate::base::tuning::{
     BUSY_EDGES, CACHED_BYTES, EDGES_PER_BIN, FEW_SLOTS, LEAST_BINS, LINE, SHARED_ROW_BYTES, STAGE,
 };

@@ -1,83 +1,17 @@
-//! The edges of a scatter, the rounds into which they are cut, and their reading as slices.
+//! The edges of a scatter, and their reading as slices.
 
 use std::ops::Range;
 
 use super::Values;
-use super::index::{Index, IndexRoom, NOWHERE, all_below};
-use super::private::SlotNumbers;
-use crate::base::tuning::{LINE, STAGE};
+use super::index::{Index, IndexRoom, NOWHERE, SlotNumbers, all_below};
+use super::runs::Runs;
+use crate::base::tuning::STAGE;
 use crate::base::{Element, Op, Scratch, pieces};
 use crate::exec::Engine;
 use crate::loops::Kernel;
 use crate::loops::scatter::{Carried, EdgeBatch};
 use crate::simd::vectorized;
 use crate::view::{Region, Source, Span, View, Walk, shrink};
-
-/// Cuts `0..len` into rounds of single elements that each miss the cache, and pauses before each.
-pub(super) fn rounds(engine: &Engine, len: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-    engine.rounds(0..len, LINE)
-}
-
-/// The numbers of some edges, in the order in which they are visited.
-#[derive(Clone, Copy)]
-pub(super) struct Runs<'a> {
-    /// The first run, from which rounds are taken.
-    start: usize,
-    end: usize,
-    later: &'a [Range<usize>],
-    /// The edges in all. The runs may have more, which are left out.
-    pub len: usize,
-}
-
-impl<'a> Runs<'a> {
-    pub fn listed(runs: &'a [Range<usize>]) -> Self {
-        let len = runs.iter().fold(0_usize, |len, run| len.saturating_add(run.len()));
-        Self { start: 0, end: 0, later: runs, len }
-    }
-
-    /// The first run that has edges, cut to `most` of them, which are removed.
-    #[inline]
-    fn take_run(&mut self, most: usize) -> Option<Range<usize>> {
-        if self.len == 0 {
-            return None;
-        }
-        while self.start == self.end {
-            Range { start: self.start, end: self.end } = *self.later.split_off_first()?;
-        }
-        let (start, len) = (self.start, (self.end - self.start).min(self.len).min(most));
-        self.start += len;
-        self.len -= len;
-        Some(start..start + len)
-    }
-
-    /// The runs, cut so that none has more than `most` edges.
-    #[inline]
-    pub fn pieces(mut self, most: usize) -> impl Iterator<Item = Range<usize>> {
-        std::iter::from_fn(move || self.take_run(most))
-    }
-
-    /// Removes the first edges, at most `most` of them.
-    pub fn take_front(&mut self, most: usize) -> Option<Self> {
-        let front = Self { len: self.len.min(most), ..*self };
-        let mut left = front.len;
-        while left > 0 {
-            left -= self.take_run(left)?.len();
-        }
-        (front.len > 0).then_some(front)
-    }
-
-    /// Cuts edges that carry `width` elements each into rounds, and pauses before each.
-    pub fn rounds(mut self, engine: &Engine, width: usize) -> impl Iterator<Item = Self> + use<'a> {
-        let rounds = engine.rounds(0..self.len, width.saturating_mul(LINE));
-        rounds.map_while(move |round| self.take_front(round.len()))
-    }
-
-    /// The edges after the first `count`.
-    pub fn skip(mut self, count: usize) -> Self {
-        self.take_front(count);
-        self
-    }
-}
 
 /// Edge `i` carries row `i` or `picks[i]` of the values, times `weights[i]`, to slot `targets[i]`.
 #[derive(Clone, Copy)]
@@ -115,7 +49,7 @@ impl<'a> Edges<'a> {
     /// An edge with a row of `width` elements for each of `targets`.
     #[inline]
     pub fn new(engine: &'a Engine, values: Values<'a>, targets: Index<'a>, width: usize) -> Self {
-        let runs = Runs { start: 0, end: targets.len(), later: &[], len: targets.len() };
+        let runs = Runs::first(targets.len());
         let (picks, weights, target_mask, numbers, shrinks) = (None, None, None, None, false);
         Self {
             engine,

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::edges::{Edges, Runs, rounds};
+use super::edges::Edges;
 use super::index::{Index, all_below, check_index};
+use super::runs::{Runs, rounds};
 use super::{Values, check_line};
 use crate::base::tuning::{OFFSET_WINDOW, PREFETCHED_ROWS};
 use crate::base::{Op, Result, Scratch, pieces, require, try_grow};

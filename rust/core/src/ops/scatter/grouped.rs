@@ -9,10 +9,11 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::edges::{Edges, rounds};
+use super::edges::Edges;
 use super::index::{Index, all_below, changed_meanwhile};
 use super::output::{Output, StandIn};
 use super::plan::PlanCall;
+use super::runs::rounds;
 use super::sort::Sort;
 use crate::base::tuning::{LINE, MOST_WINDOW_TASKS, ROUND_BYTES, STAGE, WINDOW, WINDOW_EDGES};
 use crate::base::{

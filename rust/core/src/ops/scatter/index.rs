@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::edges::Runs;
+use super::runs::Runs;
 use crate::base::tuning::SHORT_SCATTER;
 use crate::base::{ElementType, Error, Result, Scratch, invalid, require};
 use crate::exec::Engine;
+use crate::loops::scatter::load_once;
 use crate::simd::{Isa, Target, lanes, vectorized};
 use crate::view::{Integers, Source, Span, View};
 
@@ -138,4 +140,21 @@ fn extremes<'a, I: Isa>(isa: I, runs: impl Iterator<Item = &'a [i32]>) -> (i32, 
 
 pub(super) fn changed_meanwhile(index: Index<'_>) -> Error {
     invalid!("{} was changed by another thread during the call", index.name)
+}
+
+/// The slots that are hit, numbered from 0 in the order of their first edges.
+#[derive(Default)]
+pub(super) struct SlotNumbers {
+    pub numbers: FxHashMap<i32, i32>,
+    pub slots: Vec<i32>,
+}
+
+impl SlotNumbers {
+    pub fn look_up<'s>(&self, targets: &[i32], scratch: &'s mut Scratch<i32>) -> &'s [i32] {
+        let numbers = scratch.take(targets.len());
+        for (number, target) in numbers.iter_mut().zip(targets) {
+            *number = self.numbers.get(&(load_once(target) as i32)).copied().unwrap_or(NOWHERE);
+        }
+        numbers
+    }
 }

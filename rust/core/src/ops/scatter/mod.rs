@@ -14,6 +14,7 @@ mod index;
 mod output;
 mod plan;
 mod private;
+mod runs;
 mod sort;
 
 pub use events::Events;

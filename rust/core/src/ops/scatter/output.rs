@@ -1,6 +1,6 @@
 //! Outputs that need not be slices: strided, byte-swapped, or lent without an address.
 
-use super::edges::rounds;
+use super::runs::rounds;
 use crate::base::tuning::{COLUMN_BLOCK, SHORT_RUN};
 use crate::base::{Element, Result, Scratch, pieces, try_with_capacity};
 use crate::exec::Engine;

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
-use super::edges::{Edges, rounds};
+use super::edges::Edges;
 use super::grouped::Grouped;
 use super::index::{Index, IndexRoom, all_below, changed_meanwhile};
 use super::output::append;
+use super::runs::rounds;
 use super::sort::Sort;
 use super::{Shape, Values, check_types};
 use crate::base::tuning::{MOST_STAGED_BYTES, STAGE};

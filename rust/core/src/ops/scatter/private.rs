@@ -7,36 +7,18 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
-use super::edges::{Edges, rounds};
-use super::index::NOWHERE;
+use super::edges::Edges;
+use super::index::SlotNumbers;
 use super::output::Output;
+use super::runs::rounds;
 use crate::base::tuning::{LINE, NUMBERING_BYTES, STAGE};
-use crate::base::{
-    Element, Error, Op, Result, Scratch, pieces, try_grow, try_zeroed, with_element,
-};
+use crate::base::{Element, Error, Op, Result, pieces, try_grow, try_zeroed, with_element};
 use crate::loops::Kernel;
 use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::scatter::{Start, load_once};
 use crate::view::ViewMut;
 
-/// The slots that are hit, numbered from 0 in the order of their first edges.
-#[derive(Default)]
-pub(super) struct SlotNumbers {
-    numbers: FxHashMap<i32, i32>,
-    slots: Vec<i32>,
-}
-
 impl SlotNumbers {
-    pub fn look_up<'s>(&self, targets: &[i32], scratch: &'s mut Scratch<i32>) -> &'s [i32] {
-        let numbers = scratch.take(targets.len());
-        for (number, target) in numbers.iter_mut().zip(targets) {
-            *number = self.numbers.get(&(load_once(target) as i32)).copied().unwrap_or(NOWHERE);
-        }
-        numbers
-    }
-
     fn of(edges: &Edges<'_>) -> Result<Self> {
         let (Self { mut numbers, mut slots }, mut buffers) = Default::default();
         // Growing the map would take long with no pause.

@@ -9,9 +9,10 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Values;
-use super::edges::{Edges, rounds};
+use super::edges::Edges;
 use super::index::Index;
 use super::output::{StandIn, write_all};
+use super::runs::rounds;
 use crate::base::tuning::{
     BUCKET_BYTES, BUCKETS, CACHED_BYTES, EDGE_BYTES, LINE, MAX_OWNERS, PLACE_LOOKAHEAD,
     SPREAD_BYTES, SPREAD_SLOTS,
