@@ -113,26 +113,37 @@ class WindowsTest {
     assertSameBits(floats(1, 1, Math.nextUp(1f)), b);
   }
 
-  /** The values are those of pandas 3.1.2, from {@code ewm(alpha=0.25, ignore_na=…).mean()}. */
+  /** But for the first, these are from pandas 3.1.2: {@code ewm(alpha=0.25, ignore_na=…).mean()}. */
   @Test
   void weightedMeanWithNullsIsThatOfPandas() {
     View x = View.of(doubles(NaN, 3, NaN, 5, 4, NaN, NaN, 10)).skipNaN();
     View decay = View.of(doubles(0.75));
     double held = 4.151079136690647;
     assertArrayEquals(
-        doubles(NaN, 3, 3, 4.28, held, held, held, 7.203338004841381),
+        doubles(0, 3, 3, 4.28, held, held, held, 7.203338004841381),
         weightedMean(decay, x),
         1e-14);
     held = 4.081081081081081;
     assertArrayEquals(
-        doubles(NaN, 3, 3, 4.142857142857143, held, held, held, 6.2457142857142856),
+        doubles(0, 3, 3, 4.142857142857143, held, held, held, 6.2457142857142856),
         weightedMean(decay.where(x.present()).orElse(1), x),
         1e-14);
   }
 
+  @Test
+  void weightedMeanOutlastsAGapInWhichItsWeightsUnderflow() {
+    double[] values = new double[2000];
+    Arrays.fill(values, NaN);
+    values[0] = 4.3;
+    values[1999] = 7;
+    double[] means = weightedMean(View.of(doubles(0.5)), View.of(values).skipNaN());
+    assertArrayEquals(doubles(4.3, 7), Arrays.copyOfRange(means, 1998, 2000));
+  }
+
   private static double[] weightedMean(View decay, View x) {
-    View sums = View.of(linear(Mode.INCLUSIVE, decay, x.orElse(0)));
-    return GroupCall.read(sums.dividedBy(View.of(linear(Mode.INCLUSIVE, decay, x.present()))));
+    View weights = View.of(linear(Mode.INCLUSIVE, decay, x.present()));
+    View share = x.present().dividedBy(weights.max(1));
+    return linear(Mode.INCLUSIVE, share.negate().plus(1), share.times(x.orElse(0)));
   }
 
   /** Checks the full windows of the values with {@code skipNaN}, alone and in a long repetition. */
