@@ -113,16 +113,16 @@ class WindowsTest {
     assertSameBits(floats(1, 1, Math.nextUp(1f)), b);
   }
 
-  /** But for the first, these are from pandas 3.1.2: {@code ewm(alpha=0.25, ignore_na=…).mean()}. */
+  /**
+   * But for the first, these are from pandas 3.1.2: {@code ewm(alpha=0.25, ignore_na=…).mean()}.
+   */
   @Test
   void weightedMeanWithNullsIsThatOfPandas() {
     View x = View.of(doubles(NaN, 3, NaN, 5, 4, NaN, NaN, 10)).skipNaN();
     View decay = View.of(doubles(0.75));
     double held = 4.151079136690647;
     assertArrayEquals(
-        doubles(0, 3, 3, 4.28, held, held, held, 7.203338004841381),
-        weightedMean(decay, x),
-        1e-14);
+        doubles(0, 3, 3, 4.28, held, held, held, 7.203338004841381), weightedMean(decay, x), 1e-14);
     held = 4.081081081081081;
     assertArrayEquals(
         doubles(0, 3, 3, 4.142857142857143, held, held, held, 6.2457142857142856),
