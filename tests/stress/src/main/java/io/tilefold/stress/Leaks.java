@@ -37,7 +37,9 @@ final class Leaks {
 
   private final List<Trial> trials = new ArrayList<>();
   private final int[] edges = new SplittableRandom(1).ints(2000, 0, 500).toArray();
-  private final int[] large = new int[1 << 18];
+
+  /** Enough to wake the workers, so that they have started before the threads are counted. */
+  private final int[] large = new int[1 << 20];
 
   private Leaks() {
     SplittableRandom random = new SplittableRandom(1);
