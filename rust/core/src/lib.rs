@@ -77,11 +77,13 @@ pub use view::{
 #[doc(hidden)]
 pub mod backend {
     pub use crate::base::float_mode::in_default_mode;
-    pub use crate::base::heap::Zeros;
+    pub use crate::base::heap::{Zeros, try_grow, try_with_capacity, try_zeroed};
     pub use crate::base::lender::{Lender, Loan, lend};
+    pub use crate::base::locks::lock;
     pub use crate::loops::scatter::crowded::CROWD;
     pub use crate::ops::matrices::{Contraction, Pairing};
     pub use crate::ops::rehearsal::Rehearsal;
+    pub use crate::simd::softmax_text;
     pub use crate::view::SHRINKING;
     pub use crate::view::derive::{Action, Borrowed, Class, Function, Leaf, Recipe, Step, Term};
 }

@@ -4,8 +4,7 @@
 //! which is illegal while an array is pinned. None leaves an exception pending.
 
 use std::ffi::{CStr, CString, c_void};
-use std::ops::Range;
-use std::ptr;
+use std::{ops::Range, ptr};
 
 use jni_sys::{JNI_ABORT, JNIEnv, jclass, jobject};
 
@@ -55,7 +54,6 @@ references! {
 }
 
 impl Object {
-    #[inline]
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }
@@ -135,7 +133,6 @@ impl Env {
         unsafe { jni!(self, ExceptionClear) };
     }
 
-    #[inline]
     pub fn is_same(self, a: Object, b: Object) -> bool {
         // SAFETY: both references are live.
         unsafe { jni!(self, IsSameObject, a.0, b.0) }
@@ -146,7 +143,6 @@ impl Env {
     /// # Safety
     ///
     /// `array` must be of its type and have those elements, and `buffer` be aligned room for them.
-    #[inline]
     pub unsafe fn copy<const WAY: bool>(self, array: JavaArray, at: Range<usize>, buffer: *mut u8) {
         let (object, start, len) = (array.0.0, at.start as i32, at.len() as i32);
         macro_rules! region {
@@ -208,7 +204,6 @@ impl Env {
     }
 
     /// Prepares for `count` calls of [`element`](Self::element), and one more.
-    #[inline]
     pub fn reserve_references(self, count: usize) {
         // A method may count on 16, which five operands with two memories each don't use up.
         if count > 2 {
@@ -222,7 +217,6 @@ impl Env {
     /// # Safety
     ///
     /// `array` must be an `Object[]` that has an element `index`.
-    #[inline]
     pub unsafe fn element(self, array: Object, index: usize) -> Object {
         // SAFETY: the caller vouches for the arguments.
         Object(unsafe { jni!(self, GetObjectArrayElement, array.0, index as i32) })
@@ -235,7 +229,6 @@ impl Env {
     ///
     /// `array` must be a primitive array. Until [`unpin`](Self::unpin), this thread may call no other
     /// method than these two.
-    #[inline]
     pub unsafe fn pin(self, array: Object) -> (*mut u8, bool) {
         let mut is_copy = false;
         // SAFETY: the caller vouches for the array, and keeps the rule above.
@@ -246,7 +239,6 @@ impl Env {
     /// # Safety
     ///
     /// `elements` must come from pinning `array`, and not be used again.
-    #[inline]
     pub unsafe fn unpin(self, array: Object, elements: *mut u8, is_written: bool) {
         let mode = if is_written { 0 } else { JNI_ABORT };
         // SAFETY: the caller vouches for the pair.

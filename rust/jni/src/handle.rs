@@ -1,13 +1,9 @@
 //! Native objects that Java owns, and knows by their addresses.
 
-use std::collections::BTreeMap;
-use std::marker::PhantomData;
-use std::ops::Deref;
-use std::ptr;
 use std::sync::{Arc, Mutex};
+use std::{collections::BTreeMap, marker::PhantomData, ops::Deref, ptr};
 
-use crate::env::JavaType;
-use crate::lock;
+use crate::{env::JavaType, lock};
 
 /// Kept here too, since Java's cleaner can't free what is still open when the library is unloaded.
 static OPEN: Mutex<BTreeMap<usize, Arc<dyn Send + Sync>>> = Mutex::new(BTreeMap::new());

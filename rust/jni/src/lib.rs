@@ -18,13 +18,7 @@ mod settings;
 mod steps;
 mod tag;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// A panic becomes an exception, after which calls go on. So no lock stays poisoned.
-#[inline]
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use tilefold::backend::lock;
 
 /// An error that the bridge finds itself.
 fn invalid(message: impl Into<String>) -> tilefold::Error {

@@ -6,8 +6,7 @@
 //! It holds no global reference to a class, which would keep its class loader alive for ever.
 
 use std::ffi::{CStr, CString, c_void};
-use std::panic::catch_unwind;
-use std::ptr;
+use std::{panic::catch_unwind, ptr};
 
 use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JNINativeMethod, JavaVM, jint};
 
@@ -119,15 +118,4 @@ fn package_if_loader(class_name: &[u8]) -> Option<Vec<u8>> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::package_if_loader;
-
-    #[test]
-    fn only_the_loaders_frame_gives_a_package() {
-        let package = |name: &str| package_if_loader(name.as_bytes());
-        assert_eq!(package("a.shaded.loader.NativeLibrary").unwrap(), b"a/shaded/");
-        assert_eq!(package("loader.NativeLibrary").unwrap(), b"");
-        assert_eq!(package("java.lang.ClassLoader$NativeLibrary"), None);
-        assert_eq!(package("jdk.internal.loader.NativeLibrary"), None);
-    }
-}
+mod tests;

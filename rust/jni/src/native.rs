@@ -3,9 +3,8 @@
 //! The method's JNI signature is derived from the function's types, and every error and panic
 //! leaves as a Java exception through this one place.
 
-use std::any::Any;
-use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{any::Any, ffi::c_void};
 
 use jni_sys::{JNIEnv, jclass};
 use tilefold::{Error, ErrorKind, Result};

@@ -1,16 +1,13 @@
 //! Reading the operands of a call, in the forms that `Operand.java` and `Description.java` describe.
 
-use std::cell::Cell;
-use std::ops::Range;
+use std::{cell::Cell, ops::Range};
 
 use smallvec::{Array, SmallVec};
 use tilefold::backend::Loan;
 use tilefold::{ByteOrder, Encoding, Layout, Result};
 
-use crate::env::{Env, JavaArray, Object, READ};
-use crate::heap;
-use crate::steps::Step;
 use crate::tag::{self, Primitive};
+use crate::{env::*, heap, steps::Step};
 
 const SWAPPED: u64 = 1 << 8;
 const RANK_SHIFT: u32 = 10;
@@ -61,13 +58,11 @@ enum Form {
 
 impl Part {
     /// The bytes of the storage that the part spans.
-    #[inline]
     pub fn span(&self) -> Range<usize> {
         self.start..self.start + self.len
     }
 
     /// Whether its elements fill the bytes that it spans.
-    #[inline]
     pub fn is_contiguous(&self) -> bool {
         let Form::Any(layout) = &self.form else { return true };
         layout.is_contiguous() && layout.encoding() != Encoding::Bit
@@ -209,7 +204,6 @@ fn push(to: &mut Parts, memory: Object, format: u64, span: Range<usize>, form: F
 
 /// Reads the `program` of a `Description` that comes `after` some parts. It adds to `steps`, and gives `load`
 /// the format, start and layout of each part.
-#[inline]
 pub fn decode(
     mut program: &[i64],
     mut after: usize,
@@ -233,7 +227,6 @@ pub fn decode(
     Ok(())
 }
 
-#[inline]
 fn coding(format: u64) -> Result<(Encoding, ByteOrder)> {
     let order = if format & SWAPPED == 0 { ByteOrder::Native } else { ByteOrder::Swapped };
     Ok((tag::encoding(format >> 4 & 15)?, order))

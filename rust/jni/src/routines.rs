@@ -6,162 +6,154 @@
 use std::ops::Index;
 
 use smallvec::SmallVec;
-use tilefold::{
-    Element, ElementType, Engine, ExactSum, GroupBy, Input, Op, Result, Running, Scalar,
-    ScatterPlan, Stat, Values, View, ViewMut,
-};
+use tilefold::*;
 use tilefold_opencl::{GpuEngine, Plan};
 
-use crate::access::{InPlace, Writes};
 use crate::handle::{self, Handle};
-use crate::{heap, tag};
+use crate::{access::*, heap, tag};
 
 pub const ROUTINES: &[Routine] = &[
-    reads("WHOLE", |call, _| {
-        bits(call.engine.whole(call.op()?, &call[0], tag::element(call.q as i32)?))
+    reads("WHOLE", |cpu, call, _| {
+        bits(cpu.whole(call.op()?, &call[0], tag::element(call.q as i32)?))
     })
     .on_gpu(|gpu, call, _| bits(gpu.whole(call.op()?, &call[0], tag::element(call.q as i32)?))),
-    reads("DOT", |call, _| bits(call.engine.dot(&call[0], &call[1]))),
-    reads("ARG", |call, _| count(call.engine.arg(call.op()?, &call[0]))),
-    fills("ALONG", |call, out| call.engine.along(call.op()?, &call[0], &call.axes(), out))
+    reads("DOT", |cpu, call, _| bits(cpu.dot(&call[0], &call[1]))),
+    reads("ARG", |cpu, call, _| count(cpu.arg(call.op()?, &call[0]))),
+    fills("ALONG", |cpu, call, out| cpu.along(call.op()?, &call[0], &call.axes(), out))
         .on_gpu(|gpu, call, out| done(gpu.along(call.op()?, &call[0], &call.axes(), out))),
-    fills("ARG_ALONG", |call, out| call.engine.arg_along(call.op()?, &call[0], call.axis(), out))
+    fills("ARG_ALONG", |cpu, call, out| cpu.arg_along(call.op()?, &call[0], call.axis(), out))
         .on_gpu(|gpu, call, out| done(gpu.arg_along(call.op()?, &call[0], call.axis(), out))),
-    fills("SEGMENTS", |call, out| call.engine.reduce_segments(call.op()?, &call[0], &call[1], out))
+    fills("SEGMENTS", |cpu, call, out| cpu.reduce_segments(call.op()?, &call[0], &call[1], out))
         .on_gpu(|gpu, call, out| done(gpu.reduce_segments(call.op()?, &call[0], &call[1], out))),
-    fills("PARTIALS", |call, out| call.engine.partials(&call[0], call.p as _, call.q as _, out)),
-    fills("TOP", |call, out| call.engine.top(call.op()?, &call[0], call.axis(), out)),
-    reads("STAT_WHOLE", |call, _| bits(call.engine.stat(call.stat()?, &call[0])))
+    fills("PARTIALS", |cpu, call, out| cpu.partials(&call[0], call.p as _, call.q as _, out)),
+    fills("TOP", |cpu, call, out| cpu.top(call.op()?, &call[0], call.axis(), out)),
+    reads("STAT_WHOLE", |cpu, call, _| bits(cpu.stat(call.stat()?, &call[0])))
         .on_gpu(|gpu, call, _| bits(gpu.stat(call.stat()?, &call[0]))),
-    fills("STAT_ALONG", |call, out| {
-        call.engine.stat_along(call.stat()?, &call[0], &call.axes(), out)
-    })
-    .on_gpu(|gpu, call, out| done(gpu.stat_along(call.stat()?, &call[0], &call.axes(), out))),
-    fills("STAT_SEGMENTS", |call, out| {
-        call.engine.stat_segments(call.stat()?, &call[0], &call[1], out)
+    fills("STAT_ALONG", |cpu, call, out| cpu.stat_along(call.stat()?, &call[0], &call.axes(), out))
+        .on_gpu(|gpu, call, out| done(gpu.stat_along(call.stat()?, &call[0], &call.axes(), out))),
+    fills("STAT_SEGMENTS", |cpu, call, out| {
+        cpu.stat_segments(call.stat()?, &call[0], &call[1], out)
     })
     .on_gpu(|gpu, call, out| done(gpu.stat_segments(call.stat()?, &call[0], &call[1], out))),
-    fills("SOFTMAX", |call, out| call.engine.softmax(call.first, call.axis(), out))
+    fills("SOFTMAX", |cpu, call, out| cpu.softmax(call.first, call.axis(), out))
         .in_place(InPlace::Derived)
         .on_gpu(|gpu, call, out| done(gpu.softmax(&call[0], call.axis(), out))),
-    fills("LOG_SOFTMAX", |call, out| call.engine.log_softmax(call.first, call.axis(), out))
+    fills("LOG_SOFTMAX", |cpu, call, out| cpu.log_softmax(call.first, call.axis(), out))
         .in_place(InPlace::Derived)
         .on_gpu(|gpu, call, out| done(gpu.log_softmax(&call[0], call.axis(), out))),
-    updates("SOFTMAX_SEGMENTS", |call, out| {
-        call.engine.softmax_segments(call.first, &call[1], out).map(drop)
+    updates("SOFTMAX_SEGMENTS", |cpu, call, out| {
+        cpu.softmax_segments(call.first, &call[1], out).map(drop)
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| done(gpu.softmax_segments(&call[0], &call[1], out))),
-    fills("LAYER_NORM", |call, out| {
+    fills("LAYER_NORM", |cpu, call, out| {
         let (scale, shift) = (call.inputs.get(1), call.inputs.get(2));
-        call.engine.layer_norm(call.first, scale, shift, call.double(), out)
+        cpu.layer_norm(call.first, scale, shift, call.double(), out)
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| {
         done(gpu.layer_norm(&call[0], call.inputs.get(1), call.inputs.get(2), call.double(), out))
     }),
-    fills("RMS_NORM", |call, out| {
-        call.engine.rms_norm(call.first, call.inputs.get(1), call.double(), out)
+    fills("RMS_NORM", |cpu, call, out| {
+        cpu.rms_norm(call.first, call.inputs.get(1), call.double(), out)
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| done(gpu.rms_norm(&call[0], call.inputs.get(1), call.double(), out))),
-    reads("EXACT_SUM", |call, _| {
+    reads("EXACT_SUM", |_, call, _| {
         let sum = call.exact_sum()?;
         let is_single = call[0].layout().element_type() == ElementType::F32;
         bits(Ok(if is_single { sum.to_f32().into() } else { sum.to_f64().into() }))
     }),
     // Writes the digits of a finite sum and returns 0, or else returns that double.
-    routine("EXACT_DIGITS", Writes::All, |call, out| {
+    routine("EXACT_DIGITS", Writes::All, |cpu, call, out| {
         let sum = call.exact_sum()?;
         let Some(digits) = sum.to_digits() else { return bits(Ok(sum.to_f64().into())) };
-        done(call.engine.copy(&View::new(&digits), &mut out[0]))
+        done(cpu.copy(&View::new(&digits), &mut out[0]))
     }),
-    updates("COPY", |call, out| match call.first {
-        Input::Apart(input) => call.engine.copy_to(input, out),
+    updates("COPY", |cpu, call, out| match call.first {
+        Input::Apart(input) => cpu.copy_to(input, out),
         _ => out.layout().check_copy_onto_itself(),
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| done(gpu.copy_to(&call[0], out))),
-    routine("SCAN_TO_TOTAL", Writes::All, |call, out| {
-        let mut running = Running::new(call.engine, call.op()?, out[0].layout().element_type());
+    routine("SCAN_TO_TOTAL", Writes::All, |cpu, call, out| {
+        let mut running = Running::new(cpu, call.op()?, out[0].layout().element_type());
         running.scan(tag::mode(call.q)?, call.first, &mut out[0])?;
         bits(Ok(running.result()))
     })
     .in_place(InPlace::Stored),
-    fills("SCAN_ALONG", |call, out| {
-        call.engine.scan(call.op()?, tag::mode(call.q)?, call.first, (call.q >> 32) as isize, out)
+    fills("SCAN_ALONG", |cpu, call, out| {
+        cpu.scan(call.op()?, tag::mode(call.q)?, call.first, (call.q >> 32) as isize, out)
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| {
         done(gpu.scan(call.op()?, tag::mode(call.q)?, &call[0], (call.q >> 32) as isize, out))
     }),
-    updates("SCAN_SEGMENTS", |call, out| {
+    updates("SCAN_SEGMENTS", |cpu, call, out| {
         let (op, mode) = (call.op()?, tag::mode(call.q)?);
-        call.engine.scan_segments(op, mode, call.first, &call[1], out).map(drop)
+        cpu.scan_segments(op, mode, call.first, &call[1], out).map(drop)
     })
     .in_place(InPlace::Derived),
-    routine("FILTER", Writes::Rows, |call, out| {
-        count(call.engine.filter(call.first, &call[1], &mut out[0]))
+    routine("FILTER", Writes::Rows, |cpu, call, out| {
+        count(cpu.filter(call.first, &call[1], &mut out[0]))
     })
     .in_place(InPlace::Stored),
-    routine("INDICES", Writes::Rows, |call, out| count(call.engine.indices(&call[0], &mut out[0]))),
-    routine("DROP_INFINITE", Writes::All, |call, out| {
-        count(call.engine.drop_infinite(&[call.first], &mut out[0]))
+    routine("INDICES", Writes::Rows, |cpu, call, out| count(cpu.indices(&call[0], &mut out[0]))),
+    routine("DROP_INFINITE", Writes::All, |cpu, call, out| {
+        count(cpu.drop_infinite(&[call.first], &mut out[0]))
     })
     .in_place(InPlace::Stored),
-    routine("DROP_INFINITE_STREAMS", Writes::All, |call, out| {
+    routine("DROP_INFINITE_STREAMS", Writes::All, |cpu, call, out| {
         let mut streams = heap::with_capacity(call.inputs.len())?;
         streams.extend(call.inputs.iter().map(Input::Apart));
-        count(call.engine.drop_infinite(&streams, &mut out[0]))
+        count(cpu.drop_infinite(&streams, &mut out[0]))
     }),
-    routine("REPEAT", Writes::Rows, |call, out| {
-        count(call.engine.repeat(&call[0], &call[1], &mut out[0]))
+    routine("REPEAT", Writes::Rows, |cpu, call, out| {
+        count(cpu.repeat(&call[0], &call[1], &mut out[0]))
     }),
-    routine("INTERLEAVE", Writes::Rows, |call, out| {
-        count(call.engine.interleave(call.inputs, &mut out[0]))
+    routine("INTERLEAVE", Writes::Rows, |cpu, call, out| {
+        count(cpu.interleave(call.inputs, &mut out[0]))
     }),
     // The outputs of the next three are new arrays, which hold zeros.
-    fills("SCATTER_SUM", |call, out| {
+    fills("SCATTER_SUM", |cpu, call, out| {
         let post = (if call.inputs.get(2).is_some() { "post" } else { "index" }, &call[1]);
-        call.engine.add_edges(Values::Of(&call[0]), call.inputs.get(2), post, true, out)
+        cpu.add_edges(Values::Of(&call[0]), call.inputs.get(2), post, true, out)
     }),
-    fills("SCATTER_CONSTANT", |call, out| {
-        call.engine.add_edges(call.weights(out), None, ("post", &call[0]), true, out)
+    fills("SCATTER_CONSTANT", |cpu, call, out| {
+        cpu.add_edges(call.weights(out), None, ("post", &call[0]), true, out)
     }),
-    fills("COUNT", |call, out| {
-        call.engine.add_edges(Values::Constant(1_i32.into()), None, ("index", &call[0]), true, out)
+    fills("COUNT", |cpu, call, out| {
+        cpu.add_edges(Values::Constant(1_i32.into()), None, ("index", &call[0]), true, out)
     }),
-    updates("SCATTER_INTO", |call, out| {
-        call.engine.scatter_into(call.op()?, &call[0], &call[1], out)
+    updates("SCATTER_INTO", |cpu, call, out| cpu.scatter_into(call.op()?, &call[0], &call[1], out)),
+    updates("SCATTER_REDUCE", |cpu, call, out| {
+        cpu.scatter_reduce(call.op()?, &call[0], &call[1], out)
     }),
-    updates("SCATTER_REDUCE", |call, out| {
-        call.engine.scatter_reduce(call.op()?, &call[0], &call[1], out)
+    updates("EVENTS", |cpu, call, out| {
+        cpu.events(&call[0], &call[1], &call[2], call.weights(out), out)
     }),
-    updates("EVENTS", |call, out| {
-        call.engine.events(&call[0], &call[1], &call[2], call.weights(out), out)
-    }),
-    updates("EVENTS_FROM_LIST", |call, out| {
+    updates("EVENTS_FROM_LIST", |cpu, call, out| {
         let rows = call[0].clone().range(0..call.q as usize)?;
-        call.engine.events_from_list(&rows, &call[1], &call[2], call.weights(out), out)
+        cpu.events_from_list(&rows, &call[1], &call[2], call.weights(out), out)
     }),
-    fills("SCATTER_ARG", |call, out| call.engine.scatter_arg(call.op()?, &call[0], &call[1], out)),
-    routine("GROUP", Writes::Some(2), |call, out| {
+    fills("SCATTER_ARG", |cpu, call, out| cpu.scatter_arg(call.op()?, &call[0], &call[1], out)),
+    routine("GROUP", Writes::Some(2), |cpu, call, out| {
         let (order, offsets) = out.split_at_mut(1);
-        done(call.engine.group(&call[0], &mut order[0], &mut offsets[0]))
+        done(cpu.group(&call[0], &mut order[0], &mut offsets[0]))
     }),
-    reads("PLAN", |call, _| {
+    reads("PLAN", |cpu, call, _| {
         let (in_size, out_size) = (tag::size("inSize", call.p)?, tag::size("outSize", call.q)?);
-        let (engine, pre, post) = (call.engine, &call[0], &call[1]);
+        let (pre, post) = (&call[0], &call[1]);
         let plan = match call.inputs.get(2) {
-            Some(weights) => ScatterPlan::weighted(engine, pre, post, weights, in_size, out_size),
-            None => ScatterPlan::new(engine, pre, post, in_size, out_size),
+            Some(weights) => ScatterPlan::weighted(cpu, pre, post, weights, in_size, out_size),
+            None => ScatterPlan::new(cpu, pre, post, in_size, out_size),
         };
         plan.map(handle::new)
     }),
-    updates("PLAN_INTO", |call, out| {
+    updates("PLAN_INTO", |cpu, call, out| {
         // SAFETY: Java passes this routine a plan that it holds.
         let plan = unsafe { Handle::<ScatterPlan>::held(call.q) };
-        plan.scatter_into(call.engine, call.op()?, &call[0], out)
+        plan.scatter_into(cpu, call.op()?, &call[0], out)
     })
     .in_place(InPlace::Detaches)
     .on_gpu(|gpu, call, out| {
@@ -169,53 +161,47 @@ pub const ROUTINES: &[Routine] = &[
         let plan = unsafe { Handle::<Plan>::held(call.q) };
         done(gpu.scatter_into(call.op()?, &plan, &call[0], out))
     }),
-    updates("PLAN_REDUCE", |call, out| {
+    updates("PLAN_REDUCE", |cpu, call, out| {
         // SAFETY: as above.
         let plan = unsafe { Handle::<ScatterPlan>::held(call.q) };
-        plan.scatter_reduce(call.engine, call.op()?, &call[0], out)
+        plan.scatter_reduce(cpu, call.op()?, &call[0], out)
     })
     .in_place(InPlace::Detaches),
-    fills("MAT_MUL", |call, out| call.engine.mat_mul(&call[0], &call[1], out))
+    fills("MAT_MUL", |cpu, call, out| cpu.mat_mul(&call[0], &call[1], out))
         .on_gpu(|gpu, call, out| done(gpu.mat_mul(&call[0], &call[1], out))),
-    fills("DISTANCES", |call, out| {
-        call.engine.distances(tag::metric(call.p)?, &call[0], &call[1], out)
+    fills("DISTANCES", |cpu, call, out| {
+        cpu.distances(tag::metric(call.p)?, &call[0], &call[1], out)
     })
     .on_gpu(|gpu, call, out| done(gpu.distances(tag::metric(call.p)?, &call[0], &call[1], out))),
-    routine("GROUP_BY_CHECK", Writes::Some(1), |call, out| done(call.group_by()?.check(out))),
-    routine("GROUP_BY", Writes::Some(1), |call, out| done(call.group_by()?.run(call.engine, out))),
-    updates("SORT", |call, out| {
-        call.engine.sort(tag::order(call.p)?, call.first, call.axis(), out)
-    })
-    .in_place(InPlace::Derived),
-    fills("ARG_SORT", |call, out| {
-        call.engine.arg_sort(tag::order(call.p)?, &call[0], call.axis(), out)
+    routine("GROUP_BY_CHECK", Writes::Some(1), |_, call, out| done(call.group_by()?.check(out))),
+    routine("GROUP_BY", Writes::Some(1), |cpu, call, out| done(call.group_by()?.run(cpu, out))),
+    updates("SORT", |cpu, call, out| cpu.sort(tag::order(call.p)?, call.first, call.axis(), out))
+        .in_place(InPlace::Derived),
+    fills("ARG_SORT", |cpu, call, out| {
+        cpu.arg_sort(tag::order(call.p)?, &call[0], call.axis(), out)
     }),
-    fills("SEARCH", |call, out| call.engine.search(tag::side(call.p)?, &call[0], &call[1], out)),
-    fills("QUANTILES", |call, out| {
-        call.engine.quantiles(&call.list(1)?, &call[0], &call.axes(), out)
+    fills("SEARCH", |cpu, call, out| cpu.search(tag::side(call.p)?, &call[0], &call[1], out)),
+    fills("QUANTILES", |cpu, call, out| cpu.quantiles(&call.list(1)?, &call[0], &call.axes(), out)),
+    fills("SEGMENT_QUANTILES", |cpu, call, out| {
+        cpu.quantiles_of_segments(&call.list(1)?, &call[0], &call[2], out)
     }),
-    fills("SEGMENT_QUANTILES", |call, out| {
-        call.engine.quantiles_of_segments(&call.list(1)?, &call[0], &call[2], out)
-    }),
-    fills("HISTOGRAM", |call, out| call.engine.histogram(&call[0], &call[1], out)),
-    fills("SEGMENT_TOP", |call, out| {
-        call.engine.top_of_segments(call.op()?, &call[0], &call[1], out)
-    }),
-    fills("ROLLING", |call, out| {
+    fills("HISTOGRAM", |cpu, call, out| cpu.histogram(&call[0], &call[1], out)),
+    fills("SEGMENT_TOP", |cpu, call, out| cpu.top_of_segments(call.op()?, &call[0], &call[1], out)),
+    fills("ROLLING", |cpu, call, out| {
         let (aggregate, width) = (tag::aggregate(call.p)?, tag::size("width", call.q)?);
-        call.engine.rolling(aggregate, call.first, (call.p >> 32) as isize, width, out)
+        cpu.rolling(aggregate, call.first, (call.p >> 32) as isize, width, out)
     })
     .in_place(InPlace::Derived),
-    fills("LINEAR", |call, out| {
-        call.engine.linear(tag::mode(call.p)?, &call[1], call.first, call.axis(), out)
+    fills("LINEAR", |cpu, call, out| {
+        cpu.linear(tag::mode(call.p)?, &call[1], call.first, call.axis(), out)
     })
     .in_place(InPlace::Derived),
 ];
 
-type Run = fn(&Call<'_>, &mut [ViewMut<'_>]) -> Result<i64>;
+type Run = fn(&Engine, &Call<'_>, &mut [ViewMut<'_>]) -> Result<i64>;
 
 /// The usual kind, which has one output and returns nothing.
-type Write = fn(&Call<'_>, &mut ViewMut<'_>) -> Result<()>;
+type Write = fn(&Engine, &Call<'_>, &mut ViewMut<'_>) -> Result<()>;
 
 type RunOnGpu = fn(&GpuEngine<'_>, &Call<'_>, &mut ViewMut<'_>) -> Result<i64>;
 
@@ -258,8 +244,8 @@ impl Routine {
     #[inline(always)]
     pub fn run(&self, call: &Call<'_>, outputs: &mut [ViewMut<'_>]) -> Result<i64> {
         match self.body {
-            Body::Run(run) => run(call, outputs),
-            Body::Write(write) => done(write(call, &mut outputs[0])),
+            Body::Run(run) => run(call.engine, call, outputs),
+            Body::Write(write) => done(write(call.engine, call, &mut outputs[0])),
         }
     }
 
@@ -289,7 +275,6 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// `p` as an operation.
-    #[inline]
     fn op(&self) -> Result<Op> {
         tag::op(self.p as i32)
     }
@@ -310,7 +295,6 @@ impl<'a> Call<'a> {
     }
 
     /// `q` as a set of axes.
-    #[inline]
     fn axes(&self) -> SmallVec<[isize; 4]> {
         let (mut axes, mut set) = (SmallVec::new(), self.q);
         while set != 0 {
@@ -351,7 +335,6 @@ impl<'a> Call<'a> {
 impl<'a> Index<usize> for Call<'a> {
     type Output = View<'a>;
 
-    #[inline]
     fn index(&self, index: usize) -> &View<'a> {
         &self.inputs[index]
     }

@@ -1,9 +1,8 @@
 //! The engine and access mode that calls use.
 
-use std::num::NonZeroUsize;
-use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Arc, Mutex};
+use std::{num::NonZeroUsize, ptr};
 
 use tilefold::InstructionSet::{self, Avx2, Avx512, Baseline};
 use tilefold::{Engine, Result};
@@ -46,7 +45,6 @@ pub fn configure(choice @ [threads, simd, access]: [i32; 3]) -> Result<()> {
     Ok(())
 }
 
-#[inline]
 pub fn current() -> Result<&'static Settings> {
     // SAFETY: the pointer is null or one of `ALL`, which live until no call can run any more.
     let settings = unsafe { CURRENT.load(Ordering::Acquire).as_ref() };

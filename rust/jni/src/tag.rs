@@ -1,9 +1,7 @@
 //! The numbers by which Java names types, operations and modes. A long has one in its low half.
 
 use tilefold::ElementType::{Bool, F32, F64, I8, I16, I32, I64};
-use tilefold::{
-    Aggregate, ElementType, Encoding, Error, Metric, Op, Order, Result, ScanMode, Side, Stat,
-};
+use tilefold::*;
 
 use crate::invalid;
 
@@ -24,24 +22,20 @@ pub enum Primitive {
 const ELEMENTS: [ElementType; 8] = [I8, I16, I32, I64, F32, F64, Bool, I16];
 
 impl Primitive {
-    #[inline]
     pub fn width(self) -> usize {
         ELEMENTS[self as usize].width()
     }
 }
 
-#[inline]
 pub fn primitive(tag: i32) -> Result<Primitive> {
     use Primitive::*;
     choose("type", tag, &[Byte, Short, Int, Long, Float, Double, Boolean, Char])
 }
 
-#[inline]
 pub fn element(tag: i32) -> Result<ElementType> {
     choose("type", tag, &ELEMENTS)
 }
 
-#[inline]
 pub fn encoding(tag: u64) -> Result<Encoding> {
     use Encoding::*;
     match tag as usize {
@@ -51,7 +45,6 @@ pub fn encoding(tag: u64) -> Result<Encoding> {
     }
 }
 
-#[inline]
 pub fn op(tag: i32) -> Result<Op> {
     choose("op", tag, &[Op::Sum, Op::Product, Op::Min, Op::Max, Op::Mean])
 }
@@ -85,7 +78,6 @@ pub fn side(tag: i64) -> Result<Side> {
     choose("side", tag as i32, &[Side::Left, Side::Right])
 }
 
-#[inline]
 pub fn choose<T: Copy>(name: &str, tag: i32, choices: &[T]) -> Result<T> {
     choices.get(tag as usize).copied().ok_or_else(|| unknown(name, tag))
 }
@@ -97,7 +89,6 @@ pub fn unknown(name: &str, tag: i32) -> Error {
 }
 
 /// Checks that the argument `name` is not negative.
-#[inline]
 pub fn size(name: &str, value: impl Into<i64>) -> Result<usize> {
     let value = value.into();
     usize::try_from(value).map_err(|_| invalid(format!("{name} = {value} must be 0 or more")))

@@ -3,8 +3,7 @@
 use tilefold::backend::{Action, Class, Function};
 use tilefold::{ElementType, Encoding, Result, Scalar};
 
-use crate::device::Limits;
-use crate::operand::{Few, Source};
+use crate::{device::Limits, operand::*};
 
 /// The function that rounds a result into `output`. Only working memory holds scaled values as they are.
 pub(crate) fn store(output: Encoding, is_scaled: bool, keeps_scaled: bool) -> String {

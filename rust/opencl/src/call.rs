@@ -7,12 +7,7 @@ use tilefold::backend::Function::{Between, Choose, DividedBy, Max, Min, Minus, T
 use tilefold::backend::{Action, Recipe, SHRINKING};
 use tilefold::{ElementType, Op, Result, Scalar, ScanMode, View, ViewMut};
 
-use crate::gpu::Gpu;
-use crate::grid::{Grid, Shape};
-use crate::integers::Bounds;
-use crate::operand::{Few, Operand, Source, shape_of, size};
-use crate::program::Kernels;
-use crate::queue::{Arg, Queue};
+use crate::{gpu::Gpu, grid::*, integers::Bounds, operand::*, program::Kernels, queue::*};
 
 /// The elements that one work-item copies.
 const COPIES: u64 = 8;
@@ -45,7 +40,7 @@ impl<'a> Call<'a> {
         let source = queue.source(name, input)?;
         let (out, out_shape, maps) = (Operand::none(I8), shape.reduced(), false);
         let is_mask = input.layout().element_type() == Bool;
-        let skips_nan = Recipe::for_view(input).skips_nan();
+        let skips_nan = Recipe::for_view(input).skips_nan;
         Ok(Self { queue, shape, source, is_mask, skips_nan, bounds: None, out, out_shape, maps })
     }
 

@@ -1,19 +1,12 @@
 //! Operations that move elements: dropping, repeating and interleaving them.
 
-use std::fmt::Display;
-use std::sync::Arc;
+use std::{fmt::Display, sync::Arc};
 
 use tilefold::ElementType::{self, F32, F64, I32, I64};
 use tilefold::{Error, Op, Result, ScanMode};
 
-use crate::error::{error, require};
-use crate::gpu::{Array, Gpu};
-use crate::grid::Shape;
-use crate::memory::Memory;
-use crate::operand::{Operand, Source};
-use crate::program::{Kernels, Program};
 use crate::queue::Arg::{self, Buffer, Nullable, Uint, Ulong};
-use crate::queue::Queue;
+use crate::{error::*, gpu::*, grid::Shape, memory::Memory, operand::*, program::*, queue::Queue};
 
 /// How many streams one launch of `interleave` takes.
 const STREAMS_PER_LAUNCH: usize = 4;

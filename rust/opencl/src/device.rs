@@ -1,19 +1,13 @@
 //! Finds devices, and knows what each can do.
 
-use std::fmt::Display;
-use std::sync::OnceLock;
+use std::{fmt::Display, sync::OnceLock};
 
-use opencl3::device::{
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
-    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST,
-    Device,
-};
+use opencl3::device::*;
 use opencl3::platform::{Platform, get_platforms};
 use opencl3::types::{cl_device_fp_config, cl_device_type};
 use tilefold::{ElementType, Error, Result};
 
-use crate::error::error;
-use crate::signals::keeping_handlers;
+use crate::{error::error, signals::keeping_handlers};
 
 /// The names of the usable devices of all platforms. Empty where there is no OpenCL.
 ///

@@ -2,14 +2,9 @@
 //! its arguments, and then runs a [`Call`].
 
 use tilefold::backend::in_default_mode;
-use tilefold::{
-    ElementType, Engine, Op, Result, Scalar, ScanMode, Stat, View, ViewMut, partials_shape,
-};
+use tilefold::*;
 
-use crate::call::Call;
-use crate::gpu::{Array, Gpu};
-use crate::operand::is_scaled;
-use crate::teams::CENTRED;
+use crate::{call::Call, gpu::*, operand::is_scaled, teams::CENTRED};
 
 /// The calls of an [`Engine`], for the [views](crate::Array::view) of one [`Gpu`]. They give the same
 /// bits and the same errors. Views from the host or another `Gpu` are refused.

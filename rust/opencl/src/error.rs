@@ -1,8 +1,6 @@
 //! Makes the library's errors, from messages and from OpenCL's status codes.
 
-use opencl3::error_codes::{
-    CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, ClError,
-};
+use opencl3::error_codes::*;
 use tilefold::{Error, ErrorKind, Result};
 
 /// An error of some kind, with a formatted message.

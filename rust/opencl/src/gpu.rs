@@ -2,18 +2,15 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use opencl3::context::Context;
 use opencl3::device::Device;
-use tilefold::backend::{Loan, Rehearsal};
+use tilefold::backend::{Loan, Rehearsal, lock};
 use tilefold::{ElementType, Encoding, Layout, MAX_ELEMENTS, Result, View, ViewMut};
 
 use crate::device::{self, Limits};
-use crate::error::{Doing, require};
-use crate::memory::{FIRST_LOAN, Heap, Memory};
-use crate::queue::Queue;
-use crate::signals::keeping_handlers;
+use crate::{error::*, memory::*, queue::Queue, signals::keeping_handlers};
 
 /// An open OpenCL device.
 ///
@@ -72,7 +69,7 @@ impl Gpu {
 
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
         // Every launch sets all its arguments, so a panic leaves nothing half done in there.
-        let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut queue = lock(&self.queue);
         // A call that left any has returned early, and so has reported an error already.
         queue.unchecked.clear();
         queue

@@ -6,10 +6,7 @@ use std::cmp::Reverse;
 use smallvec::smallvec;
 use tilefold::Result;
 
-use crate::accessors::Loader;
-use crate::operand::{Few, Operand, Source, cost, size};
-use crate::program::{Kernels, Program};
-use crate::queue::{Arg, Queue};
+use crate::{accessors::Loader, operand::*, program::*, queue::*};
 
 /// OpenCL guarantees 1,024 bytes of arguments. This leaves room for each kernel's own.
 const MOST_ARGUMENT_WORDS: usize = 100;

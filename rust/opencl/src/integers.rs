@@ -4,11 +4,8 @@ use tilefold::ElementType::{I8, I64};
 use tilefold::backend::{Function, Recipe, Rehearsal};
 use tilefold::{Result, View};
 
-use crate::grid::{Grid, Shape};
-use crate::operand::{Few, Operand, Source, row_major, shape_of};
-use crate::program::{Kernels, TILE};
 use crate::queue::Arg::{Buffer, Ulong};
-use crate::queue::Queue;
+use crate::{grid::*, operand::*, program::*, queue::Queue};
 
 /// A private copy of offsets that never decrease, and stay within the rows.
 pub(crate) struct Bounds {

@@ -1,17 +1,15 @@
 //! Device memory, and the count of how much of it is taken.
 
-use std::collections::HashMap;
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::{collections::HashMap, ptr::null_mut};
 
 use opencl3::context::Context;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::cl_mem;
-use tilefold::Result;
+use tilefold::{Result, backend::lock};
 
-use crate::device::Limits;
-use crate::error::{Doing, error, require};
+use crate::{device::Limits, error::*};
 
 /// The loans of arrays are numbered from here, past those of any host memory.
 pub(crate) const FIRST_LOAN: usize = 1 << 32;
@@ -34,7 +32,7 @@ impl Heap {
     }
 
     pub fn arrays(&self) -> MutexGuard<'_, HashMap<usize, Weak<Memory>>> {
-        self.arrays.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.arrays)
     }
 
     /// The memory behind a stored view in the argument `name`.

@@ -1,7 +1,6 @@
 //! Views as the kernels need them: buffers with strides, and the steps that lead from those to values.
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use smallvec::{SmallVec, smallvec};
 use tilefold::backend::{Action, Class, Function, Leaf, Recipe, Step};
@@ -53,7 +52,7 @@ impl Operand {
     pub fn output(heap: &Heap, view: &View, shape: &[u64]) -> Result<Self> {
         let (own, recipe) = (shape_of(view), Recipe::for_view(view));
         assert_eq!(size(&own), size(shape));
-        let Some(leaf) = recipe.leaves().first() else {
+        let Some(leaf) = recipe.leaves.first() else {
             return Ok(Self::none(view.layout().encoding()));
         };
         let mut operand = Self::of_leaf(heap, "out", leaf, own.len())?;
@@ -111,10 +110,10 @@ impl Source {
     /// The argument `name`, as the last of `rank` axes. Its gathers are still to be checked.
     pub fn of(heap: &Heap, name: &str, view: &View, rank: usize) -> Result<Self> {
         let recipe = Recipe::for_view(view);
-        let leaves = recipe.leaves().iter().map(|leaf| Operand::of_leaf(heap, name, leaf, rank));
-        let (leaves, result) = (leaves.collect::<Result<_>>()?, recipe.result());
+        let leaves = recipe.leaves.iter().map(|leaf| Operand::of_leaf(heap, name, leaf, rank));
+        let (leaves, result) = (leaves.collect::<Result<_>>()?, recipe.result);
         let (value, condition) = (result.value, result.condition);
-        Ok(Self { steps: recipe.steps().to_vec(), leaves, value, condition })
+        Ok(Self { steps: recipe.steps.clone(), leaves, value, condition })
     }
 
     pub fn stored(operand: &Operand) -> Self {

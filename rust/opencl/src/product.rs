@@ -3,13 +3,8 @@
 use tilefold::backend::{Contraction, Function, Pairing};
 use tilefold::{Metric, Op, Result, View, ViewMut};
 
-use crate::engine::GpuEngine;
-use crate::error::error;
-use crate::grid::{Grid, Shape, divisor};
-use crate::operand::{Few, Operand, Source, cost, shape_of, size};
-use crate::program::{Kernels, TILE};
 use crate::queue::Arg::{Uint, Words};
-use crate::queue::Queue;
+use crate::{engine::GpuEngine, error::error, grid::*, operand::*, program::*, queue::Queue};
 
 /// With fewer rows or columns, a block of results is so empty that a fold of the terms is quicker.
 const FEWEST_LINES: u64 = 8;

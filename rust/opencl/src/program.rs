@@ -7,12 +7,7 @@ use opencl3::kernel::{Kernel, create_program_kernels};
 use opencl3::program::Program as ClProgram;
 use tilefold::{ElementType, Encoding, Op, Result};
 
-use crate::accessors::{Loader, c_bits, c_type, store};
-use crate::device::Limits;
-use crate::error::{Doing, error};
-use crate::memory::Heap;
-use crate::operand::SCALED_BYTES;
-use crate::signals::keeping_handlers;
+use crate::{accessors::*, device::*, error::*, memory::Heap, operand::*, signals::*};
 
 /// The length of a tile in the tile order.
 pub(crate) const TILE: u64 = 128;
@@ -165,9 +160,10 @@ impl Program {
                 (_, true) => (ElementType::I64, "as_double"),
                 _ => (element, ""),
             };
-            grid.extend(
-                self.loaders.iter().map(|(name, loader)| loader.text(name, loaded, wrapper)),
-            );
+            grid.extend(self.loaders.iter().map(|(name, of)| of.text(name, loaded, wrapper)));
+        }
+        if self.kernels == Kernels::Exponentials {
+            grid += &tilefold::backend::softmax_text(element == ElementType::F64);
         }
         let patch: &[_] = match self.kernels {
             Kernels::Fold | Kernels::Scan if self.is_stretch => files!("patch", "stretch"),

@@ -1,23 +1,15 @@
 //! Sends commands to a device, which runs them in order.
 
-use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
+use std::{num::NonZeroUsize, ops::Range, sync::Arc};
 
-use opencl3::command_queue::{
-    CommandQueue, enqueue_copy_buffer, enqueue_fill_buffer, enqueue_read_buffer,
-    enqueue_write_buffer,
-};
+use opencl3::command_queue::*;
 use opencl3::event::Event;
 use opencl3::kernel::set_kernel_arg;
 use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
 use tilefold::{Engine, InstructionSet, Result};
 
-use crate::error::Doing;
-use crate::memory::{Heap, Memory};
-use crate::program::{Built, Program, recent};
-use crate::staging::Staging;
+use crate::{error::Doing, memory::*, program::*, staging::Staging};
 
 /// An argument of a kernel.
 #[derive(Clone, Copy)]

@@ -1,19 +1,12 @@
 //! Planned scatter: each output gathers its own edges, in order, so nothing is atomic.
 
-use std::fmt;
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use tilefold::backend::CROWD;
 use tilefold::{EdgeGroups, EdgeWeights, ElementType, Op, Result, ScatterPlan, View, ViewMut};
 
-use crate::call::Call;
-use crate::engine::GpuEngine;
-use crate::error::require;
-use crate::gpu::{Array, Gpu};
-use crate::grid::{Grid, divisor};
-use crate::memory::Memory;
-use crate::program::{Kernels, op_code};
 use crate::queue::Arg::{Buffer, Nullable, Uint, Ulong, Words};
+use crate::{call::Call, engine::*, error::*, gpu::*, grid::*, memory::*, program::*};
 
 /// How many edges a work-item fetches at once.
 const BATCH: usize = 8;

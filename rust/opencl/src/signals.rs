@@ -8,7 +8,7 @@
 #[cfg(unix)]
 pub(crate) fn keeping_handlers<T>(work: impl FnOnce() -> T) -> T {
     use std::ptr::{null, null_mut};
-    use std::sync::{Mutex, PoisonError};
+    use std::sync::Mutex;
 
     fn action_of(signal: libc::c_int) -> libc::sigaction {
         // SAFETY: zeros are a valid `sigaction`, and with no new action the call only reads.
@@ -21,7 +21,7 @@ pub(crate) fn keeping_handlers<T>(work: impl FnOnce() -> T) -> T {
 
     // Or one thread could take a driver's handlers, installed by another, for the ones to keep.
     static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = tilefold::backend::lock(&TURN);
 
     let before: Vec<_> = (1..32).map(|signal| (signal, action_of(signal))).collect();
     let result = work();

@@ -1,21 +1,16 @@
 //! The two page-locked buffers that transfers pass through.
 
-use std::ops::Range;
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
-use opencl3::command_queue::{
-    CommandQueue, enqueue_map_buffer, enqueue_read_buffer, enqueue_unmap_mem_object,
-    enqueue_write_buffer,
-};
+use opencl3::command_queue::*;
 use opencl3::context::Context;
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, ClMem};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 use tilefold::Result;
 
-use crate::error::Doing;
-use crate::memory::Memory;
+use crate::{error::Doing, memory::Memory};
 
 /// Long enough that starting a piece costs little, and a multiple of every element's width.
 pub(crate) const PIECE_BYTES: u64 = 8 << 20;

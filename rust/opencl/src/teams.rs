@@ -3,13 +3,8 @@
 
 use tilefold::{ElementType, Op, Result, Stat, View, ViewMut};
 
-use crate::call::Call;
-use crate::error::error;
-use crate::grid::{Grid, divisor};
-use crate::operand::Source;
-use crate::program::Kernels;
 use crate::queue::Arg::{self, Buffer, Nullable, Uint, Ulong, Words};
-use crate::queue::Queue;
+use crate::{call::Call, error::error, grid::*, operand::Source, program::Kernels, queue::Queue};
 
 /// The work-items that add one block of a statistic, and the members that each of them takes.
 const LANES: u64 = 16;

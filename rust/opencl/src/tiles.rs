@@ -5,12 +5,8 @@
 
 use tilefold::{ElementType, Layout, Op, Result, Scalar, ScanMode, View};
 
-use crate::call::Call;
-use crate::grid::{Grid, Shape, divisor};
-use crate::operand::{Few, Operand, SCALED_BYTES, Source, is_scaled, row_major, size};
-use crate::program::{Kernels, TILE, op_code};
 use crate::queue::Arg::{self, Nullable, Uint, Ulong, Words};
-use crate::queue::Queue;
+use crate::{call::Call, grid::*, operand::*, program::*, queue::Queue};
 
 /// The levels above the elements.
 const LEVELS: usize = 4;

@@ -7,9 +7,7 @@ use std::ops::Range;
 
 use tilefold::Result;
 
-use crate::error::{error, require};
-use crate::gpu::{Array, Gpu};
-use crate::staging::{PIECE_BYTES, Piece, Staging};
+use crate::{error::*, gpu::*, staging::*};
 
 impl Gpu {
     /// Overwrites elements `start` and on with `bytes`, which are in the machine's byte order. A

@@ -50,7 +50,6 @@ impl ElementType {
 
     /// Whether values of this type may be converted to `output`: to their own type, a wider integer
     /// type or `F64`, and from 16 bits or fewer to `F32`. A `Bool` counts as an `I8`.
-    #[inline]
     pub const fn widens_to(self, output: Self) -> bool {
         match output {
             Self::Bool => false,
@@ -65,7 +64,6 @@ impl ElementType {
     /// # Errors
     ///
     /// Unless this type [widens to](Self::widens_to) `output`.
-    #[inline]
     pub fn check_widens_to(self, output: Self) -> Result<()> {
         require!(output != Self::Bool, "out is a mask, which can only be an input");
         let fits = self.widens_to(output);
@@ -208,9 +206,7 @@ macro_rules! element {
             #[cfg(test)]
             type Wide<S: Simd> = fearless_simd::$wide<S>;
 
-            #[inline(always)]
             fn from_f64(value: f64) -> Self { value as Self }
-            #[inline(always)]
             fn to_f64(self) -> f64 { self as f64 }
             $(#[inline(always)] $fn)+
         }

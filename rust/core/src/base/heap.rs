@@ -3,32 +3,38 @@
 use memmap2::MmapMut;
 use smallvec::SmallVec;
 
-use super::error::{Error, Result};
-use super::tuning::{HUGE_PAGE_BYTES, LINE};
+use super::{error::*, tuning::*};
 
 /// Allocates room for `len` items.
-pub(crate) fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
+pub fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     items.try_reserve_exact(len).map_err(|_| Error::out_of_memory::<T>(len))?;
     Ok(items)
 }
 
 /// Makes room for `more` items.
-pub(crate) fn try_grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+pub fn try_grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     items.try_reserve(more).map_err(|_| Error::out_of_memory::<T>(items.len() + more))
 }
 
 /// Allocates `len` zeros. Their pages cost nothing until they are touched.
-pub(crate) fn try_zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+pub fn try_zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::out_of_memory::<T>(len))
 }
 
 /// Room for `len` items, which allocates nothing for one.
-#[inline]
 pub(crate) fn try_list<T>(len: usize) -> Result<SmallVec<[T; 1]>> {
     let mut items = SmallVec::new();
     items.try_reserve_exact(len).map_err(|_| Error::out_of_memory::<T>(len))?;
     Ok(items)
+}
+
+/// Adds an `item` to a short list, unless it is there already, and returns its position.
+pub(crate) fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().position(|known| *known == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
 }
 
 /// Zeros that start on a cache line.

@@ -9,10 +9,9 @@
 //! across a pause**, and so none across `Crew::run` or `Engine::rounds`, except inside `steady`. A
 //! `Batch` lends its slices only until its next pass, so there the borrow checker sees to that.
 
-use std::cell::Cell;
-use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering};
+use std::{cell::Cell, ops::Range};
 
 use super::tuning::LONGEST_HOLD_BYTES;
 
@@ -82,7 +81,6 @@ impl Loan {
     }
 
     /// Where its first byte is, or null.
-    #[inline]
     pub fn address(&self) -> *mut u8 {
         // Workers join and leave a job through a gate, which orders this.
         self.address.load(Ordering::Relaxed)
@@ -94,7 +92,6 @@ impl Loan {
     ///
     /// Unless it is null, the address must hold the bytes of every view of this loan. While a call uses
     /// such a view, only its [`Lender`] may change it, as that trait says.
-    #[inline]
     pub unsafe fn set_address(&self, address: *mut u8) {
         self.address.store(address, Ordering::Relaxed);
     }
@@ -110,12 +107,10 @@ thread_local! {
     static STATE: Cell<State> = const { Cell::new(State { lender: None, is_steady: false }) };
 }
 
-#[inline]
 fn with_state<R>(change: impl FnOnce(State) -> State, work: impl FnOnce() -> R) -> R {
     struct Restore<'a>(&'a Cell<State>, State);
 
     impl Drop for Restore<'_> {
-        #[inline]
         fn drop(&mut self) {
             self.0.set(self.1);
         }
@@ -128,7 +123,6 @@ fn with_state<R>(change: impl FnOnce(State) -> State, work: impl FnOnce() -> R) 
 }
 
 /// Runs `work`, whose operations may use views of the loans of `lender`.
-#[inline]
 pub fn lend<R>(lender: &dyn Lender, work: impl FnOnce() -> R) -> R {
     // SAFETY: only the lifetime changes, and the pointer is dropped before this function ends.
     let lender = unsafe { std::mem::transmute::<&dyn Lender, NonNull<dyn Lender>>(lender) };
@@ -136,7 +130,6 @@ pub fn lend<R>(lender: &dyn Lender, work: impl FnOnce() -> R) -> R {
 }
 
 /// Runs `work` with no pause in it.
-#[inline]
 pub(crate) fn steady<R>(work: impl FnOnce() -> R) -> R {
     with_state(|state| State { is_steady: true, ..state }, work)
 }
@@ -147,14 +140,12 @@ pub(crate) fn on_slices<R>(work: impl FnOnce() -> R) -> R {
 }
 
 /// Asks the lender of this thread's call, if there is one.
-#[inline]
 pub(crate) fn ask<R>(question: impl FnOnce(&dyn Lender) -> R) -> Option<R> {
     // SAFETY: `lend` keeps the lender alive for as long as it is in the state.
     STATE.get().lender.map(|lender| question(unsafe { lender.as_ref() }))
 }
 
 /// Whether a pause could come here.
-#[inline]
 pub(crate) fn may_pause() -> bool {
     let state = STATE.get();
     state.lender.is_some() && !state.is_steady

@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::element::ElementType;
-use super::error::{Result, require};
+use super::{element::ElementType, error::*};
 
 /// How values are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +26,6 @@ impl Op {
     /// # Errors
     ///
     /// If `input` does not widen to `output`, or a mean would be an integer.
-    #[inline]
     pub fn check_types(self, input: ElementType, output: ElementType) -> Result<()> {
         let fits = self != Self::Mean || output.is_float() && input.widens_to(output);
         let wider = || input.wider_types(ElementType::is_float);
@@ -35,8 +33,14 @@ impl Op {
         input.check_widens_to(output)
     }
 
+    /// Refuses all but `Min` and `Max`, for a call that gives positions.
+    pub(crate) fn check_has_index(self) -> Result<()> {
+        let is_extreme = matches!(self, Self::Min | Self::Max);
+        require!(is_extreme, "op = {self}, but only MIN and MAX have an index");
+        Ok(())
+    }
+
     /// Refuses `Mean`, for a `call` whose results are built on by later values.
-    #[inline]
     pub(crate) fn check_not_mean(self, call: &str) -> Result<()> {
         require!(self != Self::Mean, "op = MEAN, but {call} takes SUM, PRODUCT, MIN or MAX");
         Ok(())
@@ -46,6 +50,12 @@ impl Op {
 /// Writes the name of the Java constant.
 impl Display for Op {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_uppercase())
+        formatter.write_str(&java_name(self))
     }
+}
+
+/// The name of a variant in capitals, with its words apart.
+pub(crate) fn java_name(variant: &dyn fmt::Debug) -> String {
+    let apart = |letter: char| letter.is_uppercase().then_some('_').into_iter().chain([letter]);
+    String::from_iter(format!("{variant:?}").chars().flat_map(apart).skip(1)).to_uppercase()
 }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 /// Cuts `range` into consecutive pieces of `len`, the last one possibly shorter.
-#[inline]
 pub(crate) fn pieces(
     range: Range<usize>,
     len: usize,
@@ -16,7 +15,6 @@ pub(crate) fn pieces(
 
 /// Cuts a matrix into blocks of at most `limit` elements, and visits the corner and the shape of each.
 /// If its memory `is_crossed`, and so runs down the columns, they are tall enough to use up cache lines.
-#[inline]
 pub(crate) fn for_each_block(
     [rows, columns]: [usize; 2],
     is_crossed: bool,

@@ -9,9 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use memmap2::{MmapMut, MmapRaw};
 
-use super::element::Element;
-use super::error::{Error, Result};
-use super::tuning::{KEPT_WORKSPACES, LINE};
+use super::{element::Element, error::*, tuning::*};
 
 /// A staging buffer of floats, and a few cache lines so that pages start in different cache sets.
 const PAGE: usize = (16 << 10) + 5 * LINE;
@@ -46,7 +44,6 @@ impl Workspace {
     }
 
     /// Takes the first `count` free pages in a row, and returns the number of the first.
-    #[inline]
     fn take(&self, count: usize) -> usize {
         let free = self.free.get();
         let starts = (1..count.min(PAGES)).fold(free, |starts, next| starts & free >> next);
@@ -91,7 +88,6 @@ impl Workspaces {
     }
 
     /// Gives this thread a workspace, unless it is inside a call already.
-    #[inline]
     pub fn enter(&self) -> Result<Option<Entered<'_>>> {
         CURRENT.with(|current| {
             if !current.get().is_null() {
@@ -118,7 +114,6 @@ impl Workspaces {
 }
 
 impl Drop for Entered<'_> {
-    #[inline]
     fn drop(&mut self) {
         CURRENT.set(ptr::null());
         if let Some(is_taken) = self.is_taken {
@@ -138,7 +133,6 @@ pub(crate) struct Scratch<T> {
 }
 
 impl<T> Default for Scratch<T> {
-    #[inline]
     fn default() -> Self {
         Self { workspace: ptr::null(), pages: [0; 2], start: NonNull::dangling(), capacity: 0 }
     }
@@ -146,7 +140,6 @@ impl<T> Default for Scratch<T> {
 
 impl<T: Element> Scratch<T> {
     /// Returns `len` elements. They keep their values until a call asks for more than any before.
-    #[inline]
     pub fn take(&mut self, len: usize) -> &mut [T] {
         if self.capacity < len {
             self.grow(len);
@@ -174,20 +167,17 @@ impl<T: Element> Scratch<T> {
 
 impl Scratch<i64> {
     /// Returns `len` items of any plain type.
-    #[inline]
     pub fn take_any<S: bytemuck::Pod>(&mut self, len: usize) -> &mut [S] {
         bytemuck::cast_slice_mut(self.take_bytes(len * size_of::<S>()))
     }
 
     /// Returns `len` bytes that are aligned for any element.
-    #[inline]
     pub fn take_bytes(&mut self, len: usize) -> &mut [u8] {
         &mut bytemuck::cast_slice_mut(self.take(len.div_ceil(8).max(1)))[..len]
     }
 }
 
 impl<T> Drop for Scratch<T> {
-    #[inline]
     fn drop(&mut self) {
         // SAFETY: as in `grow`.
         if let Some(workspace) = unsafe { self.workspace.as_ref() } {

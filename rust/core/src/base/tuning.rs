@@ -2,8 +2,7 @@
 //!
 //! Work is measured in *bytes*: a job of that many takes as long as reading them from the cache.
 
-use std::ops::Range;
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 /// The size of a cache line in bytes.
 pub(crate) const LINE: usize = 64;
@@ -16,11 +15,10 @@ pub(crate) const LONGEST_HOLD_BYTES: usize = 256 << 20;
 pub(crate) const KEPT_WORKSPACES: usize = 64;
 /// Far fewer threads than this saturate the memory of any machine.
 pub(crate) const MAX_THREADS: usize = 256;
-/// The work that pays for one more thread that is awake. To measure it again, set it to 1, run
+/// A call gets a thread for each piece of this much work. To measure it again, set it to 1, run
 /// `cargo bench -p tilefold -- ^threads`, and see where all threads overtake one, back to back.
-pub(crate) const BYTES_PER_THREAD: usize = 128 << 10;
-/// Slices up to this long are too short for threads, so calls take them straight to the loops.
-pub(crate) const ONE_THREAD_BYTES: usize = BYTES_PER_THREAD;
+pub(crate) const BYTES_PER_THREAD: usize = 256 << 10;
+
 /// The work that pays for waking a worker. Set it to 0, and read the paused rows of that benchmark:
 /// two threads lose at 2 MiB and win at 4.
 pub(crate) const BYTES_TO_WAKE: usize = 3 << 20;
@@ -70,6 +68,8 @@ pub(crate) const SQUARE_SIDE: usize = 64;
 /// How many short rows ahead a loop prefetches, and how much of each that it gathers.
 pub(crate) const ROWS_AHEAD: usize = 4;
 pub(crate) const PREFETCHED_BYTES: usize = 512;
+/// glibc gives a longer copy to `rep movsb`, which on Zen 3 is up to ten times slower for some distances.
+pub(crate) const COPY_BYTES: usize = 2048;
 /// The number of integers that are copied at a time.
 pub(crate) const INTEGER_PIECE: usize = 1024;
 /// The most bytes that pass through the buffer at a time.
@@ -86,10 +86,8 @@ pub(crate) const STAGING_COST: usize = 4;
 pub(crate) const SHORT_RUN: usize = 8;
 /// How far ahead a loop along one run prefetches, which the hardware does too late.
 pub(crate) const RUN_PREFETCH_BYTES: usize = 2048;
-/// The usual size of a block of the widest type in a recipe. A few then fit the first cache.
-pub(crate) const STEP_BLOCK_BYTES: usize = 8 << 10;
-/// So few steps have little to keep between them, and take blocks of twice the size.
-pub(crate) const FEW_STEPS: usize = 2;
+/// A block of the widest type in a recipe. With half as much, setting up the steps takes a fifth of the time.
+pub(crate) const STEP_BLOCK_BYTES: usize = 16 << 10;
 /// A gathered element takes about as long as reading this many bytes from the cache.
 pub(crate) const GATHER_BYTES: usize = 16;
 

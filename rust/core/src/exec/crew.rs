@@ -9,12 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
-use super::Engine;
-use super::workers::Workers;
-use crate::base::tuning::{
-    BURST_GAP, BYTES_PER_THREAD, BYTES_TO_WAKE, LONE_TASK_BYTES, TASK_BYTES,
-};
-use crate::base::{lender, pieces};
+use super::{Engine, workers::Workers};
+use crate::base::*;
 
 /// Worker threads that one caller at a time may use.
 #[derive(Default)]
@@ -26,10 +22,9 @@ pub(super) struct Pool {
 
 impl Engine {
     /// The threads for a job that takes about as long as reading `bytes` from the cache.
-    #[inline]
     pub(crate) fn crew(&self, bytes: usize) -> Crew<'_> {
         let mut crew = self.lone_crew(bytes);
-        let wanted = self.threads.min(crew.bytes / BYTES_PER_THREAD);
+        let wanted = self.threads.min(crew.bytes.div_ceil(BYTES_PER_THREAD));
         if wanted > 1 && lender::is_shareable() {
             self.enlist(&mut crew, wanted);
         }
@@ -37,7 +32,6 @@ impl Engine {
     }
 
     /// As [`crew`](Self::crew), for a job that the caller must do alone.
-    #[inline]
     pub(crate) fn lone_crew(&self, bytes: usize) -> Crew<'_> {
         Crew::alone(self.weigh(bytes))
     }
@@ -73,7 +67,6 @@ pub(crate) struct Crew<'a> {
 }
 
 impl Crew<'_> {
-    #[inline]
     pub fn alone(bytes: usize) -> Self {
         Self { pool: None, threads: 1, bytes, longest: 0 }
     }
@@ -156,7 +149,6 @@ impl Crew<'_> {
 }
 
 impl Drop for Crew<'_> {
-    #[inline]
     fn drop(&mut self) {
         if let Some(pool) = &mut self.pool {
             pool.last_job = Some(Instant::now());

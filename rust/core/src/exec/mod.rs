@@ -4,15 +4,9 @@ mod crew;
 mod thread;
 mod workers;
 
-use std::fmt;
-use std::num::NonZeroUsize;
-use std::ops::Range;
-use std::sync::Mutex;
-use std::thread::available_parallelism;
+use std::{fmt, num::NonZeroUsize, ops::Range, sync::Mutex, thread::available_parallelism};
 
-use crate::base::tuning::{MAX_THREADS, ONE_THREAD_BYTES, ROUND_BYTES, UNPAUSED_BYTES};
-use crate::base::{Workspaces, lender, pieces};
-use crate::simd::{InstructionSet, Target};
+use crate::{base::*, simd::*};
 pub(crate) use crew::Crew;
 
 /// The number of values in a tile.
@@ -71,10 +65,14 @@ impl Engine {
     }
 
     /// Whether such a job might be shared among threads, or need a pause.
-    #[inline]
     pub(crate) fn is_worth_cutting(&self, bytes: usize) -> bool {
         let bytes = self.weigh(bytes);
-        bytes > ONE_THREAD_BYTES && (self.threads() > 1 || Crew::alone(bytes).tasks() > 1)
+        bytes > BYTES_PER_THREAD && (self.threads() > 1 || Crew::alone(bytes).tasks() > 1)
+    }
+
+    /// The most threads that such a job would get.
+    pub(crate) fn threads_for(&self, bytes: usize) -> usize {
+        if self.is_worth_cutting(bytes) { self.threads } else { 1 }
     }
 
     /// Cuts `items`, each of which takes as long as reading `bytes`, into rounds, and pauses before each.
@@ -95,7 +93,6 @@ impl Engine {
     }
 
     /// The size that `bytes` count as when a path is chosen.
-    #[inline]
     pub(crate) fn weigh(&self, bytes: usize) -> usize {
         bytes.saturating_mul(self.tuning.work_scale)
     }

@@ -4,18 +4,15 @@
 //! if the caller has long finished the work. Here a worker must pass a gate to reach the closure,
 //! and the caller waits only for those that got in before it closed.
 
-use std::any::Any;
-use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::{any::Any, io};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::thread::NativeThread;
-use crate::base::Workspace;
-use crate::base::float_mode::in_default_mode;
-use crate::base::tuning::SPINS_BEFORE_YIELDING;
+use crate::base::*;
 
 /// A job's body. Its argument tells the calling thread from the workers.
 type Work<'a> = dyn Fn(bool) + Sync + 'a;

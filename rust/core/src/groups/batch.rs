@@ -3,10 +3,7 @@
 use bytemuck::{Pod, cast_slice_mut};
 
 use super::part::{Grid, Part};
-use crate::base::tuning::{MOST_PARTIAL_BYTES, PARTIAL_BYTES, TASK_BYTES};
-use crate::base::{Element, Scratch, lender, pieces, try_zeroed};
-use crate::exec::{Crew, Engine};
-use crate::view::{Claim, Source};
+use crate::{base::*, exec::*, view::*};
 
 /// Whole groups, which one thread works on. If they are *shared*, its passes use all threads, and may pause.
 ///
@@ -74,7 +71,6 @@ impl<'a> Batch<'a> {
     }
 
     /// Lets `fill` make any passes, and overwrite all of `out`.
-    #[inline]
     pub fn write<T: Element>(&mut self, out: Claim<'_>, fill: impl FnOnce(&mut Self, &mut [T])) {
         let (mut stage, may_pause) = (Scratch::default(), self.is_shared);
         out.staged_if(may_pause).write(&mut stage, |values| fill(self, values));
@@ -112,7 +108,6 @@ impl<'a> Batch<'a> {
 
     /// Fills a row of `totals` for each piece of `len` members, on any threads. `update` gets some whole
     /// pieces at a time.
-    #[inline]
     pub fn map<S: Pod>(&mut self, len: usize, totals: &mut [S], update: Update<'_, S>) {
         let update = |part: &Part<'_>, rows: &mut [u8]| update(part, cast_slice_mut(rows));
         self.map_bytes(len, cast_slice_mut(totals), &update);
@@ -128,7 +123,6 @@ impl<'a> Batch<'a> {
     }
 
     /// Folds all members into the totals `out`: at once, or in pieces of the `tree` whose totals are merged.
-    #[inline]
     pub fn fold<S: Pod>(&mut self, tree: Tree, out: &mut [S], update: Update<S>, merge: Merge<S>) {
         let update: Update<u8> = &|part, out| update(part, cast_slice_mut(out));
         let merge: Merge<u8> = &|rows, out| merge(cast_slice_mut(rows), cast_slice_mut(out));

@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
-use super::batch::Batch;
-use super::part::Grid;
-use crate::base::tuning::{BLOCKS_PER_THREAD, ROUND_BYTES};
-use crate::exec::Engine;
-use crate::view::{Claim, Region, Sink, Walk};
+use super::{batch::Batch, part::Grid};
+use crate::{base::*, exec::Engine, view::*};
 
 /// The offsets of a stack of matrices.
 #[derive(Clone)]
@@ -39,7 +36,6 @@ pub(crate) struct BlockNeeds {
 
 impl Matrices {
     /// Some `rows` and `columns` of one `matrix`.
-    #[inline]
     pub fn region(&self, matrix: usize, rows: Range<usize>, columns: Range<usize>) -> Region<'_> {
         let rows = self.rows.span(rows).shifted(self.stack.all().offset(matrix));
         Region { rows, columns: self.columns.span(columns) }

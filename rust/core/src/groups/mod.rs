@@ -15,10 +15,5 @@ mod schedule;
 mod segments;
 mod shape;
 
-pub(crate) use batch::{Batch, Tree};
-pub(crate) use blocks::{Block, BlockNeeds, Matrices};
-pub(crate) use part::{Arrangement, Grid, Part};
-pub(crate) use rooms::{Rooms, Space};
-pub(crate) use schedule::{Needs, for_each_output, for_each_piece};
 pub(crate) use segments::{check_offset, group_count};
-pub(crate) use shape::{Groups, Split};
+pub(crate) use {batch::*, blocks::*, part::*, rooms::*, schedule::*, shape::*};

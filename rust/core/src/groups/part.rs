@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::pieces;
-use crate::view::{Region, Span};
+use crate::{base::*, view::*};
 
 /// Member `m` of group `g` lies at `groups.offset(g) + members.offset(m)`.
 #[derive(Clone, Copy)]
@@ -41,7 +40,6 @@ impl<'a> Grid<'a> {
     }
 
     /// All of it, in rows.
-    #[inline]
     pub fn all(&'a self) -> Part<'a> {
         let (groups, members) = (0..self.groups.len(), 0..self.members.len());
         Part { grid: self, groups, members, segments: 0..1, arrangement: Arrangement::Rows }
@@ -55,7 +53,6 @@ impl<'a> Grid<'a> {
 
 impl<'a> Part<'a> {
     /// The number of results.
-    #[inline(always)]
     pub fn count(&self) -> usize {
         self.groups.len() * self.segments.len()
     }
@@ -65,7 +62,6 @@ impl<'a> Part<'a> {
         self.groups.len() * self.members.len()
     }
 
-    #[inline(always)]
     pub fn is_columns(&self) -> bool {
         matches!(self.arrangement, Arrangement::Columns)
     }
@@ -88,7 +84,6 @@ impl<'a> Part<'a> {
     }
 
     /// Some of its members, counted from its first.
-    #[inline]
     pub fn slice(&self, members: Range<usize>) -> Self {
         self.with_members(self.members.start + members.start..self.members.start + members.end)
     }
@@ -111,26 +106,22 @@ impl<'a> Part<'a> {
     }
 
     /// The members of one of its groups.
-    #[inline]
     pub fn line(&self, index: usize) -> Span<'a> {
         let offset = self.grid.groups.offset(self.groups.start + index);
         self.grid.members.slice(self.members.clone()).shifted(offset)
     }
 
     /// Whether a row of its buffer is a member, and not a group.
-    #[inline]
     pub fn runs_down(&self) -> bool {
         !matches!(self.arrangement, Arrangement::Rows) && self.groups.len() > 1
     }
 
     /// Its elements, in the order of a buffer.
-    #[inline]
     pub fn region(&self) -> Region<'a> {
         self.region_in(self.grid)
     }
 
     /// The same groups and members of another `grid`.
-    #[inline]
     pub fn region_in<'g>(&self, grid: &Grid<'g>) -> Region<'g> {
         let groups = grid.groups.slice(self.groups.clone());
         let members = grid.members.slice(self.members.clone());

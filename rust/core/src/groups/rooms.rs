@@ -1,12 +1,10 @@
 //! Working memory that grows with the input, for each thread of a call.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use bytemuck::Pod;
 
-use crate::base::tuning::SMALL_ROOM_BYTES;
-use crate::base::{Result, Scratch, Zeros, try_with_capacity};
-use crate::exec::Engine;
+use crate::{base::*, exec::Engine};
 
 /// A room for each thread that may work at once. All are taken before the call's first write.
 pub(crate) struct Rooms<R>(Mutex<Vec<R>>);
@@ -22,15 +20,14 @@ impl<R> Rooms<R> {
 
     /// Lends `work` a room. A used one comes first, so those that no thread needs stay untouched.
     pub fn with<O>(&self, work: impl FnOnce(&mut R) -> O) -> O {
-        let rooms = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut room = rooms().pop().expect("each thread has a room");
+        let mut room = lock(&self.0).pop().expect("each thread has a room");
         let outcome = work(&mut room);
-        rooms().push(room);
+        lock(&self.0).push(room);
         outcome
     }
 
     pub fn into_inner(self) -> Vec<R> {
-        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+        std::mem::take(&mut lock(&self.0))
     }
 }
 
@@ -51,7 +48,6 @@ impl Space {
     }
 
     /// Lends `work` that many items.
-    #[inline]
     pub fn with<T: Pod>(&self, len: usize, mut work: impl FnMut(&mut [T])) {
         self.with_bytes(len * size_of::<T>(), &mut |bytes| work(bytemuck::cast_slice_mut(bytes)));
     }

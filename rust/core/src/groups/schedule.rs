@@ -2,14 +2,8 @@
 
 use std::ops::Range;
 
-use super::batch::Batch;
-use super::part::{Arrangement, Grid, Part};
-use super::segments::Segments;
-use super::shape::{Groups, Outputs};
-use crate::base::tuning::{BATCH_GROUPS, GROUP_ELEMENTS, LONE_TASK_BYTES, MAX_GROUP, STAGE};
-use crate::base::{Result, pieces};
-use crate::exec::Engine;
-use crate::view::{Claim, Region, Sink, Span, ViewMut};
+use super::{batch::Batch, part::*, segments::Segments, shape::*};
+use crate::{base::*, exec::Engine, view::*};
 
 /// What an operation asks of the batches that it gets.
 #[derive(Clone)]

@@ -2,13 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::tuning::{
-    INTEGER_PIECE, LONGEST_SEGMENT_TASK_BYTES, MOST_SEGMENT_TASKS, SEGMENT_BYTES,
-    SEGMENT_TASK_BYTES,
-};
-use crate::base::{Error, Result, Scratch, lender, pieces, require, try_with_capacity};
-use crate::exec::Engine;
-use crate::view::{Integers, Layout, View};
+use crate::{base::*, exec::Engine, view::*};
 
 /// Offsets that have been checked, and cut into tasks.
 pub(crate) struct Segments<'a> {

@@ -1,9 +1,7 @@
 //! How a call's input falls into groups, and where their outputs go.
 
-use super::part::Grid;
-use super::segments::{Segments, group_count};
-use crate::base::Result;
-use crate::view::{Axes, Axis, Layout, View, Walk, copy_axes, same_shape};
+use super::{part::Grid, segments::*};
+use crate::{base::*, view::*};
 
 /// The groups of one call, whose output has been checked against them.
 pub(crate) struct Groups<'a> {

@@ -1,17 +1,11 @@
 //! Inner loops that reduce down the columns of a matrix. Each lane of a vector follows one column,
 //! so the order is kept with no shuffling.
 
-use super::operator::Operator;
-use super::tally::Tally;
-use super::{Kernel, Loops, specialized};
-use crate::base::tuning::ROWS_AT_ONCE;
-use crate::base::{Element, Scratch};
-use crate::simd::{Isa, WIDEST};
-use crate::view::Rows;
+use super::{Kernel, Loops, operator::Operator, specialized, tally::Tally};
+use crate::{base::*, simd::*, view::*};
 
 impl<T: Element> Kernel<T> {
     /// Combines each of `values` into the total at its index.
-    #[inline]
     pub fn combine(self, totals: &mut [T], values: &[T]) {
         match totals {
             [total] => *total = self.apply(*total, values[0]),

@@ -5,29 +5,18 @@
 
 use std::array::from_fn;
 
-use super::operator::{Add, Operator};
-use super::{Kernel, Loops};
-use crate::base::tuning::{CHAINS, MAX_GROUP, ROWS_AT_ONCE, TILE_PREFETCH_BYTES};
-use crate::base::{Element, Op};
-use crate::exec::TILE;
-use crate::simd::{Isa, vectorized};
-use crate::view::{Region, Rows, Source};
+use super::{Kernel, Loops, operator::*};
+use crate::{base::*, exec::TILE, simd::*, view::*};
 
 impl<T: Element> Kernel<T> {
     /// Whether this is a floating sum, which has fused loops.
-    #[inline]
     pub fn fuses(self) -> bool {
         T::TYPE.is_float() && matches!(self.op, Op::Sum | Op::Mean) && self.tile() == TILE
     }
 
     /// The two factors of `region`, if the loops here can take them. The second may have rows of one
     /// value, which then stands for all of its row.
-    #[inline]
-    pub fn factors<'a>(
-        self,
-        source: &Source<'a, T>,
-        region: Region<'_>,
-    ) -> Option<[Rows<'a, T>; 2]> {
+    pub fn factors<'a>(self, source: &Source<'a, T>, region: Region) -> Option<[Rows<'a, T>; 2]> {
         let [a, b] = self.fuses().then(|| source.factors(region))??;
         let [a, b] = if (a.len, a.pitch) >= (b.len, b.pitch) { [a, b] } else { [b, a] };
         (a.len == region.columns.len()).then_some([a, b])
@@ -51,7 +40,7 @@ impl<T: Element> Kernel<T> {
             let rest = &mut totals[rows * whole..];
             if !rest.is_empty() {
                 vectorized!(wide if rest.len() >= MAX_GROUP, self.target, isa => {
-                    Add::on(isa).fold_product_tiles(a.skip(rows), b.skip(rows), rest)
+                    Add::on(isa).fold_row_tiles([a.skip(rows), b.skip(rows)], rest)
                 });
             }
         }
@@ -115,46 +104,5 @@ impl<I: Isa, T: Element> Loops<I, T, Add> {
             done += lanes;
         }
         done
-    }
-
-    /// Gives the lanes the tiles in the order of memory, across the ends of rows.
-    #[inline(always)]
-    fn fold_product_tiles(self, a: Rows<'_, T>, b: Rows<'_, T>, totals: &mut [T]) {
-        let (lanes, group, mut row, mut column) = (Self::LANES, Self::GROUP, 0, 0);
-        // The spare lanes of the last group read a tile that is done already.
-        let mut tiles = [[a.checked(0, TILE), b.checked(0, TILE)]; MAX_GROUP];
-        for totals in totals.chunks_mut(group) {
-            let is_one_row = totals.len() == group && column + group * TILE <= a.len;
-            for [of_a, of_b] in &mut tiles[..totals.len()] {
-                *of_a = a.row(row)[column..][..TILE].as_ptr();
-                *of_b = b.row(row)[column..][..TILE].as_ptr();
-                column += TILE;
-                if column + TILE > a.len {
-                    (row, column) = (row + 1, 0);
-                }
-            }
-            let ahead = |rows: Rows<'_, T>| {
-                let next = rows.address(row * rows.pitch + column);
-                Self::fetch_run(next.wrapping_byte_add(TILE_PREFETCH_BYTES))
-            };
-            let (fetch_a, fetch_b) = (ahead(a), ahead(b));
-            let fetch = |column| {
-                fetch_a(column);
-                fetch_b(column);
-            };
-            let (first, second) = (|lane: usize| tiles[lane][0], |lane: usize| tiles[lane][1]);
-            // SAFETY: each of `tiles` starts a whole tile, and those of one row follow each other.
-            let found = unsafe {
-                if is_one_row {
-                    let [a, b] = tiles[0].map(|start| move |lane| start.wrapping_add(lane * TILE));
-                    self.fold_group(group, a, Some(b), TILE, fetch)
-                } else if lanes < group && totals.len() <= lanes {
-                    self.fold_group(lanes, first, Some(second), TILE, |_| {})
-                } else {
-                    self.fold_group(group, first, Some(second), TILE, fetch)
-                }
-            };
-            totals.copy_from_slice(&found[..totals.len()]);
-        }
     }
 }

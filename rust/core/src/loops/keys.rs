@@ -7,9 +7,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use num_traits::{AsPrimitive, PrimInt, Signed};
 
-use crate::base::element::Arithmetic as _;
-use crate::base::{Element, Scratch};
-use crate::simd::{Isa, Target, lanes, vectorized, xor};
+use crate::{base::*, simd::*};
 
 /// An element that has a key.
 pub(crate) trait Ranked: Element {
@@ -27,12 +25,10 @@ macro_rules! ranked {
         impl Ranked for $integer {
             type Key = Self;
 
-            #[inline(always)]
             fn key(self, flip: Self) -> Self {
                 self ^ flip
             }
 
-            #[inline(always)]
             fn of_key(key: Self, flip: Self) -> Self {
                 key ^ flip
             }
@@ -41,14 +37,12 @@ macro_rules! ranked {
         impl Ranked for $float {
             type Key = $integer;
 
-            #[inline(always)]
             fn key(self, flip: $integer) -> $integer {
                 let bits = self.to_bits().cast_signed();
                 let ordered = bits ^ (bits >> (<$integer>::BITS - 1) & <$integer>::MAX);
                 (if self.is_nan() { <$integer>::MAX } else { ordered }) ^ flip
             }
 
-            #[inline(always)]
             fn of_key(key: $integer, flip: $integer) -> Self {
                 let ordered = key ^ flip;
                 let bits = ordered ^ (ordered >> (<$integer>::BITS - 1) & <$integer>::MAX);
@@ -98,7 +92,6 @@ fn top_key<I: Isa, T: Ranked>(isa: I, values: &[T], flip: T::Key) -> T::Key {
 }
 
 /// The first part of `values` that may have a key as great as `floor`: a vector, or what is left.
-#[inline]
 pub(crate) fn skip_lesser<T: Ranked>(
     target: Target,
     values: &[T],

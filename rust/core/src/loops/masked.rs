@@ -2,12 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::operator::{Add, Operator};
-use super::{Kernel, Loops, of_floating_sums};
-use crate::base::Element;
-use crate::base::tuning::{CHAINS, MAX_GROUP};
-use crate::exec::TILE;
-use crate::simd::{Isa, Square, prefetch_run, zero_bits};
+use super::{Kernel, Loops, of_floating_sums, operator::*};
+use crate::{base::*, exec::TILE, simd::*};
 
 impl<T: Element> Kernel<T> {
     /// Stores the total of the `values` in each tile whose `flags` are not zero, or without any that are not NaN.

@@ -5,13 +5,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::operator::{Add, Operator};
-use super::{Kernel, Loops};
-use crate::base::tuning::{LINE, MAX_GROUP, REGISTER_ROWS, RUN_PREFETCH_BYTES};
-use crate::base::{Element, pieces};
-use crate::simd::{Ahead, InstructionSet, Isa, Square, Target, WIDEST};
-use crate::simd::{lanes, prefetch, prefetch_run, sum_byte_terms, terms, vectorized};
-use crate::view::Rows;
+use super::{Kernel, Loops, operator::*};
+use crate::{base::*, simd::*, view::*};
 
 /// What is summed of each pair of elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,9 +32,17 @@ macro_rules! with_pairing {
     };
 }
 
-#[inline(always)]
 fn term<T: Element, const SQUARES: bool>(a: T, b: T) -> T {
     if SQUARES { a.minus(b).times(a.minus(b)) } else { a.times(b) }
+}
+
+impl Pairing {
+    /// Stores a row of terms for each of `a`, with each of `b`.
+    pub(crate) fn all_terms<T: Element>(self, a: &[T], b: &[T], terms: &mut [T]) {
+        with_pairing!(self, SQUARES => for (&a, terms) in a.iter().zip(terms.chunks_mut(b.len())) {
+            terms.iter_mut().zip(b).for_each(|(to, &b)| *to = term::<T, SQUARES>(a, b));
+        });
+    }
 }
 
 /// Some rows of results, of which a panel adds to the first columns.
@@ -304,5 +307,6 @@ fn differing_bits(a: &[i8], b: &[i8]) -> i64 {
     let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
     let word = |bytes: &[i8; 8]| bytemuck::cast::<_, u64>(*bytes);
     let words = a_words.iter().zip(b_words).map(|(a, b)| (word(a) ^ word(b)).count_ones());
-    words.chain(a_rest.iter().zip(b_rest).map(|(a, b)| (a ^ b).count_ones())).sum::<u32>().into()
+    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| (a ^ b).count_ones());
+    (words.sum::<u32>() + rest.sum::<u32>()).into()
 }

@@ -1,10 +1,8 @@
 //! Turning sums into means.
 
-use crate::base::Element;
-use crate::view::SHRINKING;
+use crate::{base::*, view::*};
 
 /// Divides in double precision, and rounds to `T`.
-#[inline(always)]
 pub(crate) fn mean_of<T: Element>(sum: T, count: i64) -> T {
     T::from_f64(sum.to_f64() / count as f64)
 }

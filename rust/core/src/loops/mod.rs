@@ -25,13 +25,10 @@ pub(crate) mod windows;
 
 use std::marker::PhantomData;
 
-use crate::base::tuning::{CHAINS, LAST_CACHE_BYTES, MAX_GROUP};
-use crate::base::{Element, Op};
-use crate::exec::Engine;
-use crate::simd::{Isa, Target, lanes, side};
-use operator::{Operator, is_ordered, with_operator};
+use crate::{base::*, exec::Engine, simd::*};
 pub(crate) use sequence::Sequence;
 pub(crate) use widening::count_nonzero;
+pub(crate) use {keys::*, mean::*, operator::*, tally::*};
 
 /// Threads share a sequence in blocks of one entry of this level, so the cuts show in no result.
 pub(crate) const BLOCK_LEVEL: usize = 2;
@@ -59,7 +56,7 @@ impl<T: Element> Kernel<T> {
         Self { is_streaming: bytes > LAST_CACHE_BYTES, ..self }
     }
 
-    /// [`TILE`], except in tests, where a tiny tile reaches every level with little data.
+    /// [`TILE`](crate::exec::TILE), except in tests, where a tiny tile reaches every level with little data.
     pub fn tile(self) -> usize {
         self.span(1)
     }

@@ -5,8 +5,7 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 
 use super::Loops;
-use crate::base::{Element, Op};
-use crate::simd::{Isa, pick_lesser, xor};
+use crate::{base::*, simd::*};
 
 /// An operation as a type, so that a loop is written once and compiled for each.
 pub(crate) trait Operator: Copy {
@@ -28,7 +27,6 @@ pub(crate) trait Operator: Copy {
     }
 
     /// A quick test that holds only if combining `value` leaves `total` as it is.
-    #[inline(always)]
     fn absorbs<T: Element>(total: T, value: T) -> bool {
         let is_same = total.to_raw() == value.to_raw();
         match Self::OP {
@@ -78,12 +76,10 @@ macro_rules! operator {
         impl Operator for $name {
             const OP: Op = Op::$op;
 
-            #[inline(always)]
             fn identity<T: Element>() -> T {
                 T::$identity
             }
 
-            #[inline(always)]
             fn apply<T: Element>(a: T, b: T) -> T {
                 a.$apply(b)
             }

@@ -6,13 +6,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::sequence::Sequence;
-use super::tally::LEVELS;
-use super::{BLOCK_LEVEL, Kernel};
-use crate::base::tuning::PRODUCT_LANES;
-use crate::base::{Scratch, pieces};
-use crate::simd::{Real, vectorized};
-use crate::view::{Rows, Source, Span, transpose};
+use super::{BLOCK_LEVEL, Kernel, sequence::Sequence, tally::LEVELS};
+use crate::{base::*, simd::*, view::*};
 
 /// `mantissa · 2^exponent`. The mantissa is a value of the product's type.
 #[derive(Clone, Copy, Debug)]

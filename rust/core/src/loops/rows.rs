@@ -5,16 +5,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::operator::{Add, Operator, is_ordered, with_unscaled};
-use super::{Kernel, Loops, of_floating_sums};
-use crate::base::Element;
-use crate::base::tuning::{
-    LINE, LONG_ROW_BYTES, MAX_GROUP, MIN_GROUP, MIN_STREAM_TILES, RUN_PREFETCH_BYTES,
-    STREAM_PREFETCH_BYTES, STREAMS, TILE_PREFETCH_BYTES,
-};
-use crate::exec::TILE;
-use crate::simd::{InstructionSet, Isa, Square, prefetch, prefetch_run, vectorized};
-use crate::view::{Rows, Source};
+use super::{Kernel, Loops, of_floating_sums, operator::*};
+use crate::{base::*, exec::TILE, simd::*, view::*};
 
 impl<T: Element> Kernel<T> {
     /// Stores the total of each whole tile of `values`, and returns `seed` with those combined in.
@@ -59,7 +51,7 @@ impl<T: Element> Kernel<T> {
             self.total_tiles(values.expect("they are dense"), totals);
         } else if self.tile() == TILE {
             of_floating_sums!(self, T, wide if totals.len() >= MAX_GROUP, isa => {
-                Add::on(isa).fold_row_tiles(rows, totals)
+                Add::on(isa).fold_row_tiles([rows], totals)
             });
         } else {
             for (index, totals) in totals.chunks_mut(rows.len / self.tile()).enumerate() {
@@ -119,23 +111,39 @@ impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
 
     /// Gives the lanes the tiles in the order of memory, across the ends of rows. With a row for each
     /// lane, a pitch near a power of two would put all lanes in the same cache sets.
+    /// Two `sides` are multiplied.
     #[inline(always)]
-    fn fold_row_tiles(self, rows: Rows<'_, T>, totals: &mut [T]) {
-        let (mut row, mut column) = (0, 0);
+    pub(super) fn fold_row_tiles<const N: usize>(self, sides: [Rows<'_, T>; N], totals: &mut [T]) {
+        let (lanes, group, len, mut row, mut column) =
+            (Self::LANES, Self::GROUP, sides[0].len, 0, 0);
         // The spare lanes of the last group read a tile that is done already.
-        let mut tiles = [rows.checked(0, TILE); MAX_GROUP];
-        for totals in totals.chunks_mut(Self::GROUP) {
+        let mut tiles = [sides.map(|side| side.checked(0, TILE)); MAX_GROUP];
+        for totals in totals.chunks_mut(group) {
+            let is_one_row = totals.len() == group && column + group * TILE <= len;
             for tile in &mut tiles[..totals.len()] {
-                *tile = rows.checked(row * rows.pitch + column, TILE);
+                *tile = sides.map(|side| side.checked(row * side.pitch + column, TILE));
                 column += TILE;
-                if column + TILE > rows.len {
+                if column + TILE > len {
                     (row, column) = (row + 1, 0);
                 }
             }
-            let (tile, next) = (|lane: usize| tiles[lane], rows.address(row * rows.pitch + column));
-            let fetch = Self::fetch_run(next.wrapping_byte_add(TILE_PREFETCH_BYTES));
-            // SAFETY: each of `tiles` starts a whole tile.
-            let found = unsafe { self.fold_group(Self::GROUP, tile, Self::NO_FACTOR, TILE, fetch) };
+            let next = sides.map(|side| side.address(row * side.pitch + column));
+            let ahead =
+                next.map(|next| Self::fetch_run(next.wrapping_byte_add(TILE_PREFETCH_BYTES)));
+            let fetch = |column| ahead.iter().for_each(|fetch| fetch(column));
+            let (first, second) = (|lane: usize| tiles[lane][0], |lane: usize| tiles[lane][N - 1]);
+            // SAFETY: each of `tiles` starts a whole tile, and those of one row follow each other.
+            let found = unsafe {
+                if N == 2 && is_one_row {
+                    let [a, b] =
+                        [first(0), second(0)].map(|at| move |lane| at.wrapping_add(lane * TILE));
+                    self.fold_group(group, a, Some(b), TILE, fetch)
+                } else if N == 2 && lanes < group && totals.len() <= lanes {
+                    self.fold_group(lanes, first, Some(second), TILE, |_| {})
+                } else {
+                    self.fold_group(group, first, (N == 2).then_some(second), TILE, fetch)
+                }
+            };
             totals.copy_from_slice(&found[..totals.len()]);
         }
     }

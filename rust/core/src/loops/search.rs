@@ -2,9 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::base::Element;
-use crate::base::tuning::SEARCHES;
-use crate::simd::{Isa, Target, compress_lanes, lanes, prefetch, vectorized};
+use crate::{base::*, simd::*};
 
 /// Stores how many of `sorted` are at most each of `keys`. Whatever their order, that is at most their number.
 pub(crate) fn count_at_most<K: Ord + Copy>(sorted: &[K], keys: &[K], counts: &mut [i64]) {
@@ -57,7 +55,6 @@ impl<'a> EvenEdges<'a> {
     }
 
     /// About the number of edges below `value`, from 0 to their number. It never falls as `value` grows.
-    #[inline(always)]
     fn position(self, value: f64) -> f64 {
         let (position, most) = ((value - self.ends[0]) * self.scale + 0.5, self.edges.len() as f64);
         let position = if position > 0.0 { position } else { 0.0 };

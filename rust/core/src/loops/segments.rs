@@ -2,11 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::operator::{Operator, with_unscaled};
-use super::{Kernel, Loops};
-use crate::base::Element;
-use crate::base::tuning::ROW_VECTORS;
-use crate::simd::{Isa, Square, vectorized};
+use super::{Kernel, Loops, operator::*};
+use crate::{base::*, simd::*};
 
 impl<T: Element> Kernel<T> {
     /// Stores a row of `width` totals for each segment of at most a tile of rows, and returns whether

@@ -1,12 +1,7 @@
 //! Reducing one sequence of values, from a slice or from any layout.
 
-use super::tally::Tally;
-use super::widening::widening_sum;
-use super::{BLOCK_LEVEL, Kernel};
-use crate::base::tuning::{MAX_GROUP, STREAMED_BLOCKS};
-use crate::base::{Element, Op, Scratch, pieces};
-use crate::exec::TILE;
-use crate::view::{Rows, Source, Span};
+use super::{BLOCK_LEVEL, Kernel, tally::Tally, widening::widening_sum};
+use crate::{base::*, exec::TILE, view::*};
 
 /// The running state of one sequence in tile order. Threads can share it in whole blocks.
 pub(crate) trait Sequence<T: Element>: Clone + Sync {
@@ -70,7 +65,6 @@ impl<T: Element> Sequence<T> for Tally<T> {
 
 impl<T: Element> Kernel<T> {
     /// The tile-order result of `values`.
-    #[inline]
     pub fn fold(self, values: &[T]) -> T {
         match values {
             [only] => *only,

@@ -3,9 +3,7 @@
 use fearless_simd::prelude::*;
 use num_traits::AsPrimitive;
 
-use crate::base::Element;
-use crate::base::tuning::{CACHED_BYTES, KEYED_ROWS};
-use crate::simd::{Isa, Square, Target, lanes, prefetch, prefetch_later, side, vectorized};
+use crate::{base::*, simd::*};
 
 /// One integer of each of some rows.
 pub(crate) type Lane = [i64; KEYED_ROWS];
@@ -38,7 +36,7 @@ impl Slot {
     ) {
         assert!(rows.end <= KEYED_ROWS);
         vectorized!(narrow target, isa => {
-            let width = lanes_of(isa);
+            let width = isa.splat(0_i64).as_slice().len();
             let mut following = following.chunks(following.len().div_ceil(self.sums / width).max(1));
             for (bundle, lanes) in lanes[..self.sums].chunks_exact(width).enumerate() {
                 let (table, following) = (&mut table[bundle * width..], following.next().unwrap_or_default());
@@ -64,14 +62,8 @@ impl Slot {
     }
 }
 
-#[inline(always)]
 fn greater(a: i64, b: i64) -> i64 {
     a.cast_unsigned().max(b.cast_unsigned()).cast_signed()
-}
-
-#[inline(always)]
-fn lanes_of<I: Isa>(_: I) -> usize {
-    lanes::<I, i64>()
 }
 
 #[inline(always)]

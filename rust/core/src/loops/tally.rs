@@ -8,7 +8,7 @@
 //! only the identity changes nothing, since a total that began at `+0.0` is never `-0.0`.
 
 use super::Kernel;
-use crate::base::{Element, Scratch};
+use crate::base::*;
 
 /// Enough for [`MAX_ELEMENTS`](crate::MAX_ELEMENTS).
 pub(crate) const LEVELS: usize = 5;
@@ -27,13 +27,11 @@ pub(crate) struct Tally<T, Open = [T; LEVELS]> {
 
 impl<T: Element> Tally<T> {
     /// The state of one sequence.
-    #[inline]
     pub fn new(kernel: Kernel<T>) -> Self {
         Self::resume(kernel, 0, kernel.identity(), [kernel.identity(); LEVELS])
     }
 
     /// The state of one sequence that has had `count` values.
-    #[inline]
     pub fn resume(kernel: Kernel<T>, count: usize, first: T, open: [T; LEVELS]) -> Self {
         Self { kernel, first, count, width: 1, open }
     }
@@ -53,7 +51,6 @@ impl<T: Element> Tally<T> {
     }
 
     /// Feeds a single sequence the `entries` of `level`, one at a time.
-    #[inline]
     pub fn feed(&mut self, level: usize, mut entries: &[T]) {
         while !entries.is_empty() {
             let (now, later) = entries.split_at(entries.len().min(self.room(level)));
@@ -65,7 +62,6 @@ impl<T: Element> Tally<T> {
     }
 
     /// The result of a single sequence.
-    #[inline]
     pub fn result(&self) -> T {
         match self.count {
             1 => self.first,
@@ -86,7 +82,6 @@ impl<T: Element, Open: AsRef<[T]> + AsMut<[T]>> Tally<T, Open> {
     }
 
     /// How many more entries the open tile at `level` takes.
-    #[inline]
     pub fn room(&self, level: usize) -> usize {
         if !self.kernel.is_ordered() || level == LEVELS - 1 {
             return usize::MAX;
@@ -97,7 +92,6 @@ impl<T: Element, Open: AsRef<[T]> + AsMut<[T]>> Tally<T, Open> {
 
     /// Notes that `entries` were combined into the open tile at `level`, which had room for them,
     /// and closes the tiles that are now full. All lower levels must be empty.
-    #[inline]
     pub fn advance(&mut self, level: usize, entries: usize) {
         let fills_tile = entries == self.room(level);
         self.count += entries * self.kernel.span(level);

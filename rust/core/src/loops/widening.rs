@@ -2,9 +2,7 @@
 //! take eight times the work, so blocks are summed in the narrowest type that can't overflow.
 
 use crate::base::ElementType::{Bool, F32, F64, I8, I16, I32, I64};
-use crate::base::{Element, Scratch};
-use crate::simd::{Target, vectorized};
-use crate::view::{Source, Span};
+use crate::{base::*, simd::*, view::*};
 
 /// The sum of `span`, if it holds integers narrower than the integer `T`.
 pub(crate) fn widening_sum<T: Element>(target: Target, from: &Source<T>, span: Span) -> Option<T> {

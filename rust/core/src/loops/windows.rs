@@ -8,8 +8,7 @@ use bytemuck::cast_slice_mut;
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, i64x8};
 
-use crate::simd::{Ahead, Isa, Real, Target, vectorized};
-use crate::view::Rows;
+use crate::{simd::*, view::*};
 
 /// How the states of two neighbouring stretches make that of both.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -159,7 +158,6 @@ pub(crate) fn recur<T: Real>(
     });
 }
 
-#[inline(always)]
 fn step<T: Real>(state: &mut f64, [a, b]: [T; 2], is_exclusive: bool) -> T {
     let (before, after) = (*state, a.into() * *state + b.into());
     *state = after;

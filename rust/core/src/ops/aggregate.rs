@@ -1,8 +1,7 @@
 //! The results that folds by key and windows share.
 
 use super::stats::Stat;
-use crate::base::{Op, Result, require};
-use crate::view::Layout;
+use crate::{base::*, view::*};
 
 /// What is made of the values of a group by key, or of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,16 +1,12 @@
 //! What surrounds every operation: the floating-point mode, working memory, and the check of indices.
 
 use super::rehearsal::curtain;
-use crate::base::float_mode::in_default_mode;
-use crate::base::{ElementType, Op, Result, Scalar};
-use crate::exec::Engine;
-use crate::view::{Layout, View, ViewMut};
+use crate::{base::*, exec::Engine, view::*};
 
 impl Engine {
     /// Runs the `work` of one operation, having checked the indices inside its derived `inputs`.
     ///
     /// The working memory is taken first, so `work` can't run out of it with an output half written.
-    #[inline]
     pub(crate) fn call<R>(&self, inputs: &[&View], work: impl FnOnce() -> Result<R>) -> Result<R> {
         if self.is_rehearsing {
             return Err(curtain());
@@ -28,7 +24,6 @@ impl Engine {
 }
 
 /// Checks that the results of `op` on `input` can be written to `out`.
-#[inline]
 pub(super) fn check_output(op: Op, input: &Layout, out: &Layout) -> Result<()> {
     op.check_types(input.element_type(), out.element_type())?;
     out.check_writable()

@@ -1,11 +1,6 @@
 //! Storing the elements of any view.
 
-use crate::base::tuning::{SQUARE_SIDE, STAGE};
-use crate::base::{Element, Result, Scratch, require, try_grow, try_zeroed, with_width};
-use crate::exec::{Crew, Engine};
-use crate::view::{
-    Axes, Axis, Claim, Encoding, Layout, Region, Sink, Source, Span, View, ViewMut, Walk,
-};
+use crate::{base::*, exec::*, view::*};
 
 impl Engine {
     /// Copies the elements of `input` to `out`, which has its shape or is flat, and may be of a wider

@@ -1,9 +1,6 @@
 //! Minima and maxima as the greatest of some keys, for folds that keep all their states as longs.
 
-use crate::base::{ElementType, Op, Result};
-use crate::loops::keys::Ranked;
-use crate::simd::{Target, vectorized};
-use crate::view::{Claim, View};
+use crate::{base::*, loops::*, simd::*, view::*};
 
 /// Keys of which the greatest stands for the `Min` or the `Max`. A NaN has the greatest of all.
 #[derive(Clone, Copy, PartialEq, Eq)]

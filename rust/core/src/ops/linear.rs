@@ -1,16 +1,8 @@
 //! Linear recurrences. One line is serial, so only separate lines share vectors and threads.
 
-use super::scan::ScanMode;
-use super::stats::check_floating;
-use crate::base::tuning::{ADJACENT_LINES, LINE_LANES, STAGE};
-use crate::base::{Result, Scratch, require, with_float};
-use crate::exec::Engine;
-use crate::groups::{Batch, Grid, Groups, Needs};
+use super::{scan::ScanMode, stats::check_floating};
 use crate::loops::windows::recur;
-use crate::simd::{Ahead, Real};
-use crate::view::{
-    ByteOrder, Claim, Input, Layout, Sink, Source, View, ViewMut, broadcast, same_shape, stretched,
-};
+use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
 
 impl Engine {
     /// Writes `h = a·h + b` along `axis`, from `h = 0`, with the bits of the serial loop in `f64`. The exclusive
@@ -28,7 +20,6 @@ impl Engine {
     /// # Errors
     ///
     /// If the axis is missing, an element may be absent, or the types or shapes don't fit.
-    #[inline]
     pub fn linear<'a>(
         &self,
         mode: ScanMode,

@@ -3,11 +3,7 @@
 
 use std::num::NonZeroUsize;
 
-use crate::base::{Error, ErrorKind, Result};
-use crate::exec::Engine;
-use crate::groups::{check_offset, group_count};
-use crate::simd::InstructionSet;
-use crate::view::View;
+use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
 
 /// An engine whose calls check types, shapes and axes, and stop where they would read an element.
 #[derive(Debug)]

@@ -1,18 +1,8 @@
 //! Reductions and scans over input that arrives in pieces.
 
-use super::reduce::{count_present, empty_value};
-use super::scan::{Scan, ScanMode, Scanner};
-use super::sequence::extend;
-use crate::base::float_mode::in_default_mode;
-use crate::base::{Element, ElementType, Op, Result, Scalar, require, with_element, with_float};
-use crate::exec::Engine;
-use crate::groups::{Batch, Grid};
-use crate::loops::Kernel;
-use crate::loops::mean::{mean_of, mean_of_shrunk};
+use super::{reduce::*, scan::*, sequence::extend};
 use crate::loops::product::{Levels, Product};
-use crate::loops::tally::{LEVELS, Tally};
-use crate::simd::Real;
-use crate::view::{Input, Layout, MAX_ELEMENTS, Sink, Source, View, ViewMut, Walk, shrink};
+use crate::{base::*, exec::Engine, groups::*, loops::*, simd::*, view::*};
 
 /// A reduction or forward scan in progress. How the input is cut into pieces shows in no result.
 ///
@@ -179,13 +169,11 @@ impl<'a> Running<'a> {
         (self.levels, self.count) = (product.levels, self.count + len);
     }
 
-    #[inline]
     fn keep<T: Element>(&mut self, mut tally: Tally<T>) {
         let open = std::array::from_fn(|level| tally.open()[level].to_raw());
         (self.count, self.kept) = (tally.count(), (tally.first.to_raw(), open));
     }
 
-    #[inline]
     fn tally<T: Element>(&self) -> Tally<T> {
         let (kernel, (first, open)) = (Kernel::new(self.engine, self.op), self.kept);
         match self.count {

@@ -4,21 +4,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::call::check_output;
-use super::reduce::{empty_value, product_needs};
-use super::sequence::{split_at_blocks, total_blocks};
-use crate::base::tuning::{
-    MAX_GROUP, PRODUCT_LANES, ROUND_BLOCKS, SCAN_GROUP, SCAN_ROUND_BYTES, SHORT_LINE, STAGE,
-    STRIP_BYTES,
-};
-use crate::base::{Element, Op, Result, Scratch, with_element, with_float};
-use crate::exec::{Engine, TILE};
-use crate::groups::{Arrangement, Batch, Grid, Groups, Needs, Part};
+use super::{call::check_output, reduce::*, sequence::*};
 use crate::loops::product::{Product, Products};
-use crate::loops::tally::Tally;
-use crate::loops::{BLOCK_LEVEL, Kernel, Sequence};
-use crate::simd::Real;
-use crate::view::{Claim, Input, Rows, Sink, Source, View, ViewMut};
+use crate::{base::*, exec::*, groups::*, loops::*, simd::*, view::*};
 
 /// Which values a scan's element covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,7 +65,6 @@ impl Engine {
     /// # Errors
     ///
     /// If `op` is `Mean`, the axis is missing, or the type or shape of `out` doesn't fit.
-    #[inline]
     pub fn scan<'a>(
         &self,
         op: Op,
@@ -97,7 +84,6 @@ impl Engine {
     /// # Errors
     ///
     /// As [`scan`](Self::scan), or if the offsets decrease or leave the input.
-    #[inline]
     pub fn scan_segments<'a>(
         &self,
         op: Op,

@@ -2,11 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::tuning::ROUND_BLOCKS;
-use crate::base::{Element, Scratch};
-use crate::groups::Batch;
-use crate::loops::{BLOCK_LEVEL, Kernel, Sequence};
-use crate::view::Source;
+use crate::{base::*, groups::*, loops::*, view::*};
 
 /// Splits `members`, which come next for `sequence`, into the rest of the open block, whole blocks, and
 /// what is left.

@@ -1,7 +1,7 @@
 //! Prefetching what comes next, a few cache lines at a time, from a loop that works on something else.
 
 use super::prefetch_later;
-use crate::base::tuning::LINE;
+use crate::base::*;
 
 /// Evenly spaced runs of memory, which need not be valid.
 #[derive(Clone, Copy)]

@@ -34,28 +34,20 @@ macro_rules! lanes {
         impl Floating for $type {
             const IS_DOUBLE: bool = size_of::<Self>() == 8;
 
-            #[inline(always)]
             fn like(self, value: f64) -> Self { value as Self }
-            #[inline(always)]
             fn if_below(self, limit: Self, below: Self, otherwise: Self) -> Self {
                 if self < limit { below } else { otherwise }
             }
-            #[inline(always)]
             fn to_exponent(self) -> Self { Self::from_bits(self.to_bits() << Self::FRACTION_BITS) }
         }
 
         impl Bitwise for $type {
-            #[inline(always)]
             fn with_bits(bits: u64) -> Self { Self::from_bits(bits as _) }
-            #[inline(always)]
             fn and(self, other: Self) -> Self { Self::from_bits(self.to_bits() & other.to_bits()) }
-            #[inline(always)]
             fn or(self, other: Self) -> Self { Self::from_bits(self.to_bits() | other.to_bits()) }
-            #[inline(always)]
             fn plus_bits(self, other: Self) -> Self {
                 Self::from_bits(self.to_bits().wrapping_add(other.to_bits()))
             }
-            #[inline(always)]
             fn exponent_field(self) -> Self {
                 Self::from_bits(self.to_bits() >> Self::FRACTION_BITS)
             }

@@ -102,19 +102,20 @@ const fn constants<R: Floating>() -> &'static Constants {
     if R::IS_DOUBLE { &DOUBLE } else { &FLOAT }
 }
 
-/// Horner's rule on pairs of terms, which is half as deep as on single ones.
-#[inline(always)]
-fn polynomial<R: Floating>(x: R, coefficients: &[f64]) -> R {
-    let (square, mut at) = (x * x, (coefficients.len() - 1) & !1);
-    let mut sum = x.like(coefficients[at]);
-    if at + 1 < coefficients.len() {
-        sum = sum + x.like(coefficients[at + 1]) * x;
-    }
-    while at > 0 {
-        at -= 2;
-        sum = (x.like(coefficients[at]) + x.like(coefficients[at + 1]) * x) + square * sum;
-    }
-    sum
+/// Horner's rule on pairs of terms, which is half as deep as on single ones. It is written out, since after
+/// a loop the compiler no longer interleaves the vectors of a pack.
+macro_rules! polynomial {
+    ($x:ident, $terms:expr) => { polynomial!($x, $terms, 22 20 18 16 14 12 10 8 6 4 2 0) };
+    ($x:ident, $terms:expr, $($at:literal)+) => {{
+        let (square, term, mut sum) = ($x * $x, #[inline(always)] |at: usize| $x.like($terms[at]), $x);
+        $(match const { $terms.len().saturating_sub($at) } {
+            0 => _ = sum,
+            1 => sum = term($at),
+            2 => sum = term($at) + term($at + 1) * $x,
+            _ => sum = (term($at) + term($at + 1) * $x) + square * sum,
+        })+
+        sum
+    }};
 }
 
 /// Adding it rounds to a whole number `k`, and leaves the exponent field of `2^(k + bias)` in the low bits.
@@ -127,12 +128,12 @@ fn magic<R: Floating>(like: R, bias: i32) -> R {
 /// Splits `exp(t + extra)` into `(1 + q) · 2^k`, and returns `q` and the power with the bias of `magic`.
 #[inline(always)]
 fn exp_parts<R: Floating>(t: R, extra: Option<R>, magic: R) -> (R, R) {
-    let Constants { ln_2, exp, .. } = constants::<R>();
+    let Constants { ln_2, .. } = constants::<R>();
     let rounded = if let Some(extra) = extra { t + extra } else { t } * t.like(LOG2_E) + magic;
     let k = rounded - magic;
     let r = (t - k * t.like(ln_2[0])) - k * t.like(ln_2[1]);
     let r = if let Some(extra) = extra { r + extra } else { r };
-    (r + (r * r) * polynomial(r, exp), rounded.to_exponent())
+    (r + (r * r) * polynomial!(r, constants::<R>().exp), rounded.to_exponent())
 }
 
 /// `2^64 · exp(t)`, for a `t` that is at most 0, or NaN.
@@ -193,8 +194,8 @@ fn normal_log<L: Bitwise>(x: L, bias: L) -> L {
 
 /// `log(sum / 2^64)`, where `sum` is at least `2^64`, or NaN.
 #[inline(always)]
-pub(crate) fn unbiased_log(sum: f64) -> f64 {
-    if sum.is_nan() { sum } else { normal_log(sum, BIAS.into()) }
+pub(crate) fn unbiased_log<L: Bitwise>(sum: L) -> L {
+    sum.if_below(sum.like(f64::INFINITY), normal_log(sum, sum.like(BIAS.into())), sum)
 }
 
 /// See [`normal_log`]. A subnormal number is scaled up first.
@@ -228,21 +229,22 @@ pub(crate) fn sigmoid<L: Bitwise>(x: L) -> L {
 /// `1 - exp(log erfc |x|)`, with a polynomial for the logarithm.
 #[inline(always)]
 pub(crate) fn erf<L: Bitwise>(x: L) -> L {
-    let (series, limit) = constants::<L>().erf;
-    let (a, zero) = (magnitude_to(limit, x), x.like(0.0));
-    signed_as(x, zero - exp_minus_one((zero - a) - a * polynomial(a, series)))
+    let (a, zero) = (magnitude_to(constants::<L>().erf.1, x), x.like(0.0));
+    signed_as(x, zero - exp_minus_one((zero - a) - a * polynomial!(a, constants::<L>().erf.0)))
 }
 
 /// `max(x, 0) - a · Φ(-a)`, with `a = |x|`, so the lower tail never cancels.
 #[inline(always)]
 pub(crate) fn gelu<L: Bitwise>(x: L) -> L {
-    let ([above, below], limit) = constants::<L>().tail;
+    let limit = constants::<L>().tail.1;
     let (a, zero, half) = (magnitude_to(limit, x), x.like(0.0), x.like(-0.5));
     // The exponential magnifies the rounding of a², so the square of a's leading bits is kept apart, exact.
     let head = a.and(L::with_bits(u64::MAX << (L::FRACTION_BITS / 2 + 1)));
     let (q, power) =
         exp_parts(half * head * head, Some(half * (a + head) * (a - head)), magic(x, BIAS));
-    let scaled = (x.like(1.0) + q) * power * a * (polynomial(a, above) / polynomial(a, below));
+    let (above, below) =
+        (polynomial!(a, constants::<L>().tail.0[0]), polynomial!(a, constants::<L>().tail.0[1]));
+    let scaled = (x.like(1.0) + q) * power * a * (above / below);
     let tail = scaled * a.if_below(x.like(limit), x.like(UNBIAS), zero);
     x.if_below(zero, x.like(-0.0), x) - tail
 }

@@ -5,6 +5,8 @@ mod exp;
 mod floating;
 pub(crate) mod formulas;
 mod pack;
+#[cfg(all(test, target_arch = "x86_64", not(tested_with_avx512)))]
+pub(crate) mod tests;
 mod transpose;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -12,9 +14,9 @@ mod x86;
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-use crate::base::Element;
-use crate::base::tuning::LINE;
+use crate::base::*;
 pub(crate) use ahead::Ahead;
+pub use exp::softmax_text;
 pub(crate) use exp::{EXP_STEP, exponentiate};
 pub(crate) use floating::Variable;
 pub(crate) use formulas::unbiased_log;
@@ -59,7 +61,6 @@ impl Target {
     }
 
     /// The same level, but AVX2 in place of AVX-512.
-    #[inline]
     pub fn narrow_level(self) -> Level {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = self.level.as_avx2() {
@@ -123,7 +124,6 @@ pub(crate) trait Isa: Copy {
 type Pair<I, T> = [<I as Isa>::Vector<T>; 2];
 
 /// The number of `T`s in a vector.
-#[inline(always)]
 pub(crate) const fn lanes<I: Isa, T: Element>() -> usize {
     I::Vector::<T>::LEN
 }
@@ -146,23 +146,6 @@ impl<S: Simd> Isa for Native<S> {
     }
 }
 
-/// 512-bit vectors made of narrower ones, so that an AVX2 machine tests the shapes of AVX-512.
-#[cfg(all(test, target_arch = "x86_64"))]
-#[cfg_attr(tested_with_avx512, allow(dead_code))]
-#[derive(Clone, Copy)]
-pub(crate) struct Wide<S>(pub S);
-
-#[cfg(all(test, target_arch = "x86_64"))]
-impl<S: Simd> Isa for Wide<S> {
-    type Simd = S;
-    type Bytes = fearless_simd::u8x64<S>;
-    type Vector<T: Element> = T::Wide<Self::Simd>;
-
-    fn simd(self) -> Self::Simd {
-        self.0
-    }
-}
-
 /// Evaluates `$body` with `$isa` as the [`Isa`] of a [`Target`], and its instructions enabled.
 /// They are enabled only in code that is inlined here, so inner loops are `#[inline(always)]`.
 /// `$body` borrows what it names, so a loop should copy its numbers first: it can't keep borrowed ones in
@@ -171,8 +154,8 @@ impl<S: Simd> Isa for Wide<S> {
 /// After the word `narrow`, vectors have 256 bits at most, for a loop that can't fill wider ones or
 /// is not worth a copy in them. After `wide if`, a condition decides.
 macro_rules! vectorized {
-    (@on $simd:ident as $shape:ident, $isa:ident => $body:expr) => {{
-        let $isa = $crate::simd::$shape($simd);
+    (@on $simd:ident as $($shape:ident)::+, $isa:ident => $body:expr) => {{
+        let $isa = $crate::simd::$($shape)::+($simd);
         fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
     }};
     (narrow $target:expr, $isa:ident => $body:expr) => {{
@@ -194,7 +177,7 @@ macro_rules! vectorized {
         match $target.level {
             #[cfg(all(test, target_arch = "x86_64", not(tested_with_avx512)))]
             fearless_simd::Level::Avx2(simd) if $target.wide && $is_wide => {
-                $crate::simd::vectorized!(@on simd as Wide, $isa => $body)
+                $crate::simd::vectorized!(@on simd as tests::Wide, $isa => $body)
             }
             #[cfg(all(target_arch = "x86_64", not(tested_without_avx512)))]
             fearless_simd::Level::Avx512(simd) if $is_wide => {

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8};
 
 use super::floating::Floating;
-use crate::base::Element;
+use crate::base::*;
 
 /// The number of lanes in a [`Pack`].
 pub(crate) const LANES: usize = 16;

@@ -8,19 +8,17 @@
 use fearless_simd::prelude::*;
 
 use super::{Isa, Pair, lanes, terms};
-use crate::base::Element;
+use crate::base::*;
 
 /// The most columns in a [`Square`].
 const MAX_SIDE: usize = 8;
 
 /// The number of `T`s in 128 bits.
-#[inline(always)]
 pub(crate) const fn block_len<T>() -> usize {
     16 / size_of::<T>()
 }
 
 /// The number of columns in a [`Square`]: half a vector, and at least a block.
-#[inline(always)]
 pub(crate) const fn side<I: Isa, T: Element>() -> usize {
     if lanes::<I, T>() > block_len::<T>() { lanes::<I, T>() / 2 } else { block_len::<T>() }
 }

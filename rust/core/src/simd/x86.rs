@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, kernel};
 
 use super::{InstructionSet, Isa, Pair};
-use crate::base::Element;
+use crate::base::*;
 
 pub(super) fn best_level(ceiling: InstructionSet) -> Level {
     let found = Level::new();
@@ -48,12 +48,13 @@ pub(super) fn compress_lanes<I: Isa, T: Element>(
     static WORDS: Patterns<256> = Patterns::new(1);
     static PAIRS: Patterns<16> = Patterns::new(2);
 
-    let (Level::Avx2(avx2), 32, 4 | 8) = (isa.simd().level(), I::Bytes::LEN, size_of::<T>()) else {
+    let (Level::Avx2(_), 32, 4 | 8) = (isa.simd().level(), I::Bytes::LEN, size_of::<T>()) else {
         return None;
     };
     let bits = bits as usize;
     let pattern = if size_of::<T>() == 4 { WORDS.0[bits % 256] } else { PAIRS.0[bits % 16] };
-    let packed = permute_256(avx2, register(values.as_slice()), cast(pattern));
+    // SAFETY: the level has the instruction.
+    let packed = unsafe { _mm256_permutevar8x32_epi32(register(values.as_slice()), cast(pattern)) };
     Some(isa.load(cast_slice(&[packed])))
 }
 
@@ -198,12 +199,5 @@ kernel!(
                 _mm512_permutex2var_pd(a, _mm512_setr_epi64(2, 3, 10, 11, 6, 7, 14, 15), b),
             ]
         })
-    }
-);
-
-kernel!(
-    #[inline(always)]
-    fn permute_256(avx2: Avx2, words: __m256i, pattern: __m256i) -> __m256i {
-        _mm256_permutevar8x32_epi32(words, pattern)
     }
 );

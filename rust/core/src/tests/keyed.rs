@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::oracle::{self, Number, assert_same};
 use super::sample::{Dice, Holed, Placed};
 use super::{engines, on_some_type, seeded};
-use crate::{ErrorKind, GroupBy, Op, Stat, View, ViewMut};
+use crate::{Engine, ErrorKind, GroupBy, Op, Stat, View, ViewMut};
 
 fn check_folds<T: Number>(dice: &mut Dice) {
     let (engine, len, groups) = (dice.engine(), dice.len(20_000), 1 + dice.len(3000));
@@ -50,6 +50,29 @@ fn check_folds<T: Number>(dice: &mut Dice) {
     rows.iter()
         .zip(found)
         .for_each(|(rows, found)| oracle::assert_deviation(found, rows, &context));
+}
+
+#[test]
+fn sums_at_and_beside_a_tie_round_once() {
+    let (engine, keys) = (Engine::new(), View::new(&[0, 0, 0, 1, 1, 1, 2, 2, 2]));
+    for sign in [1, -1] {
+        // Doubles are 2^11 apart here, so the totals lie below, at and above a tie.
+        let (large, half) = ((1_i64 << 62) + (1 << 9), 1_i64 << 10);
+        let values = [-1, 0, 1].map(|off| [large, large - half, half + off]).concat();
+        let values: Vec<i64> = values.iter().map(|value| value * sign).collect();
+        let mut sums = [0.0_f64; 3];
+        let folds = GroupBy::new(&keys, 3).fold(Op::Sum, &View::new(&values));
+        folds.run(&engine, &mut [ViewMut::new(&mut sums)]).unwrap();
+        assert_eq!(sums, [0.0, 0.0, 2048.0].map(|more| (2_f64.powi(63) + more) * sign as f64));
+
+        // A double would round the third to the tie, and a float then the wrong way.
+        let values = [-1.0, 0.0, 1.0].map(|off| [1.0, 2_f32.powi(-24), off * 2_f32.powi(-60)]);
+        let values: Vec<f32> = values.concat().iter().map(|value| value * sign as f32).collect();
+        let mut sums = [0.0_f32; 3];
+        let folds = GroupBy::new(&keys, 3).fold(Op::Sum, &View::new(&values));
+        folds.run(&engine, &mut [ViewMut::new(&mut sums)]).unwrap();
+        assert_eq!(sums, [1.0, 1.0, 1.0 + f32::EPSILON].map(|sum| sum * sign as f32));
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::oracle::Number;
 use super::sample::{Dice, Holed, Placed, groups, segment_groups};
 use super::{on_some_type, seeded};
-use crate::{Input, Op, Order, Side, View};
+use crate::{Engine, Input, Op, Order, Side, View, ViewMut};
 
 /// As Java's `Double.compare`.
 fn compare<T: Number>(a: T, b: T) -> Ordering {
@@ -168,6 +168,24 @@ fn check_places<T: Number>(dice: &mut Dice) {
     input
         .run(dice, &[bins], |view, out| engine.histogram(view, &View::new(&edges), out))
         .assert_holds(&counts, &(engine, &input, is_even));
+}
+
+#[test]
+fn lines_that_span_few_values_are_sorted_on_both_sides_of_the_limit_for_counting() {
+    let engine = Engine::new();
+    for (least, span) in [(-100, 255), (-100, 256), (i32::MIN, 3), (i32::MAX - 255, 255), (7, 0)] {
+        for len in [63, 64, 1000, 100_000] {
+            let mut values: Vec<i32> = (0..len).map(|at| least + at * 37 % (span + 1)).collect();
+            values[len as usize / 2] = least + span;
+            let (mut expected, mut out) = (values.clone(), values.clone());
+            expected.sort_unstable();
+            for order in [Order::Ascending, Order::Descending] {
+                engine.sort(order, &View::new(&values), 0, &mut ViewMut::new(&mut out)).unwrap();
+                assert_eq!(out, expected, "{order:?}, {len} from {least}");
+                expected.reverse();
+            }
+        }
+    }
 }
 
 proptest! {

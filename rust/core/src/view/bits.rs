@@ -5,12 +5,8 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use fearless_simd::prelude::*;
 
-use super::convert::cast;
-use super::moves::Matrix;
-use super::region::Patch;
-use crate::base::tuning::STAGE;
-use crate::base::{ElementType, Scratch};
-use crate::simd::{Isa, Target, lanes, vectorized, zero_bits};
+use super::{convert::cast, moves::Matrix, region::Patch};
+use crate::{base::*, simd::*};
 
 /// Converts a `patch` of the bits of `bytes` to the type `to`, at its place in a `copy`.
 ///

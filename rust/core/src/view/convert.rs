@@ -3,15 +3,9 @@
 use half::{bf16, f16};
 use num_traits::AsPrimitive;
 
-use super::layout::{ByteOrder, Encoding};
-use super::map::{CHUNK, Map, map};
-use super::moves::{Matrix, Shape};
+use super::{layout::*, map::*, moves::*};
 use crate::base::ElementType::{self, Bool, I8};
-use crate::base::tuning::STAGE;
-use crate::base::{
-    Element, Scratch, for_each_block, with_element, with_float, with_type, with_width,
-};
-use crate::simd::{Target, narrow_to_halves, vectorized, widen_halves};
+use crate::{base::*, simd::*};
 
 /// The maps that lead from one form of an element to another.
 #[derive(Clone, Copy)]
@@ -22,14 +16,12 @@ pub(crate) struct Conversion {
 
 impl Conversion {
     /// From elements as they are stored, but for bits, which have no address.
-    #[inline]
     pub fn reading(encoding: Encoding, order: ByteOrder, to: ElementType) -> Self {
         let (width, own) = (encoding.width(), encoding.element_type());
         Self { width, maps: [swap(width, order), decoder(encoding), cast(own, to)] }
     }
 
     /// To elements as they are stored.
-    #[inline]
     pub fn writing(from: ElementType, encoding: Encoding, order: ByteOrder) -> Self {
         let (width, own) = (encoding.width(), encoding.element_type());
         Self { width: from.width(), maps: [cast(from, own), encoder(encoding), swap(width, order)] }
@@ -64,7 +56,6 @@ impl Conversion {
 }
 
 /// Converts as Rust's `as` does, unless the bits stay. A mask is any byte, and true unless it is zero.
-#[inline]
 pub(crate) fn cast(from: ElementType, to: ElementType) -> Option<Map> {
     (from != to && (from, to) != (I8, Bool)).then(|| changing_cast(from, to))
 }
@@ -97,7 +88,6 @@ fn changing_cast(from: ElementType, to: ElementType) -> Map {
     }
 }
 
-#[inline]
 fn swap(width: usize, order: ByteOrder) -> Option<Map> {
     (order == ByteOrder::Swapped && width > 1).then(|| {
         with_type!(width, T => map!(|value: T| -> T { value.swap_bytes() }),
@@ -120,7 +110,6 @@ macro_rules! halves {
     };
 }
 
-#[inline]
 fn decoder(encoding: Encoding) -> Option<Map> {
     Some(match encoding {
         Encoding::Plain(_) | Encoding::Bit => return None,
@@ -132,7 +121,6 @@ fn decoder(encoding: Encoding) -> Option<Map> {
     })
 }
 
-#[inline]
 fn encoder(encoding: Encoding) -> Option<Map> {
     Some(match encoding {
         Encoding::Float16 => {

@@ -2,13 +2,11 @@
 
 use std::fmt::Display;
 
-use super::layout::{Encoding, Layout};
-use super::walk::{Axes, Axis, copy_axes};
-use crate::base::{ElementType, Result, invalid, require};
+use super::{layout::*, walk::*};
+use crate::base::*;
 
 impl Layout {
     /// Resolves the argument `name`, an axis that may count from the end.
-    #[inline]
     pub(crate) fn resolve_axis(&self, name: impl Display, axis: isize) -> Result<usize> {
         let (rank, last) = (self.rank() as isize, self.rank() as isize - 1);
         require!(rank > 0, "{name} = {axis}, but in has no axes");
@@ -17,7 +15,6 @@ impl Layout {
     }
 
     /// Resolves the argument `axes`, and returns a bit for each axis that it names.
-    #[inline]
     pub(crate) fn resolve_axes(&self, axes: &[isize]) -> Result<u32> {
         let mut named = 0;
         for (position, &axis) in axes.iter().enumerate() {
@@ -29,7 +26,6 @@ impl Layout {
     }
 
     /// Checks that the input `name` holds whole numbers.
-    #[inline]
     pub(crate) fn check_integers(&self, name: &str) -> Result<()> {
         let own = self.element_type();
         require!(own.is_integer(), "{name} holds {own}, but must hold byte, short, int or long");
@@ -37,14 +33,12 @@ impl Layout {
     }
 
     /// The first axis and the axes of a row, for the argument `name`.
-    #[inline]
     pub(crate) fn rows(&self, name: &str) -> Result<(Axis, &[Axis])> {
         require!(self.rank() > 0, "{name} has no axes, but needs one to have rows");
         Ok((self.axes[0], &self.axes[1..]))
     }
 
     /// The only axis of the argument `name`.
-    #[inline]
     pub(crate) fn only_axis(&self, name: &str) -> Result<Axis> {
         require!(self.rank() == 1, "{name} has shape {:?}, but must have one axis", self.shape());
         Ok(self.axes[0])
@@ -64,7 +58,6 @@ impl Layout {
 
     /// Checks that no two indices of an output name one element: each stride, in order of size,
     /// must step past all that the smaller ones span.
-    #[inline]
     pub(crate) fn check_writable(&self) -> Result<()> {
         let own = self.encoding;
         let is_number = matches!(own, Encoding::Plain(element) if element != ElementType::Bool);
@@ -80,7 +73,6 @@ impl Layout {
     }
 
     /// As [`check_writable`](Self::check_writable), for an output that may be a mask if its `input` is one.
-    #[inline]
     pub(crate) fn check_writable_from(&self, input: ElementType) -> Result<()> {
         if self.element_type() != ElementType::Bool {
             return self.check_writable();
@@ -90,7 +82,6 @@ impl Layout {
         self.check_distinct()
     }
 
-    #[inline]
     pub(super) fn check_distinct(&self) -> Result<()> {
         if self.is_contiguous() { Ok(()) } else { self.check_strides() }
     }
@@ -112,7 +103,6 @@ impl Layout {
 
     /// This output's strides for a result with the lengths of `result`. The output must have that
     /// shape, or one axis of as many elements.
-    #[inline]
     pub(crate) fn fit(&self, result: &[Axis]) -> Result<Axes> {
         if same_shape(&self.axes, result) {
             return Ok(copy_axes(&self.axes));
@@ -128,7 +118,6 @@ impl Layout {
     }
 
     /// How many rows with the lengths of `row` this output has room for.
-    #[inline]
     pub(crate) fn row_capacity(&self, row: &[Axis]) -> Result<usize> {
         match &self.axes[..] {
             [first, rest @ ..] if same_shape(rest, row) => Ok(first.len),
@@ -142,13 +131,11 @@ impl Layout {
     }
 }
 
-#[inline]
 pub(crate) fn same_shape(a: &[Axis], b: &[Axis]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.len == b.len)
 }
 
 /// Checks the output of an operation that only moves elements.
-#[inline]
 pub(crate) fn check_same_type(input: &Layout, out: &Layout) -> Result<()> {
     let (needed, found) = (input.element_type().as_number(), out.element_type());
     let is_same = found == needed || found == input.element_type();

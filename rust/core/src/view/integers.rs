@@ -4,17 +4,14 @@
 //! and checks and uses only that copy.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
-use super::derive::Recipe;
-use super::{Source, Span, View, Walk};
-use crate::base::tuning::INTEGER_PIECE;
-use crate::base::{Element, ElementType, Error, Result, Scratch, pieces};
-use crate::exec::Engine;
-use crate::simd::{Target, vectorized};
+use fearless_simd::prelude::*;
 
-/// The position and the value of an element that is out of range.
-type Stray = (usize, i64);
+use super::{Source, Span, View, Walk, derive::Recipe};
+use crate::{base::*, exec::Engine, simd::*};
+
+/// The position of an element that is out of range, and the error that names it.
+type Stray = (usize, Error);
 
 /// An argument of one axis that holds whole numbers. Absent ones read as zero.
 pub(crate) struct Integers<'a> {
@@ -25,14 +22,12 @@ pub(crate) struct Integers<'a> {
 
 impl<'a> Integers<'a> {
     /// An argument of which every element is needed.
-    #[inline]
     pub fn new(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
         view.check_all_present(name)?;
         Self::index(engine, name, view)
     }
 
     /// An argument whose elements may be absent.
-    #[inline]
     pub fn index(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Result<Self> {
         view.layout().check_integers(name)?;
         view.layout().only_axis(name)?;
@@ -48,31 +43,21 @@ impl<'a> Integers<'a> {
         }
     }
 
-    #[inline]
     fn of(engine: &Engine, name: &'static str, view: &'a View<'_>) -> Self {
         Self { name, walk: view.layout().walk(), source: Source::new(engine, view) }
     }
 
     /// Checks that every element that is present lies in `0..limit`, and names the first that doesn't.
     pub fn check_below(&self, engine: &Engine, limit: usize) -> Result<()> {
-        let first_bad = Mutex::new(None);
+        let first_bad = Earliest::default();
         let crew = engine.crew(self.len() * self.source.cost(self.walk.all().is_contiguous()));
-        crew.split(self.len(), |part| {
-            if let Some(bad) = self.find_outside(engine, part, limit) {
-                let mut first = first_bad.lock().unwrap_or_else(PoisonError::into_inner);
-                *first = Some(first.map_or(bad, |first| bad.min(first)));
-            }
-        });
-        self.refuse(first_bad.into_inner().unwrap_or_else(PoisonError::into_inner), limit)
+        crew.split(self.len(), |part| first_bad.note(self.find_outside(engine, part, limit)));
+        first_bad.check()
     }
 
     /// As [`check_below`](Self::check_below), for a `range`, on this thread and with no pause.
     pub fn check_range(&self, engine: &Engine, range: Range<usize>, limit: usize) -> Result<()> {
-        self.refuse(self.find_outside(engine, range, limit), limit)
-    }
-
-    fn refuse(&self, bad: Option<Stray>, limit: usize) -> Result<()> {
-        bad.map_or(Ok(()), |(at, value)| Err(Error::outside(self.name, at, value, limit)))
+        self.find_outside(engine, range, limit).map_or(Ok(()), |(_, error)| Err(error))
     }
 
     fn find_outside(&self, engine: &Engine, part: Range<usize>, limit: usize) -> Option<Stray> {
@@ -93,7 +78,7 @@ impl<'a> Integers<'a> {
             let values = self.copy(piece.clone(), &mut values);
             let mut outside = (0..values.len()).filter(|&at| values[at] as usize >= limit);
             let at = outside.find(|&at| flags.is_none_or(|flags| flags[at] != 0))?;
-            Some((piece.start + at, values[at]))
+            Some((piece.start + at, Error::outside(self.name, piece.start + at, values[at], limit)))
         })
     }
 
@@ -127,7 +112,6 @@ impl<'a> Integers<'a> {
 
 impl View<'_> {
     /// Checks every present index of every gather in the view.
-    #[inline]
     pub(crate) fn check_gathers(&self, engine: &Engine) -> Result<()> {
         Recipe::indices(self).try_for_each(|check| {
             let (index, limit) = check?;
@@ -138,15 +122,36 @@ impl View<'_> {
 
 /// Whether all of `span` lies in `0..limit`.
 fn all_below<T: Element>(target: Target, source: &Source<T>, span: Span<'_>, limit: usize) -> bool {
+    let mut are_inside = true;
+    let check = |_, values: &[T]| are_inside &= are_below(target, [values].into_iter(), limit);
+    source.for_each(span, &mut Scratch::default(), check);
+    are_inside
+}
+
+/// Whether all of some `runs` lie in `0..limit`.
+pub(crate) fn are_below<'a, T: Element>(
+    target: Target,
+    runs: impl Iterator<Item = &'a [T]>,
+    limit: usize,
+) -> bool {
     let last = T::from_raw((limit as u64).min(T::GREATEST.to_raw() + 1).wrapping_sub(1));
-    // A sign bit shows in one of the two, for a value on either side of the range.
-    let mut signs = 0;
-    source.for_each(span, &mut Scratch::default(), |_, values| {
-        signs |= vectorized!(target, _isa => {
-            values.iter().fold(T::ZERO, |signs, &value| {
-                T::from_raw(signs.to_raw() | value.to_raw() | last.minus(value).to_raw())
-            }).to_raw()
-        });
-    });
-    signs >> (T::BITS - 1) == 0
+    vectorized!(target, isa => {
+        // A sign bit shows in one of the two, for a value on either side of the range.
+        let (lasts, mut signs) = (isa.splat(last), isa.splat(T::ZERO).to_bytes());
+        let (lanes, mut lone_signs) = (lasts.as_slice().len(), 0);
+        for run in runs {
+            let Some(end) = run.len().checked_sub(lanes) else {
+                run.iter().for_each(|&value| lone_signs |= value.to_raw() | last.minus(value).to_raw());
+                continue;
+            };
+            for values in run.chunks_exact(2 * lanes) {
+                let (a, b) = (isa.load(values), isa.load(&values[lanes..]));
+                signs |= a.to_bytes() | b.to_bytes() | (lasts - a).to_bytes() | (lasts - b).to_bytes();
+            }
+            let (a, b) = (isa.load(&run[end.saturating_sub(lanes)..]), isa.load(&run[end..]));
+            signs |= a.to_bytes() | b.to_bytes() | (lasts - a).to_bytes() | (lasts - b).to_bytes();
+        }
+        let signs = signs.as_slice().chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>);
+        signs.fold(lone_signs, |all, lane| all | lane.to_raw()) >> (T::BITS - 1) == 0
+    })
 }

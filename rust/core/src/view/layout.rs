@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 
 use super::walk::{Axes, Axis, Walk, copy_axes};
-use crate::base::{ElementType, Result, out_of_bounds, require};
+use crate::base::*;
 
 /// The most axes that a view can have.
 pub const MAX_AXES: usize = 32;
@@ -107,7 +107,6 @@ pub struct Layout {
 
 /// The derived form copies the axes one by one, which short calls would notice.
 impl Clone for Layout {
-    #[inline]
     fn clone(&self) -> Self {
         Self { axes: copy_axes(&self.axes), places: self.places.clone(), ..*self }
     }
@@ -119,26 +118,20 @@ impl Layout {
     /// # Errors
     ///
     /// If `len` passes [`MAX_ELEMENTS`].
-    #[inline]
     pub fn flat(element: ElementType, len: usize) -> Result<Self> {
         require!(len <= MAX_ELEMENTS, "length {len} passes the limit of 2^35 elements");
         Ok(Self::line(element.into(), ByteOrder::Native, 0, len))
     }
 
     /// Consecutive elements, at most [`MAX_ELEMENTS`] of them, from an `origin` below 2^62.
-    #[inline]
     pub(crate) fn line(encoding: Encoding, order: ByteOrder, origin: usize, len: usize) -> Self {
         let places = origin..origin + len * encoding.width();
         let axes = copy_axes(&[Axis { len, stride: 1 }]);
         Self { encoding, order, origin, axes, places, size: len }
     }
 
-    /// Elements that follow each other in row-major order, from `origin` as in
+    /// Elements that follow each other in row-major order, from `origin` and with the errors of
     /// [`encoded`](Self::encoded).
-    ///
-    /// # Errors
-    ///
-    /// As [`new`](Self::new).
     #[inline(always)]
     pub fn contiguous(
         encoding: Encoding,
@@ -174,10 +167,6 @@ impl Layout {
     }
 
     /// As [`new`](Self::new), for elements in any encoding. The `origin` of a bitmap counts bits.
-    ///
-    /// # Errors
-    ///
-    /// As [`new`](Self::new).
     pub fn encoded(
         encoding: Encoding,
         order: ByteOrder,
@@ -207,7 +196,6 @@ impl Layout {
     }
 
     /// The type of the elements.
-    #[inline]
     pub fn element_type(&self) -> ElementType {
         self.encoding.element_type()
     }
@@ -223,7 +211,6 @@ impl Layout {
     }
 
     /// The number of axes.
-    #[inline]
     pub fn rank(&self) -> usize {
         self.axes.len()
     }
@@ -234,20 +221,17 @@ impl Layout {
     }
 
     /// The number of elements in one row along the first axis.
-    #[inline]
     pub fn row_len(&self) -> usize {
         Axis::count(self.axes.get(1..).unwrap_or_default())
     }
 
     /// The bytes from the lowest element to the highest.
-    #[inline]
     pub fn bytes(&self) -> Range<usize> {
         let bits = self.encoding.place_bits();
         self.places.start >> bits..(self.places.end + (1 << bits) - 1) >> bits
     }
 
     /// Moves the elements so that [`bytes`](Self::bytes) starts at 0.
-    #[inline]
     pub fn rebase(&mut self) {
         let skipped = self.bytes().start << self.encoding.place_bits();
         self.origin -= skipped;
@@ -255,7 +239,6 @@ impl Layout {
     }
 
     /// Whether the elements follow each other in row-major order, with no gaps.
-    #[inline]
     pub fn is_contiguous(&self) -> bool {
         let mut step = 1;
         let continues = |axis: &Axis| {
@@ -267,7 +250,6 @@ impl Layout {
     }
 
     /// The first `len` elements of a contiguous layout, along one axis.
-    #[inline]
     pub fn prefix(&self, len: usize) -> Self {
         Self::line(self.encoding, self.order, self.origin, len.min(self.size))
     }
@@ -296,13 +278,11 @@ impl Layout {
         gap.is_none_or(|gap| gap < self.encoding.width() || period - gap < other.encoding.width())
     }
 
-    #[inline]
     pub(crate) fn axes(&self) -> &[Axis] {
         &self.axes
     }
 
     /// The elements in row-major order.
-    #[inline]
     pub(crate) fn walk(&self) -> Walk {
         Walk::new(0, &self.axes)
     }

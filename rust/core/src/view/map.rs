@@ -8,9 +8,7 @@ use std::mem::MaybeUninit;
 use bytemuck::Zeroable;
 
 use super::moves::{Matrix, Shape};
-use crate::base::tuning::{RUN_PREFETCH_BYTES, STAGE};
-use crate::base::{Scratch, for_each_block};
-use crate::simd::{Target, prefetch_run};
+use crate::{base::*, simd::*};
 
 /// The elements that one turn of a map's loop takes.
 pub(crate) const CHUNK: usize = 32;

@@ -16,27 +16,18 @@ mod source;
 mod stored;
 mod walk;
 
-use std::fmt;
 use std::ops::{Deref, Range};
-use std::slice;
-use std::sync::Arc;
+use std::{fmt, slice, sync::Arc};
 
 use crate::base::lender::Loan;
-use crate::base::{Element, ElementType, Result, out_of_bounds, require};
-use crate::exec::Engine;
-use derive::Recipe;
-pub(crate) use fit::{broadcast, check_same_type, same_shape, stretched};
-pub(crate) use integers::Integers;
+use crate::{base::*, exec::Engine};
+pub(crate) use derive::Recipe;
 pub use layout::{ByteOrder, Encoding, Layout, MAX_AXES, MAX_ELEMENTS};
 pub(crate) use map::Map;
 pub(crate) use moves::transpose;
-pub(crate) use region::Region;
-pub(crate) use rows::Rows;
-pub(crate) use sink::{Claim, Sink};
 pub use source::SHRINKING;
 pub(crate) use source::{Source, shrink};
-pub(crate) use stored::{Memory, Stored};
-pub(crate) use walk::{Axes, Axis, Span, Walk, copy_axes};
+pub(crate) use {fit::*, integers::*, region::*, rows::*, sink::*, stored::*, walk::*};
 
 /// Memory with a [`Layout`]. Use it as a [`View`] or a [`ViewMut`].
 #[derive(Clone)]
@@ -75,21 +66,16 @@ pub type View<'a> = Strided<&'a [u8]>;
 /// Elements to write. No two indices may name the same one.
 pub type ViewMut<'a> = Strided<&'a mut [u8]>;
 
+/// # Panics
+///
+/// `new` and `mask` do, for more than [`MAX_ELEMENTS`].
 impl<'a> View<'a> {
     /// Views `values` along one axis.
-    ///
-    /// # Panics
-    ///
-    /// If there are more than [`MAX_ELEMENTS`].
     pub fn new<T: Element>(values: &'a [T]) -> Self {
         Self::flat(bytemuck::cast_slice(values), T::TYPE)
     }
 
     /// Views `flags` along one axis, as the numbers 0 and 1.
-    ///
-    /// # Panics
-    ///
-    /// If there are more than [`MAX_ELEMENTS`].
     pub fn mask(flags: &'a [bool]) -> Self {
         Self::flat(bytemuck::cast_slice(flags), ElementType::Bool)
     }
@@ -112,19 +98,16 @@ impl<'a> View<'a> {
     /// The loan must have the [bytes](Layout::bytes) of `layout`. A slice of the view must not be
     /// kept across another call.
     #[doc(hidden)]
-    #[inline]
     pub unsafe fn lent(loan: &'a Loan, layout: Layout) -> Self {
         Self { memory: &[], backing: Backing::Foreign(Memory::Lent(loan.into())), layout }
     }
 
-    #[inline]
     pub(crate) fn recipe(&self) -> Option<&Recipe> {
         if let Backing::Derived(recipe) = &self.backing { Some(recipe) } else { None }
     }
 
     /// The type that holds the true values. For derived integers it may be wider than the element type,
     /// which only says how narrow an output may be, or narrower.
-    #[inline]
     pub(crate) fn value_type(&self) -> ElementType {
         self.recipe().map_or(self.layout.element_type(), Recipe::value_type)
     }
@@ -135,37 +118,29 @@ impl<'a> View<'a> {
     }
 
     /// Whether the view has a `present_where` or a `skip_nan` in it.
-    #[inline]
     pub(crate) fn is_masked(&self) -> bool {
         self.recipe().is_some_and(Recipe::is_masked)
     }
 
     /// Refuses the argument `name` if its elements may be absent.
-    #[inline]
     pub(crate) fn check_all_present(&self, name: &str) -> Result<()> {
         require!(
             !self.is_masked(),
-            "{name} has a where or a skipNaN in it, but this call needs every element of it"
+            "{name} has a where or a skipNaN in it, but this call needs every element of it: \
+             use orElse"
         );
         Ok(())
     }
 }
 
+/// These take what the same methods of a [`View`] take.
 impl<'a> ViewMut<'a> {
     /// Views `values` along one axis.
-    ///
-    /// # Panics
-    ///
-    /// If there are more than [`MAX_ELEMENTS`].
     pub fn new<T: Element>(values: &'a mut [T]) -> Self {
         Self::flat(bytemuck::cast_slice_mut(values), T::TYPE)
     }
 
     /// Views `flags` along one axis, for [`Engine::copy_to`] and [`Engine::filter`] of a mask.
-    ///
-    /// # Panics
-    ///
-    /// If there are more than [`MAX_ELEMENTS`].
     pub fn mask(flags: &'a mut [bool]) -> Self {
         // SAFETY: no method changes the encoding of a mask, and a call writes only 0 and 1 to one.
         let bytes = unsafe { slice::from_raw_parts_mut(flags.as_mut_ptr().cast(), flags.len()) };
@@ -173,10 +148,6 @@ impl<'a> ViewMut<'a> {
     }
 
     /// As [`View::bitmap`], for the calls that write a [mask](Self::mask). The other bits are kept.
-    ///
-    /// # Errors
-    ///
-    /// If the bits leave the bitmap.
     pub fn bitmap(bytes: &'a mut [u8], bits: Range<usize>) -> Result<Self> {
         let layout = View::bitmap(bytes, bits)?.layout;
         Self::with_layout(bytes, layout)
@@ -189,7 +160,6 @@ impl<'a> ViewMut<'a> {
     /// As for [`View::lent`], and any other view of the call that shares an element with this one must
     /// say so in [`Loan::written`].
     #[doc(hidden)]
-    #[inline]
     pub unsafe fn lent(loan: &'a Loan, layout: Layout) -> Self {
         Self { memory: &mut [], backing: Backing::Foreign(Memory::Lent(loan.into())), layout }
     }
@@ -217,7 +187,6 @@ impl<'a> ViewMut<'a> {
     }
 
     /// The first `len` elements as a slice, if there are as many and they have that form.
-    #[inline]
     pub(crate) fn prefix_mut<T: Element>(&mut self, len: usize) -> Option<&mut [T]> {
         let start = self.plain_start().filter(|_| len <= self.layout.size())?;
         // SAFETY: the elements are aligned `T`s with no gaps, and the view is borrowed uniquely.
@@ -237,7 +206,6 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     /// # Errors
     ///
     /// If an element of `layout` lies outside `memory`.
-    #[inline]
     pub fn with_layout(memory: M, layout: Layout) -> Result<Self> {
         let (end, len) = (layout.bytes().end, memory.len());
         if end > len {
@@ -253,7 +221,6 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     }
 
     /// Whether the elements are aligned `T`s with no gaps, for now.
-    #[inline]
     pub(crate) fn is_slice<T: Element>(&self) -> bool {
         matches!(self.contents(), Contents::Stored(own) if self.slice_start::<T>(own).is_some())
     }
@@ -316,7 +283,6 @@ impl<'a> Input<'a> {
     }
 
     /// A source for the input of a call that writes to `sink`.
-    #[inline]
     pub(crate) fn source<T: Element>(self, engine: &Engine, sink: Sink<'a>) -> Source<'a, T> {
         match self {
             Self::Apart(view) => Source::new(engine, view),
@@ -325,13 +291,11 @@ impl<'a> Input<'a> {
     }
 
     /// The view, unless it is the output.
-    #[inline]
     pub(crate) fn view(self) -> Option<&'a View<'a>> {
         self.views().first().copied()
     }
 
     /// The view, for [`Engine::call`](crate::Engine::call) to check.
-    #[inline]
     pub(crate) fn views(&self) -> &[&'a View<'a>] {
         match self {
             Self::Apart(view) => slice::from_ref(view),

@@ -1,8 +1,6 @@
 //! Copying a matrix of elements to other strides.
 
-use crate::base::tuning::{LINE, ROWS_AHEAD, SHORT_RUN};
-use crate::base::{Element, with_type};
-use crate::simd::{Isa, Native, Square, Target, lanes, prefetch, prefetch_run, side, vectorized};
+use crate::{base::*, simd::*};
 
 /// The numbers of rows and of columns.
 pub(super) type Shape = [usize; 2];
@@ -17,13 +15,11 @@ pub(crate) struct Matrix {
 
 impl Matrix {
     /// Rows of neighbours that start `pitch` elements apart.
-    #[inline]
     pub fn rows(start: *const u8, pitch: usize) -> Self {
         Self { start: start.cast_mut(), strides: [pitch as isize, 1] }
     }
 
     /// The same matrix from some row and column on, for elements of `width` bytes.
-    #[inline]
     pub fn from(self, [row, column]: [usize; 2], width: usize) -> Self {
         let offset = row as isize * self.strides[0] + column as isize * self.strides[1];
         Self { start: self.start.wrapping_offset(offset * width as isize), ..self }
@@ -34,7 +30,6 @@ impl Matrix {
     /// # Safety
     ///
     /// Every element must be valid on both sides, and the two sides apart.
-    #[inline]
     pub unsafe fn copy_to(self, to: Self, target: Target, width: usize, shape: Shape) {
         let along = |at: usize| Loop { len: shape[at], from: self.strides[at], to: to.strides[at] };
         let (from, to, loops) = (self.start, to.start, merged(along(0), along(1)));
@@ -156,7 +151,10 @@ unsafe fn copy_runs<T: Element>(from: *const T, to: *mut T, outer: Loop, inner: 
             let from = from.offset(row * outer.from + inner.from.min(0) * last as isize);
             let to = to.offset(row * outer.to + inner.to.min(0) * last as isize);
             if inner.from == inner.to {
-                to.cast::<u8>().copy_from_nonoverlapping(from.cast(), inner.len * size_of::<T>());
+                for bytes in pieces(0..inner.len * size_of::<T>(), COPY_BYTES) {
+                    let (from, to) = (from.byte_add(bytes.start), to.byte_add(bytes.start));
+                    to.cast::<u8>().copy_from_nonoverlapping(from.cast(), bytes.len());
+                }
             } else if inner.from == 0 {
                 let value = from.read_unaligned();
                 for step in 0..inner.len {

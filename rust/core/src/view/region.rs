@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::moves::Matrix;
-use super::walk::{Axis, Span};
-use crate::base::for_each_block;
+use super::{moves::Matrix, walk::*};
+use crate::base::*;
 
 /// The matrix of the elements whose offsets are a row's plus a column's.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +33,6 @@ impl Patch {
     }
 
     /// Some `rows` and `columns` of it.
-    #[inline]
     pub fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
         Self {
             offset: self.offset + self.rows.at(rows.start) + self.columns.at(columns.start),
@@ -55,7 +53,6 @@ impl Patch {
     }
 
     /// Its place in a copy that starts at `start`, with elements of `width` bytes.
-    #[inline]
     pub fn in_copy(self, start: *const u8, width: usize) -> Matrix {
         Matrix::rows(start.wrapping_add(self.index * width), self.pitch)
     }
@@ -78,7 +75,6 @@ impl Patch {
     }
 
     /// Calls `visit` on parts of at most `limit` elements, shaped to use up the cache lines they touch.
-    #[inline]
     pub fn for_each_block(self, limit: usize, mut visit: impl FnMut(Self)) {
         let is_crossed = self.rows.spread() < self.columns.spread();
         for_each_block(self.shape(), is_crossed, limit, |[row, column], [rows, columns]| {
@@ -87,7 +83,6 @@ impl Patch {
     }
 
     /// The offsets from its lowest element to its highest.
-    #[inline]
     pub fn reach(self) -> Range<isize> {
         self.rows.sweep(self.columns.sweep(self.offset..self.offset + 1))
     }
@@ -105,12 +100,10 @@ impl<'a> From<Span<'a>> for Region<'a> {
 }
 
 impl<'a> Region<'a> {
-    #[inline]
     pub fn rows(self, rows: Range<usize>) -> Self {
         Self { rows: self.rows.slice(rows), ..self }
     }
 
-    #[inline]
     pub fn columns(self, columns: Range<usize>) -> Self {
         Self { columns: self.columns.slice(columns), ..self }
     }
@@ -119,31 +112,26 @@ impl<'a> Region<'a> {
         if is_wanted { Self { rows: self.columns, columns: self.rows } } else { self }
     }
 
-    #[inline]
     pub fn row(self, index: usize) -> Span<'a> {
         self.columns.shifted(self.rows.offset(index))
     }
 
-    #[inline]
     pub fn len(self) -> usize {
         self.rows.len() * self.columns.len()
     }
 
     /// The offsets of the region, if it is one unbroken row-major block and is not empty.
-    #[inline]
     pub fn as_range(self) -> Option<Range<isize>> {
         let patch = self.as_patch().filter(|patch| patch.is_run())?;
         Some(patch.offset..patch.offset + patch.len() as isize)
     }
 
     /// The region as one patch, if it is one and is not empty.
-    #[inline]
     pub fn as_patch(self) -> Option<Patch> {
         let (rows, columns) = (self.rows.as_run()?, self.columns.as_run()?);
         (self.len() > 0).then(|| Patch::dense(self.row(0).offset(0), rows, columns))
     }
 
-    #[inline]
     pub fn for_each_patch(self, visit: &mut dyn FnMut(Patch)) {
         match self.as_patch() {
             Some(patch) => visit(patch),

@@ -1,10 +1,8 @@
 //! Evenly spaced rows of aligned elements, which is what inner loops read.
 
-use std::marker::PhantomData;
-use std::ops::Range;
+use std::{marker::PhantomData, ops::Range};
 
-use crate::base::Element;
-use crate::simd::{Isa, lanes};
+use crate::{base::*, simd::*};
 
 /// Rows of `len` elements that start `pitch` apart.
 ///
@@ -22,7 +20,6 @@ pub(crate) struct Rows<'a, T> {
 
 impl<'a, T: Element> Rows<'a, T> {
     /// Rows that follow each other with no gap.
-    #[inline(always)]
     pub fn dense(values: &'a [T], len: usize) -> Self {
         Self { start: values.as_ptr(), reach: values.len(), len, pitch: len, borrow: PhantomData }
     }
@@ -30,7 +27,6 @@ impl<'a, T: Element> Rows<'a, T> {
     /// # Safety
     ///
     /// `reach` aligned elements must be readable for `'a`, and those of the rows not be written.
-    #[inline(always)]
     pub(super) unsafe fn new(start: *const T, reach: usize, len: usize, pitch: usize) -> Self {
         Self { start, reach, len, pitch, borrow: PhantomData }
     }
@@ -56,7 +52,6 @@ impl<'a, T: Element> Rows<'a, T> {
     }
 
     /// The address `offset` elements from the start, which need not be valid.
-    #[inline(always)]
     pub fn address(&self, offset: usize) -> *const T {
         self.start.wrapping_add(offset)
     }
@@ -107,7 +102,6 @@ impl<'a, T: Element> Rows<'a, T> {
     }
 
     /// How many of the first `count` rows can be loaded to the end of their last square of that `side`.
-    #[inline(always)]
     pub fn readable_in_squares(&self, count: usize, side: usize) -> usize {
         self.readable(count, self.len.next_multiple_of(side))
     }

@@ -2,11 +2,11 @@
 
 use std::ops::{Deref, Range};
 
-use super::derive::Shaping;
-use super::{Axes, Axis, Backing, Encoding, Layout, Strided, View};
-use crate::base::{ElementType, Result, invalid, out_of_bounds, require};
+use super::{Axes, Axis, Backing, Encoding, Layout, Strided, View, derive::Shaping};
+use crate::base::*;
 
-/// None of these copies. `strided` and the encodings take only a stored view.
+/// None of these copies. `strided` and the encodings take only a stored view, and the encodings
+/// refuse any type but those that they name.
 impl<M: Deref<Target = [u8]>> Strided<M> {
     /// Keeps `rows` along the first axis.
     ///
@@ -99,28 +99,16 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     }
 
     /// Takes `i16`s as the bits of IEEE half-precision numbers, which read as `f32`.
-    ///
-    /// # Errors
-    ///
-    /// If the view holds another type.
     pub fn as_float16(self) -> Result<Self> {
         self.recoded("as_float16", &[(ElementType::I16, Encoding::Float16)])
     }
 
     /// Takes `i16`s as the bits of bfloat16 numbers, which read as `f32`.
-    ///
-    /// # Errors
-    ///
-    /// If the view holds another type.
     pub fn as_bfloat16(self) -> Result<Self> {
         self.recoded("as_bfloat16", &[(ElementType::I16, Encoding::Bfloat16)])
     }
 
     /// Takes `i8`s, `i16`s or `i32`s as unsigned. They read as the next wider type.
-    ///
-    /// # Errors
-    ///
-    /// If the view holds another type.
     pub fn as_unsigned(self) -> Result<Self> {
         use ElementType::{I8, I16, I32};
         let forms = [(I8, Encoding::U8), (I16, Encoding::U16), (I32, Encoding::U32)];

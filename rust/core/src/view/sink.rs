@@ -2,15 +2,10 @@
 //!
 //! Tasks share an output as [`Claim`]s, which the borrow checker keeps apart.
 
-use std::marker::PhantomData;
-use std::ops::Range;
-use std::slice;
+use std::{marker::PhantomData, ops::Range, slice};
 
 use super::{ByteOrder, Region, Source, Span, Stored, ViewMut};
-use crate::base::tuning::STAGE;
-use crate::base::{Element, ElementType, Scratch, pieces};
-use crate::exec::Engine;
-use crate::simd::{Target, vectorized};
+use crate::{base::*, exec::Engine, simd::*};
 
 /// Writes to a view's elements, which are distinct, from any number of threads. It rounds to halves itself.
 #[derive(Clone, Copy)]
@@ -26,7 +21,6 @@ impl<'a> Sink<'a> {
     /// # Panics
     ///
     /// If `view` overlaps itself, which each call has refused before.
-    #[inline]
     pub fn new(engine: &Engine, view: &'a mut ViewMut<'_>) -> Self {
         assert!(view.layout.check_distinct().is_ok());
         let stored = view.stored_mut();
@@ -35,20 +29,17 @@ impl<'a> Sink<'a> {
     }
 
     /// The type of the elements.
-    #[inline]
     pub fn element(&self) -> ElementType {
         self.stored.encoding.element_type().as_number()
     }
 
     /// A source for the same elements, as their type or the integer of its width. It stages whatever
     /// it reads, so a loop can overwrite the elements that it has read.
-    #[inline]
     pub fn source<T: Element>(&self) -> Source<'a, T> {
         Source::of_output(self.target, self.stored)
     }
 
     /// The elements one at a time, if they have an address and are stored as `T`s.
-    #[inline]
     pub fn cells<T: Element>(&self) -> Option<Cells<'a, T>> {
         let offsets = self.stored.offsets();
         let lowest = self.stored.address(offsets.clone())?.cast();
@@ -62,7 +53,6 @@ impl<'a> Sink<'a> {
     ///
     /// `region` must name each element once at most. While the claim lives, nothing else may write
     /// them, and only the holder of each part may read it, through a source that stages.
-    #[inline]
     pub unsafe fn claim(self, region: impl Into<Region<'a>>) -> Claim<'a> {
         Claim { sink: self, region: region.into() }
     }
@@ -80,18 +70,15 @@ impl<'a> Claim<'a> {
         Claim { sink: self.sink, region: self.region }
     }
 
-    #[inline]
     pub fn rows(&mut self, rows: Range<usize>) -> Claim<'_> {
         Claim { sink: self.sink, region: self.region.rows(rows) }
     }
 
-    #[inline]
     pub fn columns(&mut self, columns: Range<usize>) -> Claim<'_> {
         Claim { sink: self.sink, region: self.region.columns(columns) }
     }
 
     /// Swaps rows and columns if that `is_wanted`.
-    #[inline]
     pub fn transposed_if(self, is_wanted: bool) -> Self {
         Self { region: self.region.transposed_if(is_wanted), ..self }
     }
@@ -103,7 +90,6 @@ impl<'a> Claim<'a> {
     }
 
     /// Splits it into `len` columns at a time.
-    #[inline]
     pub fn by_columns(self, len: usize) -> impl DoubleEndedIterator<Item = (Range<usize>, Self)> {
         let Self { sink, region } = self;
         pieces(0..region.columns.len(), len)
@@ -111,7 +97,6 @@ impl<'a> Claim<'a> {
     }
 
     /// Splits off the first `len` columns.
-    #[inline]
     pub fn split_off(&mut self, len: usize) -> Self {
         let first = Self { sink: self.sink, region: self.region.columns(0..len) };
         self.region = self.region.columns(len..self.region.columns.len());
@@ -119,7 +104,6 @@ impl<'a> Claim<'a> {
     }
 
     /// Splits it into `len` rows at a time.
-    #[inline]
     pub fn by_rows(self, len: usize) -> impl DoubleEndedIterator<Item = (Range<usize>, Self)> {
         let parts = self.transposed_if(true).by_columns(len);
         parts.map(|(rows, part)| (rows, part.transposed_if(true)))
@@ -133,14 +117,12 @@ impl<'a> Claim<'a> {
     }
 
     /// The longest piece of a sequence that one [`write`](Self::write) should cover.
-    #[inline]
     pub fn piece_len(&self) -> usize {
         if self.address().is_some() { usize::MAX } else { STAGE }
     }
 
     /// Lets `fill` overwrite all elements, in row-major order, in place or through `stage`. `T` is their
     /// type, or the integer of its width.
-    #[inline]
     pub fn write<T: Element>(self, stage: &mut Scratch<T>, fill: impl FnOnce(&mut [T])) {
         assert_eq!(self.sink.element().width(), size_of::<T>());
         let (start, len) = (self.address(), self.region.len());
@@ -156,13 +138,11 @@ impl<'a> Claim<'a> {
     }
 
     /// Overwrites all elements with `values`, converted, in row-major order.
-    #[inline]
     pub fn store<T: Element>(self, values: &[T]) {
         self.store_bytes(T::TYPE, bytemuck::cast_slice(values));
     }
 
     /// Overwrites all elements with the bits of `values`, which have their width.
-    #[inline]
     pub fn copy<T: Element>(self, values: &[T]) {
         assert_eq!(self.sink.element().width(), size_of::<T>());
         self.store_bytes(self.sink.element(), bytemuck::cast_slice(values));

@@ -4,16 +4,10 @@
 //! where it has that form. Everything else (conversions, encodings, odd strides, lent memory and the
 //! steps of a derived view) passes through a small staging buffer.
 
-use std::marker::PhantomData;
-use std::slice;
+use std::{marker::PhantomData, slice};
 
-use super::derive::{Recipe, Wanted};
-use super::region::{Patch, Region};
-use super::{Contents, Rows, Span, Stored, View};
-use crate::base::tuning::{STAGE, STAGING_COST, TRANSPOSED_STAGE};
-use crate::base::{Element, ElementType, Scratch, pieces, with_float};
-use crate::exec::Engine;
-use crate::simd::{Ahead, Target};
+use super::{Contents, Rows, Span, Stored, View, derive::*, region::*};
+use crate::{base::*, exec::Engine, simd::*};
 
 /// No sum of finite values overflows once they are multiplied by this, `2^-40`.
 pub const SHRINKING: f64 = 1.0 / (1_u64 << 40) as f64;
@@ -50,26 +44,22 @@ impl<'a, T: Element> Source<'a, T> {
     pub const PIECE: usize = if size_of::<T>() == 8 { STAGE / 2 } else { STAGE };
 
     /// Converts each value to `T`.
-    #[inline]
     pub fn new(engine: &Engine, view: &'a View<'_>) -> Self {
         Self::bits_as(engine, view, T::TYPE)
     }
 
     /// Reads each element's bits as the integer `T` of its width. A mask gives 0 and 1.
-    #[inline]
     pub fn bits(engine: &Engine, view: &'a View<'_>) -> Self {
         Self::bits_as(engine, view, view.layout.element_type().as_number())
     }
 
     /// Reads bytes that are zero just where the values are.
-    #[inline]
     pub fn flags(engine: &Engine, view: &'a View<'_>) -> Self {
         let is_byte = view.value_type() == ElementType::I8;
         Self::bits_as(engine, view, if is_byte { ElementType::I8 } else { ElementType::Bool })
     }
 
     /// Converts each value to `read_as`, and reads its bits as the integer `T` of that width.
-    #[inline]
     pub fn bits_as(engine: &Engine, view: &'a View<'_>, read_as: ElementType) -> Self {
         let supply = match view.contents() {
             Contents::Stored(stored) => Supply::Stored(stored),
@@ -80,7 +70,6 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// Reads what a sink writes to. Everything is staged, so that it can then be overwritten.
-    #[inline]
     pub(super) fn of_output(target: Target, stored: Stored) -> Self {
         let (supply, own) = (Supply::Stored(stored), stored.encoding.element_type());
         let read_as = own.as_number();
@@ -88,7 +77,6 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// The same source, with `value` in the place of each absent element.
-    #[inline]
     pub fn absent_as(mut self, value: T) -> Self {
         if let Supply::Derived(_, Wanted::Values { absent }) = &mut self.reader.supply {
             *absent = value.to_raw();
@@ -98,7 +86,6 @@ impl<'a, T: Element> Source<'a, T> {
 
     /// If elements may be absent, a source with 1 at the offsets of those that are present, and 0
     /// at the others.
-    #[inline]
     pub fn presence<P: Element>(&self) -> Option<Source<'a, P>> {
         let Supply::Derived(recipe, _) = self.reader.supply else { return None };
         let (supply, own) = (Supply::Derived(recipe, Wanted::Presence), ElementType::Bool);
@@ -111,13 +98,11 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// The same elements, converted to another type. Absent ones read as zero again.
-    #[inline]
     pub fn cast<F: Element>(&self) -> Source<'a, F> {
         Reader { read_as: F::TYPE, ..self.reader }.typed().absent_as(F::ZERO)
     }
 
     /// The same elements before they are converted. `F` holds their type, and a mask gives flags.
-    #[inline]
     pub fn unconverted<F: Element>(&self) -> Source<'a, F> {
         Reader { read_as: self.reader.own, ..self.reader }.typed()
     }
@@ -128,13 +113,11 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// Whether the view's memory holds plain `T`s, which may be lent out.
-    #[inline]
     pub fn is_plain(&self) -> bool {
         self.reader.plain().is_some_and(|stored| stored.plain_address(0..0).is_some())
     }
 
     /// `patch` where it lies, if it is rows of plain `T`s.
-    #[inline]
     pub fn patch(&self, patch: Patch) -> Option<Rows<'a, T>> {
         rows_of(self.reader.plain()?, patch)
     }
@@ -150,7 +133,6 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// `region` itself, if it is a slice of `T`.
-    #[inline]
     pub fn borrow<'r>(&self, region: impl Into<Region<'r>>) -> Option<&'a [T]> {
         let region = region.into();
         let start = self.reader.slice_start(&region)?;
@@ -160,7 +142,6 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// The elements of `region` in row-major order, borrowed or staged.
-    #[inline]
     pub fn read<'r, 's>(&self, region: impl Into<Region<'r>>, stage: &'s mut Scratch<T>) -> &'s [T]
     where
         'a: 's,
@@ -170,7 +151,6 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// The rows of `region`, where they lie or staged.
-    #[inline]
     pub fn rows<'s>(&self, region: Region<'_>, stage: &'s mut Scratch<T>) -> Rows<'s, T>
     where
         'a: 's,
@@ -190,13 +170,12 @@ impl<'a, T: Element> Source<'a, T> {
         let Reader { target, supply, lends, .. } = self.reader;
         let Supply::Derived(recipe, Wanted::Values { absent: 0 }) = supply else { return None };
         let patch = region.as_patch().filter(|_| lends)?;
-        let (stored, own) = recipe.stored::<T>(target, recipe.result().value, patch)?;
+        let (stored, own) = recipe.stored::<T>(target, recipe.result.value, patch)?;
         let rows = rows_of(&stored, own).filter(|rows| rows.len == patch.columns.len)?;
         Some((rows, recipe.skips_just_nan(T::TYPE)))
     }
 
     /// A private copy of the elements of `region`, in row-major order.
-    #[inline]
     pub fn stage<'r, 's>(
         &self,
         region: impl Into<Region<'r>>,
@@ -209,13 +188,11 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// Copies the elements of `region` to `copy`, in row-major order.
-    #[inline]
     pub fn copy<'r>(&self, region: impl Into<Region<'r>>, copy: &mut [T]) {
         self.reader.copy(&region.into(), bytemuck::cast_slice_mut(copy));
     }
 
     /// The work of reading one element for [`Engine::crew`], given whether neighbours are read together.
-    #[inline]
     pub fn cost(&self, is_contiguous: bool) -> usize {
         let Reader { own, read_as, .. } = self.reader;
         let is_widened = own != read_as && !read_as.is_float();
@@ -227,7 +204,6 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// The longest piece of `span` that one [`read`](Self::read) should ask for.
-    #[inline]
     pub fn piece_len(&self, span: Span<'_>) -> usize {
         match self.borrow(span) {
             Some(_) => usize::MAX,
@@ -237,7 +213,6 @@ impl<'a, T: Element> Source<'a, T> {
     }
 
     /// Calls `visit` on consecutive pieces of `span`, each with the index at which it starts.
-    #[inline]
     pub fn for_each(&self, span: Span, stage: &mut Scratch<T>, mut visit: impl FnMut(usize, &[T])) {
         for piece in pieces(0..span.len(), self.piece_len(span)) {
             visit(piece.start, self.read(span.slice(piece), stage));
@@ -245,7 +220,6 @@ impl<'a, T: Element> Source<'a, T> {
     }
 }
 
-#[inline]
 fn rows_of<'a, T: Element>(stored: &Stored, patch: Patch) -> Option<Rows<'a, T>> {
     let (Patch { offset, rows, columns, .. }, end) = (patch, stored.offsets().end);
     let pitch = if rows.len == 1 { rows.stride.max(0) } else { rows.stride };
@@ -256,20 +230,17 @@ fn rows_of<'a, T: Element>(stored: &Stored, patch: Patch) -> Option<Rows<'a, T>>
 }
 
 impl<'a> Reader<'a> {
-    #[inline]
     fn typed<T: Element>(self) -> Source<'a, T> {
         assert_eq!(self.read_as.width(), size_of::<T>());
         Source { reader: self, element: PhantomData }
     }
 
     /// The stored elements, if they need no conversion and may be lent out.
-    #[inline]
     fn plain(&self) -> Option<&Stored> {
         let Supply::Stored(stored) = &self.supply else { return None };
         (self.lends && self.own == self.read_as).then_some(stored)
     }
 
-    #[inline]
     fn ahead(&self, region: Region<'_>) -> Option<Ahead> {
         let Supply::Stored(stored) = self.supply else { return None };
         let Patch { offset, rows, columns, .. } = region.as_patch()?;

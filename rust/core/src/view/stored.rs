@@ -3,17 +3,11 @@
 //! Memory that has an address is used in place. Otherwise it is [lent](crate::base::lender), and
 //! just the bytes of each patch pass through a small buffer.
 
-use std::ops::Range;
-use std::ptr::NonNull;
-use std::slice;
+use std::{ops::Range, ptr::NonNull, slice};
 
-use super::convert::Conversion;
-use super::region::Patch;
-use super::{ByteOrder, Encoding, Layout, bits};
+use super::{ByteOrder, Encoding, Layout, bits, convert::Conversion, region::Patch};
 use crate::base::lender::{self, Lender, Loan};
-use crate::base::tuning::{REQUEST_BYTES, WINDOW_BYTES};
-use crate::base::{ElementType, Scratch};
-use crate::simd::Target;
+use crate::{base::*, simd::*};
 
 /// Where byte 0 of a layout is. The view that it came from keeps it valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +24,6 @@ unsafe impl Sync for Memory {}
 
 impl Memory {
     /// Its loan, if it is lent.
-    #[inline]
     pub fn loan(&self) -> Option<&Loan> {
         // SAFETY: a view borrows its loan, and outlives whatever is made from it.
         if let Self::Lent(loan) = self { Some(unsafe { loan.as_ref() }) } else { None }
@@ -42,7 +35,6 @@ impl Memory {
     }
 
     /// Its address, which a loan may lack.
-    #[inline]
     fn address(self) -> Option<*mut u8> {
         match self {
             Self::At(address) => Some(address),
@@ -85,7 +77,6 @@ impl Stored {
         Self { origin: self.place(offset), bounds, ..self }
     }
 
-    #[inline]
     fn place(&self, offset: isize) -> isize {
         self.origin + offset * self.encoding.width() as isize
     }
@@ -96,7 +87,6 @@ impl Stored {
     }
 
     /// The places of some `offsets`, having checked that they are inside the memory.
-    #[inline]
     fn places(&self, offsets: Range<isize>) -> Range<usize> {
         let (low, high) = self.bounds;
         assert!(low <= offsets.start && offsets.end <= high, "a walk left its view");
@@ -104,7 +94,6 @@ impl Stored {
     }
 
     /// The address of the first of some `offsets`, if they have one.
-    #[inline]
     pub fn address(&self, offsets: Range<isize>) -> Option<*mut u8> {
         let base = self.memory.address().filter(|_| self.encoding != Encoding::Bit)?;
         Some(base.wrapping_add(self.places(offsets).start))

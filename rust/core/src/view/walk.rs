@@ -1,7 +1,6 @@
 //! Sequences of element offsets, and their cutting into runs that a simple loop can follow.
 
-use std::cmp::Reverse;
-use std::ops::Range;
+use std::{cmp::Reverse, ops::Range};
 
 use smallvec::SmallVec;
 
@@ -15,7 +14,6 @@ pub(crate) struct Axis {
 pub(crate) type Axes = SmallVec<[Axis; 4]>;
 
 /// Copies `axes`. Most views have one or two, which are worth a path with no call.
-#[inline]
 pub(crate) fn copy_axes(axes: &[Axis]) -> Axes {
     match *axes {
         [only] => Axes::from_buf_and_len([only; 4], 1),
@@ -28,7 +26,6 @@ impl Axis {
     pub const POINT: Self = Self { len: 1, stride: 1 };
 
     /// The number of elements under `axes`. It saturates, as it can beside an empty axis.
-    #[inline]
     pub fn count(axes: &[Self]) -> usize {
         axes.iter().fold(1, |count, axis| count.saturating_mul(axis.len))
     }
@@ -54,7 +51,6 @@ impl Axis {
     }
 
     /// What a `range` of offsets covers as it takes every step.
-    #[inline]
     pub fn sweep(self, range: Range<isize>) -> Range<isize> {
         let last = self.at(self.len - 1);
         range.start + last.min(0)..range.end + last.max(0)
@@ -82,7 +78,6 @@ pub(crate) struct Walk {
 }
 
 impl Walk {
-    #[inline]
     pub fn new(start: isize, nest: &[Axis]) -> Self {
         match nest {
             [Axis { len: 2.., .. }] => Self { start, axes: copy_axes(nest) },
@@ -151,17 +146,14 @@ impl Walk {
         self
     }
 
-    #[inline]
     pub fn len(&self) -> usize {
         Axis::count(&self.axes)
     }
 
-    #[inline]
     pub fn span(&self, range: Range<usize>) -> Span<'_> {
         Span { start: self.start, axes: &self.axes, first: range.start, len: range.len() }
     }
 
-    #[inline]
     pub fn all(&self) -> Span<'_> {
         self.span(0..self.len())
     }
@@ -178,13 +170,11 @@ pub(crate) struct Span<'a> {
 
 impl<'a> Span<'a> {
     /// The one element at `offset`.
-    #[inline]
     pub fn point(offset: isize) -> Self {
         Self::along(offset, &Axis::POINT)
     }
 
     /// All of `axis`, from `offset`.
-    #[inline]
     pub fn along(offset: isize, axis: &'a Axis) -> Self {
         Self { start: offset, axes: std::slice::from_ref(axis), first: 0, len: axis.len }
     }
@@ -193,7 +183,6 @@ impl<'a> Span<'a> {
         self.len
     }
 
-    #[inline]
     pub fn slice(self, range: Range<usize>) -> Self {
         assert!(range.end <= self.len);
         Self { first: self.first + range.start, len: range.len(), ..self }
@@ -204,7 +193,6 @@ impl<'a> Span<'a> {
     }
 
     /// The innermost loop.
-    #[inline]
     pub fn inner(self) -> Axis {
         self.axes.last().copied().unwrap_or(Axis::POINT)
     }
@@ -216,7 +204,6 @@ impl<'a> Span<'a> {
     }
 
     /// The offset of the span's element `index`.
-    #[inline]
     pub fn offset(self, index: usize) -> isize {
         let Some((outermost, others)) = self.axes.split_first() else { return self.start };
         let (mut offset, mut rest) = (self.start, self.first + index);
@@ -228,7 +215,6 @@ impl<'a> Span<'a> {
     }
 
     /// The longest run of even steps that starts at the span's element `index`.
-    #[inline]
     pub(super) fn run_at(self, index: usize) -> Axis {
         let (Axis { len, stride }, left) = (self.inner(), self.len - index);
         let is_nested = self.axes.len() > 1;
@@ -237,18 +223,15 @@ impl<'a> Span<'a> {
     }
 
     /// The span as one run, if it is one.
-    #[inline]
     pub fn as_run(self) -> Option<Axis> {
         Some(self.run_at(0)).filter(|run| run.len == self.len)
     }
 
-    #[inline]
     pub fn is_contiguous(self) -> bool {
         self.as_run().is_some_and(|run| run.stride == 1 || run.len <= 1)
     }
 
     /// Each run of even steps, with its index in the span and its offset.
-    #[inline]
     pub fn runs(self) -> impl Iterator<Item = (usize, isize, Axis)> {
         let mut next = 0;
         std::iter::from_fn(move || {

@@ -2,18 +2,13 @@
 //! read and written in the pieces that the core asks for.
 
 use std::cell::{Cell, RefCell};
-use std::ops::Range;
-use std::ptr;
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
+use std::{ops::Range, ptr, sync::OnceLock};
 
 use tilefold::backend::{Lender, Zeros};
 
 use super::permit::{self, Collector::WorksAround, Permit};
-use crate::env::{Env, JavaArray, Object, READ, WRITE};
-use crate::heap;
-use crate::operand::Part;
-use crate::settings::AccessMode;
+use crate::{env::*, heap, operand::Part, settings::AccessMode};
 
 /// How long a collection may have to wait for a call, apart from the task that is running then.
 const LONGEST_PIN: Duration = Duration::from_millis(20);
@@ -41,7 +36,6 @@ pub struct Arrays<'a> {
 
 impl<'a> Arrays<'a> {
     /// Takes charge of the `parts` that have no address yet.
-    #[inline]
     pub fn new(env: Env, mode: AccessMode, parts: &'a [Part], first_output: usize) -> Self {
         let (permit, since, tables) = Default::default();
         let arrays = Self { env, mode, parts, first_output, permit, since, tables };
@@ -50,20 +44,17 @@ impl<'a> Arrays<'a> {
     }
 
     /// Pins the arrays if it may.
-    #[inline]
     fn hold(&self) {
         let request = || Permit::request(self.env, self.mode, || self.pin());
         self.permit.set(if self.may_pin() { request() } else { None });
     }
 
-    #[inline]
     fn may_pin(&self) -> bool {
         let is_read_only = self.first_output == self.parts.len();
         PINS_ARE_COPIES.get() != Some(&true) || self.mode == AccessMode::Pin && is_read_only
     }
 
     /// Pins every array that has no address, or none.
-    #[inline]
     fn pin(&self) -> bool {
         for part in self.parts.iter().filter(|part| part.loan.address().is_null()) {
             let Some(JavaArray(array, _)) = part.array else { continue };
@@ -101,7 +92,6 @@ impl<'a> Arrays<'a> {
         }
     }
 
-    #[inline]
     fn unpin(&self, was_used: bool) {
         for (index, part) in self.parts.iter().enumerate().rev() {
             let elements = part.pinned.replace(ptr::null_mut());
@@ -115,7 +105,6 @@ impl<'a> Arrays<'a> {
         }
     }
 
-    #[inline]
     fn let_go(&self) {
         if let Some(permit) = self.permit.take() {
             self.unpin(true);
@@ -125,7 +114,6 @@ impl<'a> Arrays<'a> {
 }
 
 impl Drop for Arrays<'_> {
-    #[inline]
     fn drop(&mut self) {
         self.let_go();
     }

@@ -9,17 +9,13 @@ mod arrays;
 mod collisions;
 mod permit;
 
-use std::mem::MaybeUninit;
-use std::ptr;
+use std::{mem::MaybeUninit, ptr};
 
 use smallvec::SmallVec;
 use tilefold::backend::lend;
 use tilefold::{Engine, Input, Result, View, ViewMut};
 
-use crate::env::{Env, READ, WRITE};
-use crate::operand::{Operand, Operands, Part};
-use crate::steps::Step;
-use crate::{heap, invalid, settings};
+use crate::{env::*, heap, invalid, operand::*, settings, steps::Step};
 use arrays::Arrays;
 pub use permit::token_pins;
 
@@ -255,13 +251,11 @@ fn place_fixed(part: &Part) {
     }
 }
 
-#[inline(always)]
 fn is_short(part: &Part) -> bool {
     part.array.is_some() && part.len <= SHORT_ARRAY_BYTES
 }
 
 /// Whether two parts span a common byte.
-#[inline]
 fn overlap(env: Env, a: &Part, b: &Part) -> bool {
     a.start.max(b.start) < a.span().end.min(b.span().end)
         && match (a.array, b.array) {

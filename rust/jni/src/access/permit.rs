@@ -14,8 +14,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
 use std::time::{Duration, Instant};
 
 use super::collisions::{CALM, Collisions};
-use crate::env::{Canary, Env};
-use crate::settings::AccessMode;
+use crate::{env::*, settings::AccessMode};
 
 /// An older canary might be promoted, and so outlive a collection of young objects.
 const CANARY_LIFE: Duration = Duration::from_millis(100);
@@ -61,7 +60,6 @@ pub enum Permit {
 
 impl Permit {
     /// Calls `pin` if that is allowed, and returns a permit if it succeeds. Never waits for a turn.
-    #[inline]
     pub fn request(env: Env, mode: AccessMode, pin: impl FnOnce() -> bool) -> Option<Self> {
         let is_free = match mode {
             AccessMode::Pin => true,
@@ -80,7 +78,6 @@ impl Permit {
     }
 
     /// Follows the release of the pins.
-    #[inline]
     pub fn give_back(self, env: Env) {
         if let Self::Token = self {
             let mut watch = crate::lock(&WATCH);
@@ -92,7 +89,6 @@ impl Permit {
     }
 }
 
-#[inline]
 fn try_lock() -> Option<MutexGuard<'static, Watch>> {
     for _ in 0..TRIES {
         match WATCH.try_lock() {
@@ -106,7 +102,6 @@ fn try_lock() -> Option<MutexGuard<'static, Watch>> {
 
 impl Watch {
     /// Whether one more caller may pin. If so, there is a live canary.
-    #[inline]
     fn admits(&mut self, env: Env) -> bool {
         let now = Instant::now();
         if !self.collisions.allow_pin(now, self.holders > 0) && !self.forgives(env, now) {
@@ -139,7 +134,6 @@ impl Watch {
         false
     }
 
-    #[inline]
     fn hand_out(&mut self) -> Permit {
         self.is_shared = self.holders > 0;
         self.holders += 1;
@@ -161,7 +155,6 @@ impl Watch {
 }
 
 /// The collector, if Java has been asked.
-#[inline]
 pub fn known() -> Option<Collector> {
     COLLECTOR.get().copied()
 }

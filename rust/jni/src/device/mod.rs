@@ -5,12 +5,11 @@ mod transfer;
 use tilefold::{Input, Layout, MAX_ELEMENTS, Result, ScatterPlan, View, ViewMut};
 use tilefold_opencl::{Array, Gpu, devices, preferred_device};
 
-use crate::access::Writes;
 use crate::env::{Bytes, Env, Longs};
 use crate::handle::{self, Handle};
 use crate::native::{NativeMethod, native};
 use crate::routines::{Call, Routine};
-use crate::steps::Step;
+use crate::{access::Writes, steps::Step};
 use crate::{heap, invalid, operand, settings, tag};
 
 type Device = Handle<Gpu>;

@@ -15,9 +15,7 @@ use tilefold_opencl::{Array, Gpu};
 
 use super::{Device, Program};
 use crate::access::{self, InPlace, Writes};
-use crate::env::{Env, Longs, Object};
-use crate::heap;
-use crate::operand::Operand;
+use crate::{env::*, heap, operand::Operand};
 
 /// The view on the host, from `Device.java`: an input for [`upload`], and an output for [`download`].
 struct Host(Env, Operand);

@@ -3,15 +3,11 @@
 #![allow(clippy::too_many_arguments, reason = "an operand crosses JNI as three arguments")]
 
 #[cfg(test)]
-mod signatures;
+mod tests;
 
 use tilefold::{Error, ErrorKind, Result};
 
-use crate::env::{Buffer, Env, Longs, Object};
-use crate::native::{NativeMethod, native};
-use crate::operand::Operand;
-use crate::routines::{Call, Routine};
-use crate::{access, device, handle, settings, tag};
+use crate::{access, device, env::*, handle, native::*, operand::*, routines::*, settings, tag};
 
 /// Each Java class that has native methods, named from the API's package, with those methods.
 pub fn tables() -> Vec<(&'static str, Vec<NativeMethod>)> {

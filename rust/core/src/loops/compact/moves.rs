@@ -1,9 +1,7 @@
 //! Inner loops that repeat and interleave rows. They see only bytes, and are compiled for the sizes
 //! of rows of one to four components, which then move in registers.
 
-use crate::base::Element;
-use crate::base::tuning::BLIND_COPIES;
-use crate::simd::{Target, vectorized};
+use crate::{base::*, simd::*};
 
 /// Evaluates `$body` with `$size` as `$bytes`, in a copy for each size that is worth being a constant.
 macro_rules! with_row_size {

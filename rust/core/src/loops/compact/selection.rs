@@ -7,9 +7,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 
 use super::moves::with_row_size;
-use crate::base::Element;
-use crate::base::tuning::SPARSE_MARKS;
-use crate::simd::{InstructionSet, Isa, Target, compress_lanes, lanes, prefetch_run, vectorized};
+use crate::{base::*, simd::*};
 
 /// The most rows in a [`Selection`].
 pub(crate) const MAX_ROWS: usize = 4096;
@@ -22,73 +20,28 @@ pub(crate) struct Selection {
     count: usize,
 }
 
-/// A test of elements, in a vector and a scalar form.
-trait Test<T: Element>: Copy {
-    fn vector<I: Isa>(self, isa: I, values: I::Vector<T>) -> u64;
-    fn scalar(self, value: T) -> bool;
-}
-
-/// Passes where the bits under `mask` differ from `pattern`.
-#[derive(Clone, Copy)]
-struct Differs<T> {
-    mask: T,
-    pattern: T,
-}
-
-impl<T: Element> Test<T> for Differs<T> {
-    #[inline(always)]
-    fn vector<I: Isa>(self, isa: I, values: I::Vector<T>) -> u64 {
-        let masked = values.to_bytes() & isa.splat(self.mask).to_bytes();
-        let masked: I::Vector<T> = Bytes::from_bytes(masked);
-        !masked.simd_eq(isa.splat(self.pattern)).to_bitmask() & (u64::MAX >> (64 - lanes::<I, T>()))
-    }
-
-    #[inline(always)]
-    fn scalar(self, value: T) -> bool {
-        value.to_raw() & self.mask.to_raw() != self.pattern.to_raw()
-    }
-}
-
-/// Passes from `first` to `last`.
-#[derive(Clone, Copy)]
-struct Within {
-    first: i32,
-    last: i32,
-}
-
-impl Test<i32> for Within {
-    #[inline(always)]
-    fn vector<I: Isa>(self, isa: I, values: I::Vector<i32>) -> u64 {
-        values.max(isa.splat(self.first)).min(isa.splat(self.last)).simd_eq(values).to_bitmask()
-    }
-
-    #[inline(always)]
-    fn scalar(self, value: i32) -> bool {
-        (self.first..=self.last).contains(&value)
-    }
-}
-
 impl Selection {
     /// Marks the `flags` that are not zero.
     pub fn nonzero(target: Target, flags: &[i8]) -> Self {
-        Self::of(target, flags, Differs { mask: -1, pattern: 0 })
+        Self::of::<_, false>(target, flags, [-1, 0])
     }
 
     /// Marks the floats, given as the integers with their bits, that are not infinite.
     pub fn not_infinite<T: Element>(target: Target, floats: &[T]) -> Self {
         let mask = T::from_raw(u64::MAX >> (65 - T::BITS));
-        Self::of(target, floats, Differs { mask, pattern: infinity() })
+        Self::of::<_, false>(target, floats, [mask, infinity()])
     }
 
     /// Marks the `values` from `first` to `last`.
     pub fn within(target: Target, values: &[i32], first: i32, last: i32) -> Self {
-        Self::of(target, values, Within { first, last })
+        Self::of::<_, true>(target, values, [first, last])
     }
 
-    fn of<T: Element>(target: Target, values: &[T], test: impl Test<T>) -> Self {
+    fn of<T: Element, const IS_RANGE: bool>(target: Target, values: &[T], test: [T; 2]) -> Self {
         assert!(values.len() <= MAX_ROWS);
         let mut words = [0; MAX_ROWS / 64];
-        let count = vectorized!(target, isa => mark(isa, values, test, &mut words));
+        let count =
+            vectorized!(target, isa => mark::<_, T, IS_RANGE>(isa, values, test, &mut words));
         Self { target, words, rows: values.len(), count }
     }
 
@@ -107,7 +60,6 @@ impl Selection {
     }
 
     /// Fills `out` with the first marked rows of `values`, which has `width` elements to a row.
-    #[inline]
     pub fn compress<T: Element>(&self, width: usize, values: &[T], out: &mut [T]) {
         self.compress_bytes(width * size_of::<T>(), cast_slice(values), cast_slice_mut(out));
     }
@@ -139,7 +91,6 @@ pub(crate) fn infinity<T: Element>() -> T {
     T::from_raw(if T::BITS == 32 { float.into() } else { double })
 }
 
-#[inline(always)]
 fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (word != 0).then(|| word.trailing_zeros() as usize);
@@ -148,8 +99,14 @@ fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Marks the `values` from `a` to `b` if that `IS_RANGE`, and else those whose bits under `a` are not `b`.
 #[inline(always)]
-fn mark<I: Isa, T: Element>(isa: I, values: &[T], test: impl Test<T>, words: &mut [u64]) -> usize {
+fn mark<I: Isa, T: Element, const IS_RANGE: bool>(
+    isa: I,
+    values: &[T],
+    [a, b]: [T; 2],
+    words: &mut [u64],
+) -> usize {
     let lanes = lanes::<I, T>();
     let (whole, rest) = values.as_chunks::<64>();
     let mut count = 0;
@@ -157,14 +114,20 @@ fn mark<I: Isa, T: Element>(isa: I, values: &[T], test: impl Test<T>, words: &mu
         prefetch_run(values.as_ptr().wrapping_byte_add(4096), 64);
         let mut bits = 0;
         for index in 0..64 / lanes {
-            bits |= test.vector(isa, isa.load(&values[index * lanes..])) << (index * lanes);
+            let (values, a, b) = (isa.load(&values[index * lanes..]), isa.splat(a), isa.splat(b));
+            let masked: I::Vector<T> = Bytes::from_bytes(values.to_bytes() & a.to_bytes());
+            let are_equal =
+                if IS_RANGE { values.max(a).min(b).simd_eq(values) } else { masked.simd_eq(b) };
+            bits |= are_equal.to_bitmask() << (index * lanes);
         }
-        *word = bits;
-        count += bits.count_ones() as usize;
+        *word = if IS_RANGE { bits } else { !bits };
+        count += word.count_ones() as usize;
     }
     for (bit, &value) in rest.iter().enumerate() {
-        words[whole.len()] |= u64::from(test.scalar(value)) << bit;
-        count += usize::from(test.scalar(value));
+        let differs = value.to_raw() & a.to_raw() != b.to_raw();
+        let is_marked = if IS_RANGE { (a..=b).contains(&value) } else { differs };
+        words[whole.len()] |= u64::from(is_marked) << bit;
+        count += usize::from(is_marked);
     }
     count
 }

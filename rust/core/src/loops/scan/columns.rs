@@ -1,9 +1,7 @@
 //! The inner loop that scans down the columns of a matrix, with a lane for each column.
 
-use crate::base::Element;
-use crate::loops::operator::{Operator, is_ordered, with_unscaled};
-use crate::loops::tally::{LEVELS, Tally};
-use crate::simd::{Isa, WIDEST, lanes, vectorized};
+use crate::loops::{operator::*, tally::*};
+use crate::{base::*, simd::*};
 
 /// Dense rows of `width` values, and as many to write.
 pub(super) struct Matrix<'a, T> {

@@ -4,13 +4,8 @@ mod columns;
 mod ordered;
 mod unordered;
 
-use super::Kernel;
-use super::operator::{Operator, with_unscaled};
-use super::tally::Tally;
-use crate::base::tuning::{MIN_GROUP, SCAN_GROUP, TINY_LINE};
-use crate::base::{Element, Scratch, pieces};
-use crate::groups::Part;
-use crate::view::Rows;
+use super::{Kernel, operator::*, tally::Tally};
+use crate::{base::*, groups::*, view::*};
 use columns::Matrix;
 use ordered::Carries;
 

@@ -5,13 +5,9 @@
 //! lane for each, and leaves it in a buffer. That gives the tiles' totals, and so the carries. A
 //! second step adds those on the way from the buffer to the output.
 
-use crate::base::tuning::{MAX_GROUP, MIN_GROUP, SCAN_GROUP};
-use crate::base::{Element, Scratch};
-use crate::exec::TILE;
 use crate::loops::operator::{Add, Operator, with_unscaled};
 use crate::loops::{Kernel, Loops, of_floating_sums};
-use crate::simd::{Isa, Square, WIDEST, prefetch_run};
-use crate::view::Rows;
+use crate::{base::*, exec::TILE, simd::*, view::*};
 
 /// Where the running totals start in a [`Prefixes`]. It keeps them aligned for any vector.
 const START: usize = 16;
@@ -79,7 +75,6 @@ impl<T: Element> Kernel<T> {
 
 impl<I: Isa, T: Element> Loops<I, T, Add> {
     /// The number of rows that are scanned together.
-    #[inline(always)]
     fn height(self) -> usize {
         SCAN_GROUP.max(Self::LANES)
     }

@@ -3,11 +3,9 @@
 
 use fearless_simd::prelude::*;
 
-use crate::base::Element;
-use crate::base::tuning::{RUN_PREFETCH_BYTES, SCAN_VECTORS};
 use crate::loops::operator::{Operator, is_ordered, with_unscaled};
 use crate::loops::{Kernel, Loops, specialized};
-use crate::simd::{Isa, WIDEST, block_len, prefetch_run};
+use crate::{base::*, simd::*};
 
 impl<T: Element> Kernel<T> {
     /// Scans each row of `len` values from the identity, one value at a time.

@@ -3,17 +3,12 @@
 //! The indices may be the caller's own memory, which another thread could be changing. So each is
 //! loaded once, by a volatile load, and that copy is both checked and used.
 
-use std::ops::Range;
+use std::{iter::zip, ops::Range};
 
 use super::{Carried, EdgeBatch, Slots, load_once};
-use crate::base::tuning::{
-    CACHED_BYTES, EDGE_LOOKAHEAD, ROW_BLOCK, ROW_HEAD_BYTES, ROW_LOOKAHEAD, SETTLING_EDGES,
-    SLOT_LOOKAHEAD, UNROLL,
-};
-use crate::base::{Element, Op, pieces};
 use crate::loops::Kernel;
 use crate::loops::operator::{Add, Operator, with_operator};
-use crate::simd::{Isa, lanes, prefetch, prefetch_run, vectorized};
+use crate::{base::*, simd::*};
 
 impl<T: Element> Kernel<T> {
     /// Combines the edges that end in `out`. Returns `true` if they were single values, of which it
@@ -71,13 +66,18 @@ fn combine<T: Element, O: Operator, K>(
     let (mut slots, mut is_valid) = (out.reborrow(), true);
     if !O::ROUNDS && footprint <= CACHED_BYTES && len <= targets.len() / SETTLING_EDGES {
         // Such an extreme seldom changes, and an edge that stores nothing keeps no later one waiting.
-        for (target, key) in targets.iter().zip(keys) {
-            match (slots.element(load_once(target).wrapping_sub(first)), value(key)) {
-                (Some(&mut total), Some(value)) if O::absorbs(total, value) => {}
-                (Some(slot), Some(value)) => *slot = O::apply(*slot, value),
-                _ => is_valid = rarely_false(),
-            }
-        }
+        let mut step = |(target, key): (&i32, &K)| match (
+            slots.element(load_once(target).wrapping_sub(first)),
+            value(key),
+        ) {
+            (Some(&mut total), Some(value)) if O::absorbs(total, value) => {}
+            (Some(slot), Some(value)) => (*slot, _) = (O::apply(*slot, value), rarely_false()),
+            _ => is_valid = rarely_false(),
+        };
+        let ((pairs, last), (key_pairs, last_key)) =
+            (targets.as_chunks::<2>(), keys.as_chunks::<2>());
+        zip(pairs, key_pairs).for_each(|(targets, keys)| zip(targets, keys).for_each(&mut step));
+        zip(last, last_key).for_each(step);
         return is_valid;
     }
     let mut step = |(target, key): (&i32, &K), first: usize| {
@@ -116,7 +116,6 @@ fn combine<T: Element, O: Operator, K>(
 
 /// Keeps the branch that calls it out of the loop's way.
 #[cold]
-#[inline]
 pub(super) fn rarely_false() -> bool {
     false
 }

@@ -1,10 +1,8 @@
 //! Inner loops for float sums into slots that may be *crowded*: hit more than [`CROWD`] times. Such a
 //! slot is summed in `f64`, since a float sum would stall.
 
-use super::combine::rarely_false;
-use super::{Carried, EdgeBatch, load_once};
-use crate::base::tuning::{EDGE_LOOKAHEAD, UNROLL};
-use crate::simd::{Target, prefetch, prefetch_run, vectorized};
+use super::{Carried, EdgeBatch, combine::rarely_false, load_once};
+use crate::{base::*, simd::*};
 
 /// The most contributions to one element that are added as floats.
 pub const CROWD: usize = 4096;
@@ -13,7 +11,6 @@ pub const CROWD: usize = 4096;
 /// two. The count stops at `2^24`.
 pub(crate) type BothSums = [f64; 2];
 
-#[inline(always)]
 pub(crate) fn narrow_half(sums: &mut BothSums) -> &mut [f32; 2] {
     bytemuck::cast_mut(&mut sums[1])
 }

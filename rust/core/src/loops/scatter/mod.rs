@@ -4,12 +4,10 @@ mod combine;
 pub(crate) mod crowded;
 pub(crate) mod teams;
 
-use std::marker::PhantomData;
-use std::ops::Range;
+use std::{marker::PhantomData, ops::Range};
 
-use crate::base::{Element, Scratch};
 use crate::loops::compact::selection::Selection;
-use crate::view::ViewMut;
+use crate::{base::*, view::*};
 
 /// What the edges of a [`EdgeBatch`] carry.
 #[derive(Clone, Copy)]
@@ -65,7 +63,6 @@ impl<'a, T: Element> Carried<'a, T> {
         room
     }
 
-    #[inline]
     pub fn slice(self, edges: Range<usize>, width: usize) -> Self {
         match self {
             Self::Each(values) => Self::Each(&values[edges.start * width..edges.end * width]),
@@ -76,12 +73,10 @@ impl<'a, T: Element> Carried<'a, T> {
 }
 
 impl<'a, T: Element> EdgeBatch<'a, T> {
-    #[inline]
     pub fn new(first: usize, targets: &'a [i32], carried: Carried<'a, T>, width: usize) -> Self {
         Self { targets, carried, present: None, first_edge: first, first_column: 0, width }
     }
 
-    #[inline]
     pub fn slice(self, edges: Range<usize>) -> Self {
         let carried = self.carried.slice(edges.clone(), self.width);
         Self::new(edges.start, &self.targets[edges], carried, self.width)
@@ -98,7 +93,6 @@ impl Selection {
 }
 
 /// A negative index comes out as 2^31 or more, which is past any array.
-#[inline(always)]
 pub(crate) fn load_once(index: &i32) -> usize {
     // SAFETY: a reference is valid for reads.
     unsafe { std::ptr::read_volatile(index) }.cast_unsigned() as usize
@@ -126,31 +120,26 @@ pub(crate) struct Slots<'a, T> {
 unsafe impl<T: Send> Send for Slots<'_, T> {}
 
 impl<'a, T: Element> Slots<'a, T> {
-    #[inline]
     pub fn new(values: &'a mut [T], width: usize) -> Self {
         Self { first: 0, width, start: values.as_mut_ptr(), len: values.len(), borrow: PhantomData }
     }
 
     /// The elements of `out`, if they are plain neighbours. They last until the next pause.
-    #[inline]
     pub fn of(out: &'a mut ViewMut<'_>, width: usize) -> Option<Self> {
         let (len, start) = (out.layout().size(), out.plain_start()?);
         Some(Self { first: 0, width, start, len, borrow: PhantomData })
     }
 
     /// The number of elements.
-    #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
     }
 
-    #[inline(always)]
     pub fn bytes(&self) -> usize {
         self.len * size_of::<T>()
     }
 
     /// The address of element `at`, which need not be valid.
-    #[inline(always)]
     pub fn address(&self, at: usize) -> *const T {
         self.start.wrapping_add(at)
     }
@@ -159,7 +148,10 @@ impl<'a, T: Element> Slots<'a, T> {
     #[inline(always)]
     pub fn element(&mut self, at: usize) -> Option<&mut T> {
         // SAFETY: the element is one of these.
-        (at < self.len).then(|| unsafe { &mut *self.start.add(at) })
+        (at < self.len).then(|| unsafe {
+            std::hint::assert_unchecked(!self.start.add(at).is_null());
+            &mut *self.start.add(at)
+        })
     }
 
     /// `len` elements from `at`.
@@ -170,13 +162,11 @@ impl<'a, T: Element> Slots<'a, T> {
         unsafe { std::slice::from_raw_parts_mut(self.start.add(at), len) }
     }
 
-    #[inline(always)]
     pub fn row(&mut self, slot: u32) -> &mut [T] {
         self.run((slot as usize - self.first) * self.width, self.width)
     }
 
     /// The same slots, for a while. A loop keeps such a copy in registers.
-    #[inline(always)]
     pub fn reborrow(&mut self) -> Slots<'_, T> {
         Slots { borrow: PhantomData, ..*self }
     }

@@ -4,15 +4,10 @@
 //! window's outputs are sorted by falling degree and cut into *teams* of eight. A team's edges are
 //! interleaved, and as its outputs run out of edges the steps get shorter: there is no padding.
 
-use super::crowded::CROWD;
-use super::{Carried, EdgeBatch, Slots, Start};
-use crate::base::tuning::{LANE_PIECE, ROW_VECTORS, STAGE};
-use crate::base::{Element, ElementType, Op, Scratch, pieces};
+use super::{Carried, EdgeBatch, Slots, Start, crowded::CROWD};
 use crate::loops::Kernel;
-use crate::loops::mean::{mean_of, mean_of_shrunk};
-use crate::loops::operator::{Add, Operator, is_ordered, with_operator};
-use crate::simd::{Isa, WIDEST, lanes, prefetch_run, vectorized};
-use crate::view::SHRINKING;
+use crate::loops::{mean::*, operator::*};
+use crate::{base::*, simd::*, view::*};
 
 /// The outputs that advance together.
 pub(crate) const TEAM: usize = 8;
@@ -109,7 +104,6 @@ impl Lane<'_> {
 pub(crate) trait Weight<T: Element>: Copy + Sync {
     fn factor(self) -> Option<T>;
 
-    #[inline(always)]
     fn scale(self, value: T) -> T {
         if let Some(factor) = self.factor() { value.times(factor) } else { value }
     }
@@ -121,14 +115,12 @@ pub(crate) trait Weight<T: Element>: Copy + Sync {
 }
 
 impl<T: Element> Weight<T> for () {
-    #[inline(always)]
     fn factor(self) -> Option<T> {
         None
     }
 }
 
 impl<T: Element + From<W>, W: Element> Weight<T> for W {
-    #[inline(always)]
     fn factor(self) -> Option<T> {
         Some(self.into())
     }
@@ -256,7 +248,6 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
     }
 
     /// The values from a `column` of the row that the edge at `place` picks.
-    #[inline(always)]
     fn row(self, place: usize, width: usize, column: usize) -> &'a [T] {
         &self.values[self.sources[place] as usize * width + column..]
     }

@@ -3,9 +3,7 @@
 pub(crate) mod outputs;
 pub(crate) mod sums;
 
-use crate::groups::{Arrangement, Part};
-use crate::simd::{LANES, Pack, Real};
-use crate::view::Rows;
+use crate::{groups::*, simd::*, view::*};
 
 /// The values of a [`Part`] that is small enough for an inner loop.
 #[derive(Clone, Copy)]
@@ -33,7 +31,6 @@ impl<'a, T: Real> Tile<'a, T> {
 
 impl Part<'_> {
     /// The length of an array with a number for each result, which lanes read in whole packs.
-    #[inline(always)]
     pub fn padded_count(&self) -> usize {
         if self.is_columns() { self.count().next_multiple_of(LANES) } else { self.count() }
     }

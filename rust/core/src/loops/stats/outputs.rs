@@ -2,10 +2,8 @@
 
 use fearless_simd::Simd;
 
-use super::Tile;
-use super::sums::Lanes;
-use crate::base::tuning::ROWS_AHEAD;
-use crate::simd::{Isa, LANES, Pack, Real, Target, prefetch_later, prefetch_run, vectorized};
+use super::{Tile, sums::Lanes};
+use crate::{base::*, simd::*};
 
 /// A row of this length is worth a loop with no checks in it.
 const LONG_ROW: usize = 6 * LANES;
@@ -149,7 +147,6 @@ fn map<S: Simd, T: Real, const N: usize>(
     }
 }
 
-#[inline(always)]
 fn fetch_later<T>(place: *const T, distance: Option<usize>) {
     if let Some(distance) = distance {
         prefetch_later(place.wrapping_add(distance), LANES);

@@ -7,9 +7,7 @@
 use fearless_simd::prelude::*;
 
 use super::Tile;
-use crate::base::Scratch;
-use crate::base::tuning::STAT_ROWS_AT_ONCE;
-use crate::simd::{Isa, LANES, Pack, Real, Target, prefetch_run, vectorized};
+use crate::{base::*, simd::*};
 
 /// The number of terms in a block, and the most members that a tile of columns may have.
 pub(crate) const LANE_BLOCK: usize = 32 * LANES;
@@ -81,7 +79,6 @@ fn combine_rows(is_greatest: bool, totals: &mut [f64], others: &[f64]) {
     }
 }
 
-#[inline(always)]
 fn combine_numbers(is_greatest: bool, total: f64, other: f64) -> f64 {
     match is_greatest {
         true if total > other => total,
@@ -119,7 +116,6 @@ impl<S: Simd> Lanes<S> {
     }
 }
 
-#[inline(always)]
 fn pack_at(numbers: &[f64], start: usize) -> &[f64; LANES] {
     numbers[start..].first_chunk().expect("columns are padded")
 }
@@ -227,7 +223,6 @@ impl<T: Real> Terms<T> for Shifted<'_> {
 struct Running<S: Simd, T: Real, F: Terms<T>>(Two<S, F::Total>);
 
 impl<S: Simd, T: Real, F: Terms<T>> Running<S, T, F> {
-    #[inline(always)]
     fn new(simd: S) -> Self {
         Self([Pack::splat(simd, if F::IS_GREATEST { f64::NEG_INFINITY } else { 0.0 }); 2])
     }

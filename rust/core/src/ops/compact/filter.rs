@@ -3,13 +3,8 @@
 use std::ops::Range;
 
 use super::{Reader, Writer};
-use crate::base::{
-    Element, Result, Scratch, pieces, require, try_list, with_element, with_type, with_width,
-};
-use crate::exec::Engine;
 use crate::loops::compact::selection::{MAX_ROWS, Selection, infinity};
-use crate::loops::count_nonzero;
-use crate::view::{Axis, Input, Source, Span, View, ViewMut};
+use crate::{base::*, exec::Engine, loops::*, view::*};
 
 impl Engine {
     /// Copies the rows of `input` whose flag in `keep` is not zero to the start of `out`, and returns
@@ -29,7 +24,6 @@ impl Engine {
     ///
     /// If `keep` is not a mask or bytes with a flag for each row, or `out` is too short, or has
     /// another type or row shape.
-    #[inline]
     pub fn filter<'a>(
         &self,
         input: impl Into<Input<'a>>,
@@ -126,7 +120,6 @@ impl<'a> Mask<'a> {
     }
 
     /// The commonest small call goes straight to its inner loop. Any other, right or wrong, is left.
-    #[inline]
     fn filter_short_line(&self, input: &View<'_>, out: &mut ViewMut<'_>) -> Option<usize> {
         let is_line = input.layout().rank() == 1 && out.layout().rank() == 1;
         let input = Some(input).filter(|_| is_line && self.len() <= MAX_ROWS)?;

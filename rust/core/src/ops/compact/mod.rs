@@ -8,14 +8,7 @@ mod spread;
 
 use std::ops::Range;
 
-use crate::base::tuning::STAGE;
-use crate::base::{
-    Element, Error, Result, Scratch, lender, out_of_bounds, pieces, require, try_with_capacity,
-};
-use crate::exec::{Crew, Engine};
-use crate::view::{
-    Axis, Claim, Layout, Sink, Source, Span, View, ViewMut, Walk, check_same_type, same_shape,
-};
+use crate::{base::*, exec::*, view::*};
 pub(crate) use filter::Mask;
 
 /// The bits of an input, as rows of `width` elements.

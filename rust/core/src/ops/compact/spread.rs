@@ -5,13 +5,8 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::{Reader, Room, Writer};
-use crate::base::tuning::{INTEGER_PIECE, STAGE};
-use crate::base::{
-    Element, Result, Scratch, invalid, pieces, require, try_with_capacity, with_width,
-};
-use crate::exec::Engine;
 use crate::loops::compact::moves::{repeat_rows, spread_rows, zip_values};
-use crate::view::{Integers, View, ViewMut};
+use crate::{base::*, exec::Engine, view::*};
 
 impl Engine {
     /// Writes row `i` of `input` `counts[i]` times, and returns the number of rows written.
@@ -19,12 +14,7 @@ impl Engine {
     /// # Errors
     ///
     /// If a count is negative, there isn't one for each row, or `out` is too short or doesn't fit.
-    pub fn repeat(
-        &self,
-        input: &View<'_>,
-        counts: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<usize> {
+    pub fn repeat(&self, input: &View, counts: &View, out: &mut ViewMut) -> Result<usize> {
         let rows = input.layout().rows("in")?.0.len;
         input.check_all_present("in")?;
         let (views, counts) = ([input, counts], Integers::counts(self, "counts", counts)?);

@@ -6,11 +6,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, i16x32, u64x8};
 
-use super::fixed::{
-    FRACTION_BITS, FRACTION_MASK, FixedPoint, IMPLICIT_BIT, NON_FINITE, position_of,
-};
-use super::split::{BLOCK, STEP};
-use crate::simd::prefetch;
+use super::{fixed::*, split::*};
+use crate::simd::*;
 
 const BINS: usize = 1 << (u64::BITS - FRACTION_BITS);
 

@@ -27,7 +27,6 @@ pub(super) fn position_of(exponent: u32) -> u32 {
 pub(crate) type Term = (i128, i32);
 
 /// The value of a finite double.
-#[inline]
 pub(crate) fn term_of(value: f64) -> Term {
     let (bits, sign) = (value.to_bits(), value.to_bits().cast_signed() >> 63);
     let exponent = (bits >> FRACTION_BITS) as u32 & NON_FINITE;
@@ -45,12 +44,10 @@ impl FixedPoint {
     pub const ZERO: Self = Self([0; DIGITS]);
 
     /// Adds `value << position`.
-    #[inline]
     pub fn add(&mut self, value: i128, position: u32) {
         self.0[(position / DIGIT_BITS) as usize] += value << (position % DIGIT_BITS);
     }
 
-    #[inline]
     pub fn add_finite(&mut self, value: f64) {
         let (significand, exponent) = term_of(value);
         self.add(significand, ONE.wrapping_add_signed(exponent));

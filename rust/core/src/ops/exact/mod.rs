@@ -12,17 +12,11 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::{fmt, sync::Mutex};
 
 use fearless_simd::Simd;
 
-use crate::base::float_mode::in_default_mode;
-use crate::base::tuning::{EXACT_VALUE_BYTES, VALUES_FOR_BINS};
-use crate::base::{Result, Scratch};
-use crate::exec::Engine;
-use crate::simd::{Isa, Target, vectorized};
-use crate::view::{Source, Span, View, Walk};
+use crate::{base::*, exec::Engine, simd::*, view::*};
 use bins::Bins;
 use fixed::{DIGIT_BITS, DIGITS, FixedPoint, ONE};
 pub(crate) use fixed::{Term, term_of};
@@ -79,13 +73,13 @@ impl ExactSum {
             if engine.is_worth_cutting(bytes) {
                 // Tasks pass their sums on, since bins are slow to clear and to read out.
                 let idle = Mutex::new(Vec::<Self>::new());
-                let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+
                 engine.crew(bytes).split(size, |part| {
-                    let mut sum = idle().pop().unwrap_or_default();
+                    let mut sum = lock(&idle).pop().unwrap_or_default();
                     sum.add_span(engine, values, walk.span(part));
-                    idle().push(sum);
+                    lock(&idle).push(sum);
                 });
-                idle().iter().for_each(|part| self.merge(part));
+                lock(&idle).iter().for_each(|part| self.merge(part));
             } else {
                 self.add_span(engine, values, walk.span(0..size));
                 self.total.carry();

@@ -6,7 +6,6 @@ use super::fixed::{DIGIT_BITS, FRACTION_BITS, ONE, Term};
 const WIDE_DIGITS: usize = 160;
 
 /// `value` times two to the `exponent`, which is exact unless it leaves the normal range.
-#[inline]
 pub(crate) fn scaled(value: f64, exponent: i32) -> f64 {
     // The factor may be outside the normal range, but its two halves are not.
     let power_of_two = |exponent: i32| f64::from_bits(((exponent + 1023) as u64) << FRACTION_BITS);
@@ -27,7 +26,6 @@ pub(crate) struct Leading {
 
 impl Leading {
     /// The sum of `terms`.
-    #[inline]
     pub fn of(terms: impl Iterator<Item = Term> + Clone) -> Self {
         let terms = terms.filter(|term| term.0 != 0);
         let exponent = terms.clone().map(|term| term.1).min().unwrap_or(0);
@@ -67,7 +65,6 @@ impl Leading {
     }
 
     /// The quotient by a `count` from 1 to 2^35.
-    #[inline]
     pub fn divided_by(self, count: u64) -> Self {
         let shift = if self.is_inexact { 0 } else { self.magnitude.leading_zeros() % u128::BITS };
         let (dividend, count) = (self.magnitude << shift, u128::from(count));
@@ -77,7 +74,6 @@ impl Leading {
     }
 
     /// The nearest double, or with `is_single` the nearest float, and at a tie the even one.
-    #[inline]
     pub fn rounded(self, is_single: bool) -> f64 {
         let (value, exponent) = if is_single {
             self.to_precision(f32::MANTISSA_DIGITS, -149)
@@ -92,7 +88,6 @@ impl Leading {
         self.to_precision(f64::MANTISSA_DIGITS, i32::MIN / 2)
     }
 
-    #[inline]
     fn to_precision(self, precision: u32, least_exponent: i32) -> (f64, i32) {
         let excess = (u128::BITS - self.magnitude.leading_zeros()) as i32 - precision as i32;
         let dropped = excess.max(least_exponent - self.exponent).max(0) as u32;

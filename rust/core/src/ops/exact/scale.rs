@@ -3,11 +3,8 @@
 //! The splitting is that of `split`. The parts are narrow enough that no sum of them overflows, and
 //! what they can't hold is left over, exactly. So the choice of a scale shows in no result.
 
-use super::fixed::{NON_FINITE, ONE, Term, term_of};
-use super::rounding::scaled;
-use super::split::{extract, pivot};
-use crate::base::tuning::{KEYED_ROWS, MOST_PARTS};
-use crate::simd::{Target, vectorized};
+use super::{fixed::*, rounding::scaled, split::*};
+use crate::{base::*, simd::*};
 
 /// One part of each of some values.
 type Row = [i64; KEYED_ROWS];
@@ -47,10 +44,22 @@ impl Scale {
     }
 
     /// The value of sums of parts.
-    #[inline]
     pub fn terms(self, sums: &[i64]) -> impl Iterator<Item = Term> + Clone {
         let parts = sums[..self.parts].iter().zip(0..);
         parts.map(move |(&sum, part)| (sum.into(), self.lowest + part * self.bits))
+    }
+
+    /// The double nearest to sums of parts, or with `is_single` the float, where that is quickly found.
+    pub fn nearest(self, sums: &[i64], is_single: bool) -> Option<f64> {
+        let is_normal = self.lowest >= if is_single { f32::MIN_EXP } else { f64::MIN_EXP };
+        let whole = sums[..self.parts].iter().rev().try_fold(0_i128, |high, &sum| {
+            (high.unsigned_abs() >> 76 == 0).then(|| (high << self.bits) + i128::from(sum))
+        })?;
+        // Rounding to odd first keeps all that the second rounding depends on.
+        let shift = 65_u32.saturating_sub((whole ^ whole >> 127).leading_zeros());
+        let kept = (whole >> shift) as i64 | i64::from(whole.trailing_zeros() < shift);
+        let rounded = if is_single { f64::from(kept as f32) } else { kept as f64 };
+        is_normal.then(|| scaled(rounded, self.lowest + shift as i32))
     }
 
     /// Splits each of `values`, unless its flag is zero, into a column of `parts`.

@@ -12,7 +12,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, i16x32, i64x8};
 
 use super::fixed::{FRACTION_BITS, FixedPoint, IMPLICIT_BIT, NON_FINITE, position_of};
-use crate::simd::prefetch;
+use crate::simd::*;
 
 /// The most values in a block. A part is at most 2^51, so a block's total fits an `i64`.
 pub(super) const BLOCK: usize = 1024;
@@ -63,7 +63,6 @@ impl Exponents {
 }
 
 /// The pivot with this biased exponent.
-#[inline(always)]
 pub(super) fn pivot(exponent: u32) -> f64 {
     f64::from_bits(u64::from(exponent) << FRACTION_BITS | IMPLICIT_BIT >> 1)
 }

@@ -2,16 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::GroupBy;
-use super::pass::Pass;
-use super::table::{Column, Table};
-use crate::base::{ElementType, Error, ErrorKind, Result, Scratch, try_zeroed};
-use crate::exec::Engine;
-use crate::groups::{for_each_output, for_each_piece};
-use crate::ops::exact::{Leading, Term, scaled, term_of};
-use crate::ops::extremes::{Extremes, double, store_words, word};
-use crate::ops::stats::Spread;
-use crate::view::ViewMut;
+use super::{GroupBy, pass::Pass, table::*};
+use crate::ops::{exact::*, extremes::*, stats::Spread};
+use crate::{base::*, exec::Engine, groups::*, view::*};
 
 /// Rounding a sum takes about as long as reading this many bytes.
 const ROUNDING_BYTES: usize = 256;
@@ -42,12 +35,7 @@ impl Found {
     }
 
     /// Makes the second pass, if any of `all` the outcomes needs it.
-    pub fn add_squares(
-        &mut self,
-        engine: &Engine,
-        of: &GroupBy<'_>,
-        all: &[Outcome],
-    ) -> Result<()> {
+    pub fn add_squares(&mut self, engine: &Engine, of: &GroupBy, all: &[Outcome]) -> Result<()> {
         let mut columns = Vec::new();
         for (outcome, (_, values)) in all.iter().zip(&of.folds) {
             if let &Outcome::Spread(_, sum, count) = outcome
@@ -119,8 +107,9 @@ impl Found {
                 }
                 Outcome::Sum(sum) => {
                     let sums = column(sum);
+                    let slowly = |group| rounded(sums.sum(group, NOTHING), is_single);
                     fill(results, &|group| match element.is_float() {
-                        true => rounded(sums.sum(group, NOTHING), is_single),
+                        true => sums.nearest(group, is_single).map_or_else(|| slowly(group), word),
                         false => sums.whole(group) as i64,
                     });
                 }

@@ -7,11 +7,8 @@ mod finish;
 mod pass;
 mod table;
 
-use super::aggregate::Aggregate;
-use super::extremes::{Extremes, as_held_by};
-use crate::base::{ElementType, Op, Result, require};
-use crate::exec::Engine;
-use crate::view::{View, ViewMut};
+use super::{aggregate::Aggregate, extremes::*};
+use crate::{base::*, exec::Engine, view::*};
 use finish::{Found, Outcome};
 use pass::Pass;
 

@@ -1,21 +1,14 @@
 //! One pass over the rows, which turns each into the integers of its slot.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::table::{Filling, Outliers, Table, Total};
-use crate::base::tuning::{KEYED_ROWS, SCALE_SAMPLE};
-use crate::base::{Element, ElementType, Error, Result, Scratch, invalid, pieces};
-use crate::exec::Engine;
-use crate::groups::{Space, for_each_piece};
 use crate::loops::slots::{BUNDLE, Lane, Slot, count_flags, find_groups};
-use crate::ops::exact::{Scale, scaled, term_of};
-use crate::ops::extremes::{Extremes, double, widest, word};
-use crate::simd::{Target, vectorized};
-use crate::view::View;
+use crate::ops::{exact::*, extremes::*};
 use crate::view::derive::{Joint, Readings};
+use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
 
 /// The distances whose squares are far from the ends of the normal range.
 const ORDINARY: Range<f64> = 1e-150..1e150;
@@ -82,15 +75,13 @@ impl<'a> Pass<'a> {
 
     pub fn count(&mut self, values: &View<'a>) -> usize {
         let flags = self.joint.presence(values);
-        self.need(Need { flags, ..self.keys })
+        position_or_push(&mut self.needs, Need { flags, ..self.keys })
     }
 
     pub fn sum(&mut self, values: &View<'a>) -> usize {
         let own = values.value_type();
-        self.column(
-            values,
-            if own.is_float() { Kind::Doubles } else { Kind::Integers(own.width()) },
-        )
+        let kind = if own.is_float() { Kind::Doubles } else { Kind::Integers(own.width()) };
+        self.column(values, kind)
     }
 
     pub fn extreme(&mut self, values: &View<'a>, extremes: Extremes) -> usize {
@@ -106,36 +97,24 @@ impl<'a> Pass<'a> {
     fn column(&mut self, view: &View<'a>, kind: Kind) -> usize {
         let values = self.joint.values(view, widest(view.value_type()));
         let flags = self.joint.presence(view);
-        self.need(Need { kind, values, flags })
-    }
-
-    fn need(&mut self, need: Need) -> usize {
-        self.needs.iter().position(|known| *known == need).unwrap_or_else(|| {
-            self.needs.push(need);
-            self.needs.len() - 1
-        })
+        position_or_push(&mut self.needs, Need { kind, values, flags })
     }
 
     pub fn run(mut self, engine: &Engine) -> Result<Table> {
         let cost = self.joint.finish(self.len);
         let (totals, slot) = self.lay_out(engine)?;
         let (cost, room) = (cost + 24 * slot.len, self.joint.count() + 2 * slot.len + 2);
-        let (space, failure) = (Space::for_threads::<Lane>(engine, room)?, Mutex::new(None));
+        let (space, failure) = (Space::for_threads::<Lane>(engine, room)?, Earliest::default());
         let fill = |filling: &Filling<'_>| {
             for_each_piece(engine, self.len, cost, usize::MAX, &|rows| {
                 space.with(room, |room| {
-                    let Err(own) = self.add_rows(engine.target, rows.clone(), filling, room) else {
-                        return;
-                    };
-                    let mut first = failure.lock().unwrap_or_else(PoisonError::into_inner);
-                    *first = first.take().filter(|&(row, _)| row < own.0).or(Some(own));
+                    failure.note(self.add_rows(engine.target, rows.clone(), filling, room).err())
                 })
             });
         };
         let bytes = self.len.saturating_mul(cost);
         let table = Table::filled(engine, self.groups, totals, slot, bytes, &fill)?;
-        let failure = failure.into_inner().unwrap_or_else(PoisonError::into_inner);
-        failure.map_or(Ok(table), |(_, error)| Err(error))
+        failure.check().map(|()| table)
     }
 
     /// Chooses the scale of each total from some of the rows, and its place in a slot.

@@ -3,23 +3,14 @@
 //! Each thread fills a table of its own while that is small, and those are then merged. A large table
 //! is shared: a thread orders its rows by stripes of groups, and locks each stripe in turn.
 
-use std::ops::Range;
-use std::sync::Mutex;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
+use std::{ops::Range, sync::Mutex, sync::atomic::AtomicU8, sync::atomic::Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::base::tuning::{
-    COPIED_TABLE_BYTES, KEYED_ROWS, PRIVATE_TABLE_BYTES, STRIPES_PER_THREAD, TABLE_COPIES,
-};
-use crate::base::{Error, Result, Zeros, try_with_capacity, try_zeroed};
-use crate::exec::Engine;
-use crate::groups::Rooms;
 use crate::loops::slots::{Lane, Slot};
 use crate::ops::exact::{Leading, Scale, Term};
-use crate::simd::{Target, vectorized};
+use crate::{base::*, exec::Engine, groups::*, simd::*};
 
 /// The most stripes of a shared table.
 const MAX_STRIPES: usize = 64;
@@ -162,7 +153,7 @@ impl Table {
         fill: &dyn Fn(&Filling<'_>),
     ) -> Result<Self> {
         let size = engine.weigh((groups + 1) * slot.len * 8);
-        let threads = if engine.is_worth_cutting(bytes) { engine.threads() } else { 1 };
+        let threads = engine.threads_for(bytes);
         let is_shared = threads > 1 && size > PRIVATE_TABLE_BYTES.min(engine.weigh(bytes) / 16);
         let copies =
             if !is_shared && size * TABLE_COPIES <= COPIED_TABLE_BYTES { TABLE_COPIES } else { 1 };
@@ -236,7 +227,6 @@ pub(super) struct Column<'a> {
 
 impl Column<'_> {
     /// A count, or a key as a slot keeps it.
-    #[inline]
     pub fn word(&self, group: usize) -> i64 {
         self.slots[group * self.pitch]
     }
@@ -247,8 +237,15 @@ impl Column<'_> {
         terms.map(|(value, exponent)| value << exponent).sum()
     }
 
+    /// As [`Scale::nearest`], for a sum that its slot holds whole.
+    pub fn nearest(&self, group: usize, is_single: bool) -> Option<f64> {
+        let is_finite = self.infinities.get(group).is_none_or(|bits| bits.load(Relaxed) == 0);
+        let sums =
+            (is_finite && self.outliers.is_empty()).then(|| &self.slots[group * self.pitch..])?;
+        self.scale.nearest(sums, is_single)
+    }
+
     /// A sum with one `more` term, or else the value of one that is not finite.
-    #[inline]
     pub fn sum(&self, group: usize, more: Term) -> std::result::Result<Leading, f64> {
         if let Some(bits @ 1..) = self.infinities.get(group).map(|bits| bits.load(Relaxed)) {
             return Err([f64::INFINITY, f64::NEG_INFINITY, f64::NAN][usize::from(bits - 1)]);

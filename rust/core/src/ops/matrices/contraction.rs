@@ -2,18 +2,9 @@
 
 use std::ops::Range;
 
-use super::Pairing;
-use super::folds::{Form, Numbers};
-use crate::base::tuning::{
-    BLOCK_BYTES, BLOCK_ROWS, BLOCK_TERMS, FEW_QUERIES, MAX_GROUP, REGISTER_ROWS, STAGE,
-    TINY_PRODUCT,
-};
-use crate::base::{Element, ElementType, Op, Result, Scratch, pieces, with_type, with_width};
-use crate::exec::Engine;
-use crate::groups::{Batch, Block, BlockNeeds, Matrices, Part, Tree};
+use super::{Pairing, folds::*};
 use crate::loops::matrices::{BYTE_DEPTH, add_byte_rows};
-use crate::loops::{BLOCK_LEVEL, Kernel};
-use crate::view::{Axes, Axis, Sink, Source, View, Walk};
+use crate::{base::*, exec::Engine, groups::*, loops::*, view::*};
 
 /// Results that each sum the terms of a line of one operand with a line of another.
 #[derive(Clone, Debug)]

@@ -3,14 +3,8 @@
 use std::ops::Range;
 
 use super::Pairing;
-use crate::base::tuning::{MAX_GROUP, PANEL_DEPTH_BYTES, STAGE};
-use crate::base::{Element, Scratch, pieces};
-use crate::groups::{Block, Matrices};
 use crate::loops::matrices::Totals;
-use crate::loops::tally::LEVELS;
-use crate::loops::{BLOCK_LEVEL, Kernel};
-use crate::simd::{Ahead, WIDEST};
-use crate::view::{Region, Rows, Source};
+use crate::{base::*, groups::*, loops::*, simd::*, view::*};
 
 /// What the lanes of a vector follow.
 #[derive(Clone, Copy)]
@@ -165,17 +159,12 @@ impl<T: Element> Numbers<'_, T> {
         }
     }
 
-    /// A lone term is its own sum. Adding it to -0.0 keeps even its sign.
+    /// A lone term is its own sum, with even its sign.
     fn lone(&self, block: &Block, terms: Range<usize>, totals: &mut [T]) {
-        let [mut a, mut b, mut room] = [(); 3].map(|()| Scratch::default());
+        let (mut a, mut b) = Default::default();
         let a = self.sources[0].read(self.left(block, &terms), &mut a);
         let b = self.sources[1].read(self.right(block, &block.columns, &terms), &mut b);
-        totals.fill(T::from_f64(-0.0));
-        for (&a, totals) in a.iter().zip(totals.chunks_exact_mut(b.len())) {
-            let repeated = room.take(b.len());
-            repeated.fill(a);
-            self.kernel.add_terms(self.pairing, repeated, b, totals);
-        }
+        self.pairing.all_terms(a, b, totals);
     }
 
     fn tiny(&self, [rows, columns]: [usize; 2], matrices: Range<usize>, totals: &mut [T]) {

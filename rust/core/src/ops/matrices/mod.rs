@@ -6,11 +6,7 @@ mod folds;
 pub use crate::loops::matrices::Pairing;
 pub use contraction::Contraction;
 
-use crate::base::{ElementType, Result, invalid, require};
-use crate::exec::Engine;
-use crate::groups::Split;
-use crate::view::derive::Recipe;
-use crate::view::{Axes, Axis, Layout, Sink, View, ViewMut, broadcast, stretched};
+use crate::{base::*, exec::Engine, groups::*, view::*};
 
 /// A distance between two rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,13 +44,7 @@ impl Engine {
     /// # Errors
     ///
     /// As [`mat_mul`](Self::mat_mul).
-    pub fn distances(
-        &self,
-        metric: Metric,
-        a: &View<'_>,
-        b: &View<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn distances(&self, metric: Metric, a: &View, b: &View, out: &mut ViewMut) -> Result<()> {
         let mut contraction = Contraction::of_distances(metric, a, b, out.layout())?;
         self.call(&[a, b], || contraction.run(self, [a, b], Sink::new(self, out)))
     }

@@ -3,14 +3,11 @@
 //! Each piece of the group is dealt within the cache, into its own part of the room. A bucket is then
 //! a fragment of each piece, which the thread that takes it gathers.
 
-use std::iter::zip;
-use std::ops::Range;
+use std::{iter::zip, ops::Range};
 
 use super::items::{Item, Items, piece_len};
-use crate::base::tuning::{BUCKET_ITEMS, MOST_BUCKETS, SAMPLES_PER_BUCKET};
-use crate::base::{Scratch, pieces};
+use crate::{base::*, groups::*};
 
-use crate::groups::Batch;
 use crate::loops::search::count_at_most;
 
 pub(super) struct Buckets<'a, K> {

@@ -1,19 +1,12 @@
 //! Private copies of a batch's keys, with their positions if those are wanted, and the room for them.
 
 use std::hash::{BuildHasher, RandomState};
-use std::iter::zip;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{iter::zip, sync::Mutex};
 
 use bytemuck::Pod;
 use num_traits::{AsPrimitive, PrimInt};
 
-use crate::base::tuning::{LONGEST_SEGMENT_TASK_BYTES, MOST_BUCKETS, SORT_PIECE, STAGE};
-use crate::base::{Result, Scratch, Zeros, pieces};
-use crate::exec::Engine;
-use crate::groups::{Arrangement, Batch, Groups, Needs, Part, Space};
-use crate::loops::keys::{Ranked, to_keys};
-use crate::simd::Target;
-use crate::view::{Claim, Sink, Source};
+use crate::{base::*, exec::Engine, groups::*, loops::*, simd::*, view::*};
 
 /// What is sorted: a key, or a key in the high half and its position in the low one.
 pub(super) trait Item: Pod + PrimInt + Send + Sync + AsPrimitive<i64> {
@@ -25,7 +18,6 @@ impl<K: Pod + PrimInt + Send + Sync + AsPrimitive<i64>> Item for K
 where
     i128: AsPrimitive<K>,
 {
-    #[inline(always)]
     fn of(value: i128) -> Self {
         value.as_()
     }
@@ -145,10 +137,6 @@ pub(super) trait Orderer<K: Item>: Sync {
         };
         groups.run(engine, &needs, sink, &work).map(drop)
     }
-}
-
-pub(super) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The items of a long group that are dealt into buckets together.

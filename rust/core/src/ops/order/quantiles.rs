@@ -3,24 +3,14 @@
 //! A long group is read once, and only the keys near each rank are kept, between bounds from a sample, as
 //! Floyd and Rivest do. If those miss, or there are many quantiles, it is dealt into buckets instead.
 
-use std::iter::zip;
-use std::ops::Range;
-use std::sync::Mutex;
+use std::{iter::zip, ops::Range, sync::Mutex};
 
 use num_traits::AsPrimitive;
 
-use super::buckets::{Bucket, Buckets};
-use super::items::{Item, Items, Keys, Orderer, lock};
-use crate::base::tuning::{MOST_BRACKETS, SELECT_BYTES, SORT_PIECE, STAGE};
-use crate::base::{Element, ElementType, Result, Scratch, pieces, require, try_with_capacity};
-use crate::exec::Engine;
-use crate::groups::{Batch, Groups, Part, Split};
-use crate::loops::keys::{Ranked, with_ranked};
+use super::{buckets::*, items::*};
 use crate::loops::search::bracket;
-use crate::ops::exact::{Leading, Term, term_of};
-use crate::ops::stats::check_floating;
-use crate::simd::WIDEST;
-use crate::view::{Axes, Axis, Claim, Sink, Source, View, ViewMut};
+use crate::ops::{exact::*, stats::check_floating};
+use crate::{base::*, exec::Engine, groups::*, loops::*, simd::*, view::*};
 
 impl Engine {
     /// Writes NumPy's linear quantiles of each group along `axes`, each the true value rounded once. A group

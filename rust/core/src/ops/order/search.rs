@@ -1,17 +1,10 @@
 //! Placing values among sorted ones: searches and histograms. They compare numbers by their exact values.
 
-use std::iter::zip;
-use std::ops::Range;
+use std::{iter::zip, ops::Range};
 
 use super::items::Item;
-use crate::base::tuning::{LONE_READ, STAGE};
-use crate::base::{ElementType, Result, Scratch, Zeros, invalid, pieces, require};
-use crate::exec::Engine;
-use crate::groups::{Rooms, for_each_output, for_each_piece};
-use crate::loops::keys::Ranked;
 use crate::loops::search::{EvenEdges, count_at_most, count_places};
-use crate::simd::vectorized;
-use crate::view::{Source, View, ViewMut, Walk};
+use crate::{base::*, exec::Engine, groups::*, loops::*, simd::*, view::*};
 
 /// Where a search places a value among those that equal it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,12 +108,7 @@ impl Engine {
     ///
     /// If there are fewer than two edges, they decrease or are NaN, or `counts` doesn't hold an `I32` or
     /// `I64` for each bin.
-    pub fn histogram(
-        &self,
-        input: &View<'_>,
-        edges: &View<'_>,
-        counts: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn histogram(&self, input: &View, edges: &View, counts: &mut ViewMut) -> Result<()> {
         let (len, room) = (edges.layout().only_axis("edges")?.len, counts.layout().size());
         edges.check_all_present("edges")?;
         require!(len >= 2, "edges has {len} elements, but needs at least 2");
@@ -192,8 +180,7 @@ fn histogram<K: Item>([edges, values]: &[Numbers<'_>; 2], out: &mut ViewMut<'_>)
     keys[len - 1] = keys[len - 1].saturating_add(K::one());
     let keys = &keys[..len - usize::from(is_open)];
 
-    let bytes = values.walk.len().saturating_mul(32);
-    let threads = if engine.is_worth_cutting(bytes) { engine.threads() } else { 1 };
+    let threads = engine.threads_for(values.walk.len().saturating_mul(32));
     let tallies = Rooms::new(threads, || Zeros::new::<i64>(len + 1))?;
     let source = Source::<f64>::new(engine, values.view);
     for_each_piece(engine, values.walk.len(), 32, usize::MAX, &|task| {

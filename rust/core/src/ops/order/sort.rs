@@ -4,16 +4,9 @@ use std::iter::zip;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::buckets::{Bucket, Buckets};
-use super::items::{Item, Items, Keys, Orderer};
-use crate::base::tuning::{SMALL_ROOM_BYTES, SORT_BYTES, STAGE};
-use crate::base::{Arithmetic as _, Result, Scratch, with_width};
-use crate::exec::Engine;
-use crate::groups::{Batch, Groups, Part};
-use crate::loops::keys::{Ranked, with_ranked};
+use super::{buckets::*, items::*};
 use crate::ops::extremes::as_held_by;
-use crate::simd::vectorized;
-use crate::view::{Claim, Input, Sink, Source, View, ViewMut};
+use crate::{base::*, exec::Engine, groups::*, loops::*, simd::*, view::*};
 
 /// The direction of a sort. The order is that of Java's `Double.compare`: -0.0 is below +0.0, and NaN is
 /// greatest.
@@ -49,7 +42,6 @@ impl Engine {
     ///
     /// If the axis is missing, the type or shape of `out` doesn't fit, or there is no memory for two copies
     /// of a line.
-    #[inline]
     pub fn sort<'a>(
         &self,
         order: Order,
@@ -67,6 +59,11 @@ impl Engine {
         out.layout().check_writable()?;
         let view = input.view().map(|view| as_held_by(view, element)).transpose()?;
         let layout = view.as_ref().map_or(layout, View::layout);
+        // Lines of one integer are sorted already. A NaN would keep bits that a sort drops.
+        let is_copy = layout.axes()[axis].len == 1 && layout.element_type().is_integer();
+        if let Some(view) = view.as_ref().filter(|_| is_copy) {
+            return self.copy_to(view, out);
+        }
         let groups = Groups::lines(layout, axis, None, out.layout())?;
         let sink = Sink::new(self, out);
         let value_type = view.as_ref().map_or(element, View::value_type);
@@ -114,6 +111,29 @@ impl Engine {
     }
 }
 
+/// Many items that span few values, as bytes do, are counted and not compared.
+#[inline(always)]
+fn sort_items<K: Item>(items: &mut [K]) {
+    if items.len() > 1
+        && (size_of::<K>() > 4 || items.len() < 64 || sort_by_counts(items).is_none())
+    {
+        items.sort_unstable();
+    }
+}
+
+fn sort_by_counts<K: Item>(mut items: &mut [K]) -> Option<()> {
+    // A count's place is its item's lowest byte, and the first item that is too far off ends the try.
+    let (mut counts, mut low, mut high) = ([0; 256], items[0].as_(), items[0].as_());
+    for item in items.iter().map(|item| item.as_()) {
+        (low, high) = (low.min(item), high.max(item));
+        counts[usize::from(item as u8)] += (high - low < 256).then_some(1)?;
+    }
+    for item in low..=high {
+        items.split_off_mut(..counts[usize::from(item as u8)])?.fill(K::of(item.into()));
+    }
+    Some(())
+}
+
 /// An item of -1 has the position -1.
 fn emit_positions<K: Item>(items: &mut [K], out: Claim<'_>) {
     let (mut room, shift) = (Scratch::default(), 64 - 4 * size_of::<K>());
@@ -141,7 +161,7 @@ impl<K: Item> Orderer<K> for Sorter<'_, K> {
         let len = part.members.len();
         for (line, &count) in zip(items.chunks_exact_mut(len.max(1)), &*counts) {
             let (present, rest) = line.split_at_mut(count as usize);
-            present.sort_unstable();
+            sort_items(present);
             rest.fill(K::of(-1));
         }
         if counts.len() > 1 && (self.pads || counts.iter().all(|&count| count as usize == len)) {
@@ -162,7 +182,7 @@ impl<K: Item> Orderer<K> for Sorter<'_, K> {
             let is_small = size_of_val(room) <= 2 * SMALL_ROOM_BYTES;
             let items = if is_small { cached.take_any(room.len()) } else { room };
             buckets.gather(number, items);
-            items.sort_unstable();
+            sort_items(items);
             self.emit_line(items, out);
         });
         if self.pads && left_over > 0 {

@@ -8,16 +8,7 @@ use std::iter::zip;
 
 use num_traits::AsPrimitive;
 
-use crate::base::Arithmetic as _;
-use crate::base::tuning::{
-    SHORT_TOP_GROUP, SHORT_TOP_STEPS, STAGE, TOP_PIECE, TOP_STAGED, TOP_STRETCH,
-};
-use crate::base::{Element, Op, Result, Scratch, invalid, pieces, require, try_zeroed};
-use crate::exec::Engine;
-use crate::groups::{Batch, Groups, Needs, Part, Rooms, Space, Split};
-use crate::loops::keys::{Ranked, skip_lesser, take_greatest, to_keys, top_keys, with_ranked};
-use crate::simd::Target;
-use crate::view::{Axes, Axis, Claim, Sink, Source, View, ViewMut};
+use crate::{base::*, exec::Engine, groups::*, loops::*, simd::*, view::*};
 
 const OR_FLAT: &str = "or one axis of as many elements";
 
@@ -43,7 +34,7 @@ impl Engine {
     ///
     /// If `op` is neither `Min` nor `Max`, the axis is missing or shorter than `k`, or `out` doesn't fit.
     pub fn top(&self, op: Op, input: &View<'_>, axis: isize, out: &mut ViewMut<'_>) -> Result<()> {
-        require!(matches!(op, Op::Min | Op::Max), "op = {op}, but only MIN and MAX have an index");
+        op.check_has_index()?;
         let (layout, index) = (input.layout(), input.layout().resolve_axis("axis", axis)?);
         let (split, len) = (Split::of(layout.axes(), 1 << index), layout.axes()[index].len);
         out.layout().check_positions("out", len)?;
@@ -77,7 +68,7 @@ impl Engine {
         offsets: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        require!(matches!(op, Op::Min | Op::Max), "op = {op}, but only MIN and MAX have an index");
+        op.check_has_index()?;
         out.layout().check_positions("out", input.layout().only_axis("in")?.len)?;
         let segments = Groups::segment_axes(input.layout(), offsets)?[0];
         let k = match out.layout().axes() {
@@ -136,7 +127,6 @@ impl<'a> Best<'a> {
         Self { room, len: 0, k, floor: i64::MIN }
     }
 
-    #[inline]
     fn offer(&mut self, key: i64, position: usize) {
         self.room[self.len] = Candidate::from(!key) << 64 | position as Candidate;
         self.len += 1;

@@ -1,16 +1,8 @@
 //! Reducing along some axes, by segment, or into the strided partial sums of a GPU's work-items.
 
-use super::fold::{Folder, empty_value};
-use super::product::{product_needs, products};
-use crate::base::float_mode::in_default_mode;
-use crate::base::{Arithmetic, Element, Op, Result, Scratch, require, with_element, with_float};
-use crate::exec::Engine;
-use crate::groups::{Groups, Split};
-use crate::loops::Kernel;
-use crate::loops::mean::mean_of;
-use crate::loops::tally::Tally;
+use super::{fold::*, product::*};
 use crate::ops::call::check_output;
-use crate::view::{Axis, Rows, Sink, Source, Span, View, ViewMut};
+use crate::{base::*, exec::Engine, groups::*, loops::*, view::*};
 
 impl Engine {
     /// Reduces `input` along `axes`, with the arithmetic in the type of `out`. A negative axis counts
@@ -104,7 +96,6 @@ impl Engine {
     }
 
     /// The commonest small call goes straight to its inner loop. Any other, right or wrong, is left.
-    #[inline]
     fn along_small(&self, op: Op, input: &View, axes: &[isize], out: &mut ViewMut) -> Option<()> {
         let (is_down, kept, len) = match (input.layout().axes(), axes) {
             ([rows, columns], [0 | -2]) => (true, columns.len, rows.len),

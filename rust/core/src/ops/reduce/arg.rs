@@ -2,16 +2,8 @@
 //! Both steps vectorise, and ties go to the first index on any number of threads.
 
 use super::fold::Folder;
-use crate::base::tuning::{SHORT_ARG_GROUP, STAGE};
-use crate::base::{
-    Element, ElementType, Op, Result, Scratch, invalid, pieces, require, with_element,
-};
-use crate::exec::Engine;
-use crate::groups::{Batch, Groups, Needs, Part, Split, Tree};
-use crate::loops::keys::{find, mark_extremes};
-use crate::loops::{BLOCK_LEVEL, Kernel};
 use crate::ops::call::one_result;
-use crate::view::{Claim, Region, Sink, Source, Span, View, ViewMut};
+use crate::{base::*, exec::Engine, groups::*, loops::*, view::*};
 
 impl Engine {
     /// The first row-major index that holds the minimum or maximum of `input`.
@@ -68,7 +60,7 @@ impl Engine {
 }
 
 fn check_arg(op: Op, group_len: usize) -> Result<()> {
-    require!(matches!(op, Op::Min | Op::Max), "op = {op}, but only MIN and MAX have an index");
+    op.check_has_index()?;
     require!(group_len > 0, "an empty group has no {op}: it needs at least 1 element");
     Ok(())
 }

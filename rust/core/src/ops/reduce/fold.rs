@@ -1,15 +1,7 @@
 //! The results of a batch of groups, from the loop that suits how they lie.
 
-use crate::base::tuning::{MAX_GROUP, STAGE, STRIP_BYTES};
-use crate::base::{Element, ElementType, Op, Scratch, pieces};
-use crate::exec::{Engine, TILE};
-use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
-use crate::loops::mean::{mean_of, mean_of_shrunk};
-use crate::loops::tally::Tally;
-use crate::loops::{BLOCK_LEVEL, Kernel};
 use crate::ops::sequence::extend;
-use crate::view::derive::Recipe;
-use crate::view::{Region, Rows, Source, View};
+use crate::{base::*, exec::*, groups::*, loops::*, view::*};
 
 /// Combines the elements of a source. It is no floating product.
 #[derive(Clone, Copy)]
@@ -183,7 +175,7 @@ impl<'a, T: Element> Folder<'a, T> {
 
 /// What a `Min` or `Max` of `input` gives as a `T` where no element is present, unless that is the identity.
 pub(crate) fn empty_value<T: Element>(op: Op, input: &View<'_>) -> Option<T> {
-    let skips_nan = T::TYPE.is_float() && input.recipe().is_some_and(Recipe::skips_nan);
+    let skips_nan = T::TYPE.is_float() && input.recipe().is_some_and(|own| own.skips_nan);
     let is_mask = || input.layout().element_type() == ElementType::Bool;
     match op {
         Op::Min | Op::Max if skips_nan => Some(T::from_f64(f64::NAN)),

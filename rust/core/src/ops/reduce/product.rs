@@ -1,13 +1,8 @@
 //! Floating products of groups.
 
-use crate::base::tuning::{PRODUCT_LANES, STAGE};
-use crate::base::{Element, Scratch, pieces};
-use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
 use crate::loops::product::{Levels, Product, Products, Scaled};
-use crate::loops::{BLOCK_LEVEL, Kernel};
 use crate::ops::sequence::extend;
-use crate::simd::Real;
-use crate::view::{Rows, Source};
+use crate::{base::*, groups::*, loops::*, simd::*, view::*};
 
 /// The needs of a product of `input`, whose loops want many groups side by side.
 pub fn product_needs<T: Element>(kernel: Kernel<T>, input: &Source<T>, grid: &Grid) -> Needs {

@@ -2,21 +2,9 @@
 
 use std::panic::resume_unwind;
 
-use crate::base::float_mode::in_default_mode;
-use crate::base::tuning::ONE_THREAD_BYTES;
-use crate::base::{
-    Arithmetic, Element, ElementType, Op, Result, Scalar, require, with_element, with_float,
-    with_width,
-};
-use crate::exec::Engine;
-use crate::groups::{Groups, Split};
-use crate::loops::Kernel;
 use crate::loops::matrices::{BYTE_DEPTH, Pairing, add_byte_rows};
-use crate::loops::mean::mean_of;
-use crate::loops::operator::{Add, Operator};
-use crate::loops::tally::Tally;
 use crate::ops::call::one_result;
-use crate::view::{Rows, View, same_shape};
+use crate::{base::*, exec::Engine, groups::*, loops::*, view::*};
 
 impl Engine {
     /// The tile-order sum of `values`. Integers wrap.
@@ -27,8 +15,7 @@ impl Engine {
     ///
     /// # Panics
     ///
-    /// If there are more than [`MAX_ELEMENTS`](crate::MAX_ELEMENTS) values, or memory runs out.
-    #[inline]
+    /// If there are more than [`MAX_ELEMENTS`] values, or memory runs out.
     pub fn sum<T: Element>(&self, values: &[T]) -> T {
         // One short tile is not worth a call.
         if (2..=32.min(1 << self.tuning.tile_bits)).contains(&values.len()) {
@@ -41,7 +28,7 @@ impl Engine {
     fn sum_bytes(&self, element: ElementType, bytes: &[u8]) -> Scalar {
         with_element!(element, T => {
             let values: &[T] = bytemuck::cast_slice(bytes);
-            if bytes.len() > ONE_THREAD_BYTES {
+            if bytes.len() > BYTES_PER_THREAD {
                 let sum = self.whole(Op::Sum, &View::new(values), element);
                 sum.unwrap_or_else(|error| resume_unwind(Box::new(error)))
             } else {
@@ -133,6 +120,6 @@ impl Engine {
     #[inline]
     pub(crate) fn short_slice<'a, T: Element>(&self, view: &'a View<'_>) -> Option<&'a [T]> {
         let values = view.as_slice().filter(|_| !self.is_rehearsing)?;
-        (self.weigh(size_of_val(values)) <= ONE_THREAD_BYTES).then_some(values)
+        (self.weigh(size_of_val(values)) <= BYTES_PER_THREAD).then_some(values)
     }
 }

@@ -3,16 +3,9 @@
 use bytemuck::cast_slice_mut;
 
 use super::tree::{BUFFERS, Tree};
-use crate::base::{ElementType, Op};
-use crate::groups::Part;
-use crate::loops::mean::{mean_of, mean_of_shrunk};
 use crate::loops::windows::{Merge, planes_of};
-use crate::ops::aggregate::Aggregate;
-use crate::ops::exact::scaled;
-use crate::ops::extremes::{Extremes, word};
-use crate::ops::stats::{Spread, Stat};
-use crate::simd::{Target, vectorized};
-use crate::view::Source;
+use crate::ops::{aggregate::Aggregate, exact::scaled, extremes::*, stats::*};
+use crate::{base::*, groups::*, loops::*, simd::*, view::*};
 
 /// Values within this power of two of 1 have squared distances that are far from over- and underflow.
 const ORDINARY: i32 = 300;
@@ -121,12 +114,7 @@ impl Fold<'_> {
         counts
     }
 
-    fn sums<'r>(
-        &self,
-        block: &Block<'_>,
-        source: Source<'_, f64>,
-        room: &'r mut [i64],
-    ) -> &'r mut [f64] {
+    fn sums<'r>(&self, block: &Block, source: Source<f64>, room: &'r mut [i64]) -> &'r mut [f64] {
         let Block { part, tree, .. } = block;
         let sums = tree.grow(Merge::Sum, room, |states| {
             source.copy(part.region(), cast_slice_mut(&mut states[..part.len()]))

@@ -8,13 +8,8 @@ mod tree;
 
 use std::ops::Range;
 
-use super::aggregate::Aggregate;
-use super::extremes::{as_held_by, store_words};
-use crate::base::tuning::{LINE_LANES, WINDOW_BLOCK};
-use crate::base::{Op, Result, pieces, require, with_width};
-use crate::exec::Engine;
-use crate::groups::{Batch, Groups, Needs, Part, Space};
-use crate::view::{Claim, Input, Sink, Source, View, ViewMut};
+use super::{aggregate::Aggregate, extremes::*};
+use crate::{base::*, exec::Engine, groups::*, view::*};
 use folds::Fold;
 
 impl Engine {
@@ -33,7 +28,6 @@ impl Engine {
     /// # Errors
     ///
     /// If the axis is missing, the width is 0, or the type or shape of `out` doesn't fit.
-    #[inline]
     pub fn rolling<'a>(
         &self,
         aggregate: impl Into<Aggregate>,

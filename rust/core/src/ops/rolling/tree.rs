@@ -5,7 +5,7 @@
 //! passes through at most 32 merges, and each level is one pass of vector code over the block.
 
 use crate::loops::windows::Merge;
-use crate::simd::Target;
+use crate::simd::*;
 
 /// The buffers that a tree needs.
 pub(super) const BUFFERS: usize = 2;

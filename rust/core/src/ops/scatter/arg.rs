@@ -1,15 +1,9 @@
 //! Which edge gives each slot its minimum or maximum: a scatter finds the extremes, and a second pass
 //! the first edge that attains each.
 
-use super::edges::Edges;
-use super::output::write_all;
-use super::runs::rounds;
-use super::{Shape, Values};
-use crate::base::{Element, Op, Result, require, try_zeroed, with_element};
-use crate::exec::Engine;
-use crate::loops::Kernel;
+use super::{Shape, Values, edges::Edges, output::write_all, runs::rounds};
 use crate::loops::scatter::{EdgeBatch, load_once};
-use crate::view::{View, ViewMut};
+use crate::{base::*, exec::Engine, loops::*, view::*};
 
 /// What a slot with no edge gets.
 const NO_EDGE: i64 = -1;
@@ -39,7 +33,7 @@ impl Engine {
         index: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        require!(matches!(op, Op::Min | Op::Max), "op = {op}, but arg takes MIN or MAX");
+        op.check_has_index()?;
         let shape = Shape::of(values.layout(), out.layout())?;
         out.layout().check_positions("out", shape.rows)?;
         let edges = Edges::new(self, Values::Of(values), shape.targets(index)?, shape.width);

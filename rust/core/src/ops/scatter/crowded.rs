@@ -2,25 +2,15 @@
 //!
 //! Most calls have none, and prove so by counting their edges into a few hashed bins.
 
-use super::edges::Edges;
-use super::index::NOWHERE;
-use super::runs::{Runs, rounds};
-use crate::base::tuning::{
-    BUSY_EDGES, CACHED_BYTES, EDGES_PER_BIN, FEW_SLOTS, LEAST_BINS, LINE, SHARED_ROW_BYTES, STAGE,
-};
-use crate::base::{
-    ElementType, Op, Result, lender, pieces, try_grow, try_with_capacity, try_zeroed,
-};
-use crate::groups::Rooms;
-use crate::loops::Kernel;
-use crate::loops::scatter::crowded::{CROWD, count_into_bins, narrow_half};
-use crate::loops::scatter::{Slots, Start};
+use super::{edges::Edges, index::NOWHERE, runs::*};
+use crate::loops::{scatter::crowded::*, scatter::*};
+use crate::{base::*, groups::*, loops::*};
 
 impl Edges<'_> {
     /// Whether `op` into `element`s has so many edges that a slot could be crowded.
     pub fn may_crowd(&self, op: Op, element: ElementType) -> bool {
         let is_float_sum = element == ElementType::F32 && matches!(op, Op::Sum | Op::Mean);
-        is_float_sum && self.runs.len > CROWD && !self.is_uncrowded
+        is_float_sum && self.runs.len > CROWD && self.has_crowd != Some(false)
     }
 
     /// Whether there are so few slots that it is not worth hoping that none is crowded.
@@ -93,7 +83,7 @@ impl Edges<'_> {
 
     /// Returns `false` only if no slot is crowded.
     pub fn is_likely_crowded(&self) -> Result<bool> {
-        if self.has_few_slots() {
+        if self.has_few_slots() || self.has_crowd == Some(true) {
             return Ok(true);
         }
         let (edges, crew) = (self.runs.len, self.engine.crew(self.runs.len * 2 * size_of::<i32>()));

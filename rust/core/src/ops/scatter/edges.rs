@@ -2,16 +2,9 @@
 
 use std::ops::Range;
 
-use super::Values;
-use super::index::{Index, IndexRoom, NOWHERE, SlotNumbers, all_below};
-use super::runs::Runs;
-use crate::base::tuning::STAGE;
-use crate::base::{Element, Op, Scratch, pieces};
-use crate::exec::Engine;
-use crate::loops::Kernel;
+use super::{Values, index::*, runs::Runs};
 use crate::loops::scatter::{Carried, EdgeBatch};
-use crate::simd::vectorized;
-use crate::view::{Region, Source, Span, View, Walk, shrink};
+use crate::{base::*, exec::Engine, loops::*, simd::*, view::*};
 
 /// Edge `i` carries row `i` or `picks[i]` of the values, times `weights[i]`, to slot `targets[i]`.
 #[derive(Clone, Copy)]
@@ -28,8 +21,8 @@ pub(super) struct Edges<'a> {
     pub numbers: Option<&'a SlotNumbers>,
     /// Whether what each edge carries is multiplied by `SHRINKING`.
     pub shrinks: bool,
-    /// Whether it is known that no slot is crowded.
-    pub is_uncrowded: bool,
+    /// Whether a slot is likely to be crowded, once the edges have been counted.
+    pub has_crowd: Option<bool>,
     /// The elements in a row.
     pub width: usize,
 }
@@ -47,7 +40,6 @@ pub(super) struct TargetBuffers {
 
 impl<'a> Edges<'a> {
     /// An edge with a row of `width` elements for each of `targets`.
-    #[inline]
     pub fn new(engine: &'a Engine, values: Values<'a>, targets: Index<'a>, width: usize) -> Self {
         let runs = Runs::first(targets.len());
         let (picks, weights, target_mask, numbers, shrinks) = (None, None, None, None, false);
@@ -61,7 +53,7 @@ impl<'a> Edges<'a> {
             target_mask,
             numbers,
             shrinks,
-            is_uncrowded: false,
+            has_crowd: None,
             width,
         }
     }
@@ -80,7 +72,6 @@ impl<'a> Edges<'a> {
     }
 
     /// The arguments themselves, as one batch, if they are slices. It lasts until the next pause.
-    #[inline]
     pub fn borrow<T: Element>(&self) -> Option<EdgeBatch<'a, T>> {
         let is_given = self.numbers.is_none() && self.target_mask.is_none();
         let targets = self.targets.view.as_slice().filter(|_| is_given)?;
@@ -88,7 +79,6 @@ impl<'a> Edges<'a> {
         Some(EdgeBatch::new(0, targets, self.borrow_values(picks)?, self.width))
     }
 
-    #[inline]
     pub fn borrow_values<T: Element>(&self, picks: Option<&'a [i32]>) -> Option<Carried<'a, T>> {
         match self.values {
             Values::Constant(value) => value.get().map(Carried::Constant),

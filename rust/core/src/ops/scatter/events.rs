@@ -2,19 +2,10 @@
 
 use std::ops::Range;
 
-use super::edges::Edges;
-use super::index::{Index, all_below, check_index};
-use super::runs::{Runs, rounds};
-use super::{Values, check_line};
-use crate::base::tuning::{OFFSET_WINDOW, PREFETCHED_ROWS};
-use crate::base::{Op, Result, Scratch, pieces, require, try_grow};
-use crate::exec::Engine;
-use crate::groups::{check_offset, group_count};
-use crate::loops::compact::selection::MAX_ROWS;
-use crate::loops::scatter::{Start, load_once};
-use crate::ops::compact::Mask;
-use crate::simd::prefetch_run;
-use crate::view::{Integers, Layout, View, ViewMut};
+use super::{Values, check_line, edges::Edges, index::*, runs::*};
+use crate::loops::{compact::selection::MAX_ROWS, scatter::*};
+use crate::ops::{compact::Mask, rehearsal::Rehearsal};
+use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
 
 impl Engine {
     /// Adds the weight of each edge `e` of each row that fired to `out[post[e]]`. Row `r` has fired if
@@ -108,9 +99,7 @@ struct RunFinder<'a> {
 
 impl<'a> RunFinder<'a> {
     fn new(engine: &'a Engine, offsets: &'a View<'a>, edge_count: usize) -> Result<Self> {
-        offsets.layout().check_integers("offsets")?;
-        offsets.check_all_present("offsets")?;
-        let (row_count, copy) = (group_count(offsets.layout())?, Scratch::default());
+        let (row_count, copy) = (Rehearsal::check_offsets(offsets)?, Scratch::default());
         Ok(Self { engine, offsets, row_count, edge_count, copied: 0..0, copy, runs: Vec::new() })
     }
 
@@ -134,7 +123,6 @@ impl<'a> RunFinder<'a> {
         Ok(self.runs)
     }
 
-    #[inline]
     fn add(&mut self, count: usize, mut rows: impl Iterator<Item = Result<usize>>) -> Result<()> {
         try_grow(&mut self.runs, count)?;
         let slice = self.offsets.as_slice::<i32>();
@@ -219,16 +207,7 @@ impl<'a> Events<'a> {
 
     /// As [`add`](Self::add), where `post` and `weights` hold only the [`runs`](Self::runs), back to
     /// back. It is for callers that must copy the edges to reach them.
-    ///
-    /// # Errors
-    ///
-    /// As [`add`](Self::add).
-    pub fn add_packed(
-        &self,
-        post: &[i32],
-        weights: Values<'_>,
-        out: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn add_packed(&self, post: &[i32], weights: Values, out: &mut ViewMut) -> Result<()> {
         check_edge_count(post, Runs::listed(&self.runs).len)?;
         // An error names the edge's place among all edges.
         let limit = check_line(out.layout())?;

@@ -1,30 +1,15 @@
 //! Edges grouped by the output that they end in.
 //!
 //! The outputs that are hit are cut into *windows* of neighbours, which threads share without ever
-//! meeting. Inside a window, the edges lie in the order of its [`teams`].
+//! meeting. Inside a window, the edges lie in the order of its [`teams()`].
 
-use std::cmp::Reverse;
-use std::ops::Range;
-use std::sync::OnceLock;
+use std::{cmp::Reverse, ops::Range, sync::OnceLock};
 
 use smallvec::SmallVec;
 
-use super::edges::Edges;
-use super::index::{Index, all_below, changed_meanwhile};
-use super::output::{Output, StandIn};
-use super::plan::PlanCall;
-use super::runs::rounds;
-use super::sort::Sort;
-use crate::base::tuning::{LINE, MOST_WINDOW_TASKS, ROUND_BYTES, STAGE, WINDOW, WINDOW_EDGES};
-use crate::base::{
-    Element, ElementType, Op, Result, Scratch, lender, pieces, try_with_capacity, try_zeroed,
-};
-use crate::exec::{Crew, Engine};
-use crate::loops::Kernel;
-use crate::loops::scatter::crowded::CROWD;
-use crate::loops::scatter::teams::{Lane, Member, TEAM, Team, Weight, WindowEdges, teams};
-use crate::loops::scatter::{Slots, Start};
-use crate::view::{Source, View, ViewMut};
+use super::{edges::Edges, index::*, output::*, plan_call::*, runs::rounds, sort::Sort};
+use crate::loops::{scatter::crowded::CROWD, scatter::teams::*, scatter::*};
+use crate::{base::*, exec::*, loops::*, view::*};
 
 /// Where a window starts. One more ends the list.
 #[derive(Clone, Copy)]

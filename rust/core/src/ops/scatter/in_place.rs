@@ -8,24 +8,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use smallvec::SmallVec;
 
-use super::Values;
-use super::edges::{Edges, TargetBuffers};
-use super::output::Output;
-use crate::base::tuning::{
-    BUSY_EDGES, CACHED_BYTES, COPIED_WIDTH, COVERING_EDGES, MAX_OWNERS, SHARED_ROW_BYTES,
-    SHORT_SCATTER, STAGE,
-};
-use crate::base::{Element, Op, Result, Scratch, lender, pieces, with_element};
-use crate::loops::Kernel;
-use crate::loops::compact::selection::{MAX_ROWS, Selection};
-use crate::loops::scatter::{Carried, Slots, Start};
-use crate::view::derive::Recipe;
-use crate::view::{Sink, ViewMut};
+use super::{Values, edges::*, output::Output};
+use crate::loops::{compact::selection::*, scatter::*};
+use crate::{base::*, loops::*, view::*};
 
 impl Edges<'_> {
     /// Combines the edges into `out`, and skips those with an index out of range. Returns `true` only
     /// if it found that there are none.
-    #[inline]
     pub fn scatter(&self, op: Op, start: Start, out: &mut ViewMut<'_>) -> Result<bool> {
         if self.width == 0 || self.runs.len == 0 {
             return Ok(true);
@@ -34,11 +23,14 @@ impl Edges<'_> {
             return Self { target_mask: self.values.view(), ..*self }.scatter(op, start, out);
         }
         let element = out.layout().element_type();
-        let counts = || Ok(self.is_busy_in_cache() || self.is_likely_crowded()?);
-        if op == Op::Mean || self.has_absent_values() || self.may_crowd(op, element) && counts()? {
+        let may_crowd = self.may_crowd(op, element);
+        if op == Op::Mean || self.has_absent_values() || may_crowd && self.is_busy_in_cache() {
             return self.scatter_privately(op, start, out);
         }
-        let edges = Self { is_uncrowded: true, ..*self };
+        let edges = Self { has_crowd: Some(may_crowd && self.is_likely_crowded()?), ..*self };
+        if edges.has_crowd == Some(true) {
+            return edges.scatter_privately(op, start, out);
+        }
         Ok(with_element!(element, T => edges.in_place::<T>(op, start, out)))
     }
 
@@ -140,8 +132,9 @@ impl Edges<'_> {
         let (engine, width) = (self.engine, self.width);
         let row_bytes = width * size_of::<T>();
         // Each owner would stage every row.
-        let is_long = row_bytes >= SHARED_ROW_BYTES && self.borrow_values::<T>(None).is_some();
-        let gains = is_long || engine.weigh(out.bytes()) > 2 * CACHED_BYTES;
+        let is_large =
+            row_bytes >= SHARED_ROW_BYTES || engine.weigh(out.bytes()) > 2 * CACHED_BYTES;
+        let gains = is_large && self.borrow_values::<T>(None).is_some();
         let crew = engine.crew(if gains { self.runs.len * row_bytes.max(16) } else { 0 });
         let share = (out.len() / width).div_ceil(crew.threads().min(MAX_OWNERS)).max(1);
         let is_masked = self.targets.view.is_masked() || self.target_mask.is_some();

@@ -2,16 +2,11 @@
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::runs::Runs;
-use crate::base::tuning::SHORT_SCATTER;
-use crate::base::{ElementType, Error, Result, Scratch, invalid, require};
-use crate::exec::Engine;
 use crate::loops::scatter::load_once;
-use crate::simd::{Isa, Target, lanes, vectorized};
-use crate::view::{Integers, Source, Span, View};
+use crate::{base::*, exec::Engine, simd::*, view::*};
 
 /// The most rows that an index can choose from, so that inner loops need only `i32`s.
 pub(super) const MAX_SLOTS: usize = 1 << 31;
@@ -34,7 +29,6 @@ pub(super) struct IndexRoom {
 }
 
 impl<'a> Index<'a> {
-    #[inline]
     pub fn new(name: &'static str, view: &'a View<'a>, limit: usize) -> Result<Self> {
         view.layout().check_integers(name)?;
         view.layout().only_axis(name)?;
@@ -43,7 +37,6 @@ impl<'a> Index<'a> {
         Ok(Self { name, view, limit })
     }
 
-    #[inline]
     pub fn len(self) -> usize {
         self.view.layout().size()
     }
@@ -76,7 +69,6 @@ impl<'a> Index<'a> {
     }
 
     /// Checks the indices that are present, and reports the first that is out of range.
-    #[inline]
     pub fn check(self, engine: &Engine) -> Result<()> {
         let are_valid = |indices| all_below(engine.target, indices, self.limit);
         if self.len() <= SHORT_SCATTER && self.view.as_slice().is_some_and(are_valid) {
@@ -89,7 +81,8 @@ impl<'a> Index<'a> {
     pub fn check_runs(self, engine: &Engine, runs: Runs<'_>) -> Result<()> {
         for round in runs.rounds(engine, 1) {
             let runs = || round.pieces(usize::MAX);
-            let slices = self.view.as_slice().map(|indices| runs().map(move |run| &indices[run]));
+            let slices =
+                self.view.as_slice::<i32>().map(|indices| runs().map(move |run| &indices[run]));
             if !slices.is_some_and(|slices| are_below(engine.target, slices, self.limit)) {
                 let integers = Integers::index(engine, self.name, self.view)?;
                 runs().try_for_each(|run| integers.check_range(engine, run, self.limit))?;
@@ -100,7 +93,6 @@ impl<'a> Index<'a> {
 }
 
 /// Checks `name[position]`, which holds `index`.
-#[inline]
 pub(super) fn check_index(name: &str, position: usize, index: i64, limit: usize) -> Result<usize> {
     let row = usize::try_from(index).ok().filter(|&row| row < limit);
     row.ok_or_else(|| Error::outside(name, position, index, limit))
@@ -109,33 +101,6 @@ pub(super) fn check_index(name: &str, position: usize, index: i64, limit: usize)
 /// Whether all `indices` are from 0 to below `limit`.
 pub(super) fn all_below(target: Target, indices: &[i32], limit: usize) -> bool {
     are_below(target, [indices].into_iter(), limit)
-}
-
-fn are_below<'a>(target: Target, runs: impl Iterator<Item = &'a [i32]>, limit: usize) -> bool {
-    let (lowest, highest) = vectorized!(target, isa => extremes(isa, runs));
-    lowest >= 0 && i64::from(highest) < limit as i64
-}
-
-#[inline(always)]
-fn extremes<'a, I: Isa>(isa: I, runs: impl Iterator<Item = &'a [i32]>) -> (i32, i32) {
-    #[inline(always)]
-    fn widen<I: Isa>([lowest, highest]: &mut [I::Vector<i32>; 2], indices: I::Vector<i32>) {
-        (*lowest, *highest) = ((*lowest).min(indices), (*highest).max(indices));
-    }
-    let (lanes, mut bounds) = (lanes::<I, i32>(), [isa.splat(0), isa.splat(-1)]);
-    for run in runs {
-        if run.len() < lanes {
-            for &index in run {
-                widen::<I>(&mut bounds, isa.splat(index));
-            }
-            continue;
-        }
-        for indices in run.chunks_exact(lanes) {
-            widen::<I>(&mut bounds, isa.load(indices));
-        }
-        widen::<I>(&mut bounds, isa.load(&run[run.len() - lanes..]));
-    }
-    (bounds[0].reduce_min(), bounds[1].reduce_max())
 }
 
 pub(super) fn changed_meanwhile(index: Index<'_>) -> Error {

@@ -13,6 +13,7 @@ mod in_place;
 mod index;
 mod output;
 mod plan;
+mod plan_call;
 mod private;
 mod runs;
 mod sort;
@@ -20,10 +21,8 @@ mod sort;
 pub use events::Events;
 pub use plan::{EdgeGroups, EdgeWeights, ScatterPlan};
 
-use crate::base::{Op, Result, Scalar, require, with_element};
-use crate::exec::Engine;
 use crate::loops::scatter::Start;
-use crate::view::{Axis, Layout, View, ViewMut};
+use crate::{base::*, exec::Engine, view::*};
 use edges::Edges;
 use index::{Index, MAX_SLOTS};
 
@@ -162,10 +161,7 @@ pub enum Values<'a> {
 
 impl<'a> Values<'a> {
     fn view(self) -> Option<&'a View<'a>> {
-        match self {
-            Self::Constant(_) => None,
-            Self::Of(view) => Some(view),
-        }
+        if let Self::Of(view) = self { Some(view) } else { None }
     }
 
     /// Checks that these single values suit `out`, and returns how many a view has.
@@ -195,7 +191,6 @@ struct Shape {
 }
 
 impl Shape {
-    #[inline]
     fn of(values: &Layout, out: &Layout) -> Result<Self> {
         let (first, row) = values.rows("values")?;
         let (slots, width) = (out.row_capacity(row)?, Axis::count(row));
@@ -206,7 +201,6 @@ impl Shape {
     }
 
     /// The slot of each row.
-    #[inline]
     fn targets<'a>(self, index: &'a View<'a>) -> Result<Index<'a>> {
         let targets = Index::new("index", index, self.slots.unwrap_or(MAX_SLOTS))?;
         let (len, rows) = (targets.len(), self.rows);
@@ -215,7 +209,6 @@ impl Shape {
     }
 }
 
-#[inline]
 fn check_types(op: Op, values: &Layout, out: &Layout) -> Result<()> {
     op.check_types(values.element_type(), out.element_type())?;
     check_output(out)
@@ -227,7 +220,6 @@ fn check_line(out: &Layout) -> Result<usize> {
     Ok(out.only_axis("out")?.len)
 }
 
-#[inline]
 fn check_output(out: &Layout) -> Result<()> {
     out.check_writable()?;
     require!(

@@ -1,13 +1,8 @@
 //! Outputs that need not be slices: strided, byte-swapped, or lent without an address.
 
 use super::runs::rounds;
-use crate::base::tuning::{COLUMN_BLOCK, SHORT_RUN};
-use crate::base::{Element, Result, Scratch, pieces, try_with_capacity};
-use crate::exec::Engine;
-use crate::loops::Kernel;
-use crate::loops::operator::{Operator, with_operator};
 use crate::loops::scatter::{EdgeBatch, load_once};
-use crate::view::{Axis, Sink, Source, Span, View, ViewMut, Walk};
+use crate::{base::*, exec::Engine, loops::*, view::*};
 
 /// An output's rows. Elements are numbered in row-major order.
 pub(super) struct Output<'a, T> {

@@ -1,23 +1,11 @@
 //! A fixed set of edges, checked and arranged once.
 
-use std::fmt;
-use std::num::NonZeroUsize;
+use std::{fmt, num::NonZeroUsize};
 
-use super::edges::Edges;
-use super::grouped::Grouped;
-use super::index::{Index, IndexRoom, all_below, changed_meanwhile};
-use super::output::append;
-use super::runs::rounds;
-use super::sort::Sort;
-use super::{Shape, Values, check_types};
-use crate::base::tuning::{MOST_STAGED_BYTES, STAGE};
-use crate::base::{
-    Element, ElementType, Op, Result, pieces, require, try_with_capacity, with_element, with_float,
-};
-use crate::exec::Engine;
+use super::{Shape, check_types, grouped::Grouped, index::*, output::append};
+use super::{plan_call::PlanCall, runs::rounds, sort::Sort};
 use crate::loops::scatter::Start;
-use crate::simd::InstructionSet;
-use crate::view::{View, ViewMut};
+use crate::{base::*, exec::Engine, simd::*, view::*};
 
 /// Edges from `pre[i]` to `post[i]`, to scatter along many times. It gives the bits of
 /// [`Engine::scatter_into`] on the edges, and takes about 8 bytes for an edge at most, beside its weight.
@@ -128,12 +116,7 @@ impl ScatterPlan {
         engine.call(&inputs, || Self::arrange(engine, pre, post, Some(weights)))
     }
 
-    fn arrange(
-        engine: &Engine,
-        pre: Index<'_>,
-        post: Index<'_>,
-        weights: Option<&View<'_>>,
-    ) -> Result<Self> {
+    fn arrange(engine: &Engine, pre: Index, post: Index, weights: Option<&View>) -> Result<Self> {
         let (in_size, out_size, edge_count) = (pre.limit, post.limit, post.len());
         post.check_len("pre", pre.len())?;
         require!(edge_count <= 1 << 31, "{edge_count} edges pass the limit of 2^31");
@@ -257,7 +240,7 @@ impl ScatterPlan {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         op.check_not_mean("into")?;
-        PlanCall { plan: self, engine, op, start: Start::Output, values }.run(out)
+        self.run(engine, (op, Start::Output), values, out)
     }
 
     /// As [`Engine::scatter_reduce`], with row `pre[i]` of `values` going to row `post[i]` of `out`.
@@ -272,94 +255,59 @@ impl ScatterPlan {
         values: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        PlanCall { plan: self, engine, op, start: Start::Identity, values }.run(out)
+        self.run(engine, (op, Start::Identity), values, out)
     }
-}
 
-/// The arguments of a scatter along a plan, but for its output.
-#[derive(Clone, Copy)]
-pub(super) struct PlanCall<'a> {
-    plan: &'a ScatterPlan,
-    pub engine: &'a Engine,
-    pub op: Op,
-    pub start: Start,
-    pub values: &'a View<'a>,
-}
-
-impl PlanCall<'_> {
-    fn run(&self, out: &mut ViewMut<'_>) -> Result<()> {
-        let (ScatterPlan { in_size, out_size, .. }, values) = (self.plan, self.values.layout());
-        check_types(self.op, values, out.layout())?;
+    fn run(&self, engine: &Engine, how: (Op, Start), of: &View, out: &mut ViewMut) -> Result<()> {
+        let ((op, start), values, &Self { in_size, out_size, .. }) = (how, of.layout(), self);
+        check_types(op, values, out.layout())?;
         let element = out.layout().element_type();
-        if let Some(weight) = self.plan.weight_type() {
+        if let Some(weight) = self.weight_type() {
             let (fits, wider) = (weight.widens_to(element), || weight.wider_types(|_| true));
             require!(fits, "out holds {element}, but the plan's {weight} weights need {}", wider());
         }
         let Shape { rows, slots, .. } = Shape::of(values, out.layout())?;
-        require!(rows == *in_size, "values has {rows} rows, but the plan's inSize is {in_size}");
-        let slots = slots.unwrap_or(*out_size);
-        require!(slots == *out_size, "out has {slots} rows, but the plan's outSize is {out_size}");
-        self.engine.call(&[self.values], || self.scatter(out))
+        require!(rows == in_size, "values has {rows} rows, but the plan's inSize is {in_size}");
+        let slots = slots.unwrap_or(out_size);
+        require!(slots == out_size, "out has {slots} rows, but the plan's outSize is {out_size}");
+        let weights = self.weights.as_ref().map(EdgeWeights::view);
+        let call = PlanCall { engine, op, start, values: of, weights: weights.as_ref(), out_size };
+        engine.call(&[of], || self.scatter(call, out))
     }
 
-    fn scatter(&self, out: &mut ViewMut<'_>) -> Result<()> {
-        let Self { plan, engine, op, start, values } = *self;
-        if values.layout().row_len() == 0 || plan.edge_count == 0 {
+    fn scatter(&self, call: PlanCall<'_>, out: &mut ViewMut<'_>) -> Result<()> {
+        let PlanCall { engine, op, start, values, .. } = call;
+        if values.layout().row_len() == 0 || self.edge_count == 0 {
             return Ok(());
         }
         // Values that the output overlaps are copied: all rows, or those of the edges if they are fewer.
-        let pre = if let Order::Given { pre, .. } = &plan.order { pre.as_deref() } else { None };
-        let few_picks = pre.filter(|pre| pre.len() < plan.in_size && values.is_overwritten());
+        let pre = if let Order::Given { pre, .. } = &self.order { pre.as_deref() } else { None };
+        let few_picks = pre.filter(|pre| pre.len() < self.in_size && values.is_overwritten());
         let picked = few_picks.map(|picks| values.picked(&View::new(picks))).transpose()?;
         let (values, mut copies) = (picked.as_ref().unwrap_or(values), Vec::new());
         // SAFETY: the copies outlive the view.
         let values = &unsafe { engine.detach(values, None, &mut copies) }?;
-        let call = &PlanCall { values, ..*self };
-        let (pre, post) = match &plan.order {
+        let call = &PlanCall { values, ..call };
+        let (pre, post) = match &self.order {
             Order::Given { post, .. } => (pre.filter(|_| picked.is_none()), post),
             Order::Grouped(grouped) if !grouped.takes(call, out.layout().element_type()) => {
                 (Some(bytemuck::cast_slice(&grouped.sources)), &grouped.all_targets(engine)?)
             }
-            Order::Grouped(grouped) => return call.gather(grouped, out),
+            Order::Grouped(grouped) => return self.gather(call, grouped, out),
         };
         call.with_edges(0, pre, post, |edges| edges.scatter(op, start, out).map(drop))
     }
 
     /// Picks the loops for the types of the weights and of `out`.
-    fn gather(&self, edges: &Grouped, out: &mut ViewMut<'_>) -> Result<()> {
+    fn gather(&self, call: &PlanCall<'_>, edges: &Grouped, out: &mut ViewMut<'_>) -> Result<()> {
         let (element, no_weights) = (out.layout().element_type(), vec![(); edges.sources.len()]);
-        match &self.plan.weights {
-            None => with_element!(element, T => edges.scatter::<T, _>(self, &no_weights, out)),
+        match &self.weights {
+            None => with_element!(element, T => edges.scatter::<T, _>(call,  &no_weights, out)),
             Some(EdgeWeights::F32(weights)) => {
-                with_float!(element, T => edges.scatter::<T, _>(self, weights, out))
+                with_float!(element, T => edges.scatter::<T, _>(call,  weights, out))
             }
-            Some(EdgeWeights::F64(weights)) => edges.scatter::<f64, _>(self, weights, out),
+            Some(EdgeWeights::F64(weights)) => edges.scatter::<f64, _>(call, weights, out),
         }
-    }
-
-    /// Whether the values are derived, and too large to stage as `element`s.
-    pub fn is_computed(&self, element: ElementType) -> bool {
-        let bytes = || self.engine.weigh(self.values.layout().size() * element.width());
-        self.values.recipe().is_some() && bytes() > MOST_STAGED_BYTES
-    }
-
-    /// Calls `visit` on the plan's edges from the `first`.
-    pub fn with_edges<R>(
-        &self,
-        first: usize,
-        pre: Option<&[i32]>,
-        post: &[i32],
-        visit: impl FnOnce(Edges<'_>) -> R,
-    ) -> R {
-        let Self { plan, engine, values, .. } = *self;
-        let weights = plan.weights.as_ref().map(|all| all.view().range(first..first + post.len()));
-        let weights = weights.transpose().expect("each edge has one");
-        let (pre, post) = (pre.map(View::new), View::new(post));
-        let limit = values.layout().axes()[0].len;
-        let picks = pre.as_ref().map(|view| Index { name: "pre", view, limit });
-        let targets = Index { name: "post", view: &post, limit: plan.out_size };
-        let edges = Edges::new(engine, Values::Of(values), targets, values.layout().row_len());
-        visit(Edges { picks, weights: weights.as_ref(), ..edges })
     }
 }
 

@@ -4,19 +4,11 @@
 //! output without an address is too slow to update in place. The table is a copy of the output if that is
 //! about as small as the edges. Otherwise it has just the rows that are hit, so a call costs what it touches.
 
-use std::iter::zip;
-use std::ops::Range;
+use std::{iter::zip, ops::Range};
 
-use super::edges::Edges;
-use super::index::SlotNumbers;
-use super::output::Output;
-use super::runs::rounds;
-use crate::base::tuning::{LINE, NUMBERING_BYTES, STAGE};
-use crate::base::{Element, Error, Op, Result, pieces, try_grow, try_zeroed, with_element};
-use crate::loops::Kernel;
-use crate::loops::mean::{mean_of, mean_of_shrunk};
+use super::{edges::Edges, index::SlotNumbers, output::Output, runs::rounds};
 use crate::loops::scatter::{Start, load_once};
-use crate::view::ViewMut;
+use crate::{base::*, loops::*, view::*};
 
 impl SlotNumbers {
     fn of(edges: &Edges<'_>) -> Result<Self> {

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::tuning::LINE;
-use crate::exec::Engine;
+use crate::{base::*, exec::Engine};
 
 /// Cuts `0..len` into rounds of single elements that each miss the cache, and pauses before each.
 pub(super) fn rounds(engine: &Engine, len: usize) -> impl Iterator<Item = Range<usize>> + use<> {
@@ -23,7 +22,6 @@ pub(super) struct Runs<'a> {
 
 impl<'a> Runs<'a> {
     /// The first `len` edges.
-    #[inline]
     pub fn first(len: usize) -> Self {
         Self { start: 0, end: len, later: &[], len }
     }
@@ -34,7 +32,6 @@ impl<'a> Runs<'a> {
     }
 
     /// The first run that has edges, cut to `most` of them, which are removed.
-    #[inline]
     fn take_run(&mut self, most: usize) -> Option<Range<usize>> {
         if self.len == 0 {
             return None;
@@ -49,7 +46,6 @@ impl<'a> Runs<'a> {
     }
 
     /// The runs, cut so that none has more than `most` edges.
-    #[inline]
     pub fn pieces(mut self, most: usize) -> impl Iterator<Item = Range<usize>> {
         std::iter::from_fn(move || self.take_run(most))
     }

@@ -8,24 +8,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Values;
-use super::edges::Edges;
-use super::index::Index;
-use super::output::{StandIn, write_all};
-use super::runs::rounds;
-use crate::base::tuning::{
-    BUCKET_BYTES, BUCKETS, CACHED_BYTES, EDGE_BYTES, LINE, MAX_OWNERS, PLACE_LOOKAHEAD,
-    SPREAD_BYTES, SPREAD_SLOTS,
-};
-use crate::base::{
-    Element, Result, Scratch, lender, pieces, require, try_with_capacity, try_zeroed, with_type,
-};
-use crate::exec::Engine;
-use crate::groups::group_count;
-use crate::loops::compact::selection::{MAX_ROWS, Selection};
-use crate::loops::scatter::load_once;
-use crate::simd::prefetch;
-use crate::view::{Source, View, ViewMut};
+use super::{Values, edges::Edges, index::Index, output::*, runs::rounds};
+use crate::loops::{compact::selection::*, scatter::load_once};
+use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
 
 impl Engine {
     /// Sorts the edges by the slots that `index` names, keeping the order of each slot's own: slot `s`
@@ -46,12 +31,7 @@ impl Engine {
     /// # Errors
     ///
     /// If an index is not below `offsets.len() - 1`, the types or lengths don't fit, or memory runs out.
-    pub fn group(
-        &self,
-        index: &View<'_>,
-        order: &mut ViewMut<'_>,
-        offsets: &mut ViewMut<'_>,
-    ) -> Result<()> {
+    pub fn group(&self, index: &View, order: &mut ViewMut, offsets: &mut ViewMut) -> Result<()> {
         let keys = Index::new("index", index, group_count(offsets.layout())?)?;
         let (len, edges) = (order.layout().only_axis("order")?.len, keys.len());
         require!(len == edges, "order has {len} elements, but index has {edges}");

@@ -5,9 +5,8 @@
 //! batch repeats the pass, which changes nothing for its other groups.
 
 use super::passes::{Passes, Samples};
-use crate::base::{ElementType, Scratch};
 use crate::loops::stats::sums::Fold;
-use crate::simd::{Real, Target, vectorized};
+use crate::{base::*, simd::*};
 
 /// When a group of some type takes another pass.
 #[derive(Clone, Copy)]
@@ -61,7 +60,6 @@ impl Limits {
         })
     }
 
-    #[inline(always)]
     fn is_off_centre(&self, sum: f64, offset: f64, squares: f64) -> bool {
         (sum != 0.0) & (squares < f64::INFINITY) & (sum * offset >= self.share * squares)
     }
@@ -163,7 +161,6 @@ impl<'s> Moments<'s> {
 }
 
 /// One over a power of two, without a division.
-#[inline(always)]
 pub(super) fn inverse(power: f64) -> f64 {
     f64::from_bits((2 * 1.0_f64.to_bits()).wrapping_sub(power.to_bits()))
 }

@@ -1,19 +1,12 @@
 //! The calls that give every element an output, from its value and its group's statistics.
 
-use std::iter::zip;
-use std::ops::Range;
+use std::{iter::zip, ops::Range};
 
 use smallvec::SmallVec;
 
-use super::moments::Moments;
-use super::passes::{Finish, Passes, stat_needs};
-use super::reduce::check_floating;
-use crate::base::{Result, Scratch, require, with_float};
-use crate::exec::Engine;
-use crate::groups::{Arrangement, Batch, Groups};
+use super::{moments::Moments, passes::*, reduce::check_floating};
 use crate::loops::stats::outputs::Formula;
-use crate::simd::Real;
-use crate::view::{Claim, Input, Sink, Source, Span, View, ViewMut};
+use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
 
 #[derive(Clone, Copy)]
 enum Kind<'a> {
@@ -56,10 +49,6 @@ impl Engine {
     }
 
     /// Writes the logarithm of [`softmax`](Self::softmax). An absent element gives -∞.
-    ///
-    /// # Errors
-    ///
-    /// As `softmax`.
     pub fn log_softmax<'a>(
         &self,
         input: impl Into<Input<'a>>,

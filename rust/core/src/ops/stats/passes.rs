@@ -4,14 +4,8 @@
 
 use std::iter::zip;
 
-use crate::base::Scratch;
-use crate::base::tuning::{STAGE, STAT_STRIP_BYTES};
-use crate::groups::{Arrangement, Batch, Grid, Needs, Part, Tree};
-use crate::loops::stats::Tile;
-use crate::loops::stats::outputs::{Affine, Formula};
-use crate::loops::stats::sums::{Fold, LANE_BLOCK, LONGEST_ROW};
-use crate::simd::{EXP_STEP, LANES, Real, Target, exponentiate, unbiased_log, vectorized};
-use crate::view::{Claim, Source, Span};
+use crate::loops::{stats::Tile, stats::outputs::*, stats::sums::*};
+use crate::{base::*, groups::*, simd::*, view::*};
 
 /// The input of a statistic.
 #[derive(Clone, Copy)]

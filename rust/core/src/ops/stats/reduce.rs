@@ -3,15 +3,10 @@
 use std::fmt::{self, Display};
 use std::iter::zip;
 
-use super::moments::{Moments, inverse};
-use super::passes::{Passes, stat_needs};
-use crate::base::{Arithmetic as _, ElementType, Result, Scalar, Scratch, require, with_float};
-use crate::exec::Engine;
-use crate::groups::{Batch, Groups, Split};
+use super::{moments::*, passes::*};
 use crate::loops::stats::sums::Fold;
 use crate::ops::call::one_result;
-use crate::simd::Real;
-use crate::view::{Claim, Layout, Sink, Source, View, ViewMut};
+use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
 
 /// A statistic of the elements of a group that are present.
 ///
@@ -45,15 +40,7 @@ pub(crate) struct Spread {
 /// Writes the statistic's Java name.
 impl Display for Stat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Count => "COUNT",
-            Self::Variance => "VARIANCE",
-            Self::SampleVariance => "SAMPLE_VARIANCE",
-            Self::Deviation => "DEVIATION",
-            Self::SampleDeviation => "SAMPLE_DEVIATION",
-            Self::Norm => "NORM",
-            Self::LogSumExp => "LOG_SUM_EXP",
-        })
+        formatter.write_str(&java_name(self))
     }
 }
 
@@ -93,9 +80,9 @@ impl Stat {
         Passes::each(batch, source, &mut |passes, column| {
             let (count, found) = (passes.batch.part.count(), self.of(passes, &mut scratch));
             match results.len() / count {
-                1 => results.copy_from_slice(&found[..count]),
+                1 => zip(&mut *results, found).for_each(|(to, &found)| *to = T::nearest(found)),
                 width => zip(results[column..].iter_mut().step_by(width), found)
-                    .for_each(|(result, &found)| *result = found),
+                    .for_each(|(result, &found)| *result = T::nearest(found)),
             }
         });
         out.store(results);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Action, Leaf, Recipe, Step};
-use crate::base::{ElementType, Result};
+use crate::base::*;
 use crate::view::{Axis, Backing, ByteOrder, Contents, Layout, Memory, Stored, View};
 
 /// Copies a view's elements to contiguous memory of their type that outlasts the call, and returns where.

@@ -6,18 +6,14 @@
 
 use smallvec::SmallVec;
 
-use super::function::{Class, Function};
-use super::recipe::{Leaf, PerAxis, Recipe, Term};
-use super::step::{Action, Step};
-use crate::base::tuning::{FEW_STEPS, STEP_BLOCK_BYTES};
-use crate::base::{Element, ElementType, Scratch};
-use crate::simd::Target;
+use super::{function::*, recipe::*, step::*};
 use crate::view::convert::{Conversion, cast};
 use crate::view::layout::ByteOrder;
 use crate::view::moves::Matrix;
 use crate::view::region::Patch;
 use crate::view::stored::Stored;
 use crate::view::walk::Axis;
+use crate::{base::*, simd::*};
 
 /// What a source reads of a derived view.
 #[derive(Clone, Copy)]
@@ -116,10 +112,10 @@ impl Recipe {
             matches!(wanted, Wanted::Presence) && self.steps[value].element == ElementType::I8;
         let widths = uses.iter().flatten().map(|step| step.lanes.width());
         let widest = widths.fold(element.width(), usize::max);
-        let bytes = STEP_BLOCK_BYTES << usize::from(self.steps.len() <= FEW_STEPS);
+
         let (mut frame, mut blocks) = (Frame::new(self, target, patch), SmallVec::<[_; 12]>::new());
         blocks.resize_with(uses.len(), || None);
-        patch.for_each_block(bytes >> widest.trailing_zeros(), |block| {
+        patch.for_each_block(STEP_BLOCK_BYTES >> widest.trailing_zeros(), |block| {
             (frame.shape, frame.corner) = (block.shape(), self.coordinates(block.offset));
             let destination = Block::at(element, frame.shape, block.in_copy(to, element.width()));
             for (step, used) in uses.iter().enumerate() {

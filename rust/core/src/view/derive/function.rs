@@ -1,9 +1,8 @@
 //! The table of all that a step can compute: how it does so here, and how on an OpenCL device.
 
-use crate::base::{Arithmetic as _, ElementType, Result, with_float, with_width};
-use crate::simd::{Variable, formulas};
 use crate::view::View;
 use crate::view::map::{Map, map};
+use crate::{base::*, simd::*};
 
 /// How the types of a function's operands and of its result relate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

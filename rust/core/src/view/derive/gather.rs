@@ -3,18 +3,12 @@
 //! The indices were checked before the call began. One that is absent, or that another thread has
 //! changed since, may be anything. So each is read once here, and clamped to the table.
 
-use std::marker::PhantomData;
-use std::ptr;
+use std::{marker::PhantomData, ptr};
 
-use super::evaluate::{Block, Frame};
-use super::{Action, Function, Leaf, Recipe, Term};
-use crate::base::tuning::{PREFETCHED_BYTES, ROWS_AHEAD};
-use crate::base::{Element, ElementType, with_type};
-use crate::simd::prefetch_run;
-use crate::view::convert::Conversion;
-use crate::view::moves::Matrix;
-use crate::view::region::Patch;
+use super::{Action, Function, Leaf, Recipe, Term, evaluate::*};
 use crate::view::{Axis, ByteOrder, View};
+use crate::view::{convert::Conversion, moves::Matrix, region::Patch};
+use crate::{base::*, simd::*};
 
 impl Recipe {
     /// Replaces the result, an index, by the elements of `table` that it names along `axis`.

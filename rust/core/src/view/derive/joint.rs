@@ -1,18 +1,12 @@
 //! Reading several views of one axis together, so that what they share is read and computed once.
 
-use std::marker::PhantomData;
-use std::ops::Range;
+use std::{marker::PhantomData, ops::Range};
 
 use smallvec::SmallVec;
 
-use super::evaluate::{Block, Frame};
-use super::recipe::{Recipe, Term};
-use super::{Action, MAX_STEPS, Step, View};
-use crate::base::{Element, ElementType};
-use crate::simd::Target;
-use crate::view::moves::Matrix;
-use crate::view::region::Patch;
-use crate::view::walk::Axis;
+use super::{Action, MAX_STEPS, Step, View, evaluate::*, recipe::*};
+use crate::view::{moves::Matrix, region::Patch, walk::Axis};
+use crate::{base::*, simd::*};
 
 /// The views that have been asked for. A *reading* is the values or the flags of one.
 #[derive(Default)]
@@ -42,7 +36,6 @@ pub(crate) struct Readings<'r> {
 }
 
 impl<'r> Readings<'r> {
-    #[inline]
     pub fn get<T: Element>(&self, reading: usize) -> &'r [T] {
         let (start, element) = self.starts[reading];
         assert_eq!(element.width(), size_of::<T>());
@@ -72,11 +65,8 @@ impl<'a> Joint<'a> {
     }
 
     fn reading(&mut self, step: usize, element: ElementType) -> usize {
-        let reading = Reading { recipe: self.recipes.len() - 1, step, element };
-        self.readings.iter().position(|known| *known == reading).unwrap_or_else(|| {
-            self.readings.push(reading);
-            self.readings.len() - 1
-        })
+        let recipe = self.recipes.len() - 1;
+        position_or_push(&mut self.readings, Reading { recipe, step, element })
     }
 
     /// The number of readings.

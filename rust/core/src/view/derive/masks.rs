@@ -1,9 +1,8 @@
 //! The steps that make masks, and those that make elements absent or present.
 
-use super::number::round_bounds;
-use super::{Action, Function, Number, Operand, Pair, Recipe, Step, Term};
+use super::{Action, Function, Number, Operand, Pair, Recipe, Step, Term, number::round_bounds};
 use crate::base::ElementType::Bool;
-use crate::base::{Result, Scalar, require};
+use crate::base::*;
 use crate::view::{View, broadcast};
 
 /// Comparisons give masks. Operands meet as in arithmetic, but a number is compared exactly with integers.
@@ -13,34 +12,20 @@ use crate::view::{View, broadcast};
 ///
 /// As for [`plus`](Self::plus).
 impl<'a> View<'a> {
-    /// The mask `x < other`.
-    pub fn less_than(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.compare(Relation::Less, &other.into())
-    }
-
-    /// The mask `x <= other`.
-    pub fn at_most(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.compare(Relation::AtMost, &other.into())
-    }
-
-    /// The mask `x > other`.
-    pub fn greater_than(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.compare(Relation::Greater, &other.into())
-    }
-
-    /// The mask `x >= other`.
-    pub fn at_least(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.compare(Relation::AtLeast, &other.into())
-    }
-
-    /// The mask `x == other`.
-    pub fn equal_to(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.compare(Relation::Equal, &other.into())
-    }
-
-    /// The mask `x != other`.
-    pub fn not_equal_to(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.compare(Relation::Unequal, &other.into())
+    with_operand! {
+        compare:
+        /// The mask `x < other`.
+        less_than: Relation::Less;
+        /// The mask `x <= other`.
+        at_most: Relation::AtMost;
+        /// The mask `x > other`.
+        greater_than: Relation::Greater;
+        /// The mask `x >= other`.
+        at_least: Relation::AtLeast;
+        /// The mask `x == other`.
+        equal_to: Relation::Equal;
+        /// The mask `x != other`.
+        not_equal_to: Relation::Unequal;
     }
 
     /// The mask `low <= x <= high`.

@@ -3,6 +3,16 @@
 //! The methods here check a step and add it to a [`Recipe`]. A `Source` then has `evaluate` run the
 //! steps on one small block at a time, so every operation takes a derived view without knowing it.
 
+/// Declares steps whose second operand is a view or a number. Each passes its `kind` to `make`.
+macro_rules! with_operand {
+    ($make:ident: $($(#[$doc:meta])+ $name:ident: $kind:expr;)+) => {$(
+        $(#[$doc])+
+        pub fn $name(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
+            self.$make($kind, &other.into())
+        }
+    )+};
+}
+
 mod detach;
 mod evaluate;
 mod function;
@@ -16,7 +26,7 @@ mod step;
 use smallvec::SmallVec;
 
 use super::{Axes, View, broadcast};
-use crate::base::{ElementType, Result, require};
+use crate::base::*;
 pub(crate) use evaluate::Wanted;
 pub use function::{Class, Function};
 pub(crate) use joint::{Joint, Readings};
@@ -44,34 +54,20 @@ pub use step::{Action, Step};
 /// Each fails if the types or shapes don't fit, or the result would have more than
 /// [`MAX_STORED_VIEWS`] or [`MAX_STEPS`], each use counted.
 impl<'a> View<'a> {
-    /// Adds a view or a number.
-    pub fn plus(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.binary(Function::Plus, &other.into())
-    }
-
-    /// Subtracts a view or a number.
-    pub fn minus(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.binary(Function::Minus, &other.into())
-    }
-
-    /// Multiplies by a view or a number.
-    pub fn times(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.binary(Function::Times, &other.into())
-    }
-
-    /// Divides by a view or a number, in a floating type.
-    pub fn divided_by(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.binary(Function::DividedBy, &other.into())
-    }
-
-    /// The lesser of each element and a view's or a number. A NaN wins, and -0.0 is below +0.0.
-    pub fn min(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.binary(Function::Min, &other.into())
-    }
-
-    /// As [`min`](Self::min), for the greater.
-    pub fn max(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
-        self.binary(Function::Max, &other.into())
+    with_operand! {
+        binary:
+        /// Adds a view or a number.
+        plus: Function::Plus;
+        /// Subtracts a view or a number.
+        minus: Function::Minus;
+        /// Multiplies by a view or a number.
+        times: Function::Times;
+        /// Divides by a view or a number, in a floating type.
+        divided_by: Function::DividedBy;
+        /// The lesser of each element and a view's or a number. A NaN wins, and -0.0 is below +0.0.
+        min: Function::Min;
+        /// As [`min`](Self::min), for the greater.
+        max: Function::Max;
     }
 
     /// The values with the other sign.

@@ -1,8 +1,7 @@
 //! The constants of a derived view, and their rounding to its type.
 
 use super::step::bounds_of;
-use crate::base::float_mode::in_default_mode;
-use crate::base::{ElementType, Result, Scalar, invalid};
+use crate::base::*;
 use crate::view::View;
 
 /// A constant or a bound. Rust's own numbers convert to it.

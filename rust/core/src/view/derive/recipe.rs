@@ -5,19 +5,13 @@
 //! merged wherever every stored view allows it. A gap of one between the grid's axes keeps a `Walk`
 //! from merging any others. So each even run of offsets is an even run in every stored view.
 
-use std::cmp::Reverse;
-use std::marker::PhantomData;
-use std::sync::Arc;
+use std::{cmp::Reverse, marker::PhantomData, sync::Arc};
 
 use smallvec::SmallVec;
 
-use super::function::{Class, Function};
-use super::step::{Action, Step, bounds_after, bounds_of, holds, narrowest, union};
-use crate::base::tuning::GATHER_BYTES;
-use crate::base::{ElementType, Result, Scalar, require};
-use crate::view::{
-    Axes, Axis, Backing, ByteOrder, Contents, Encoding, Layout, Stored, View, stretched,
-};
+use super::{function::*, step::*};
+use crate::base::*;
+use crate::view::*;
 
 /// The most stored views in one derived view, each use counted.
 pub const MAX_STORED_VIEWS: usize = 16;
@@ -31,15 +25,19 @@ pub(super) type PerAxis = SmallVec<[isize; 4]>;
 /// The steps of a derived view. It is reached only through a view that borrows its memory.
 #[derive(Debug, Default)]
 pub struct Recipe {
-    pub(super) steps: Vec<Step>,
-    pub(super) leaves: Vec<Leaf>,
-    pub(super) result: Term,
+    /// Each comes after those that it reads.
+    pub steps: Vec<Step>,
+    /// The stored views that the steps read.
+    pub leaves: Vec<Leaf>,
+    /// The steps that give the elements.
+    pub result: Term,
     /// Each index of a gather, and the number of rows that it chooses from.
     pub(super) checks: Vec<(Term, usize)>,
     /// What counts toward the limits.
     pub(super) stored_views: usize,
     pub(super) user_steps: usize,
-    pub(super) skips_nan: bool,
+    /// Whether a `skip_nan` went into it.
+    pub skips_nan: bool,
     /// Outermost first, with falling strides.
     pub(super) grid: Axes,
     /// The work of computing one element, in bytes read from the cache.
@@ -63,7 +61,7 @@ impl From<usize> for Term {
 }
 
 /// A stored view inside a [`Recipe`].
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Leaf {
     pub(super) stored: Stored,
     /// Along the last axes of the derived view. It is broadcast where they are zero or missing.
@@ -188,33 +186,11 @@ impl Recipe {
         refusal.map_or_else(|| recipe.finish(layout.element_type(), &shape), Err)
     }
 
-    /// All steps.
-    pub fn steps(&self) -> &[Step] {
-        &self.steps
-    }
-
-    /// The stored views that the steps read.
-    pub fn leaves(&self) -> &[Leaf] {
-        &self.leaves
-    }
-
-    /// The steps that give the elements.
-    pub fn result(&self) -> Term {
-        self.result
-    }
-
-    /// Whether a `skip_nan` went into it.
-    pub fn skips_nan(&self) -> bool {
-        self.skips_nan
-    }
-
     /// The type that holds the true values.
-    #[inline]
     pub fn value_type(&self) -> ElementType {
         self.steps[self.result.value].element
     }
 
-    #[inline]
     pub(crate) fn is_masked(&self) -> bool {
         self.result.condition.is_some()
     }
@@ -232,7 +208,7 @@ impl Recipe {
 
     /// Adds a step, unless it is there already.
     pub(super) fn push(&mut self, step: Step) -> usize {
-        position_or_push(&mut self.steps, step, Step::eq)
+        position_or_push(&mut self.steps, step)
     }
 
     pub(super) fn constant(&mut self, value: Scalar) -> usize {
@@ -324,7 +300,7 @@ impl Recipe {
     }
 
     pub(super) fn require_below(&mut self, index: Term, limit: usize) {
-        position_or_push(&mut self.checks, (index, limit), PartialEq::eq);
+        position_or_push(&mut self.checks, (index, limit));
     }
 
     /// Adds those steps of `other` that its `terms` need, and returns what these then are.
@@ -359,8 +335,7 @@ impl Recipe {
     /// `step` with this `leaf` in the place of its own, if it reads one.
     pub(super) fn with_leaf(&mut self, mut step: Step, leaf: Leaf) -> Step {
         if let Action::Load(own) | Action::Gather { leaf: own, .. } = &mut step.action {
-            let is_same = |a: &Leaf, b: &Leaf| a.stored == b.stored && a.strides == b.strides;
-            *own = position_or_push(&mut self.leaves, leaf, is_same);
+            *own = position_or_push(&mut self.leaves, leaf);
         }
         step
     }
@@ -435,14 +410,6 @@ impl Recipe {
             }
         }
     }
-}
-
-/// Adds an `item`, unless it is there already, and returns its position.
-fn position_or_push<T>(items: &mut Vec<T>, item: T, is_same: impl Fn(&T, &T) -> bool) -> usize {
-    items.iter().position(|known| is_same(known, &item)).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
 }
 
 type Terms = SmallVec<[Term; 4]>;

@@ -4,7 +4,7 @@
 //! greatest value that it can have, and is computed in the narrowest type that holds those.
 
 use super::function::Function;
-use crate::base::{ElementType, Scalar};
+use crate::base::*;
 use crate::view::Encoding;
 
 /// One step of a [`Recipe`](super::Recipe). It names earlier ones by their positions.

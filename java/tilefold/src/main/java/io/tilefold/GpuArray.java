@@ -77,7 +77,8 @@ public final class GpuArray implements AutoCloseable {
     checkFits(values, "values", view.type());
     if (values.mayBeAbsent()) {
       throw new IllegalArgumentException(
-          "values has a where or a skipNaN in it, but this call needs every element of it");
+          "values has a where or a skipNaN in it, but this call needs every element of it:"
+              + " use orElse");
     }
     values.copyTo(stored);
   }
