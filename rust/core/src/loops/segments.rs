@@ -106,13 +106,15 @@ impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
     /// Reduces the columns of `N` vectors.
     #[inline(always)]
     fn fold_strip<const N: usize>(self, values: &[T], pitch: usize, len: usize, out: &mut [T]) {
+        if len == 1 {
+            // The result of one value is that value, untouched.
+            return out[..N * Self::LANES].copy_from_slice(&values[..N * Self::LANES]);
+        }
         let mut totals = [self.identities(); N];
         for row in 0..len {
             let row = &values[row * pitch..][..N * Self::LANES];
             for (vector, total) in totals.iter_mut().enumerate() {
-                let next = self.isa.load(&row[vector * Self::LANES..]);
-                // The result of one value is that value, untouched.
-                *total = if len == 1 { next } else { self.apply(*total, next) };
+                *total = self.apply(*total, self.isa.load(&row[vector * Self::LANES..]));
             }
         }
         for (vector, &total) in totals.iter().enumerate() {

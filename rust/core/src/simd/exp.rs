@@ -12,19 +12,19 @@ pub(crate) const EXP_STEP: usize = 32;
 pub(crate) fn exponentiate<T: Real>(target: Target, values: &mut [T], wanted: [*const T; 2]) {
     debug_assert!(values.len().is_multiple_of(EXP_STEP));
     vectorized!(target, isa => {
-    // Floats fill both vectors here, since one chain of operations would leave most units idle.
-                let (simd, half) = (isa.simd(), super::WIDEST / size_of::<T>());
-                for (index, pair) in values.chunks_exact_mut(2 * half).enumerate() {
-                    for start in wanted {
-                        prefetch_later(start.wrapping_add(index * 2 * half), 2 * half);
-                    }
-                    let (first, second) = pair.split_at_mut(half);
-                    let t = (SimdBase::from_slice(simd, first), SimdBase::from_slice(simd, second));
-                    let exponentials = biased_exp(Pack::<_, T>(t.0, t.1));
-                    exponentials.0.store_slice(first);
-                    exponentials.1.store_slice(second);
-                }
-            });
+        // Floats fill both vectors here, since one chain of operations would leave most units idle.
+        let (simd, half) = (isa.simd(), super::WIDEST / size_of::<T>());
+        for (index, pair) in values.chunks_exact_mut(2 * half).enumerate() {
+            for start in wanted {
+                prefetch_later(start.wrapping_add(index * 2 * half), 2 * half);
+            }
+            let (first, second) = pair.split_at_mut(half);
+            let t = (SimdBase::from_slice(simd, first), SimdBase::from_slice(simd, second));
+            let exponentials = biased_exp(Pack::<_, T>(t.0, t.1));
+            exponentials.0.store_slice(first);
+            exponentials.1.store_slice(second);
+        }
+    });
 }
 
 /// The functions `biased_exp` of a `T` and `unbiased_log` of a double, in OpenCL C.

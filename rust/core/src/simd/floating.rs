@@ -70,7 +70,7 @@ impl<const IS_DOUBLE: bool> Variable<IS_DOUBLE> {
 
     /// The statements that compute `formula` of `a`, and the name of the result.
     pub fn text(formula: fn(Self) -> Self) -> [String; 2] {
-        let result = formula(Self::new("a".into()));
+        let result = crate::base::in_default_mode(|| formula(Self::new("a".into())));
         [STATEMENTS.take().concat(), format!("v{}", result.0)]
     }
 

@@ -107,6 +107,7 @@ const fn constants<R: Floating>() -> &'static Constants {
 macro_rules! polynomial {
     ($x:ident, $terms:expr) => { polynomial!($x, $terms, 22 20 18 16 14 12 10 8 6 4 2 0) };
     ($x:ident, $terms:expr, $($at:literal)+) => {{
+        const { assert!($terms.len() <= 24) };
         let (square, term, mut sum) = ($x * $x, #[inline(always)] |at: usize| $x.like($terms[at]), $x);
         $(match const { $terms.len().saturating_sub($at) } {
             0 => _ = sum,

@@ -134,7 +134,7 @@ unsafe fn copy<T: Element>(target: Target, from: *const T, to: *mut T, loops: [L
     }
 }
 
-/// The copy whose inner loop takes steps of one element, up or down, or repeats its source.
+/// The copy whose inner loop takes [`SHORT_RUN`] or more steps of one element, up or down, or repeats its source.
 #[inline(always)]
 unsafe fn copy_runs<T: Element>(from: *const T, to: *mut T, outer: Loop, inner: Loop) {
     let last = inner.len - 1;
@@ -161,8 +161,12 @@ unsafe fn copy_runs<T: Element>(from: *const T, to: *mut T, outer: Loop, inner: 
                     to.add(step).write_unaligned(value);
                 }
             } else {
-                for step in 0..inner.len {
-                    to.add(step).write_unaligned(from.add(last - step).read_unaligned());
+                // The last chunk may overlap the one before it.
+                let end = inner.len - SHORT_RUN;
+                for step in (0..inner.len).step_by(SHORT_RUN).map(|step| step.min(end)) {
+                    let mut chunk = from.add(end - step).cast::<[T; SHORT_RUN]>().read_unaligned();
+                    chunk.reverse();
+                    to.add(step).cast::<[T; SHORT_RUN]>().write_unaligned(chunk);
                 }
             }
         }

@@ -80,8 +80,8 @@ impl Selection {
             8 if in_lanes => compress::<_, i64>(isa, &self.words, values, out),
             _ => (0, out),
         });
-        let values = &values[words * 64 * row_bytes..];
-        with_row_size!(row_bytes, size => pick(size, &self.words[words..], values, out));
+        let (values, left) = (&values[words * 64 * row_bytes..], words..self.rows.div_ceil(64));
+        with_row_size!(row_bytes, size => pick(size, &self.words[left], values, out));
     }
 }
 

@@ -76,8 +76,13 @@ fn combine<T: Element, O: Operator, K>(
         };
         let ((pairs, last), (key_pairs, last_key)) =
             (targets.as_chunks::<2>(), keys.as_chunks::<2>());
-        zip(pairs, key_pairs).for_each(|(targets, keys)| zip(targets, keys).for_each(&mut step));
-        zip(last, last_key).for_each(step);
+        for ([a, b], [a_key, b_key]) in zip(pairs, key_pairs) {
+            step((a, a_key));
+            step((b, b_key));
+        }
+        if let ([last], [key]) = (last, last_key) {
+            step((last, key));
+        }
         return is_valid;
     }
     let mut step = |(target, key): (&i32, &K), first: usize| {

@@ -132,9 +132,8 @@ impl Edges<'_> {
         let (engine, width) = (self.engine, self.width);
         let row_bytes = width * size_of::<T>();
         // Each owner would stage every row.
-        let is_large =
-            row_bytes >= SHARED_ROW_BYTES || engine.weigh(out.bytes()) > 2 * CACHED_BYTES;
-        let gains = is_large && self.borrow_values::<T>(None).is_some();
+        let is_long = row_bytes >= SHARED_ROW_BYTES && self.borrow_values::<T>(None).is_some();
+        let gains = is_long || engine.weigh(out.bytes()) > 2 * CACHED_BYTES;
         let crew = engine.crew(if gains { self.runs.len * row_bytes.max(16) } else { 0 });
         let share = (out.len() / width).div_ceil(crew.threads().min(MAX_OWNERS)).max(1);
         let is_masked = self.targets.view.is_masked() || self.target_mask.is_some();

@@ -302,9 +302,9 @@ impl ScatterPlan {
     fn gather(&self, call: &PlanCall<'_>, edges: &Grouped, out: &mut ViewMut<'_>) -> Result<()> {
         let (element, no_weights) = (out.layout().element_type(), vec![(); edges.sources.len()]);
         match &self.weights {
-            None => with_element!(element, T => edges.scatter::<T, _>(call,  &no_weights, out)),
+            None => with_element!(element, T => edges.scatter::<T, _>(call, &no_weights, out)),
             Some(EdgeWeights::F32(weights)) => {
-                with_float!(element, T => edges.scatter::<T, _>(call,  weights, out))
+                with_float!(element, T => edges.scatter::<T, _>(call, weights, out))
             }
             Some(EdgeWeights::F64(weights)) => edges.scatter::<f64, _>(call, weights, out),
         }

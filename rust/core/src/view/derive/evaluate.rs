@@ -1,7 +1,7 @@
 //! Running the steps of a derived view, one block at a time, as numexpr and DuckDB do.
 //!
 //! A plain stored view is read where it lies, the last step writes straight to its destination, and
-//! the few blocks between them stay in the first cache. A block has a single row, or a single column,
+//! the few blocks between them stay in the nearest caches. A block has a single row, or a single column,
 //! where its values don't change that way. So the work on a broadcast operand is done once.
 
 use smallvec::SmallVec;
