@@ -3,7 +3,7 @@
 //! Every conversion and every step of a derived view is such a [`Map`]. Its own code is one short loop
 //! over whole chunks of neighbours. All other layouts are staged for it here, by code that they share.
 
-use std::mem::MaybeUninit;
+use std::{mem::MaybeUninit, ptr::read_unaligned};
 
 use bytemuck::Zeroable;
 
@@ -48,7 +48,10 @@ macro_rules! map {
                 let formula = std::convert::identity(
                     #[inline(always)] |$($operand: $type),+| -> $R { $body });
                 // SAFETY: `Map::apply` made the job, for elements of these widths.
-                unsafe { job.for_each(formula) }
+                unsafe {
+                    let Some((b, c)) = job.numbers() else { return job.for_each(formula) };
+                    job.for_each(#[inline(always)] |a, (), ()| formula(a, b, c))
+                }
             })
         })
     };
@@ -57,6 +60,19 @@ macro_rules! map {
 pub(crate) use map;
 
 impl Job {
+    /// The later operands, if they are wide and one value each, which can then stay in registers.
+    ///
+    /// # Safety
+    ///
+    /// As for [`for_each`](Self::for_each).
+    pub unsafe fn numbers<B: Copy, C: Copy>(&self) -> Option<(B, C)> {
+        let [.., b, c] = self.sides;
+        let are_single = b.strides == [0, 0] && (size_of::<C>() == 0 || c.strides == [0, 0]);
+        // SAFETY: the caller vouches for the types, and no side is empty.
+        let read = || unsafe { (read_unaligned(b.start.cast()), read_unaligned(c.start.cast())) };
+        (const { size_of::<B>() >= 4 } && are_single).then(read)
+    }
+
     /// # Safety
     ///
     /// The job must come from [`Map::apply`] of a map with these types, in which any bits are valid.
