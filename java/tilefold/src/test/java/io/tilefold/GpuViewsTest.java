@@ -24,6 +24,7 @@ class GpuViewsTest extends OnGpu {
   private static final double INF = Double.POSITIVE_INFINITY;
 
   @Test
+  @Tag("slow")
   void specialGroupsAndTheirNeighboursHaveTheBitsOfTheCpu() {
     // Each row has the first value, but for the second in one place.
     double[][] pairs = {

@@ -54,6 +54,7 @@ class ClassifierTest {
   }
 
   @Test
+  @Tag("slow")
   void learnsTheSameBitsOnOneThreadAndOnTwo() throws IOException, InterruptedException {
     List<String> alone = trainOn(1);
     assertTrue(Double.parseDouble(alone.get(0)) > 0.9, "accuracy " + alone.get(0));

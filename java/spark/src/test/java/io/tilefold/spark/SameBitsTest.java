@@ -66,6 +66,7 @@ class SameBitsTest extends OnSpark {
   @Test
   @Tag("once")
   @Tag("large")
+  @Tag("slow")
   void millionGroupsFitInTwoGibibytes() {
     assertTrue(Runtime.getRuntime().maxMemory() <= 2L << 30);
     // Spark would otherwise sort, and hold only a few states at a time.
