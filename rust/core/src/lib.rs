@@ -37,17 +37,11 @@ compile_error!("tilefold needs a 64-bit target");
 
 // From the lowest layer to the highest. None imports one that comes after it.
 mod base;
-
 mod simd;
-
 mod exec;
-
 mod view;
-
 mod groups;
-
 mod loops;
-
 mod ops;
 
 #[cfg(test)]
@@ -55,19 +49,13 @@ mod tests;
 
 pub use base::element::{Element, ElementType, Scalar};
 pub use base::error::{Error, ErrorKind, Result};
-pub use base::op::Op;
-pub use exec::Engine;
-pub use ops::aggregate::Aggregate;
-pub use ops::exact::ExactSum;
-pub use ops::group_by::GroupBy;
-pub use ops::matrices::Metric;
-pub use ops::order::{Order, Side};
-pub use ops::reduce::partials_shape;
-pub use ops::running::Running;
-pub use ops::scan::ScanMode;
 pub use ops::scatter::{EdgeGroups, EdgeWeights, Events, ScatterPlan, Values};
-pub use ops::stats::Stat;
-pub use simd::InstructionSet;
+pub use ops::{aggregate::Aggregate, exact::ExactSum, group_by::GroupBy, matrices::Metric};
+pub use ops::{
+    order::Order, order::Side, reduce::partials_shape, running::Running, scan::ScanMode,
+};
+pub use {base::op::Op, exec::Engine, ops::stats::Stat, simd::InstructionSet};
+
 pub use view::derive::{MAX_STEPS, MAX_STORED_VIEWS, Number, Operand};
 pub use view::{
     ByteOrder, Encoding, Input, Layout, MAX_AXES, MAX_ELEMENTS, Strided, View, ViewMut,
@@ -80,6 +68,7 @@ pub mod backend {
     pub use crate::base::heap::{Zeros, try_grow, try_with_capacity, try_zeroed};
     pub use crate::base::lender::{Lender, Loan, lend};
     pub use crate::base::locks::lock;
+    pub use crate::groups::{check_offset, check_offsets};
     pub use crate::loops::scatter::crowded::CROWD;
     pub use crate::ops::matrices::{Contraction, Pairing};
     pub use crate::ops::rehearsal::Rehearsal;

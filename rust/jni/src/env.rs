@@ -3,8 +3,7 @@
 //! They go to the raw function table, since the `jni` crate checks for exceptions around each call,
 //! which is illegal while an array is pinned. None leaves an exception pending.
 
-use std::ffi::{CStr, CString, c_void};
-use std::{ops::Range, ptr};
+use std::{ffi::CStr, ffi::CString, ffi::c_void, ops::Range, ptr};
 
 use jni_sys::{JNI_ABORT, JNIEnv, jclass, jobject};
 

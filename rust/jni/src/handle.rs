@@ -1,7 +1,6 @@
 //! Native objects that Java owns, and knows by their addresses.
 
-use std::sync::{Arc, Mutex};
-use std::{collections::BTreeMap, marker::PhantomData, ops::Deref, ptr};
+use std::{collections::BTreeMap, marker::PhantomData, ops::Deref, ptr, sync::Arc, sync::Mutex};
 
 use crate::{env::JavaType, lock};
 

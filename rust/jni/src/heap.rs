@@ -1,10 +1,11 @@
 //! Allocations that grow with the input, and so may fail.
 
 use smallvec::{Array, SmallVec};
-pub use tilefold::backend::{try_with_capacity as with_capacity, try_zeroed as zeros};
+
 use tilefold::{Error, Result, backend::try_grow};
 
 /// Makes room for `more` items.
+#[inline(always)]
 pub fn reserve<A: Array>(items: &mut SmallVec<A>, more: usize) -> Result<()> {
     items.try_reserve(more).map_err(|_| Error::out_of_memory::<A::Item>(items.len() + more))
 }

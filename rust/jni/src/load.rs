@@ -5,8 +5,7 @@
 //!
 //! It holds no global reference to a class, which would keep its class loader alive for ever.
 
-use std::ffi::{CStr, CString, c_void};
-use std::{panic::catch_unwind, ptr};
+use std::{ffi::CStr, ffi::CString, ffi::c_void, panic::catch_unwind, ptr};
 
 use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JNINativeMethod, JavaVM, jint};
 

@@ -3,8 +3,7 @@
 //! The method's JNI signature is derived from the function's types, and every error and panic
 //! leaves as a Java exception through this one place.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::{any::Any, ffi::c_void};
+use std::{any::Any, ffi::c_void, panic::AssertUnwindSafe, panic::catch_unwind};
 
 use jni_sys::{JNIEnv, jclass};
 use tilefold::{Error, ErrorKind, Result};

@@ -3,8 +3,7 @@
 use std::{cell::Cell, ops::Range};
 
 use smallvec::{Array, SmallVec};
-use tilefold::backend::Loan;
-use tilefold::{ByteOrder, Encoding, Layout, Result};
+use tilefold::{ByteOrder, Encoding, Layout, Result, backend::Loan};
 
 use crate::tag::{self, Primitive};
 use crate::{env::*, heap, steps::Step};

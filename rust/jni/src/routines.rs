@@ -10,7 +10,7 @@ use tilefold::*;
 use tilefold_opencl::{GpuEngine, Plan};
 
 use crate::handle::{self, Handle};
-use crate::{access::*, heap, tag};
+use crate::{access::*, tag};
 
 pub const ROUTINES: &[Routine] = &[
     reads("WHOLE", |cpu, call, _| {
@@ -104,7 +104,7 @@ pub const ROUTINES: &[Routine] = &[
     })
     .in_place(InPlace::Stored),
     routine("DROP_INFINITE_STREAMS", Writes::All, |cpu, call, out| {
-        let mut streams = heap::with_capacity(call.inputs.len())?;
+        let mut streams = backend::try_with_capacity(call.inputs.len())?;
         streams.extend(call.inputs.iter().map(Input::Apart));
         count(cpu.drop_infinite(&streams, &mut out[0]))
     }),
@@ -312,7 +312,7 @@ impl<'a> Call<'a> {
 
     /// A private copy of the numbers that are input `index`.
     fn list<T: Element>(&self, index: usize) -> Result<Vec<T>> {
-        let mut numbers = heap::zeros(self[index].layout().size())?;
+        let mut numbers = backend::try_zeroed(self[index].layout().size())?;
         self.engine.copy(&self[index], &mut ViewMut::new(&mut numbers))?;
         Ok(numbers)
     }

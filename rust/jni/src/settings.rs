@@ -1,8 +1,7 @@
 //! The engine and access mode that calls use.
 
-use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Arc, Mutex};
 use std::{num::NonZeroUsize, ptr};
+use std::{sync::Arc, sync::Mutex, sync::atomic::AtomicPtr, sync::atomic::Ordering};
 
 use tilefold::InstructionSet::{self, Avx2, Avx512, Baseline};
 use tilefold::{Engine, Result};

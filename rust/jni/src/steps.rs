@@ -1,8 +1,7 @@
 //! The steps of derived views, in the order of `Step.java`.
 
 use smallvec::SmallVec;
-use tilefold::backend::Function;
-use tilefold::{Number, Operand, Result, View};
+use tilefold::{Number, Operand, Result, View, backend::Function};
 
 use crate::tag;
 

@@ -1,8 +1,7 @@
 //! The calls on device views, and their short forms for whole arrays. Each has the CPU's engine check
 //! its arguments, and then runs a [`Call`].
 
-use tilefold::backend::in_default_mode;
-use tilefold::*;
+use tilefold::{backend::in_default_mode, *};
 
 use crate::{call::Call, gpu::*, operand::is_scaled, teams::CENTRED};
 

@@ -1,8 +1,7 @@
 //! An open device, and the arrays on it.
 
-use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::{fmt, sync::atomic::AtomicUsize, sync::atomic::Ordering};
 
 use opencl3::context::Context;
 use opencl3::device::Device;

@@ -1,11 +1,10 @@
 //! Checks the elements of indices, offsets and counts, on the device.
 
 use tilefold::ElementType::{I8, I64};
-use tilefold::backend::{Function, Recipe, Rehearsal};
+use tilefold::backend::{Function, Recipe, check_offset, check_offsets};
 use tilefold::{Result, View};
 
-use crate::queue::Arg::{Buffer, Ulong};
-use crate::{grid::*, operand::*, program::*, queue::Queue};
+use crate::{grid::*, operand::*, program::*, queue::Arg::Buffer, queue::Arg::Ulong, queue::Queue};
 
 /// A private copy of offsets that never decrease, and stay within the rows.
 pub(crate) struct Bounds {
@@ -29,12 +28,12 @@ impl Queue {
     /// Checks `offsets` into that many `rows`.
     pub fn bounds(&mut self, offsets: &View, rows: u64) -> Result<Bounds> {
         self.check_gathers(offsets)?;
-        let segments = Rehearsal::check_offsets(offsets)? as u64;
+        let segments = check_offsets(offsets)? as u64;
         let copy = Operand::dense(&self.scratch((segments + 1) * 8)?, I64, &[segments + 1]);
         let source = Source::of(&self.heap, "offsets", offsets, offsets.layout().rank())?;
         let finding = self.check(&source, &shape_of(offsets), rows + 1, &copy)?;
         let longest = finding.map_err(|(position, value, previous)| {
-            Rehearsal::bad_offset(position, value, previous as usize, rows as usize)
+            check_offset(position, value, previous as usize, rows as usize).expect_err("it is bad")
         })?;
         Ok(Bounds { offsets: copy, segments, longest })
     }
@@ -46,7 +45,7 @@ impl Queue {
             let source = Source::of(&self.heap, "index", &index, index.layout().rank())?;
             let finding =
                 self.check(&source, &shape_of(&index), rows as u64, &Operand::none(I64))?;
-            finding.map_err(|(position, value, _)| Rehearsal::bad_index(position, value, rows))?;
+            finding.map_err(|(at, value, _)| tilefold::Error::outside("index", at, value, rows))?;
         }
         Ok(())
     }

@@ -156,7 +156,7 @@ impl Source {
         let (first, first_leaf) = (self.steps.len(), self.leaves.len());
         self.leaves.extend_from_slice(&other.leaves);
         for mut step in other.steps.iter().copied() {
-            step.action.operands().iter_mut().for_each(|operand| *operand += first);
+            step.action.operands_mut().iter_mut().for_each(|operand| *operand += first);
             if let Action::Load(leaf) | Action::Gather { leaf, .. } = &mut step.action {
                 *leaf += first_leaf;
             }

@@ -1,7 +1,6 @@
 //! Sends commands to a device, which runs them in order.
 
-use std::ptr::{null, null_mut};
-use std::{num::NonZeroUsize, ops::Range, sync::Arc};
+use std::{num::NonZeroUsize, ops::Range, ptr::null, ptr::null_mut, sync::Arc};
 
 use opencl3::command_queue::*;
 use opencl3::event::Event;

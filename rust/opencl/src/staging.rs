@@ -1,7 +1,6 @@
 //! The two page-locked buffers that transfers pass through.
 
-use std::ptr::{null, null_mut};
-use std::{ops::Range, sync::Arc};
+use std::{ops::Range, ptr::null, ptr::null_mut, sync::Arc};
 
 use opencl3::command_queue::*;
 use opencl3::context::Context;

@@ -89,8 +89,15 @@ impl ElementType {
 /// Writes the type's Java name.
 impl Display for ElementType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = ["byte", "short", "int", "long", "float", "double", "boolean"];
-        formatter.write_str(names[*self as usize])
+        formatter.write_str(match self {
+            Self::I8 => "byte",
+            Self::I16 => "short",
+            Self::I32 => "int",
+            Self::I64 => "long",
+            Self::F32 => "float",
+            Self::F64 => "double",
+            Self::Bool => "boolean",
+        })
     }
 }
 

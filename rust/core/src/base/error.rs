@@ -53,7 +53,8 @@ impl Error {
     }
 
     /// Reports that `name[position]` holds `value`, which is not below `limit`.
-    pub(crate) fn outside(name: &str, position: usize, value: i64, limit: usize) -> Self {
+    #[doc(hidden)]
+    pub fn outside(name: &str, position: usize, value: i64, limit: usize) -> Self {
         match limit.checked_sub(1) {
             Some(last) => out_of_bounds!("{name}[{position}] = {value} is outside 0..{last}"),
             None => out_of_bounds!("{name}[{position}] = {value}, but there are no rows to choose"),

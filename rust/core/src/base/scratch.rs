@@ -127,7 +127,7 @@ impl Drop for Entered<'_> {
 pub(crate) struct Scratch<T> {
     workspace: *const Workspace,
     /// The first of its pages, and how many it has.
-    pages: [u8; 2],
+    pages: [u32; 2],
     start: NonNull<T>,
     capacity: usize,
 }
@@ -158,7 +158,7 @@ impl<T: Element> Scratch<T> {
         let workspace = unsafe { CURRENT.get().as_ref() }.expect("a call has a workspace");
         let count = len.saturating_mul(size_of::<T>()).div_ceil(PAGE);
         let first = workspace.take(count);
-        (self.pages, self.workspace) = ([first as u8, count as u8], workspace);
+        (self.pages, self.workspace) = ([first as u32, count as u32], workspace);
         let start = workspace.memory.as_mut_ptr().wrapping_add(first * PAGE);
         self.start = NonNull::new(start.cast()).expect("it points into the workspace");
         self.capacity = count * PAGE / size_of::<T>();
@@ -181,7 +181,7 @@ impl<T> Drop for Scratch<T> {
     fn drop(&mut self) {
         // SAFETY: as in `grow`.
         if let Some(workspace) = unsafe { self.workspace.as_ref() } {
-            workspace.flip(self.pages[0].into(), self.pages[1].into());
+            workspace.flip(self.pages[0] as usize, self.pages[1] as usize);
         }
     }
 }

@@ -16,9 +16,8 @@ pub(crate) const KEPT_WORKSPACES: usize = 64;
 /// Far fewer threads than this saturate the memory of any machine.
 pub(crate) const MAX_THREADS: usize = 256;
 /// A call gets a thread for each piece of this much work. To measure it again, set it to 1, run
-/// `cargo bench -p tilefold -- ^threads`, and see where all threads overtake one, back to back.
+/// `cargo bench -p tilefold-benches -- ^threads`, and see where all threads overtake one, back to back.
 pub(crate) const BYTES_PER_THREAD: usize = 256 << 10;
-
 /// The work that pays for waking a worker. Set it to 0, and read the paused rows of that benchmark:
 /// two threads lose at 2 MiB and win at 4.
 pub(crate) const BYTES_TO_WAKE: usize = 3 << 20;
@@ -28,6 +27,8 @@ pub(crate) const BURST_GAP: Duration = Duration::from_micros(50);
 pub(crate) const TASK_BYTES: Range<usize> = 64 << 10..1 << 20;
 /// A caller that works alone cuts its job too, so that it can pause between the tasks.
 pub(crate) const LONE_TASK_BYTES: usize = 16 << 20;
+/// What a job borrows lies on the caller's stack. A worker prefetches this much, not to miss link by link.
+pub(crate) const JOB_FRAME_BYTES: usize = 4096;
 /// A last task takes microseconds, unless its thread has lost its processor.
 pub(crate) const SPINS_BEFORE_YIELDING: usize = 512;
 /// The work between two pauses of a loop that is no job of a crew: about 20 ms.
@@ -53,7 +54,6 @@ pub(crate) const PARTIAL_BYTES: usize = 128 << 10;
 pub(crate) const MOST_PARTIAL_BYTES: usize = 4 << 20;
 /// The bytes of totals that one pass down columns keeps in the first cache.
 pub(crate) const STRIP_BYTES: usize = 8 << 10;
-
 /// Blocks of results are cut until each thread has this many, so that none waits long for the last.
 pub(crate) const BLOCKS_PER_THREAD: usize = 4;
 /// Room of up to this size comes from a thread's workspace, of which it is a quarter.
@@ -68,7 +68,7 @@ pub(crate) const SQUARE_SIDE: usize = 64;
 /// How many short rows ahead a loop prefetches, and how much of each that it gathers.
 pub(crate) const ROWS_AHEAD: usize = 4;
 pub(crate) const PREFETCHED_BYTES: usize = 512;
-/// glibc gives a longer copy to `rep movsb`, which on Zen 3 is up to ten times slower for some distances.
+/// A longer run is copied in pieces of this size. On Zen 3 that took one staged call from 1.26 to 0.48 ms.
 pub(crate) const COPY_BYTES: usize = 2048;
 /// The number of integers that are copied at a time.
 pub(crate) const INTEGER_PIECE: usize = 1024;
@@ -160,7 +160,6 @@ pub(crate) const TOP_STAGED: usize = 8 * STAGE;
 pub(crate) const SHORT_TOP_STEPS: usize = 4096;
 /// The longest groups that lie side by side.
 pub(crate) const SHORT_TOP_GROUP: usize = 256;
-
 /// The width of a batch of long columns that is staged, and of one that is read where it lies.
 pub(crate) const STAT_STRIP_BYTES: Range<usize> = 512..2048;
 
@@ -264,6 +263,8 @@ pub(crate) const TINY_PRODUCT: usize = 256;
 pub(crate) const KEYED_ROWS: usize = 480;
 /// The stretches of rows, and the rows of each, that a column's scale is chosen by.
 pub(crate) const SCALE_SAMPLE: [usize; 2] = [16, 32];
+/// Rounding a sum takes about as long as reading this many bytes.
+pub(crate) const ROUNDING_BYTES: usize = 256;
 /// The most integers that a value is split into. Wider columns leave more to the slow path.
 pub(crate) const MOST_PARTS: usize = 5;
 /// A table that would still fit this many bytes is kept several times, and rows take turns with the
@@ -278,6 +279,8 @@ pub(crate) const STRIPES_PER_THREAD: usize = 4;
 
 /// The items that are staged and sorted together, or dealt into buckets together, in the second cache.
 pub(crate) const SORT_PIECE: usize = 16 << 10;
+/// Fewer items than this are compared, since counting them starts by clearing a count for each byte.
+pub(crate) const COUNTED_ITEMS: usize = 64;
 /// A long line is dealt into buckets of about this many items, and at most so many buckets.
 pub(crate) const BUCKET_ITEMS: usize = 8 << 10;
 pub(crate) const MOST_BUCKETS: usize = 256;

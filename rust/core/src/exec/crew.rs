@@ -5,8 +5,7 @@
 //! caller never waits for a worker to wake: if none arrives, it does every task itself.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::sync::{Mutex, MutexGuard, TryLockError, atomic::AtomicBool, atomic::Ordering};
 use std::time::{Duration, Instant};
 
 use super::{Engine, workers::Workers};
@@ -23,8 +22,7 @@ pub(super) struct Pool {
 impl Engine {
     /// The threads for a job that takes about as long as reading `bytes` from the cache.
     pub(crate) fn crew(&self, bytes: usize) -> Crew<'_> {
-        let mut crew = self.lone_crew(bytes);
-        let wanted = self.threads.min(crew.bytes.div_ceil(BYTES_PER_THREAD));
+        let (mut crew, wanted) = (self.lone_crew(bytes), self.threads_for(bytes));
         if wanted > 1 && lender::is_shareable() {
             self.enlist(&mut crew, wanted);
         }
@@ -56,6 +54,10 @@ impl Engine {
 fn is_recent(event: Option<Instant>, period: Duration) -> bool {
     event.is_some_and(|time| time.elapsed() < period)
 }
+
+/// A value in cache lines of its own, so that writing to it takes no other from a thread.
+#[repr(align(128))]
+struct Apart<T>(T);
 
 /// The threads of one job. While it lives, other jobs (nested ones too) run on their caller alone.
 pub(crate) struct Crew<'a> {
@@ -103,7 +105,7 @@ impl Crew<'_> {
     /// [pause](lender) before each, so a task borrows its slices itself.
     pub fn run<I: DoubleEndedIterator + Send>(&self, tasks: I, work: impl Fn(I::Item) + Sync) {
         let count = tasks.size_hint().1;
-        let queue = Mutex::new(tasks);
+        let Apart(queue) = &Apart(Mutex::new(tasks));
         self.drain(count, &|is_caller| {
             let next = |mut queue: MutexGuard<'_, I>| {
                 if is_caller { queue.next() } else { queue.next_back() }

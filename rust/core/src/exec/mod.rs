@@ -72,7 +72,7 @@ impl Engine {
 
     /// The most threads that such a job would get.
     pub(crate) fn threads_for(&self, bytes: usize) -> usize {
-        if self.is_worth_cutting(bytes) { self.threads } else { 1 }
+        self.weigh(bytes).div_ceil(BYTES_PER_THREAD).clamp(1, self.threads)
     }
 
     /// Cuts `items`, each of which takes as long as reading `bytes`, into rounds, and pauses before each.

@@ -5,14 +5,13 @@
 //! and the caller waits only for those that got in before it closed.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, atomic::AtomicUsize, atomic::Ordering};
 use std::{any::Any, io};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::thread::NativeThread;
-use crate::base::*;
+use crate::{base::*, simd::prefetch_run};
 
 /// A job's body. Its argument tells the calling thread from the workers.
 type Work<'a> = dyn Fn(bool) + Sync + 'a;
@@ -88,6 +87,7 @@ impl Gate {
         if self.inside.fetch_update(Ordering::Acquire, Ordering::Relaxed, enter).is_err() {
             return;
         }
+        prefetch_run(self.work.cast::<u8>(), JOB_FRAME_BYTES);
         // SAFETY: the gate was open, so the closure's owner waits until this thread leaves.
         let work = unsafe { &*self.work };
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(false)))

@@ -97,13 +97,9 @@ impl<'a> Batch<'a> {
         });
     }
 
-    /// Calls `work` on each of the `tasks` of a pass that is not cut by members, on any threads.
-    pub fn share<I: DoubleEndedIterator + Send>(
-        &mut self,
-        tasks: I,
-        work: impl Fn(I::Item) + Sync,
-    ) {
-        self.crew().run(tasks, work);
+    /// Calls `work` on `all` tasks of a pass that is not cut by members, on any threads.
+    pub fn share<I: DoubleEndedIterator + Send>(&mut self, all: I, work: impl Fn(I::Item) + Sync) {
+        self.crew().run(all, work);
     }
 
     /// Fills a row of `totals` for each piece of `len` members, on any threads. `update` gets some whole

@@ -15,5 +15,5 @@ mod schedule;
 mod segments;
 mod shape;
 
-pub(crate) use segments::{check_offset, group_count};
+pub use segments::*;
 pub(crate) use {batch::*, blocks::*, part::*, rooms::*, schedule::*, shape::*};

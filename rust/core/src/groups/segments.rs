@@ -109,6 +109,13 @@ fn rise_within(offsets: &[i64], low: usize, high: usize) -> bool {
     signs >= 0 && offsets[0] >= low as i64 && offsets[offsets.len() - 1] as usize <= high
 }
 
+/// Checks all of `offsets` but its elements, and returns the number of segments.
+pub fn check_offsets(offsets: &View<'_>) -> Result<usize> {
+    offsets.check_all_present("offsets")?;
+    offsets.layout().check_integers("offsets")?;
+    group_count(offsets.layout())
+}
+
 /// The number of groups that `offsets` bound.
 pub(crate) fn group_count(offsets: &Layout) -> Result<usize> {
     let len = offsets.only_axis("offsets")?.len;
@@ -117,7 +124,7 @@ pub(crate) fn group_count(offsets: &Layout) -> Result<usize> {
 }
 
 /// Checks `offsets[at]` against the one before it and the number of `rows`.
-pub(crate) fn check_offset(at: usize, offset: i64, previous: usize, rows: usize) -> Result<usize> {
+pub fn check_offset(at: usize, offset: i64, previous: usize, rows: usize) -> Result<usize> {
     let row = usize::try_from(offset).ok().filter(|&row| row <= rows);
     let row = row.ok_or_else(|| Error::outside("offsets", at, offset, rows + 1))?;
     require!(row >= previous, "offsets[{at}] = {row} is below offsets[{}] = {previous}", at - 1);

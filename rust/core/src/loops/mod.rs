@@ -26,9 +26,7 @@ pub(crate) mod windows;
 use std::marker::PhantomData;
 
 use crate::{base::*, exec::Engine, simd::*};
-pub(crate) use sequence::Sequence;
-pub(crate) use widening::count_nonzero;
-pub(crate) use {keys::*, mean::*, operator::*, tally::*};
+pub(crate) use {keys::*, mean::*, operator::*, sequence::*, tally::*, widening::count_nonzero};
 
 /// Threads share a sequence in blocks of one entry of this level, so the cuts show in no result.
 pub(crate) const BLOCK_LEVEL: usize = 2;

@@ -316,13 +316,10 @@ impl<I: Isa, T: Element, O: Operator> Loops<I, T, O> {
         // Meeting a value twice changes no extreme, so whole vectors can cover both ends.
         let ends = self.apply(isa.load(values), isa.load(&values[values.len() - lanes..]));
         total = self.apply(total, ends);
-        if const { !T::TYPE.is_float() } {
-            return O::apply(seed, O::serial(O::identity(), total.as_slice()));
-        }
-        // The lanes are combined in pairs, since a chain of floating extremes is slow.
-        for _ in 0..const { Self::LANES.ilog2() } {
-            let (low, high) = total.interleave(total);
-            total = self.apply(low, high);
+        // The lanes are folded in halves, since a chain of floating extremes is slow.
+        for level in (0..const { Self::LANES.ilog2() }).rev() {
+            let (low, high) = total.as_mut_slice().split_at_mut(1 << level);
+            low.iter_mut().zip(high).for_each(|(low, high)| *low = O::apply(*low, *high));
         }
         O::apply(seed, total[0])
     }

@@ -15,18 +15,18 @@ impl<T: Element> Kernel<T> {
                 O::on(isa).fold_values(values, bounds, tile, out)
             }));
         }
-        let mut has_long = false;
         with_unscaled!(self.op, T, O => vectorized!(narrow self.target, isa => {
+            let (values, width, origin, tile, mut has_long) = (values, width, bounds[0], tile, false);
             for (index, pair) in bounds.windows(2).enumerate() {
-                let (first, len) = ((pair[0] - bounds[0]) as usize, (pair[1] - pair[0]) as usize);
+                let (first, len) = ((pair[0] - origin) as usize, (pair[1] - pair[0]) as usize);
                 has_long |= len > tile;
                 if len <= tile {
                     let (values, totals) = (&values[first * width..], &mut out[index * width..]);
                     O::on(isa).fold_segment(values, width, len, totals);
                 }
             }
-        }));
-        has_long
+            has_long
+        }))
     }
 }
 

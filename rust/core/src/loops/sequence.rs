@@ -53,9 +53,7 @@ impl<T: Element> Sequence<T> for Tally<T> {
                 kernel.fold_long_rows(rows, &mut stage, &mut totals[blocks]);
             });
         }
-        for (values, total) in pieces(0..span.len(), block).zip(totals) {
-            *total = kernel.fold_span(source, span.slice(values), &mut stage);
-        }
+        kernel.fold_blocks(source, span).zip(totals).for_each(|(found, total)| *total = found);
     }
 
     fn take_blocks(&mut self, totals: &[T]) {
@@ -119,6 +117,15 @@ impl<T: Element> Kernel<T> {
             self.fold_rows(Rows::dense(ends, rest), 0, totals);
             self.combine(results, totals);
         }
+    }
+
+    /// The result of each block of `span`.
+    pub fn fold_blocks(self, source: &Source<T>, span: Span) -> impl Iterator<Item = T> {
+        let (values, mut stage) = (source.borrow(span), Scratch::default());
+        pieces(0..span.len(), self.span(BLOCK_LEVEL)).map(move |block| match values {
+            Some(values) => self.fold(&values[block]),
+            None => self.fold_span(source, span.slice(block), &mut stage),
+        })
     }
 
     /// The tile-order result of `span`, on this thread.

@@ -1,8 +1,7 @@
 //! Linear recurrences. One line is serial, so only separate lines share vectors and threads.
 
 use super::{scan::ScanMode, stats::check_floating};
-use crate::loops::windows::recur;
-use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
+use crate::{base::*, exec::Engine, groups::*, loops::windows::recur, simd::*, view::*};
 
 impl Engine {
     /// Writes `h = a·h + b` along `axis`, from `h = 0`, with the bits of the serial loop in `f64`. The exclusive

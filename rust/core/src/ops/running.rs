@@ -1,8 +1,7 @@
 //! Reductions and scans over input that arrives in pieces.
 
 use super::{reduce::*, scan::*, sequence::extend};
-use crate::loops::product::{Levels, Product};
-use crate::{base::*, exec::Engine, groups::*, loops::*, simd::*, view::*};
+use crate::{base::*, exec::Engine, groups::*, loops::product::*, loops::*, simd::*, view::*};
 
 /// A reduction or forward scan in progress. How the input is cut into pieces shows in no result.
 ///

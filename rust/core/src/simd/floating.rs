@@ -1,7 +1,6 @@
 //! What a formula is made of, so that one text of it serves single values, vectors and a GPU.
 
-use std::cell::RefCell;
-use std::ops::{Add, Div, Mul, Sub};
+use std::{cell::RefCell, ops::Add, ops::Div, ops::Mul, ops::Sub};
 
 /// Floating values with IEEE's arithmetic, each operation rounded on its own.
 pub(crate) trait Floating:

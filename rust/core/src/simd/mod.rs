@@ -11,19 +11,16 @@ mod transpose;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use fearless_simd::Level;
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, prelude::*};
 
 use crate::base::*;
-pub(crate) use ahead::Ahead;
+
 pub use exp::softmax_text;
-pub(crate) use exp::{EXP_STEP, exponentiate};
-pub(crate) use floating::Variable;
-pub(crate) use formulas::unbiased_log;
-pub(crate) use pack::{LANES, Pack, Real};
-pub(crate) use transpose::{Square, block_len, side};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use x86::{narrow_to_halves, sum_byte_terms, widen_halves};
+pub(crate) use {
+    ahead::*, exp::*, floating::Variable, formulas::unbiased_log, pack::*, transpose::*,
+};
 
 /// The vector instructions that kernels may use, from the narrowest to the widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -163,7 +160,7 @@ macro_rules! vectorized {
         match $target.narrow_level() {
             #[cfg(target_arch = "x86_64")]
             Level::Avx2(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", not(tested_without_sse2)))]
             Level::Sse2(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
             #[cfg(target_arch = "aarch64")]
             Level::Neon(simd) => $crate::simd::vectorized!(@on simd as Native, $isa => $body),
@@ -230,11 +227,7 @@ pub(crate) fn narrow_to_halves<I: Isa>(_: I, _: [f32; 32]) -> Option<[u16; 32]> 
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub(crate) fn sum_byte_terms<I: Isa, const SQUARES: bool>(
-    _: I,
-    _: &[i8],
-    _: &[i8],
-) -> Option<(i32, usize)> {
+pub fn sum_byte_terms<I: Isa, const SQUARES: bool>(_: I, _: [&[i8]; 2]) -> Option<(i32, usize)> {
     None
 }
 

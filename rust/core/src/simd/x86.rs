@@ -3,15 +3,14 @@
 use std::arch::x86_64::*;
 
 use bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, kernel};
+use fearless_simd::{Level, kernel, prelude::*};
 
 use super::{InstructionSet, Isa, Pair};
 use crate::base::*;
 
 pub(super) fn best_level(ceiling: InstructionSet) -> Level {
     let found = Level::new();
-    let allowed = |set| ceiling >= set;
+    let allowed = |set| ceiling >= set || cfg!(tested_without_sse2) && set == InstructionSet::Avx2;
     let avx512 = found.as_avx512().filter(|_| allowed(InstructionSet::Avx512));
     let avx2 = found.as_avx2().filter(|_| allowed(InstructionSet::Avx2));
     (avx512.map(Level::Avx512))
@@ -115,15 +114,11 @@ pub(super) fn pick_lesser<I: Isa, T: Element>([a, b]: Pair<I, T>) -> Option<I::V
 /// The sum of the products, or of the squared differences, of the first bytes, and how many those are. The
 /// compiler would use half of each multiplication of pairs.
 #[inline(always)]
-pub(crate) fn sum_byte_terms<I: Isa, const SQUARES: bool>(
-    isa: I,
-    a: &[i8],
-    b: &[i8],
-) -> Option<(i32, usize)> {
+pub fn sum_byte_terms<I: Isa, const SQUARES: bool>(isa: I, of: [&[i8]; 2]) -> Option<(i32, usize)> {
     macro_rules! with {
         ($len:literal, $widen:ident, $minus:ident, $pairs:ident, $plus:ident) => {{
-            let (mut sums, a) = (cast([0_i16; $len]), a.as_chunks::<$len>().0);
-            for (a, b) in a.iter().zip(b.as_chunks::<$len>().0) {
+            let (mut sums, a) = (cast([0_i16; $len]), of[0].as_chunks::<$len>().0);
+            for (a, b) in a.iter().zip(of[1].as_chunks::<$len>().0) {
                 // SAFETY: the level has these instructions.
                 unsafe {
                     let (a, b) = ($widen(cast(*a)), $widen(cast(*b)));

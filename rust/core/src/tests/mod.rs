@@ -27,13 +27,14 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::{Engine, InstructionSet};
 
-/// Each instruction set that this machine has, and the 512-bit shapes, with each tile and on one
-/// thread and several.
+/// Each instruction set that this machine and this build have, and the 512-bit shapes, with each tile
+/// and on one thread and several.
 fn engines() -> &'static [Engine] {
     static ENGINES: LazyLock<Vec<Engine>> = LazyLock::new(|| {
         let best = Engine::new().instruction_set();
         let sets = [InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512];
-        let shapes = sets.into_iter().filter(|&set| set <= best).map(|set| (set, false));
+        let sets = sets.into_iter().skip(cfg!(tested_without_sse2).into());
+        let shapes = sets.filter(|&set| set <= best).map(|set| (set, false));
         let mut engines = Vec::new();
         for (set, wide) in shapes.chain((best == InstructionSet::Avx2).then_some((best, true))) {
             for (threads, tile_bits, work_scale) in [(1, 7, 1), (2, 7, 64), (1, 2, 1), (3, 2, 4096)]

@@ -92,3 +92,40 @@ fn a_derived_view_can_be_chosen_from_and_shaped() {
     engines()[0].copy_to(&large.present().unwrap(), &mut bits).unwrap();
     assert_eq!(validity, [0b1101_0101]);
 }
+
+/// Steps overwrite each other only in rows of whole chunks. Elsewhere a last chunk would be computed twice.
+#[test]
+fn a_chain_of_steps_computes_each_element_once() {
+    for [rows, len] in [[1, 31], [1, 32], [1, 33], [3, 64], [3, 95], [1, 4096 + 40], [70, 96]] {
+        let values: Vec<i32> = (0..rows * len).map(|at| at as i32 % 23 - 9).collect();
+        let column: Vec<i32> = (0..rows as i32).collect();
+        let x = View::new(&values).reshape(&[rows, len]).unwrap();
+        let y = View::new(&column).reshape(&[rows, 1]).unwrap();
+        let chain = || -> crate::Result<View<'_>> {
+            let shared =
+                x.converted(ElementType::F32)?.times(3)?.converted(ElementType::F64)?.minus(&y)?;
+            let kept = shared.plus(1)?.times(2)?.minus(&shared)?.negate()?;
+            kept.present_where(&shared.greater_than(0)?)?.or_else(7)?.times(5)
+        };
+        let plain = |at: usize| {
+            let shared = f64::from(3 * values[at] - column[at / len]);
+            5.0 * if shared > 0.0 { -((shared + 1.0) * 2.0 - shared) } else { 7.0 }
+        };
+        let (view, expected) = (chain().unwrap(), Vec::from_iter((0..rows * len).map(plain)));
+        for engine in engines() {
+            let mut found = vec![f64::NAN; rows * len];
+            engine.copy_to(&view, &mut ViewMut::new(&mut found)).unwrap();
+            assert_eq!(found, expected, "{rows} rows of {len}");
+        }
+    }
+}
+
+#[test]
+fn pairs_of_neighbours_are_copied_at_any_distance() {
+    let values: Vec<i32> = (0..400).collect();
+    for (first, pitch) in [(0, 4), (1, 4), (0, 3), (5, 0), (300, -6), (301, -2), (300, -5)] {
+        let view = View::new(&values).strided(first, &[37, 2], &[pitch, 1]).unwrap();
+        let place = |at: isize| (first as isize + at / 2 * pitch + at % 2) as i32;
+        assert_eq!(elements(&view), Vec::from_iter((0..74).map(place)), "{first}, {pitch}");
+    }
+}

@@ -1,7 +1,6 @@
 //! Reading and writing a bitmap as bytes of 0 and 1.
 
-use std::slice;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::{slice, sync::atomic::AtomicU8, sync::atomic::Ordering::Relaxed};
 
 use fearless_simd::prelude::*;
 

@@ -16,12 +16,14 @@ pub(crate) struct Conversion {
 
 impl Conversion {
     /// From elements as they are stored, but for bits, which have no address.
+    #[inline(always)]
     pub fn reading(encoding: Encoding, order: ByteOrder, to: ElementType) -> Self {
         let (width, own) = (encoding.width(), encoding.element_type());
         Self { width, maps: [swap(width, order), decoder(encoding), cast(own, to)] }
     }
 
     /// To elements as they are stored.
+    #[inline(always)]
     pub fn writing(from: ElementType, encoding: Encoding, order: ByteOrder) -> Self {
         let (width, own) = (encoding.width(), encoding.element_type());
         Self { width: from.width(), maps: [cast(from, own), encoder(encoding), swap(width, order)] }
@@ -29,18 +31,25 @@ impl Conversion {
 
     /// # Safety
     ///
-    /// As for [`Map::apply`].
+    /// As for [`Matrix::copy_to`].
+    #[inline(always)]
     pub unsafe fn apply(self, target: Target, shape: Shape, from: Matrix, to: Matrix) {
-        let Some(last) = self.maps.iter().rposition(Option::is_some) else {
-            // SAFETY: the matrices are the caller's.
-            return unsafe { from.copy_to(to, target, self.width, shape) };
-        };
-        let mut before = self;
-        let map = before.maps[last].take().expect("it was found");
-        let Some(width) = before.maps.iter().flatten().last().map(|map| map.width()) else {
-            // SAFETY: as above.
-            return unsafe { map.apply(target, shape, to, &[from]) };
-        };
+        // SAFETY: the matrices are the caller's.
+        unsafe {
+            match self.maps {
+                [None, None, None] => from.copy_to(to, target, self.width, shape),
+                [Some(map), None, None] | [None, Some(map), None] | [None, None, Some(map)] => {
+                    map.apply(target, shape, to, &[from])
+                }
+                _ => self.apply_several(target, shape, from, to),
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn apply_several(mut self, target: Target, shape: Shape, from: Matrix, to: Matrix) {
+        let map = self.maps.iter_mut().rev().find_map(Option::take).expect("there are several");
+        let width = self.maps.iter().flatten().last().expect("there are several").width(0);
         let mut room = Scratch::default();
         let is_crossed = from.strides[0].abs() < from.strides[1].abs();
         for_each_block(shape, is_crossed, STAGE / 2, |corner, shape| {
@@ -48,8 +57,8 @@ impl Conversion {
             let between = Matrix::rows(bytes.as_mut_ptr(), shape[1]);
             // SAFETY: the room holds the block, which is a part of the caller's matrices.
             unsafe {
-                before.apply(target, shape, from.from(corner, self.width), between);
-                map.apply(target, shape, to.from(corner, map.width()), &[between]);
+                self.apply(target, shape, from.from(corner, self.width), between);
+                map.apply(target, shape, to.from(corner, map.width(0)), &[between]);
             }
         });
     }

@@ -122,16 +122,19 @@ impl View<'_> {
 
 /// Whether all of `span` lies in `0..limit`.
 fn all_below<T: Element>(target: Target, source: &Source<T>, span: Span<'_>, limit: usize) -> bool {
+    let is_inside = |values: &[T]| are_below(target, [values], limit);
+    // The index of a gather is a derived view, but mostly just loads a slice.
     let mut are_inside = true;
-    let check = |_, values: &[T]| are_inside &= are_below(target, [values].into_iter(), limit);
-    source.for_each(span, &mut Scratch::default(), check);
+    if !source.unmasked(span.into()).is_some_and(|(rows, _)| is_inside(rows.row(0))) {
+        source.for_each(span, &mut Scratch::default(), |_, values| are_inside &= is_inside(values));
+    }
     are_inside
 }
 
 /// Whether all of some `runs` lie in `0..limit`.
 pub(crate) fn are_below<'a, T: Element>(
     target: Target,
-    runs: impl Iterator<Item = &'a [T]>,
+    runs: impl IntoIterator<Item = &'a [T]>,
     limit: usize,
 ) -> bool {
     let last = T::from_raw((limit as u64).min(T::GREATEST.to_raw() + 1).wrapping_sub(1));

@@ -17,7 +17,8 @@ pub(crate) const CHUNK: usize = 32;
 #[derive(Clone, Copy)]
 pub(crate) struct Map {
     /// The bytes in an element of the result, and of each operand. One that it lacks has none.
-    widths: [u8; 4],
+    /// As one number they let a map travel in registers.
+    widths: u32,
     run: unsafe fn(Target, &Job),
 }
 
@@ -118,6 +119,7 @@ impl Job {
                     // The last chunk may overlap the one before it.
                     let at = next.min(last);
                     let results = formula(a.chunk(at), b.chunk(at), c.chunk(at));
+
                     out.add(at).cast::<[R; CHUNK]>().write_unaligned(results);
                     next += CHUNK;
                 }
@@ -157,29 +159,31 @@ impl<T: Copy> Cursor<T> {
 impl Map {
     pub const fn new<R, A, B, C>(run: unsafe fn(Target, &Job)) -> Self {
         let [result, a, b, c] = [size_of::<R>(), size_of::<A>(), size_of::<B>(), size_of::<C>()];
-        Self { widths: [result as u8, a as u8, b as u8, c as u8], run }
+        Self { widths: (result | a << 8 | b << 16 | c << 24) as u32, run }
     }
 
-    /// The bytes in an element of the result.
-    pub fn width(self) -> usize {
-        self.widths[0].into()
+    /// The bytes in an element of a `side`, of which the result is the first.
+    pub fn width(self, side: usize) -> usize {
+        self.widths.to_le_bytes()[side].into()
     }
 
     /// Fills `out`, which is not empty, from the `operands`.
     ///
     /// # Safety
     ///
-    /// Each matrix must be valid in that `shape`, and `out` be the caller's alone and apart from them.
+    /// Each matrix must be valid in that `shape`, and `out` be the caller's alone. It must be apart from
+    /// the operands, unless it has the very elements of one, and all rows are whole chunks that need no staging.
+    #[inline(always)]
     pub unsafe fn apply(self, target: Target, mut shape: Shape, out: Matrix, operands: &[Matrix]) {
         let (mut sides, count) = ([out; 4], 1 + operands.len());
-        assert_eq!(count, self.widths.iter().filter(|&&width| width > 0).count());
+        debug_assert_eq!(count, (0..4).filter(|&side| self.width(side) > 0).count());
         sides[1..count].iter_mut().zip(operands).for_each(|(side, &operand)| *side = operand);
         if shape == [1, 1] {
             sides[0].strides = [1, 1];
         } else if shape[1] == 1 {
             shape.reverse();
             sides.iter_mut().for_each(|side| side.strides.reverse());
-        } else if sides.iter().all(|side| is_line(side, shape)) {
+        } else if shape[0] > 1 && sides.iter().all(|side| is_line(side, shape)) {
             shape = [1, shape[0] * shape[1]];
         }
         // SAFETY: these are the caller's matrices, or parts of them.
@@ -190,7 +194,7 @@ impl Map {
             let mut strides = sides.iter().map(|side| side.strides);
             let is_crossed = strides.any(|[down, across]| (1..across.abs()).contains(&down.abs()));
             for_each_block(shape, is_crossed, STAGE / 2, |corner, shape| {
-                let part = |side: usize| sides[side].from(corner, self.widths[side].into());
+                let part = |side: usize| sides[side].from(corner, self.width(side));
                 self.apply_staged(target, shape, std::array::from_fn(part), count);
             });
         }
@@ -205,7 +209,7 @@ impl Map {
         for (index, (side, room)) in sides[..count].iter_mut().zip(&mut rooms).enumerate() {
             let is_long_line = is_line(side, shape) && (len >= CHUNK || side.strides[1] == 0);
             if !has_runs(side) || is_short && !is_long_line || index == 0 && side.strides[1] != 1 {
-                let width = self.widths[index].into();
+                let width = self.width(index);
                 *side = Matrix::rows(room.take_bytes(padded * width).as_mut_ptr(), shape[1]);
                 if index > 0 {
                     // SAFETY: the room holds the shape.
@@ -217,7 +221,7 @@ impl Map {
         unsafe {
             (self.run)(target, &Job { shape: if is_short { [1, padded] } else { shape }, sides });
             if sides[0].start != given[0].start {
-                sides[0].copy_to(given[0], target, self.width(), shape);
+                sides[0].copy_to(given[0], target, self.width(0), shape);
             }
         }
     }

@@ -16,17 +16,14 @@ mod source;
 mod stored;
 mod walk;
 
-use std::ops::{Deref, Range};
-use std::{fmt, slice, sync::Arc};
+use std::{fmt, ops::Deref, ops::Range, slice, sync::Arc};
 
-use crate::base::lender::Loan;
-use crate::{base::*, exec::Engine};
-pub(crate) use derive::Recipe;
+use crate::{base::lender::Loan, base::*, exec::Engine};
+
 pub use layout::{ByteOrder, Encoding, Layout, MAX_AXES, MAX_ELEMENTS};
-pub(crate) use map::Map;
-pub(crate) use moves::transpose;
+
 pub use source::SHRINKING;
-pub(crate) use source::{Source, shrink};
+pub(crate) use {derive::Recipe, map::Map, moves::transpose, source::*};
 pub(crate) use {fit::*, integers::*, region::*, rows::*, sink::*, stored::*, walk::*};
 
 /// Memory with a [`Layout`]. Use it as a [`View`] or a [`ViewMut`].
@@ -182,8 +179,8 @@ impl<'a> ViewMut<'a> {
     /// Where the elements start, if they are aligned `T`s with no gaps.
     #[inline]
     pub(crate) fn plain_start<T: Element>(&mut self) -> Option<*mut T> {
-        let stored = self.stored_mut();
-        self.slice_start(stored)
+        let memory = self.stored_mut().memory;
+        self.slice_start(memory)
     }
 
     /// The first `len` elements as a slice, if there are as many and they have that form.
@@ -222,37 +219,44 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
 
     /// Whether the elements are aligned `T`s with no gaps, for now.
     pub(crate) fn is_slice<T: Element>(&self) -> bool {
-        matches!(self.contents(), Contents::Stored(own) if self.slice_start::<T>(own).is_some())
+        self.storage().is_ok_and(|memory| self.slice_start::<T>(memory).is_some())
     }
 
     /// The elements as a slice, if they are contiguous, aligned `T`s in native order.
     #[inline]
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
-        let Contents::Stored(stored) = self.contents() else { return None };
-        let start = self.slice_start::<T>(stored)?;
+        let start = self.slice_start::<T>(self.storage().ok()?)?;
         // SAFETY: the elements are aligned `T`s with no gaps, and the view is borrowed.
         Some(unsafe { slice::from_raw_parts(start, self.layout.size()) })
     }
 
     #[inline]
-    fn slice_start<T: Element>(&self, stored: Stored) -> Option<*mut T> {
+    fn slice_start<T: Element>(&self, memory: Memory) -> Option<*mut T> {
         let layout = &self.layout;
         let is_plain = layout.encoding == T::TYPE.into() && layout.order == ByteOrder::Native;
         match (is_plain && layout.is_contiguous()).then_some(layout.size())? {
             0 => Some(std::ptr::dangling_mut()),
-            len => Some(stored.plain_address(0..len as isize)?.cast()),
+            _ => Some(memory.address()?.wrapping_add(layout.origin).cast::<T>())
+                .filter(|start| start.is_aligned()),
         }
     }
 
-    #[inline]
     pub(crate) fn contents(&self) -> Contents<'_> {
-        let memory = match &self.backing {
+        let stored = |memory| Contents::Stored(Stored::new(memory, &self.layout));
+        self.storage().map_or_else(Contents::Derived, stored)
+    }
+
+    /// The memory that holds all bytes of the layout, or else the recipe of a derived view.
+    #[inline(always)]
+    fn storage(&self) -> std::result::Result<Memory, &Recipe> {
+        match &self.backing {
             // Any `Deref` may give other bytes each time that it is asked.
-            Backing::Own => Memory::At(self.memory[..self.layout.bytes().end].as_ptr().cast_mut()),
-            Backing::Foreign(memory) => *memory,
-            Backing::Derived(recipe) => return Contents::Derived(recipe),
-        };
-        Contents::Stored(Stored::new(memory, &self.layout))
+            Backing::Own => {
+                Ok(Memory::At(self.memory[..self.layout.bytes().end].as_ptr().cast_mut()))
+            }
+            Backing::Foreign(memory) => Ok(*memory),
+            Backing::Derived(recipe) => Err(recipe),
+        }
     }
 }
 

@@ -30,9 +30,17 @@ impl Matrix {
     /// # Safety
     ///
     /// Every element must be valid on both sides, and the two sides apart.
-    pub unsafe fn copy_to(self, to: Self, target: Target, width: usize, shape: Shape) {
+    pub unsafe fn copy_to(self, to: Self, target: Target, mut width: usize, shape: Shape) {
         let along = |at: usize| Loop { len: shape[at], from: self.strides[at], to: to.strides[at] };
-        let (from, to, loops) = (self.start, to.start, merged(along(0), along(1)));
+        let (from, to, mut loops) = (self.start, to.start, merged(along(0), along(1)));
+        // Two neighbours move as one wider element.
+        if let [rows, Loop { len: 2, from: 1, to: 1 }] = loops
+            && width < 8
+            && (rows.from | rows.to) & 1 == 0
+        {
+            let pairs = Loop { from: rows.from / 2, to: rows.to / 2, ..rows };
+            (loops, width) = ([Loop { len: 1, ..pairs }, pairs], 2 * width);
+        }
         // SAFETY: the loops are the caller's.
         with_type!(width, T => unsafe { copy_any::<T>(target, from.cast(), to.cast(), loops) },
             1 => i8, 2 => i16, 4 => i32, _ => i64)
@@ -104,6 +112,10 @@ unsafe fn copy<T: Element>(target: Target, from: *const T, to: *mut T, loops: [L
     if inner.len < SHORT_RUN.min(outer.len) {
         std::mem::swap(&mut outer, &mut inner);
     }
+    if outer.len == 1 && inner.to == 1 {
+        // SAFETY: as above.
+        return unsafe { pack_run(from, to, inner) };
+    }
     // A transposition touches a new cache line at each step, on one side or the other. Short
     // stretches of the inner loop let the outer one use up those lines while they are cached, even
     // if a stride that is a power of two puts them all into one cache set.
@@ -122,15 +134,29 @@ unsafe fn copy<T: Element>(target: Target, from: *const T, to: *mut T, loops: [L
         for row in 0..outer.len as isize {
             let mut from = from.wrapping_offset(row * outer.from + first as isize * inner.from);
             let mut to = to.wrapping_offset(row * outer.to + first as isize * inner.to);
+            let len = stretch.min(inner.len - first);
             let mut step = || {
                 // SAFETY: the caller vouches for every element that the loops reach.
                 unsafe { to.write_unaligned(from.read_unaligned()) };
                 (from, to) = (from.wrapping_offset(inner.from), to.wrapping_offset(inner.to));
             };
-            let len = stretch.min(inner.len - first);
             (0..len / 4).for_each(|_| (0..4).for_each(|_| step()));
             (0..len % 4).for_each(|_| step());
         }
+    }
+}
+
+/// The copy of one run to neighbours. Those are stored four at a time, since the stores set the pace.
+#[inline(never)]
+unsafe fn pack_run<T: Element>(from: *const T, to: *mut T, run: Loop) {
+    // SAFETY: the caller vouches for every element of the run.
+    unsafe {
+        let read = |step: usize| from.offset(step as isize * run.from).read_unaligned();
+        for at in (0..run.len / 4).map(|four| 4 * four) {
+            let four = [read(at), read(at + 1), read(at + 2), read(at + 3)];
+            to.add(at).cast::<[T; 4]>().write_unaligned(four);
+        }
+        (run.len / 4 * 4..run.len).for_each(|at| to.add(at).write_unaligned(read(at)));
     }
 }
 

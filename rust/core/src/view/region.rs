@@ -33,6 +33,7 @@ impl Patch {
     }
 
     /// Some `rows` and `columns` of it.
+    #[inline(always)]
     pub fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
         Self {
             offset: self.offset + self.rows.at(rows.start) + self.columns.at(columns.start),
@@ -121,13 +122,14 @@ impl<'a> Region<'a> {
     }
 
     /// The offsets of the region, if it is one unbroken row-major block and is not empty.
-    pub fn as_range(self) -> Option<Range<isize>> {
+    pub fn as_range(&self) -> Option<Range<isize>> {
         let patch = self.as_patch().filter(|patch| patch.is_run())?;
         Some(patch.offset..patch.offset + patch.len() as isize)
     }
 
     /// The region as one patch, if it is one and is not empty.
-    pub fn as_patch(self) -> Option<Patch> {
+    #[inline(always)]
+    pub fn as_patch(&self) -> Option<Patch> {
         let (rows, columns) = (self.rows.as_run()?, self.columns.as_run()?);
         (self.len() > 0).then(|| Patch::dense(self.row(0).offset(0), rows, columns))
     }

@@ -238,7 +238,8 @@ impl<'a> Reader<'a> {
     /// The stored elements, if they need no conversion and may be lent out.
     fn plain(&self) -> Option<&Stored> {
         let Supply::Stored(stored) = &self.supply else { return None };
-        (self.lends && self.own == self.read_as).then_some(stored)
+        let is_plain = self.own == self.read_as && stored.encoding == self.own.into();
+        (self.lends && is_plain).then_some(stored)
     }
 
     fn ahead(&self, region: Region<'_>) -> Option<Ahead> {

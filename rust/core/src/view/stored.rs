@@ -35,7 +35,7 @@ impl Memory {
     }
 
     /// Its address, which a loan may lack.
-    fn address(self) -> Option<*mut u8> {
+    pub fn address(self) -> Option<*mut u8> {
         match self {
             Self::At(address) => Some(address),
             Self::Lent(_) => self.loan().map(Loan::address).filter(|address| !address.is_null()),

@@ -1,9 +1,8 @@
 //! The arrays of a call that have no copy: pinned for as long as the [`Permit`] lasts, and otherwise
 //! read and written in the pieces that the core asks for.
 
-use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
-use std::{ops::Range, ptr, sync::OnceLock};
+use std::{cell::Cell, cell::RefCell, ops::Range, ptr, sync::OnceLock};
 
 use tilefold::backend::{Lender, Zeros};
 

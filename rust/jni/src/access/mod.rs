@@ -12,8 +12,7 @@ mod permit;
 use std::{mem::MaybeUninit, ptr};
 
 use smallvec::SmallVec;
-use tilefold::backend::lend;
-use tilefold::{Engine, Input, Result, View, ViewMut};
+use tilefold::{Engine, Input, Result, View, ViewMut, backend::lend};
 
 use crate::{env::*, heap, invalid, operand::*, settings, steps::Step};
 use arrays::Arrays;
@@ -22,7 +21,7 @@ pub use permit::token_pins;
 /// An array of up to this many bytes is quicker to copy than to pin safely.
 const SHORT_ARRAY_BYTES: usize = 2048;
 
-/// The room that is left for the copies of short arrays.
+/// The room that is left for the copies of short arrays. Each starts on a cache line.
 type Stack<'a> = &'a mut [MaybeUninit<u64>];
 
 /// What an operation does with its last operands.
@@ -77,7 +76,9 @@ pub unsafe fn with_views(
         unsafe { decoded.add(env, operand)? };
         first_output = if index < inputs { decoded.parts.len() } else { first_output };
     }
-    let mut stack = &mut [const { MaybeUninit::uninit() }; 4 * SHORT_ARRAY_BYTES / 8][..];
+    let room = &mut [const { MaybeUninit::uninit() }; 4 * SHORT_ARRAY_BYTES / 8 + 8];
+    let first = room.as_ptr().align_offset(64);
+    let mut stack = &mut room[first..];
     let (inputs, outputs) = decoded.parts.split_at_mut(first_output);
     let is_output_short = place_outputs(env, &mut stack, outputs, writes)?;
     // A short output is written only at the end, and so overlaps nothing.
@@ -93,37 +94,44 @@ pub unsafe fn with_views(
 
     let (inputs, outputs) = decoded.parts.split_at(first_output);
     let mut written_bytes = usize::MAX;
-    let run = || {
-        let (engine, mut detached) = (&settings.engine, Vec::new());
-        let (mut views, mut outs) = (SmallVec::new(), SmallVec::<[_; 2]>::new());
-        view_inputs(inputs, &decoded.steps, &mut views)?;
-        if is_in_place {
-            views[0] = View::new::<i8>(&[]);
-        }
-        heap::reserve(&mut outs, outputs.len())?;
-        for output in outputs {
-            // In place, the input has the same elements, and the shape that counts.
-            let shaped = if is_in_place { &inputs[0] } else { output };
-            // SAFETY: there is room for the view. The part is inside its storage or its copy, and
-            // every part that overlaps it says so, or has been refused.
-            unsafe { shaped.push_view(&mut outs, |layout| ViewMut::lent(&output.loan, layout))? };
-        }
-        if overlaps {
-            let kept = keeps_first.then(|| outs[0].layout());
-            let skipped = usize::from(in_place == InPlace::Detaches);
-            for (index, view) in views.iter_mut().enumerate().skip(skipped) {
-                // SAFETY: the copies outlive the views.
-                *view = unsafe { engine.detach(view, kept.filter(|_| index == 0), &mut detached)? };
+    // Behind a call it would take a tenth of the time of a short sum.
+    let run = std::convert::identity(
+        #[inline(always)]
+        || {
+            let (engine, mut detached) = (&settings.engine, Vec::new());
+            let (mut views, mut outs) = (SmallVec::new(), SmallVec::<[_; 2]>::new());
+            view_inputs(inputs, &decoded.steps, &mut views)?;
+            if is_in_place {
+                views[0] = View::new::<i8>(&[]);
             }
-        }
-        let first = views.first().filter(|_| !is_in_place).map_or(Input::InPlace, Input::Apart);
-        let result = body(engine, &views, first, &mut outs)?;
-        if writes == Writes::Rows {
-            let row_len = views.first().map_or(0, |first| first.layout().row_len());
-            written_bytes = result as usize * row_len * outs[0].layout().encoding().width();
-        }
-        Ok(result)
-    };
+            heap::reserve(&mut outs, outputs.len())?;
+            for output in outputs {
+                // In place, the input has the same elements, and the shape that counts.
+                let shaped = if is_in_place { &inputs[0] } else { output };
+                // SAFETY: there is room for the view. The part is inside its storage or its copy, and
+                // every part that overlaps it says so, or has been refused.
+                unsafe {
+                    shaped.push_view(&mut outs, |layout| ViewMut::lent(&output.loan, layout))?
+                };
+            }
+            if overlaps {
+                let kept = keeps_first.then(|| outs[0].layout());
+                let skipped = usize::from(in_place == InPlace::Detaches);
+                for (index, view) in views.iter_mut().enumerate().skip(skipped) {
+                    // SAFETY: the copies outlive the views.
+                    *view =
+                        unsafe { engine.detach(view, kept.filter(|_| index == 0), &mut detached)? };
+                }
+            }
+            let first = views.first().filter(|_| !is_in_place).map_or(Input::InPlace, Input::Apart);
+            let result = body(engine, &views, first, &mut outs)?;
+            if writes == Writes::Rows {
+                let row_len = views.first().map_or(0, |first| first.layout().row_len());
+                written_bytes = result as usize * row_len * outs[0].layout().encoding().width();
+            }
+            Ok(result)
+        },
+    );
     let needs_lender = decoded.parts.iter().any(|part| part.loan.address().is_null());
     let lender = || Arrays::new(env, settings.access, &decoded.parts, first_output);
     let result = if needs_lender { lend(&lender(), run)? } else { run()? };
@@ -237,7 +245,7 @@ fn place(part: &Part, address: *mut u8) {
 /// Gives `part` room on the `stack`, while that lasts, for the caller to fill.
 #[inline(always)]
 fn place_on(stack: &mut Stack<'_>, part: &Part) -> Option<*mut u8> {
-    let room = stack.split_off_mut(..part.len.div_ceil(8))?.as_mut_ptr().cast();
+    let room = stack.split_off_mut(..part.len.div_ceil(64) * 8)?.as_mut_ptr().cast();
     place(part, room);
     Some(room)
 }

@@ -5,12 +5,8 @@ mod transfer;
 use tilefold::{Input, Layout, MAX_ELEMENTS, Result, ScatterPlan, View, ViewMut};
 use tilefold_opencl::{Array, Gpu, devices, preferred_device};
 
-use crate::env::{Bytes, Env, Longs};
-use crate::handle::{self, Handle};
-use crate::native::{NativeMethod, native};
-use crate::routines::{Call, Routine};
-use crate::{access::Writes, steps::Step};
-use crate::{heap, invalid, operand, settings, tag};
+use crate::{access::Writes, env::*, handle::*, native::*, routines::*, steps::Step};
+use crate::{handle, heap, invalid, operand, settings, tag};
 
 type Device = Handle<Gpu>;
 type Held = Handle<Array>;

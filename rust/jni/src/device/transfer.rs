@@ -15,7 +15,7 @@ use tilefold_opencl::{Array, Gpu};
 
 use super::{Device, Program};
 use crate::access::{self, InPlace, Writes};
-use crate::{env::*, heap, operand::Operand};
+use crate::{env::*, operand::Operand};
 
 /// The view on the host, from `Device.java`: an input for [`upload`], and an output for [`download`].
 struct Host(Env, Operand);
@@ -144,7 +144,7 @@ fn contiguous(gpu: &Gpu, encoding: Encoding, shape: &[usize]) -> Result<(Array, 
 fn fetch(gpu: &Gpu, array: &Array, layout: &Layout) -> Result<(Vec<u64>, Layout)> {
     let (start, mut own) = (layout.bytes().start / layout.encoding().width(), layout.clone());
     own.rebase();
-    let mut words = heap::zeros(own.bytes().len().div_ceil(8))?;
+    let mut words = tilefold::backend::try_zeroed(own.bytes().len().div_ceil(8))?;
     gpu.read(array, start as u64, &mut cast_slice_mut(&mut words)[own.bytes()])?;
     Ok((words, own))
 }

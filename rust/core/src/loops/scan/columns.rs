@@ -1,7 +1,6 @@
 //! The inner loop that scans down the columns of a matrix, with a lane for each column.
 
-use crate::loops::{operator::*, tally::*};
-use crate::{base::*, simd::*};
+use crate::{base::*, loops::operator::*, loops::tally::*, simd::*};
 
 /// Dense rows of `width` values, and as many to write.
 pub(super) struct Matrix<'a, T> {

@@ -6,9 +6,7 @@
 use std::{iter::zip, ops::Range};
 
 use super::{Carried, EdgeBatch, Slots, load_once};
-use crate::loops::Kernel;
-use crate::loops::operator::{Add, Operator, with_operator};
-use crate::{base::*, simd::*};
+use crate::{base::*, loops::*, simd::*};
 
 impl<T: Element> Kernel<T> {
     /// Combines the edges that end in `out`. Returns `true` if they were single values, of which it
@@ -74,13 +72,12 @@ fn combine<T: Element, O: Operator, K>(
             (Some(slot), Some(value)) => (*slot, _) = (O::apply(*slot, value), rarely_false()),
             _ => is_valid = rarely_false(),
         };
-        let ((pairs, last), (key_pairs, last_key)) =
-            (targets.as_chunks::<2>(), keys.as_chunks::<2>());
-        for ([a, b], [a_key, b_key]) in zip(pairs, key_pairs) {
+        let ((pairs, last), keys) = (targets.as_chunks::<2>(), keys.as_chunks::<2>());
+        for ([a, b], [a_key, b_key]) in zip(pairs, keys.0) {
             step((a, a_key));
             step((b, b_key));
         }
-        if let ([last], [key]) = (last, last_key) {
+        if let ([last], [key]) = (last, keys.1) {
             step((last, key));
         }
         return is_valid;

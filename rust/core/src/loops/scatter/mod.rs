@@ -6,8 +6,7 @@ pub(crate) mod teams;
 
 use std::{marker::PhantomData, ops::Range};
 
-use crate::loops::compact::selection::Selection;
-use crate::{base::*, view::*};
+use crate::{base::*, loops::compact::selection::Selection, view::*};
 
 /// What the edges of a [`EdgeBatch`] carry.
 #[derive(Clone, Copy)]

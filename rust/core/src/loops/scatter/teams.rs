@@ -4,10 +4,10 @@
 //! window's outputs are sorted by falling degree and cut into *teams* of eight. A team's edges are
 //! interleaved, and as its outputs run out of edges the steps get shorter: there is no padding.
 
+use std::iter::zip;
+
 use super::{Carried, EdgeBatch, Slots, Start, crowded::CROWD};
-use crate::loops::Kernel;
-use crate::loops::{mean::*, operator::*};
-use crate::{base::*, simd::*, view::*};
+use crate::{base::*, loops::*, simd::*, view::*};
 
 /// The outputs that advance together.
 pub(crate) const TEAM: usize = 8;
@@ -46,10 +46,14 @@ impl Team<'_> {
     #[inline(always)]
     fn phases(&self) -> impl Iterator<Item = Phase> {
         let (mut done, mut end) = (0, self.first_edge);
-        self.members.iter().enumerate().rev().filter_map(move |(lane, member)| {
-            let (steps, start) = (member.degree as usize - done, end);
-            (done, end) = (done + steps, start + steps * (lane + 1));
-            (steps > 0).then_some(Phase { active: lane + 1, start, end })
+        let mut lanes = self.members.iter().enumerate().rev();
+        // The first member has the most edges, and often all have as many.
+        std::iter::from_fn(move || {
+            (done < self.members[0].degree).then_some(())?;
+            let (lane, member) = lanes.find(|(_, member)| member.degree > done)?;
+            let start = end;
+            (done, end) = (member.degree, start + (member.degree - done) as usize * (lane + 1));
+            Some(Phase { active: lane + 1, start, end })
         })
     }
 
@@ -146,11 +150,17 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
         let Kernel { op, target, .. } = self.kernel;
         let is_sum = matches!(op, Op::Sum | Op::Mean);
         let may_crowd = || T::TYPE == ElementType::F32 && is_sum;
-        let is_crowded = |member: &Member| may_crowd() && member.degree as usize > CROWD;
+        let is_crowded = |member: &&Member| may_crowd() && member.degree as usize > CROWD;
         for team in teams(members) {
             if out.width == 1 {
                 // SAFETY: the caller vouches for the sources.
-                unsafe { self.gather_values(&team, team.members.partition_point(is_crowded), out) };
+                unsafe {
+                    self.gather_values(
+                        &team,
+                        team.members.iter().take_while(is_crowded).count(),
+                        out,
+                    )
+                };
             } else {
                 team.for_each_lane(|lane| {
                     let totals = out.row(lane.member.slot);
@@ -159,7 +169,7 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
                     }
                     if const { !T::TYPE.is_float() } {
                         self.scatter_lane(lane, totals);
-                    } else if is_crowded(&lane.member) {
+                    } else if is_crowded(&&lane.member) {
                         self.gather_crowded_row(lane, totals);
                     } else if is_sum {
                         vectorized!(target, isa => self.gather_row::<_, Add>(isa, lane, totals));
@@ -172,7 +182,7 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
             }
             if const { T::TYPE.is_float() } && op == Op::Mean {
                 team.for_each_lane(|lane| {
-                    if !is_crowded(&lane.member) {
+                    if !is_crowded(&&lane.member) {
                         self.finish_means(lane, out.row(lane.member.slot));
                     }
                 });
@@ -187,22 +197,25 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
     /// Each source must be an index into the values.
     unsafe fn gather_values(self, team: &Team<'_>, crowded: usize, out: &mut Slots<'_, T>) {
         let mut totals = [self.kernel.identity(); TEAM];
-        let lanes = totals.iter_mut().zip(team.members).filter(|_| self.start == Start::Output);
-        lanes.for_each(|(total, member)| *total = out.row(member.slot)[0]);
-        let mut wide = totals.map(T::to_f64);
-        // SAFETY: the caller vouches for the sources.
-        unsafe {
-            if crowded < team.members.len() {
-                with_operator!(self.kernel.op, O => self.advance_team::<T, O>(team, &mut totals));
-            }
-            if const { T::TYPE as u8 == ElementType::F32 as u8 } && crowded > 0 {
-                self.advance_team::<f64, Add>(team, &mut wide);
-            }
+        let (first, mut out) = (out.first, out.reborrow());
+        let place = |member: &Member| member.slot as usize - first;
+        let kept = if self.start == Start::Output { team.members } else { &[] };
+        zip(&mut totals, kept).for_each(|(total, member)| *total = out.run(place(member), 1)[0]);
+        let wide = (T::TYPE == ElementType::F32 && crowded > 0).then(|| totals.map(T::to_f64));
+        if crowded < team.members.len() {
+            // SAFETY: the caller vouches for the sources.
+            unsafe {
+                with_operator!(self.kernel.op, O => self.advance_team::<T, O>(team, &mut totals))
+            };
         }
-        for (lane, member) in team.members.iter().enumerate() {
-            out.row(member.slot)[0] =
-                if lane < crowded { self.round_crowded(wide[lane], *member) } else { totals[lane] };
+        if const { T::TYPE as u8 == ElementType::F32 as u8 }
+            && let Some(mut wide) = wide
+        {
+            // SAFETY: as above.
+            unsafe { self.advance_team::<f64, Add>(team, &mut wide) };
+            (0..crowded).for_each(|at| totals[at] = self.round_crowded(wide[at], team.members[at]));
         }
+        zip(totals, team.members).for_each(|(total, member)| out.run(place(member), 1)[0] = total);
     }
 
     fn round_crowded(&self, sum: f64, member: Member) -> T {

@@ -17,12 +17,8 @@ use std::{fmt, sync::Mutex};
 use fearless_simd::Simd;
 
 use crate::{base::*, exec::Engine, simd::*, view::*};
-use bins::Bins;
-use fixed::{DIGIT_BITS, DIGITS, FixedPoint, ONE};
-pub(crate) use fixed::{Term, term_of};
-pub(crate) use rounding::{Leading, scaled};
-pub(crate) use scale::Scale;
-use split::{BLOCK, Exponents, STEP, add_split};
+use {bins::Bins, split::*};
+pub(crate) use {fixed::*, rounding::*, scale::Scale};
 
 /// A running sum that never rounds, of up to 2^77 terms.
 ///

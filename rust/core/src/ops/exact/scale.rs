@@ -50,6 +50,7 @@ impl Scale {
     }
 
     /// The double nearest to sums of parts, or with `is_single` the float, where that is quickly found.
+    /// Through `Leading`, a sum by key with few rows in each group takes up to half as long again.
     pub fn nearest(self, sums: &[i64], is_single: bool) -> Option<f64> {
         let is_normal = self.lowest >= if is_single { f32::MIN_EXP } else { f64::MIN_EXP };
         let whole = sums[..self.parts].iter().rev().try_fold(0_i128, |high, &sum| {

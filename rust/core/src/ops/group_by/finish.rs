@@ -6,9 +6,6 @@ use super::{GroupBy, pass::Pass, table::*};
 use crate::ops::{exact::*, extremes::*, stats::Spread};
 use crate::{base::*, exec::Engine, groups::*, view::*};
 
-/// Rounding a sum takes about as long as reading this many bytes.
-const ROUNDING_BYTES: usize = 256;
-
 const NOTHING: Term = (0, 0);
 
 /// A fold, with the numbers of the totals that it needs. A count comes last.

@@ -5,10 +5,8 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::table::{Filling, Outliers, Table, Total};
-use crate::loops::slots::{BUNDLE, Lane, Slot, count_flags, find_groups};
-use crate::ops::{exact::*, extremes::*};
-use crate::view::derive::{Joint, Readings};
 use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
+use crate::{loops::slots::*, ops::exact::*, ops::extremes::*, view::derive::*};
 
 /// The distances whose squares are far from the ends of the normal range.
 const ORDINARY: Range<f64> = 1e-150..1e150;
@@ -203,7 +201,7 @@ impl<'a> Pass<'a> {
         let (readings, lanes) = room.split_at_mut(self.joint.count());
         let (mut groups, rests) = (Scratch::<i32>::default(), bytemuck::cast_mut(rests));
         let (groups, mut is_first) = (cast_slice_mut(groups.take(KEYED_ROWS)), true);
-        filling.with_share(|share| {
+        filling.shares.with(|share| {
             for rows in pieces(rows, KEYED_ROWS) {
                 let (block, are_inside) = self.read(target, rows.clone(), readings, groups);
                 if !are_inside {

@@ -8,9 +8,7 @@ use std::{ops::Range, sync::Mutex, sync::atomic::AtomicU8, sync::atomic::Orderin
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::loops::slots::{Lane, Slot};
-use crate::ops::exact::{Leading, Scale, Term};
-use crate::{base::*, exec::Engine, groups::*, simd::*};
+use crate::{base::*, exec::Engine, groups::*, loops::slots::*, ops::exact::*, simd::*};
 
 /// The most stripes of a shared table.
 const MAX_STRIPES: usize = 64;
@@ -72,17 +70,13 @@ pub(super) struct Filling<'a> {
     slot: Slot,
     /// The slots of each group in a thread's own table.
     copies: usize,
-    shares: Rooms<Share>,
+    pub shares: Rooms<Share>,
     /// A shared table, in stripes of two to the power of `stripe_bits` groups.
     stripes: Vec<Mutex<&'a mut [i64]>>,
     stripe_bits: u32,
 }
 
 impl Filling<'_> {
-    pub fn with_share<R>(&self, work: impl FnOnce(&mut Share) -> R) -> R {
-        self.shares.with(work)
-    }
-
     /// Adds a column of `lanes` to each of `groups`. As many lanes again follow as room.
     pub fn add(
         &self,

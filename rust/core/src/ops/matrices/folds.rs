@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::Pairing;
-use crate::loops::matrices::Totals;
-use crate::{base::*, groups::*, loops::*, simd::*, view::*};
+use crate::{base::*, groups::*, loops::matrices::Totals, loops::*, simd::*, view::*};
 
 /// What the lanes of a vector follow.
 #[derive(Clone, Copy)]

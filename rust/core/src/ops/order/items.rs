@@ -1,7 +1,6 @@
 //! Private copies of a batch's keys, with their positions if those are wanted, and the room for them.
 
-use std::hash::{BuildHasher, RandomState};
-use std::{iter::zip, sync::Mutex};
+use std::{hash::BuildHasher, hash::RandomState, iter::zip, sync::Mutex};
 
 use bytemuck::Pod;
 use num_traits::{AsPrimitive, PrimInt};

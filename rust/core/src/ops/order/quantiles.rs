@@ -8,9 +8,8 @@ use std::{iter::zip, ops::Range, sync::Mutex};
 use num_traits::AsPrimitive;
 
 use super::{buckets::*, items::*};
-use crate::loops::search::bracket;
-use crate::ops::{exact::*, stats::check_floating};
 use crate::{base::*, exec::Engine, groups::*, loops::*, simd::*, view::*};
+use crate::{loops::search::bracket, ops::exact::*, ops::stats::check_floating};
 
 impl Engine {
     /// Writes NumPy's linear quantiles of each group along `axes`, each the true value rounded once. A group

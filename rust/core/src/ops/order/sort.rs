@@ -115,7 +115,7 @@ impl Engine {
 #[inline(always)]
 fn sort_items<K: Item>(items: &mut [K]) {
     if items.len() > 1
-        && (size_of::<K>() > 4 || items.len() < 64 || sort_by_counts(items).is_none())
+        && (size_of::<K>() > 4 || items.len() < COUNTED_ITEMS || sort_by_counts(items).is_none())
     {
         items.sort_unstable();
     }

@@ -1,8 +1,7 @@
 //! Reducing along some axes, by segment, or into the strided partial sums of a GPU's work-items.
 
 use super::{fold::*, product::*};
-use crate::ops::call::check_output;
-use crate::{base::*, exec::Engine, groups::*, loops::*, view::*};
+use crate::{base::*, exec::Engine, groups::*, loops::*, ops::call::check_output, view::*};
 
 impl Engine {
     /// Reduces `input` along `axes`, with the arithmetic in the type of `out`. A negative axis counts

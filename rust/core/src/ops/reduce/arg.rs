@@ -2,8 +2,7 @@
 //! Both steps vectorise, and ties go to the first index on any number of threads.
 
 use super::fold::Folder;
-use crate::ops::call::one_result;
-use crate::{base::*, exec::Engine, groups::*, loops::*, view::*};
+use crate::{base::*, exec::Engine, groups::*, loops::*, ops::call::one_result, view::*};
 
 impl Engine {
     /// The first row-major index that holds the minimum or maximum of `input`.
@@ -106,36 +105,49 @@ impl<T: Element> Folder<'_, T> {
 
     fn update(&self, part: &Part<'_>, defers: bool, bests: &mut [Best]) {
         let (kernel, source, mut stage) = (self.kernel, &self.source, Scratch::default());
-        let (mut extremes, mut firsts) = (Scratch::default(), Scratch::default());
-        let (extremes, firsts) = (extremes.take(bests.len()), firsts.take(bests.len()));
+        let found = |extreme: T, first: Option<usize>| {
+            [
+                extreme.to_raw() as i64,
+                first.map_or(NO_MEMBER, |at| (part.members.start + at) as i64),
+            ]
+        };
         if part.runs_down() {
+            let mut firsts = Scratch::default();
+            let (extremes, firsts) = (stage.take(bests.len()), firsts.take(bests.len()));
             self.fold(part, extremes);
             self.locate(part.region(), extremes, firsts);
+            for ((best, &extreme), &first) in bests.iter_mut().zip(&*extremes).zip(&*firsts) {
+                *best = found(extreme, (first != i32::MAX).then_some(first as usize));
+            }
+            return;
         }
-        for group in (0..bests.len()).filter(|_| !part.runs_down()) {
+        for (group, best) in bests.iter_mut().enumerate() {
             let line = part.line(group);
             let is_one_piece = !defers && line.len() <= source.piece_len(line);
             let values = is_one_piece.then(|| source.read(line, &mut stage));
-            let extreme = match values {
-                Some(values) => kernel.fold(values),
-                None => kernel.fold_span(source, line, &mut Scratch::default()),
+            let (extreme, block) = match values {
+                Some(values) => (kernel.fold(values), 0),
+                None => self.best_block(line),
             };
             let first = match (source.presence(), values) {
                 // An absent element reads as the identity, so that is held by the first one that is present.
                 (Some(flags), _) if kernel.identity().attains(extreme) => {
                     self.find_in(&flags, line, 1_i8)
                 }
-                _ if defers => Some(0),
+                _ if defers => Some(block),
                 (_, Some(values)) => find(kernel.target, values, extreme).or(Some(0)),
                 (_, None) => self.find_in(source, line, extreme).or(Some(0)),
             };
-            (extremes[group], firsts[group]) = (extreme, first.map_or(i32::MAX, |at| at as i32));
+            *best = found(extreme, first);
         }
-        let start = part.members.start as i64;
-        for ((best, extreme), &first) in bests.iter_mut().zip(&*extremes).zip(&*firsts) {
-            let member = if first == i32::MAX { NO_MEMBER } else { start + i64::from(first) };
-            *best = [extreme.to_raw() as i64, member];
-        }
+    }
+
+    /// The extreme of a `line`, and the start of the first block that holds it.
+    fn best_block(&self, line: Span<'_>) -> (T, usize) {
+        let (kernel, starts) = (self.kernel, (0..).step_by(self.kernel.span(BLOCK_LEVEL)));
+        let blocks = kernel.fold_blocks(&self.source, line).zip(starts);
+        let stays = |best: T, next: T| best.attains(kernel.apply(best, next));
+        blocks.fold((kernel.identity(), 0), |old, new| if stays(old.0, new.0) { old } else { new })
     }
 
     fn find_in<F: Element>(&self, source: &Source<F>, span: Span<'_>, wanted: F) -> Option<usize> {

@@ -1,7 +1,6 @@
 //! The results of a batch of groups, from the loop that suits how they lie.
 
-use crate::ops::sequence::extend;
-use crate::{base::*, exec::*, groups::*, loops::*, view::*};
+use crate::{base::*, exec::*, groups::*, loops::*, ops::sequence::extend, view::*};
 
 /// Combines the elements of a source. It is no floating product.
 #[derive(Clone, Copy)]
@@ -18,7 +17,7 @@ impl<'a, T: Element> Folder<'a, T> {
     pub fn needs(&self, engine: &Engine, grid: &Grid<'_>) -> Needs {
         Needs {
             // Long streams get more from memory.
-            elements: if self.kernel.is_streaming { 32 * STAGE } else { 4 * STAGE },
+            elements: if self.kernel.is_streaming { 32 * STAGE } else { 16 * STAGE },
             row_multiple: 2 * MAX_GROUP,
             widths: 256..STRIP_BYTES / size_of::<T>(),
             least_columns: 2,

@@ -3,8 +3,7 @@
 use std::panic::resume_unwind;
 
 use crate::loops::matrices::{BYTE_DEPTH, Pairing, add_byte_rows};
-use crate::ops::call::one_result;
-use crate::{base::*, exec::Engine, groups::*, loops::*, view::*};
+use crate::{base::*, exec::Engine, groups::*, loops::*, ops::call::one_result, view::*};
 
 impl Engine {
     /// The tile-order sum of `values`. Integers wrap.
@@ -117,7 +116,7 @@ impl Engine {
     }
 
     /// The elements of `view`, if they are a slice that one thread should take with no more ado.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn short_slice<'a, T: Element>(&self, view: &'a View<'_>) -> Option<&'a [T]> {
         let values = view.as_slice().filter(|_| !self.is_rehearsing)?;
         (self.weigh(size_of_val(values)) <= BYTES_PER_THREAD).then_some(values)

@@ -156,18 +156,13 @@ impl<'a> Roller<'a> {
         }
     }
 
-    /// Gives `emit` the results for some `members`, a block at a time, with their places among those.
-    fn blocks(
-        &self,
-        part: &Part<'_>,
-        members: Range<usize>,
-        emit: &mut dyn FnMut(Range<usize>, &[i64]),
-    ) {
+    /// Gives `emit` the results for a `range` of members, a block at a time, with their places among those.
+    fn blocks(&self, part: &Part, range: Range<usize>, emit: &mut dyn FnMut(Range<usize>, &[i64])) {
         let lines = if part.runs_down() { part.count() } else { 1 };
         let block = self.block.min((self.block / lines).max(4 * self.reach)).max(1);
-        for outputs in pieces(members.clone(), block).rev() {
+        for outputs in pieces(range.clone(), block).rev() {
             let read = part.with_members(outputs.start.saturating_sub(self.reach)..outputs.end);
-            let places = outputs.start - members.start..outputs.end - members.start;
+            let places = outputs.start - range.start..outputs.end - range.start;
             let first = outputs.start - read.members.start;
             self.space.with(self.fold.room(read.len()), |room| {
                 emit(places.clone(), self.fold.results(&read, first, room))

@@ -4,8 +4,7 @@
 //! `i`. A window takes one such stretch for each bit of its width, the shortest at its end. So an element
 //! passes through at most 32 merges, and each level is one pass of vector code over the block.
 
-use crate::loops::windows::Merge;
-use crate::simd::*;
+use crate::{loops::windows::Merge, simd::*};
 
 /// The buffers that a tree needs.
 pub(super) const BUFFERS: usize = 2;

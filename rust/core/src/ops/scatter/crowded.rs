@@ -3,8 +3,7 @@
 //! Most calls have none, and prove so by counting their edges into a few hashed bins.
 
 use super::{edges::Edges, index::NOWHERE, runs::*};
-use crate::loops::{scatter::crowded::*, scatter::*};
-use crate::{base::*, groups::*, loops::*};
+use crate::{base::*, groups::*, loops::scatter::crowded::*, loops::scatter::*, loops::*};
 
 impl Edges<'_> {
     /// Whether `op` into `element`s has so many edges that a slot could be crowded.

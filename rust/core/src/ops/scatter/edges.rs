@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{Values, index::*, runs::Runs};
-use crate::loops::scatter::{Carried, EdgeBatch};
-use crate::{base::*, exec::Engine, loops::*, simd::*, view::*};
+use crate::{base::*, exec::Engine, loops::scatter::*, loops::*, simd::*, view::*};
 
 /// Edge `i` carries row `i` or `picks[i]` of the values, times `weights[i]`, to slot `targets[i]`.
 #[derive(Clone, Copy)]
@@ -135,7 +134,7 @@ impl<'a> Edges<'a> {
                 continue;
             }
             let limit = self.picks.map_or(0, |all| all.limit);
-            if picks.is_some_and(|picks| !all_below(engine.target, picks, limit)) {
+            if picks.is_some_and(|picks| !are_below(engine.target, [picks], limit)) {
                 is_complete = false;
                 continue;
             }

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::{Values, check_line, edges::Edges, index::*, runs::*};
-use crate::loops::{compact::selection::MAX_ROWS, scatter::*};
-use crate::ops::{compact::Mask, rehearsal::Rehearsal};
 use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
+use crate::{loops::compact::selection::MAX_ROWS, loops::scatter::*, ops::compact::Mask};
 
 impl Engine {
     /// Adds the weight of each edge `e` of each row that fired to `out[post[e]]`. Row `r` has fired if
@@ -99,7 +98,7 @@ struct RunFinder<'a> {
 
 impl<'a> RunFinder<'a> {
     fn new(engine: &'a Engine, offsets: &'a View<'a>, edge_count: usize) -> Result<Self> {
-        let (row_count, copy) = (Rehearsal::check_offsets(offsets)?, Scratch::default());
+        let (row_count, copy) = (check_offsets(offsets)?, Scratch::default());
         Ok(Self { engine, offsets, row_count, edge_count, copied: 0..0, copy, runs: Vec::new() })
     }
 
@@ -211,7 +210,7 @@ impl<'a> Events<'a> {
         check_edge_count(post, Runs::listed(&self.runs).len)?;
         // An error names the edge's place among all edges.
         let limit = check_line(out.layout())?;
-        if !all_below(self.engine.target, post, limit) {
+        if !are_below(self.engine.target, [post], limit) {
             for (edge, &index) in self.runs.iter().cloned().flatten().zip(post) {
                 check_index("post", edge, index.into(), limit)?;
             }

@@ -38,7 +38,7 @@ impl Grouped {
         let grouped = Self::cut_windows(engine, &sort.offsets, pre.limit)?;
         let sources = grouped.arrange::<i32>(sort, pre.view)?;
         let mut rounds = rounds(engine, sources.len());
-        if !rounds.all(|round| all_below(engine.target, &sources[round], pre.limit)) {
+        if !rounds.all(|round| are_below(engine.target, [&sources[round]], pre.limit)) {
             return Err(changed_meanwhile(pre));
         }
         Ok(Self { sources: bytemuck::cast_vec(sources), ..grouped })

@@ -9,8 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use smallvec::SmallVec;
 
 use super::{Values, edges::*, output::Output};
-use crate::loops::{compact::selection::*, scatter::*};
-use crate::{base::*, loops::*, view::*};
+use crate::{base::*, loops::compact::selection::*, loops::scatter::*, loops::*, view::*};
 
 impl Edges<'_> {
     /// Combines the edges into `out`, and skips those with an index out of range. Returns `true` only

@@ -5,8 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::runs::Runs;
-use crate::loops::scatter::load_once;
-use crate::{base::*, exec::Engine, simd::*, view::*};
+use crate::{base::*, exec::Engine, loops::scatter::load_once, simd::*, view::*};
 
 /// The most rows that an index can choose from, so that inner loops need only `i32`s.
 pub(super) const MAX_SLOTS: usize = 1 << 31;
@@ -70,7 +69,7 @@ impl<'a> Index<'a> {
 
     /// Checks the indices that are present, and reports the first that is out of range.
     pub fn check(self, engine: &Engine) -> Result<()> {
-        let are_valid = |indices| all_below(engine.target, indices, self.limit);
+        let are_valid = |indices| are_below::<i32>(engine.target, [indices], self.limit);
         if self.len() <= SHORT_SCATTER && self.view.as_slice().is_some_and(are_valid) {
             return Ok(());
         }
@@ -96,11 +95,6 @@ impl<'a> Index<'a> {
 pub(super) fn check_index(name: &str, position: usize, index: i64, limit: usize) -> Result<usize> {
     let row = usize::try_from(index).ok().filter(|&row| row < limit);
     row.ok_or_else(|| Error::outside(name, position, index, limit))
-}
-
-/// Whether all `indices` are from 0 to below `limit`.
-pub(super) fn all_below(target: Target, indices: &[i32], limit: usize) -> bool {
-    are_below(target, [indices].into_iter(), limit)
 }
 
 pub(super) fn changed_meanwhile(index: Index<'_>) -> Error {

@@ -21,10 +21,8 @@ mod sort;
 pub use events::Events;
 pub use plan::{EdgeGroups, EdgeWeights, ScatterPlan};
 
-use crate::loops::scatter::Start;
-use crate::{base::*, exec::Engine, view::*};
-use edges::Edges;
-use index::{Index, MAX_SLOTS};
+use crate::{base::*, exec::Engine, loops::scatter::Start, view::*};
+use {edges::Edges, index::*};
 
 impl Engine {
     /// Combines row `i` of `values` into row `index[i]` of `out`, for each `i` in turn. An absent

@@ -4,8 +4,7 @@ use std::{fmt, num::NonZeroUsize};
 
 use super::{Shape, check_types, grouped::Grouped, index::*, output::append};
 use super::{plan_call::PlanCall, runs::rounds, sort::Sort};
-use crate::loops::scatter::Start;
-use crate::{base::*, exec::Engine, simd::*, view::*};
+use crate::{base::*, exec::Engine, loops::scatter::Start, simd::*, view::*};
 
 /// Edges from `pre[i]` to `post[i]`, to scatter along many times. It gives the bits of
 /// [`Engine::scatter_into`] on the edges, and takes about 8 bytes for an edge at most, beside its weight.
@@ -240,7 +239,7 @@ impl ScatterPlan {
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
         op.check_not_mean("into")?;
-        self.run(engine, (op, Start::Output), values, out)
+        self.run(engine, op, Start::Output, values, out)
     }
 
     /// As [`Engine::scatter_reduce`], with row `pre[i]` of `values` going to row `post[i]` of `out`.
@@ -255,11 +254,11 @@ impl ScatterPlan {
         values: &View<'_>,
         out: &mut ViewMut<'_>,
     ) -> Result<()> {
-        self.run(engine, (op, Start::Identity), values, out)
+        self.run(engine, op, Start::Identity, values, out)
     }
 
-    fn run(&self, engine: &Engine, how: (Op, Start), of: &View, out: &mut ViewMut) -> Result<()> {
-        let ((op, start), values, &Self { in_size, out_size, .. }) = (how, of.layout(), self);
+    fn run(&self, on: &Engine, op: Op, start: Start, of: &View, out: &mut ViewMut) -> Result<()> {
+        let (engine, values, &Self { in_size, out_size, .. }) = (on, of.layout(), self);
         check_types(op, values, out.layout())?;
         let element = out.layout().element_type();
         if let Some(weight) = self.weight_type() {
@@ -338,7 +337,7 @@ fn checked_copy(engine: &Engine, index: Index<'_>) -> Result<Vec<i32>> {
     let (mut copy, mut buffers) = (try_with_capacity(index.len())?, IndexRoom::default());
     for piece in rounds(engine, index.len()).flat_map(|round| pieces(round, STAGE)) {
         copy.extend_from_slice(index.read(engine, piece.clone(), &mut buffers));
-        if !all_below(engine.target, &copy[piece], index.limit) {
+        if !are_below(engine.target, [&copy[piece]], index.limit) {
             index.check(engine)?;
             return Err(changed_meanwhile(index));
         }

@@ -7,8 +7,7 @@
 use std::{iter::zip, ops::Range};
 
 use super::{edges::Edges, index::SlotNumbers, output::Output, runs::rounds};
-use crate::loops::scatter::{Start, load_once};
-use crate::{base::*, loops::*, view::*};
+use crate::{base::*, loops::scatter::*, loops::*, view::*};
 
 impl SlotNumbers {
     fn of(edges: &Edges<'_>) -> Result<Self> {

@@ -5,8 +5,7 @@
 //! batch repeats the pass, which changes nothing for its other groups.
 
 use super::passes::{Passes, Samples};
-use crate::loops::stats::sums::Fold;
-use crate::{base::*, simd::*};
+use crate::{base::*, loops::stats::sums::Fold, simd::*};
 
 /// When a group of some type takes another pass.
 #[derive(Clone, Copy)]

@@ -5,8 +5,7 @@ use std::{iter::zip, ops::Range};
 use smallvec::SmallVec;
 
 use super::{moments::Moments, passes::*, reduce::check_floating};
-use crate::loops::stats::outputs::Formula;
-use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
+use crate::{base::*, exec::Engine, groups::*, loops::stats::outputs::Formula, simd::*, view::*};
 
 #[derive(Clone, Copy)]
 enum Kind<'a> {
@@ -180,7 +179,7 @@ impl Kind<'_> {
                 }
                 Self::LogSoftmax => {
                     let [greatest, log] = passes.arrays(&mut scratch);
-                    passes.log_sum_exp(greatest, log);
+                    passes.log_sum_exp(greatest, out.address(), log);
                     (None, Formula::LogSoftmax { greatest, log })
                 }
                 Self::Norm(Norm { is_centred, epsilon, .. }) => {

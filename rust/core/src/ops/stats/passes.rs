@@ -59,7 +59,7 @@ pub(super) fn stat_needs<T: Real>(
     let reading = if source.is_plain() { 0 } else { source.cost(false) };
     Needs {
         widths: STAT_STRIP_BYTES.start / size_of::<T>()..widest / size_of::<T>(),
-        elements: if is_read_only && source.is_plain() { 4 * STAGE } else { STAGE },
+        elements: if is_read_only && source.is_plain() { 4 * STAGE } else { 2 * STAGE },
         least_columns: LANES / 2,
         short: LANES / 2,
         whole: [longest_row::<T>(), LANE_BLOCK],
@@ -173,8 +173,8 @@ impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
     }
 
     /// As [`sum_exp`](Self::sum_exp), with the logarithm of the true sum.
-    pub fn log_sum_exp(&mut self, greatest: &mut [f64], logs: &mut [f64]) {
-        self.sum_exp(greatest, None, logs);
+    pub fn log_sum_exp(&mut self, greatest: &mut [f64], out: Option<*const u8>, logs: &mut [f64]) {
+        self.sum_exp(greatest, out, logs);
         take_logs(self.values.target, logs);
     }
 

@@ -1,12 +1,10 @@
 //! The calls that give one statistic for each group.
 
-use std::fmt::{self, Display};
-use std::iter::zip;
+use std::{fmt, fmt::Display, iter::zip};
 
 use super::{moments::*, passes::*};
-use crate::loops::stats::sums::Fold;
-use crate::ops::call::one_result;
 use crate::{base::*, exec::Engine, groups::*, simd::*, view::*};
+use crate::{loops::stats::sums::Fold, ops::call::one_result};
 
 /// A statistic of the elements of a group that are present.
 ///
@@ -79,11 +77,9 @@ impl Stat {
         let results = room.take(batch.part.count());
         Passes::each(batch, source, &mut |passes, column| {
             let (count, found) = (passes.batch.part.count(), self.of(passes, &mut scratch));
-            match results.len() / count {
-                1 => zip(&mut *results, found).for_each(|(to, &found)| *to = T::nearest(found)),
-                width => zip(results[column..].iter_mut().step_by(width), found)
-                    .for_each(|(result, &found)| *result = T::nearest(found)),
-            }
+            let width = results.len() / count;
+            zip(results.chunks_exact_mut(width), found)
+                .for_each(|(row, &found)| row[column] = T::nearest(found));
         });
         out.store(results);
     }
@@ -116,7 +112,7 @@ impl Stat {
 /// Returns each group's logarithm of the sum of `exp(x)`.
 fn log_sum_exp<'s, T: Real>(passes: &mut Passes<T>, room: &'s mut Scratch<f64>) -> &'s [f64] {
     let [results, logs] = passes.arrays(room);
-    passes.log_sum_exp(results, logs);
+    passes.log_sum_exp(results, None, logs);
     let (results, mut is_any_infinite) = (&mut results[..passes.batch.part.count()], false);
     for (greatest, &log) in results.iter_mut().zip(&*logs) {
         is_any_infinite |= greatest.is_infinite();

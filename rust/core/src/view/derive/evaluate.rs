@@ -1,18 +1,13 @@
 //! Running the steps of a derived view, one block at a time, as numexpr and DuckDB do.
 //!
-//! A plain stored view is read where it lies, the last step writes straight to its destination, and
-//! the few blocks between them stay in the nearest caches. A block has a single row, or a single column,
+//! A plain stored view is read where it lies, the last steps overwrite each other in the destination, and
+//! the few other blocks stay in the nearest caches. A block has a single row, or a single column,
 //! where its values don't change that way. So the work on a broadcast operand is done once.
 
 use smallvec::SmallVec;
 
 use super::{function::*, recipe::*, step::*};
-use crate::view::convert::{Conversion, cast};
-use crate::view::layout::ByteOrder;
-use crate::view::moves::Matrix;
-use crate::view::region::Patch;
-use crate::view::stored::Stored;
-use crate::view::walk::Axis;
+use crate::view::{Axis, ByteOrder, Stored, convert::*, map::CHUNK, moves::Matrix, region::Patch};
 use crate::{base::*, simd::*};
 
 /// What a source reads of a derived view.
@@ -24,7 +19,7 @@ pub(crate) enum Wanted {
     Presence,
 }
 
-/// A step's values for one small patch, which are only ever read.
+/// A step's values for one small patch.
 pub(super) struct Block {
     pub element: ElementType,
     pub shape: [usize; 2],
@@ -33,22 +28,35 @@ pub(super) struct Block {
     memory: Scratch<i64>,
 }
 
+impl Default for Block {
+    fn default() -> Self {
+        let (matrix, memory) = (Matrix::rows(std::ptr::null(), 0), Scratch::default());
+        Self { element: ElementType::I8, shape: [0; 2], matrix, memory }
+    }
+}
+
+// A block that is returned is written in pieces and then copied whole, which stalls. So each is set in place.
 impl Block {
+    /// Becomes values that lie elsewhere.
     #[inline(always)]
-    pub fn at(element: ElementType, shape: [usize; 2], mut matrix: Matrix) -> Self {
+    pub fn point(&mut self, element: ElementType, shape: [usize; 2], mut matrix: Matrix) {
         matrix.strides = [0, 1].map(|side| if shape[side] == 1 { 0 } else { matrix.strides[side] });
-        Self { element, shape, matrix, memory: Scratch::default() }
+        (self.element, self.shape, self.matrix) = (element, shape, matrix);
     }
 
-    /// Room for values, which is the `destination` if they fill that.
+    /// Becomes room for values, which is the `destination` if they fill that.
     #[inline(always)]
-    pub fn room(element: ElementType, shape: [usize; 2], destination: Option<&Self>) -> Self {
+    pub fn reserve(&mut self, element: ElementType, shape: [usize; 2], destination: Option<&Self>) {
         if let Some(all) = destination.filter(|all| all.shape == shape && all.element == element) {
-            return Self::at(element, shape, all.matrix);
+            return self.point(element, shape, all.matrix);
         }
-        let mut memory = Scratch::default();
-        let start = memory.take_bytes(shape[0] * shape[1] * element.width()).as_mut_ptr();
-        Self { memory, ..Self::at(element, shape, Matrix::rows(start, shape[1])) }
+        let start = self.memory.take_bytes(shape[0] * shape[1] * element.width()).as_mut_ptr();
+        self.point(element, shape, Matrix::rows(start, shape[1]));
+    }
+
+    /// Gives its memory to later steps, which then find it in the cache.
+    pub fn release(&mut self) {
+        self.memory = Scratch::default();
     }
 
     /// Whether its values outlast it.
@@ -56,11 +64,11 @@ impl Block {
         self.memory.is_unused()
     }
 
-    /// The one value in the low end of `bits`, which must outlive the block.
-    fn constant(element: ElementType, bits: &u64) -> Self {
+    /// Becomes the one value in the low end of `bits`, which must outlive the block.
+    fn hold(&mut self, element: ElementType, bits: &u64) {
         let low = if cfg!(target_endian = "little") { 0 } else { 8 - element.width() };
         let start = std::ptr::from_ref(bits).cast::<u8>().wrapping_add(low);
-        Self::at(element, [1, 1], Matrix::rows(start, 0))
+        self.point(element, [1, 1], Matrix::rows(start, 0));
     }
 }
 
@@ -71,9 +79,11 @@ struct Use {
     lanes: ElementType,
     /// The last step that reads it.
     last_reader: usize,
+    /// Whether it may be computed in the destination, where its last reader then overwrites it.
+    is_chained: bool,
 }
 
-type Uses = SmallVec<[Option<Use>; 12]>;
+type Uses = SmallVec<[Option<Use>; 24]>;
 
 /// A block's place on the grid.
 pub(super) struct Frame<'a> {
@@ -106,77 +116,91 @@ impl Recipe {
         };
         // Skipping a view's own NaNs takes one pass, and not two.
         let flags = condition.filter(|_| !self.skips_just_nan(element));
-        let uses = self.uses(value, element, flags);
+        let mut uses = Uses::new();
+        self.find_uses(value, element, flags, &mut uses);
         // Bytes serve as a condition as they are.
         let is_raw_flags =
             matches!(wanted, Wanted::Presence) && self.steps[value].element == ElementType::I8;
         let widths = uses.iter().flatten().map(|step| step.lanes.width());
         let widest = widths.fold(element.width(), usize::max);
 
-        let (mut frame, mut blocks) = (Frame::new(self, target, patch), SmallVec::<[_; 12]>::new());
-        blocks.resize_with(uses.len(), || None);
+        let (mut frame, mut blocks) = (Frame::new(self, target, patch), SmallVec::<[_; 24]>::new());
+        blocks.extend(uses.iter().map(|_| Block::default()));
+        let (blocks, [all, filler, chosen]) = (&mut *blocks, &mut <[Block; 3]>::default());
+        filler.hold(element, &absent);
         patch.for_each_block(STEP_BLOCK_BYTES >> widest.trailing_zeros(), |block| {
-            (frame.shape, frame.corner) = (block.shape(), self.coordinates(block.offset));
-            let destination = Block::at(element, frame.shape, block.in_copy(to, element.width()));
+            frame.shape = block.shape();
+            self.locate(block.offset, &mut frame.corner);
+            all.point(element, frame.shape, block.in_copy(to, element.width()));
             for (step, used) in uses.iter().enumerate() {
-                let Some(Use { lanes, .. }) = *used else { continue };
-                let is_last = step == value && condition.is_none() && !is_raw_flags;
-                let to = is_last.then_some(&destination);
-                blocks[step] = Some(frame.evaluate(step, lanes, &blocks, to));
-                for &operand in &*{ self.steps[step].action }.operands() {
-                    let is_done = uses[operand].is_some_and(|used| used.last_reader == step);
-                    blocks[operand].take_if(|_| is_done);
+                let Some(Use { lanes, is_chained, .. }) = *used else { continue };
+                let is_last = step == value && condition.is_none();
+                let fills = is_last || is_chained && frame.shape[1].is_multiple_of(CHUNK);
+                frame.evaluate(step, lanes, blocks, (fills && !is_raw_flags).then_some(all));
+                for &operand in self.steps[step].action.operands() {
+                    if uses[operand].is_some_and(|used| used.last_reader == step) {
+                        blocks[operand].release();
+                    }
                 }
             }
-            if let Some(flags) = blocks[value].as_mut().filter(|_| is_raw_flags) {
-                flags.element = ElementType::Bool;
+            if is_raw_flags {
+                blocks[value].element = ElementType::Bool;
             }
-            let block = |step: usize| blocks[step].as_ref().expect("it was computed");
-            let absent = Block::constant(element, &absent);
-            let chosen = condition.map(|_| {
-                let operands = [flags.map_or(&absent, block), block(value), &absent];
+            if condition.is_some() {
+                let operands =
+                    [flags.map_or(&*filler, |flags| &blocks[flags]), &blocks[value], filler];
                 let (function, operands) = match flags {
                     Some(_) => (Function::Choose, &operands[..]),
                     None => (Function::NumberOr, &operands[1..]),
                 };
-                frame.apply(function, element, operands, Some(&destination))
-            });
-            let result = chosen.as_ref().unwrap_or(block(value));
-            if result.matrix.start != destination.matrix.start {
-                frame.convert(result, &destination);
+                frame.apply(function, element, operands, Some(all), chosen);
             }
-            blocks.iter_mut().for_each(|block| *block = None);
+            let result = if condition.is_some() { &*chosen } else { &blocks[value] };
+            if result.matrix.start != all.matrix.start {
+                frame.convert(result, all);
+            }
+            [value, flags.unwrap_or(value)].into_iter().for_each(|step| blocks[step].release());
         });
     }
 
-    /// The steps that `value` needs to be read as `element`, and those that the `flags` need.
-    fn uses(&self, value: usize, element: ElementType, flags: Option<usize>) -> Uses {
-        let mut uses = Uses::from_elem(None, value.max(flags.unwrap_or(0)) + 1);
+    /// Lists the steps that `value` needs to be read as `element`, and those that the `flags` need.
+    fn find_uses(&self, value: usize, element: ElementType, flags: Option<usize>, uses: &mut Uses) {
+        uses.resize(value.max(flags.unwrap_or(0)) + 1, None);
         let need = |uses: &mut Uses, step: usize, low_bits: Option<ElementType>, last_reader| {
             let Step { element: own, action, .. } = self.steps[step];
-            let is_ring =
-                matches!(action, Action::Apply(function, ..) if function.class() == Class::Ring);
+            let is_ring = || matches!(action, Action::Apply(of, ..) if of.class() == Class::Ring);
             let is_narrower = |low: &ElementType| {
-                is_ring && own.is_integer() && low.is_integer() && low.width() < own.width()
+                own.is_integer() && low.is_integer() && low.width() < own.width() && is_ring()
             };
             let lanes = low_bits.filter(is_narrower).unwrap_or(own);
-            let used = uses[step].get_or_insert(Use { lanes, last_reader });
+            let used =
+                uses[step].get_or_insert(Use { lanes, last_reader, is_chained: step == value });
             used.lanes = if lanes.width() > used.lanes.width() { lanes } else { used.lanes };
         };
-        flags.inspect(|&flags| need(&mut uses, flags, None, usize::MAX));
-        need(&mut uses, value, Some(element), usize::MAX);
+        flags.inspect(|&flags| need(uses, flags, None, usize::MAX));
+        need(uses, value, Some(element), usize::MAX);
         for step in (0..uses.len()).rev() {
-            let Some(Use { lanes, .. }) = uses[step] else { continue };
-            let mut action = self.steps[step].action;
+            let Some(Use { lanes, is_chained, .. }) = uses[step] else { continue };
+            let action = &self.steps[step].action;
             let wraps = match action {
                 Action::Apply(function, ..) => function.class() == Class::Ring,
                 _ => matches!(action, Action::Convert(_)),
             };
-            for &operand in &*action.operands() {
-                need(&mut uses, operand, wraps.then_some(lanes), step);
+            for &operand in action.operands() {
+                need(uses, operand, wraps.then_some(lanes), step);
+            }
+            // The latest operand that dies here is the one that is still cached.
+            let dies = |at: &&usize| uses[**at].is_some_and(|used| used.last_reader == step);
+            let is_computed = |at: &&usize| {
+                !matches!(self.steps[**at].action, Action::Constant(_) | Action::Load(_))
+            };
+            if is_chained
+                && matches!(action, Action::Apply(..))
+                && let Some(&link) = action.operands().iter().filter(dies).filter(is_computed).max()
+            {
+                uses[link].iter_mut().for_each(|used| used.is_chained = true);
             }
         }
-        uses
     }
 
     /// Whether the elements that are absent are its NaNs as `element`s.
@@ -205,30 +229,26 @@ impl Recipe {
         Some((leaf.stored, Frame::new(self, target, patch).patch(leaf)))
     }
 
-    fn coordinates(&self, mut offset: isize) -> PerAxis {
-        let mut coordinates = PerAxis::new();
-        for axis in &self.grid {
-            let steps = if axis.stride == 1 { offset } else { offset / axis.stride };
-            offset -= steps * axis.stride;
-            coordinates.push(steps);
+    /// Stores the `coordinates` of an `offset` on the grid.
+    fn locate(&self, mut offset: isize, coordinates: &mut [isize]) {
+        for (axis, steps) in self.grid.iter().zip(coordinates) {
+            *steps = if axis.stride == 1 { offset } else { offset / axis.stride };
+            offset -= *steps * axis.stride;
         }
-        coordinates
     }
 }
 
-// A block that a function returns is written in pieces and then copied whole, which stalls. So all is inlined.
 impl<'a> Frame<'a> {
+    #[inline(always)]
     pub fn new(recipe: &'a Recipe, target: Target, patch: Patch) -> Self {
-        let corner = recipe.coordinates(patch.offset);
-        let moves = [patch.rows, patch.columns].map(|axis| {
-            if axis.len == 1 {
-                return PerAxis::new();
-            }
-            let mut next = recipe.coordinates(patch.offset + axis.stride);
+        let zeros = || PerAxis::from_elem(0, recipe.grid.len());
+        let (mut corner, mut moves) = (zeros(), [zeros(), zeros()]);
+        recipe.locate(patch.offset, &mut corner);
+        for (axis, next) in [patch.rows, patch.columns].into_iter().zip(&mut moves) {
+            recipe.locate(patch.offset + if axis.len == 1 { 0 } else { axis.stride }, next);
             next.iter_mut().zip(&corner).for_each(|(next, first)| *next -= first);
-            next
-        });
-        Self { recipe, target, shape: [patch.rows.len, patch.columns.len], corner, moves }
+        }
+        Self { recipe, target, shape: patch.shape(), corner, moves }
     }
 
     /// The block's elements in `leaf`, with a single row or column where it is broadcast.
@@ -242,36 +262,28 @@ impl<'a> Frame<'a> {
         Patch::dense(distance(&self.corner), rows, columns)
     }
 
-    /// The values of `step` as `lanes`. They go to the `destination`, if they fill it and must be computed.
+    /// Sets the block of `step` to its values as `lanes`. They go `to` there, if they fill it and must be computed.
     #[inline(always)]
-    pub fn evaluate(
-        &self,
-        step: usize,
-        lanes: ElementType,
-        blocks: &[Option<Block>],
-        destination: Option<&Block>,
-    ) -> Block {
-        let block = |step: usize| blocks[step].as_ref().expect("operands come first");
+    pub fn evaluate(&self, step: usize, lanes: ElementType, all: &mut [Block], to: Option<&Block>) {
+        let (earlier, [out, ..]) = all.split_at_mut(step) else { unreachable!("it has a block") };
         match &self.recipe.steps[step].action {
-            &Action::Load(leaf) => self.load(&self.recipe.leaves[leaf], destination),
+            &Action::Load(leaf) => self.load(&self.recipe.leaves[leaf], to, out),
             &Action::Gather { leaf, index, rows, stride } => {
-                let is_long = block(index).element == ElementType::I64;
+                let (index, room) = (&earlier[index], &mut Block::default());
+                let is_long = index.element == ElementType::I64;
                 let element = if is_long { ElementType::I64 } else { ElementType::I32 };
-                let widened = self.converted(block(index), element);
                 let (leaf, rows) = (&self.recipe.leaves[leaf], Axis { len: rows, stride });
-                self.gather(leaf, rows, widened.as_ref().unwrap_or(block(index)), destination)
+                self.gather(leaf, rows, self.converted(index, element, room), to, out);
             }
-            Action::Constant(value) => Block::constant(lanes, value.bits()),
+            Action::Constant(value) => out.hold(lanes, value.bits()),
             &Action::Convert(step) => {
-                let out = Block::room(lanes, block(step).shape, destination);
-                self.convert(block(step), &out);
-                out
+                out.reserve(lanes, earlier[step].shape, to);
+                self.convert(&earlier[step], out);
             }
             &Action::Apply(function, domain, steps) => {
                 let domain = if function.class() == Class::Ring { lanes } else { domain };
-                let operands =
-                    std::array::from_fn::<_, 3, _>(|at| block(steps[at.min(function.arity() - 1)]));
-                self.apply(function, domain, &operands[..function.arity()], destination)
+                let operands = steps.map(|operand| &earlier[operand]);
+                self.apply(function, domain, &operands[..function.arity()], to, out);
             }
         }
     }
@@ -282,40 +294,38 @@ impl<'a> Frame<'a> {
         function: Function,
         domain: ElementType,
         operands: &[&Block],
-        destination: Option<&Block>,
-    ) -> Block {
+        to: Option<&Block>,
+        out: &mut Block,
+    ) {
         let (class, mut shape) = (function.class(), [1, 1]);
-        let (mut converted, mut matrices) = ([None, None, None], [operands[0].matrix; 3]);
-        for (at, &operand) in operands.iter().enumerate() {
+        let (mut rooms, mut matrices) = (<[Block; 3]>::default(), [operands[0].matrix; 3]);
+        for (at, (&operand, room)) in operands.iter().zip(&mut rooms).enumerate() {
             shape = [0, 1].map(|side| shape[side].max(operand.shape[side]));
-            let is_flags = at == 0 && class == Class::Choice;
-            if at == 1 && class != Class::Choice && std::ptr::eq(operand, operands[0]) {
-                matrices[1] = matrices[0];
-                continue;
-            }
-            converted[at] =
-                self.converted(operand, if is_flags { ElementType::Bool } else { domain });
-            matrices[at] = converted[at].as_ref().unwrap_or(operand).matrix;
+            let element =
+                if at == 0 && class == Class::Choice { ElementType::Bool } else { domain };
+            let is_twin = at == 1 && class != Class::Choice && std::ptr::eq(operand, operands[0]);
+            matrices[at] =
+                if is_twin { matrices[0] } else { self.converted(operand, element, room).matrix };
         }
         // A test gives just 0 and 1, which are bytes as well as a mask.
-        let is_mask = destination.is_some_and(|all| all.element == ElementType::Bool);
+        let is_mask = to.is_some_and(|all| all.element == ElementType::Bool);
         let flags = if is_mask { ElementType::Bool } else { ElementType::I8 };
-        let out =
-            Block::room(if class == Class::Test { flags } else { domain }, shape, destination);
-        // SAFETY: each operand stretches to the shape, and `out` is a room of its own.
-        unsafe {
-            function.map(domain).apply(self.target, shape, out.matrix, &matrices[..operands.len()])
-        };
-        out
+        out.reserve(if class == Class::Test { flags } else { domain }, shape, to);
+        let matrices = &matrices[..operands.len()];
+        // SAFETY: each operand stretches to the shape. `out` is a room of its own, or else the destination,
+        // which holds an operand only in whole chunks.
+        unsafe { function.map(domain).apply(self.target, shape, out.matrix, matrices) };
     }
 
-    /// The values of `block` as `element`s, unless they have those bits already.
+    /// The values of `block` as another type, in a `room` unless they have those bits already.
     #[inline(always)]
-    fn converted(&self, block: &Block, element: ElementType) -> Option<Block> {
-        cast(block.element, element)?;
-        let out = Block::room(element, block.shape, None);
-        self.convert(block, &out);
-        Some(out)
+    fn converted<'b>(&self, block: &'b Block, to: ElementType, room: &'b mut Block) -> &'b Block {
+        if cast(block.element, to).is_none() {
+            return block;
+        }
+        room.reserve(to, block.shape, None);
+        self.convert(block, room);
+        room
     }
 
     /// Converts `block` to the type of `out`, which is a room, and stretches it to that shape.
@@ -326,7 +336,7 @@ impl<'a> Frame<'a> {
     }
 
     #[inline(always)]
-    fn load(&self, leaf: &Leaf, destination: Option<&Block>) -> Block {
+    fn load(&self, leaf: &Leaf, destination: Option<&Block>, out: &mut Block) {
         let (patch, element) = (self.patch(leaf), leaf.encoding().element_type());
         let reach = patch.reach();
         if (patch.columns.stride == 1 || patch.columns.len == 1)
@@ -334,12 +344,11 @@ impl<'a> Frame<'a> {
         {
             let start =
                 lowest.wrapping_add((patch.offset - reach.start) as usize * element.width());
-            return Block::at(element, patch.shape(), patch.matrix(start));
+            return out.point(element, patch.shape(), patch.matrix(start));
         }
-        let out = Block::room(element, patch.shape(), destination);
+        out.reserve(element, patch.shape(), destination);
         let patch = Patch { pitch: out.matrix.strides[0] as usize, ..patch };
         // SAFETY: `out` is a room with the shape and the pitch of the patch.
         unsafe { leaf.stored.load(self.target, patch, element, out.matrix.start) };
-        out
     }
 }

@@ -1,8 +1,7 @@
 //! The table of all that a step can compute: how it does so here, and how on an OpenCL device.
 
-use crate::view::View;
-use crate::view::map::{Map, map};
 use crate::{base::*, simd::*};
+use crate::{view::View, view::map::Map, view::map::map};
 
 /// How the types of a function's operands and of its result relate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,8 +6,7 @@
 use std::{marker::PhantomData, ptr};
 
 use super::{Action, Function, Leaf, Recipe, Term, evaluate::*};
-use crate::view::{Axis, ByteOrder, View};
-use crate::view::{convert::Conversion, moves::Matrix, region::Patch};
+use crate::view::{Axis, ByteOrder, View, convert::Conversion, moves::Matrix, region::Patch};
 use crate::{base::*, simd::*};
 
 impl Recipe {
@@ -41,21 +40,24 @@ impl Recipe {
 }
 
 impl Frame<'_> {
-    /// The block of `leaf`, moved along `rows` by `index`, which holds `I32` or `I64`. It may go to `room`.
-    pub fn gather(&self, leaf: &Leaf, rows: Axis, index: &Block, room: Option<&Block>) -> Block {
+    /// Sets `out` to the block of `leaf`, moved along `rows` `by` an index of `I32` or `I64`. It may go `to` there.
+    pub fn gather(&self, leaf: &Leaf, rows: Axis, by: &Block, to: Option<&Block>, out: &mut Block) {
         let (mut patch, stored) = (self.patch(leaf), &leaf.stored);
         let (element, width) = (stored.encoding.element_type(), stored.encoding.width());
-        let shape = [0, 1].map(|side| index.shape[side].max(patch.shape()[side]));
+        let shape = [0, 1].map(|side| by.shape[side].max(patch.shape()[side]));
         [patch.rows.len, patch.columns.len] = shape;
         let table = rows.sweep(patch.reach());
-        let out = Block::room(element, shape, room);
+        out.reserve(element, shape, to);
         let lowest = stored.address(table.clone());
         let origin = lowest.map(|lowest| lowest.wrapping_offset(-table.start * width as isize));
         let is_plain = stored.encoding == element.into() && stored.order == ByteOrder::Native;
-        let raw = (!is_plain && origin.is_some()).then(|| Block::room(element, shape, None));
-        let to = raw.as_ref().unwrap_or(&out).matrix;
-        with_type!(index.element == ElementType::I32, I => {
-            let picks = Picks::<I> { patch, rows, index, narrow: PhantomData };
+        let (is_raw, mut raw) = (!is_plain && origin.is_some(), Block::default());
+        if is_raw {
+            raw.reserve(element, shape, None);
+        }
+        let to = if is_raw { raw.matrix } else { out.matrix };
+        with_type!(by.element == ElementType::I32, I => {
+            let picks = Picks::<I> { patch, rows, index: by, narrow: PhantomData };
             match origin {
                 // SAFETY: `table` covers every row that a clamped index can name, and is inside the view.
                 // Both blocks are rooms for the shape, and a stored element is no wider than its type.
@@ -63,15 +65,14 @@ impl Frame<'_> {
                     with_type!(width, T => picks.copy::<T>(origin.cast(), to),
                         1 => i8, 2 => i16, 4 => i32, _ => i64);
                 },
-                None => picks.load(self, leaf, &out),
+                None => picks.load(self, leaf, out),
             }
         }, true => i32, false => i64);
-        if raw.is_some() {
+        if is_raw {
             let conversion = Conversion::reading(stored.encoding, stored.order, element);
             // SAFETY: as above.
             unsafe { conversion.apply(self.target, shape, to, out.matrix) };
         }
-        out
     }
 }
 

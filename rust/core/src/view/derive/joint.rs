@@ -5,8 +5,7 @@ use std::{marker::PhantomData, ops::Range};
 use smallvec::SmallVec;
 
 use super::{Action, MAX_STEPS, Step, View, evaluate::*, recipe::*};
-use crate::view::{moves::Matrix, region::Patch, walk::Axis};
-use crate::{base::*, simd::*};
+use crate::{base::*, simd::*, view::Axis, view::Patch, view::moves::Matrix};
 
 /// The views that have been asked for. A *reading* is the values or the flags of one.
 #[derive(Default)]
@@ -86,7 +85,7 @@ impl<'a> Joint<'a> {
             }
             for step in (0..uses.len()).rev() {
                 if uses[step].0.is_some() {
-                    for &operand in &*{ recipe.steps[step].action }.operands() {
+                    for &operand in recipe.steps[step].action.operands() {
                         uses[operand].0 = uses[operand].0.max(Some(step));
                     }
                 }
@@ -113,30 +112,34 @@ impl<'a> Joint<'a> {
         assert_eq!(found.starts.len(), self.count());
         for (recipe, uses) in self.recipes.iter().zip(&self.uses) {
             let frame = Frame::new(recipe, target, patch);
-            let mut blocks = SmallVec::<[_; 24]>::new();
-            blocks.resize_with(uses.len(), || None);
+            let (mut blocks, room) = (SmallVec::<[_; 24]>::new(), &mut Block::default());
+            blocks.extend(uses.iter().map(|_| Block::default()));
             for (step, (_, readings)) in
                 uses.iter().enumerate().filter(|(_, used)| used.0.is_some())
             {
-                let Step { element, mut action, .. } = recipe.steps[step];
-                let room = |(start, element)| Block::at(element, shape, Matrix::rows(start, LEN));
-                let first = readings.first().map(|&reading| room(found.starts[reading]));
-                let block = frame.evaluate(step, element, &blocks, first.as_ref());
-                let block = &*blocks[step].insert(block);
+                let Step { element, action, .. } = recipe.steps[step];
+                let aim = |room: &mut Block, (start, element)| {
+                    room.point(element, shape, Matrix::rows(start, LEN))
+                };
+                let first = readings.first().map(|&reading| aim(room, found.starts[reading]));
+                frame.evaluate(step, element, &mut blocks, first.map(|()| &*room));
+                let block = &blocks[step];
                 let is_whole = block.is_borrowed() && block.shape == shape;
                 if is_whole && matches!(action, Action::Load(_)) {
                     let width = block.element.width();
                     found.following.push((block.matrix.start.wrapping_add(len * width), width));
                 }
                 for &reading in readings {
-                    match is_whole && block.element == found.starts[reading].1 {
-                        true => found.starts[reading].0 = block.matrix.start,
-                        false => frame.convert(block, &room(found.starts[reading])),
+                    if is_whole && block.element == found.starts[reading].1 {
+                        found.starts[reading].0 = block.matrix.start;
+                    } else {
+                        aim(room, found.starts[reading]);
+                        frame.convert(block, room);
                     }
                 }
                 for &done in action.operands().iter().chain([&step]) {
                     if uses[done].0 == Some(step) {
-                        blocks[done] = None;
+                        blocks[done].release();
                     }
                 }
             }

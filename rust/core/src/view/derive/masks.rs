@@ -1,9 +1,8 @@
 //! The steps that make masks, and those that make elements absent or present.
 
 use super::{Action, Function, Number, Operand, Pair, Recipe, Step, Term, number::round_bounds};
-use crate::base::ElementType::Bool;
-use crate::base::*;
 use crate::view::{View, broadcast};
+use crate::{base::ElementType::Bool, base::*};
 
 /// Comparisons give masks. Operands meet as in arithmetic, but a number is compared exactly with integers.
 /// Only [`not_equal_to`](Self::not_equal_to) is true for a NaN.

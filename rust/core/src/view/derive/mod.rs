@@ -27,13 +27,9 @@ use smallvec::SmallVec;
 
 use super::{Axes, View, broadcast};
 use crate::base::*;
-pub(crate) use evaluate::Wanted;
-pub use function::{Class, Function};
-pub(crate) use joint::{Joint, Readings};
-pub use number::{Number, Operand};
-pub(super) use recipe::Shaping;
-pub use recipe::{Borrowed, Leaf, MAX_STEPS, MAX_STORED_VIEWS, Recipe, Term};
-pub use step::{Action, Step};
+
+pub(crate) use {evaluate::Wanted, joint::*};
+pub use {function::*, number::Number, number::Operand, recipe::*, step::Action, step::Step};
 
 /// The steps. A derived view gives the bits that a stored copy of it would. A floating step rounds in
 /// its own type. Integer steps are computed as if in `i64`, and the element type only says how narrow an

@@ -1,8 +1,7 @@
 //! The constants of a derived view, and their rounding to its type.
 
 use super::step::bounds_of;
-use crate::base::*;
-use crate::view::View;
+use crate::{base::*, view::View};
 
 /// A constant or a bound. Rust's own numbers convert to it.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,8 +10,7 @@ use std::{cmp::Reverse, marker::PhantomData, sync::Arc};
 use smallvec::SmallVec;
 
 use super::{function::*, step::*};
-use crate::base::*;
-use crate::view::*;
+use crate::{base::*, view::*};
 
 /// The most stored views in one derived view, each use counted.
 pub const MAX_STORED_VIEWS: usize = 16;
@@ -239,7 +238,8 @@ impl Recipe {
         if common.is_integer() {
             let [first, last] = [0, values.len() - 1].map(|at| self.steps[values[at]].range);
             range = bounds_after(function, first, last);
-            let all = values.iter().fold(range, |all, &step| union(all, self.steps[step].range));
+            let ranges = values.iter().map(|&step| self.steps[step].range);
+            let all = ranges.fold(range, |[a, b], [c, d]| [a.min(c), b.max(d)]);
             domain = narrowest(if class == Class::Ring { range } else { all });
             // A constant that has the right type needs no converting for each block.
             for step in values {
@@ -309,7 +309,7 @@ impl Recipe {
         for step in terms.iter().flat_map(|term| term.condition.into_iter().chain([term.value])) {
             places[step] = Some(0);
         }
-        for (position, mut step) in other.steps.iter().copied().enumerate().rev() {
+        for (position, step) in other.steps.iter().enumerate().rev() {
             if places[position].is_some() {
                 step.action.operands().iter().for_each(|&operand| places[operand] = Some(0));
             }
@@ -318,7 +318,7 @@ impl Recipe {
             if places[position].is_none() {
                 continue;
             }
-            for operand in step.action.operands() {
+            for operand in step.action.operands_mut() {
                 *operand = places[*operand].expect("it is needed");
             }
             if let Some(mut leaf) = step.action.leaf().map(|leaf| other.leaves[leaf].copy()) {

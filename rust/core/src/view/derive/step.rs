@@ -4,8 +4,7 @@
 //! greatest value that it can have, and is computed in the narrowest type that holds those.
 
 use super::function::Function;
-use crate::base::*;
-use crate::view::Encoding;
+use crate::{base::*, view::Encoding};
 
 /// One step of a [`Recipe`](super::Recipe). It names earlier ones by their positions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +57,16 @@ impl Step {
 
 impl Action {
     /// The steps that it reads.
-    pub fn operands(&mut self) -> &mut [usize] {
+    pub fn operands(&self) -> &[usize] {
+        match self {
+            Self::Load(_) | Self::Constant(_) => &[],
+            Self::Gather { index: step, .. } | Self::Convert(step) => std::slice::from_ref(step),
+            Self::Apply(function, _, steps) => &steps[..function.arity()],
+        }
+    }
+
+    /// The same, to renumber them.
+    pub fn operands_mut(&mut self) -> &mut [usize] {
         match self {
             Self::Load(_) | Self::Constant(_) => &mut [],
             Self::Gather { index: step, .. } | Self::Convert(step) => std::slice::from_mut(step),
@@ -90,10 +98,6 @@ pub(super) fn holds(element: ElementType, [low, high]: Bounds) -> bool {
 pub(super) fn narrowest(range: Bounds) -> ElementType {
     let narrow = [ElementType::I8, ElementType::I16, ElementType::I32];
     narrow.into_iter().find(|&element| holds(element, range)).unwrap_or(ElementType::I64)
-}
-
-pub(super) fn union([a, b]: Bounds, [c, d]: Bounds) -> Bounds {
-    [a.min(c), b.max(d)]
 }
 
 /// Bounds on what `function` gives for integers within `a` and `b`. What may leave `i64` wraps.
