@@ -76,7 +76,7 @@ jobs:
         with:
           name: libraries
           path: build/libraries
-      - run: ./gradlew --continue -PnativeLibraries=build/libraries cargoTest :tilefold:test :tilefold-neureka:test :outside:test
+      - run: ./gradlew --continue -PnativeLibraries=build/libraries cargoTest :tilefold:test :tilefold-neureka:test :outside:test :outside:testSlow
 
   test-musl:
     needs: cross-build

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 @Tag("once")
 class HugeInputTest {
   @Test
+  @Tag("slow")
   void arrayOfMoreThan2To31Bytes() {
     int n = (1 << 28) + 1000;
     double[] a = new double[n];

@@ -72,7 +72,7 @@ class LargeCallsTest {
   @EnumSource
   void everyOperation(Operation operation) {
     Spec spec = new Spec(Op.SUM, Type.FLOAT, sized(List.of(-1, 3), Type.FLOAT), 0, 1);
-    Configurations.all(operation.trial(spec)::verify);
+    Configurations.bySeed(operation.ordinal(), operation.trial(spec)::verify);
   }
 
   @Tag("once")

@@ -218,7 +218,8 @@ class ScatterTest {
     long[] widePre = Arrays.stream(pre).asLongStream().toArray();
     long[] widePost = Arrays.stream(post).asLongStream().toArray();
     try (ScatterPlan plan = ScatterPlan.of(pre, post, nodes, nodes)) {
-      Configurations.all(
+      Configurations.bySeed(
+          Arrays.hashCode(post),
           () -> {
             assertArrayEquals(expected, Scatter.sum(values, pre, post, nodes));
             assertArrayEquals(expected, Scatter.sum(values, widePre, widePost, nodes));

@@ -24,6 +24,7 @@ class ConsumersTest {
   @TempDir Path folder;
 
   @Test
+  @Tag("slow")
   void mavenTakesThePublishedJarsAndShadesThem() throws Exception {
     copyConsumer("java");
     // Maven would never fetch a release again, so keep it from the user's own repository.

@@ -116,6 +116,7 @@ class GptTest {
   }
 
   @Test
+  @Tag("slow")
   void aPromptHasThoseLogitsOnAGpuHoweverItIsCut() throws IOException {
     assumeFalse(Gpu.devices().isEmpty(), "there is no OpenCL device");
     try (Gpu gpu = Gpu.open()) {

@@ -1,4 +1,4 @@
-//! The kernels beside plain loops, with no JVM in the way: `cargo bench -p tilefold -- sum`.
+//! The kernels beside plain loops, with no JVM in the way: `cargo bench -p tilefold-benches -- sum`.
 
 #![allow(missing_docs, reason = "criterion's macros make public functions")]
 
