@@ -54,6 +54,8 @@ pub(crate) const PARTIAL_BYTES: usize = 128 << 10;
 pub(crate) const MOST_PARTIAL_BYTES: usize = 4 << 20;
 /// The bytes of totals that one pass down columns keeps in the first cache.
 pub(crate) const STRIP_BYTES: usize = 8 << 10;
+/// The same for rows that come from memory, which is a tenth slower to deliver them in shorter runs.
+pub(crate) const STREAMED_STRIP_BYTES: usize = 32 << 10;
 /// Blocks of results are cut until each thread has this many, so that none waits long for the last.
 pub(crate) const BLOCKS_PER_THREAD: usize = 4;
 /// Room of up to this size comes from a thread's workspace, of which it is a quarter.

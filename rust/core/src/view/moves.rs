@@ -1,6 +1,6 @@
 //! Copying a matrix of elements to other strides.
 
-use crate::{base::*, simd::*};
+use crate::{base::*, simd::*, view::map::Unaligned};
 
 /// The numbers of rows and of columns.
 pub(super) type Shape = [usize; 2];
@@ -176,16 +176,17 @@ unsafe fn copy_runs<T: Element>(from: *const T, to: *mut T, outer: Loop, inner: 
         unsafe {
             let from = from.offset(row * outer.from + inner.from.min(0) * last as isize);
             let to = to.offset(row * outer.to + inner.to.min(0) * last as isize);
-            if inner.from == inner.to {
-                for bytes in pieces(0..inner.len * size_of::<T>(), COPY_BYTES) {
-                    let (from, to) = (from.byte_add(bytes.start), to.byte_add(bytes.start));
-                    to.cast::<u8>().copy_from_nonoverlapping(from.cast(), bytes.len());
-                }
+            let copy =
+                |at, len| to.add(at).cast::<Unaligned<T>>().copy_from(from.add(at).cast(), len);
+            if inner.from == inner.to && inner.len <= 2 * SHORT_RUN {
+                copy(0, SHORT_RUN);
+                copy(inner.len - SHORT_RUN, SHORT_RUN);
+            } else if inner.from == inner.to {
+                let runs = pieces(0..inner.len, COPY_BYTES / size_of::<T>());
+                runs.for_each(|run| copy(run.start, run.len()));
             } else if inner.from == 0 {
                 let value = from.read_unaligned();
-                for step in 0..inner.len {
-                    to.add(step).write_unaligned(value);
-                }
+                (0..inner.len).for_each(|step| to.add(step).write_unaligned(value));
             } else {
                 // The last chunk may overlap the one before it.
                 let end = inner.len - SHORT_RUN;

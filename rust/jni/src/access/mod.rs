@@ -14,8 +14,7 @@ use std::{mem::MaybeUninit, ptr};
 use smallvec::SmallVec;
 use tilefold::{Engine, Input, Result, View, ViewMut, backend::lend};
 
-use crate::{env::*, heap, invalid, operand::*, settings, steps::Step};
-use arrays::Arrays;
+use crate::{access::arrays::Arrays, env::*, heap, invalid, operand::*, settings, steps::Step};
 pub use permit::token_pins;
 
 /// An array of up to this many bytes is quicker to copy than to pin safely.

@@ -15,11 +15,15 @@ impl<'a, T: Element> Folder<'a, T> {
     }
 
     pub fn needs(&self, engine: &Engine, grid: &Grid<'_>) -> Needs {
+        // Long streams get more from memory.
+        let (elements, strip) = match self.kernel.is_streaming {
+            true => (32 * STAGE, STREAMED_STRIP_BYTES / size_of::<T>().max(4)),
+            false => (16 * STAGE, STRIP_BYTES / size_of::<T>()),
+        };
         Needs {
-            // Long streams get more from memory.
-            elements: if self.kernel.is_streaming { 32 * STAGE } else { 16 * STAGE },
+            elements,
             row_multiple: 2 * MAX_GROUP,
-            widths: 256..STRIP_BYTES / size_of::<T>(),
+            widths: 256..strip,
             least_columns: 2,
             whole: [self.kernel.span(BLOCK_LEVEL), self.kernel.tile()],
             packed: STAGE / engine.weigh(1).min(256) / grid.groups.len().max(1),

@@ -241,7 +241,10 @@ impl Recipe {
 impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn new(recipe: &'a Recipe, target: Target, patch: Patch) -> Self {
-        let zeros = || PerAxis::from_elem(0, recipe.grid.len());
+        let zeros = || match recipe.grid.len() {
+            len @ ..=4 => PerAxis::from_buf_and_len([0; 4], len),
+            len => PerAxis::from_elem(0, len),
+        };
         let (mut corner, mut moves) = (zeros(), [zeros(), zeros()]);
         recipe.locate(patch.offset, &mut corner);
         for (axis, next) in [patch.rows, patch.columns].into_iter().zip(&mut moves) {
