@@ -7,7 +7,7 @@ use std::{mem::MaybeUninit, ptr::read_unaligned};
 
 use bytemuck::Zeroable;
 
-use super::moves::{Matrix, Shape};
+use super::moves::{Matrix, Shape, Unaligned};
 use crate::{base::*, simd::*};
 
 /// The elements that one turn of a map's loop takes.
@@ -28,11 +28,6 @@ pub(crate) struct Job {
     shape: Shape,
     sides: [Matrix; 4],
 }
-
-/// An element at any address.
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-pub(crate) struct Unaligned<T>(pub T);
 
 /// Makes the [`Map`] of a formula on single values, which the compiler turns into vector code. After
 /// the word `narrow` it gets no copy in 512-bit vectors.

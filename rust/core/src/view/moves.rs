@@ -1,9 +1,14 @@
 //! Copying a matrix of elements to other strides.
 
-use crate::{base::*, simd::*, view::map::Unaligned};
+use crate::{base::*, simd::*};
 
 /// The numbers of rows and of columns.
 pub(super) type Shape = [usize; 2];
+
+/// An element at any address.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub(crate) struct Unaligned<T>(pub T);
 
 /// Where the elements of a matrix lie. They need not be aligned.
 #[derive(Clone, Copy)]
