@@ -358,8 +358,9 @@ fn planned_scatter() {
     });
 }
 
+/// On OpenCL without a GPU, it takes as long as all the other tests of this crate.
 #[test]
-fn products_of_matrices() {
+fn slow_products_of_matrices() {
     for_forms(&[FLOATS, DERIVED_HALVES], |random, gpu, form, out| {
         if !out.element_type().is_float() {
             return;
