@@ -64,10 +64,10 @@ pub use view::{
 /// What the JNI bridge and the GPU back end need of this crate. It may change in any release.
 #[doc(hidden)]
 pub mod backend {
-    pub use crate::base::float_mode::in_default_mode;
-    pub use crate::base::heap::{Zeros, try_grow, try_with_capacity, try_zeroed};
+    pub use crate::base::heap::*;
     pub use crate::base::lender::{Lender, Loan, lend};
-    pub use crate::base::locks::lock;
+    pub use crate::base::locks::{lock, try_lock};
+    pub use crate::base::{error::refusal, float_mode::in_default_mode};
     pub use crate::groups::{check_offset, check_offsets};
     pub use crate::loops::scatter::crowded::CROWD;
     pub use crate::ops::matrices::{Contraction, Pairing};

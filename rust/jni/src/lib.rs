@@ -9,7 +9,6 @@ mod device;
 mod entry;
 mod env;
 mod handle;
-mod heap;
 mod load;
 mod native;
 mod operand;
@@ -18,7 +17,7 @@ mod settings;
 mod steps;
 mod tag;
 
-use tilefold::backend::lock;
+use tilefold::backend::{lock, try_lock};
 
 /// An error that the bridge finds itself.
 fn invalid(message: impl Into<String>) -> tilefold::Error {

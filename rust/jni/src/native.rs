@@ -78,12 +78,9 @@ fn throw(env: Env, error: &Error) {
     env.throw(class, &error.to_string());
 }
 
-/// The core unwinds with an [`Error`] when it gets no working memory. Any other panic is a bug.
+/// Any panic is a bug.
 #[cold]
 fn throw_panic(env: Env, panic: Box<dyn Any + Send>) {
-    if let Some(error) = panic.downcast_ref::<Error>() {
-        return throw(env, error);
-    }
     let text = (panic.downcast_ref::<String>().map(String::as_str))
         .or(panic.downcast_ref::<&str>().copied());
     let message = format!("a bug in tilefold's native library: {}", text.unwrap_or("unknown"));

@@ -3,10 +3,10 @@
 use std::{cell::Cell, ops::Range};
 
 use smallvec::{Array, SmallVec};
-use tilefold::{ByteOrder, Encoding, Layout, Result, backend::Loan};
+use tilefold::{ByteOrder, Encoding, Layout, Result, backend::*};
 
 use crate::tag::{self, Primitive};
-use crate::{env::*, heap, steps::Step};
+use crate::{env::*, steps::Step};
 
 const SWAPPED: u64 = 1 << 8;
 const RANK_SHIFT: u32 = 10;
@@ -167,9 +167,9 @@ impl Operands {
     unsafe fn add_any(&mut self, env: Env, all: Object, memories: usize, len: usize) -> Result<()> {
         let before = self.parts.len();
         // With room for the compact operands that may follow.
-        heap::reserve(&mut self.parts, memories + if memories > 1 { 4 } else { 0 })?;
+        try_reserve(&mut self.parts, memories + if memories > 1 { 4 } else { 0 })?;
         let mut program = SmallVec::<[i64; 64]>::new();
-        heap::reserve(&mut program, len)?;
+        try_reserve(&mut program, len)?;
         program.resize(len, 0);
         env.reserve_references(memories);
         // SAFETY: the caller vouches for the array.
@@ -213,7 +213,7 @@ pub fn decode(
         let words;
         (words, program) = rest.split_at(count as usize);
         let (LOAD, &[format, start, origin, ref axes @ ..]) = (tag, words) else {
-            heap::push(steps, Step { after, tag, words: SmallVec::from_slice(words) })?;
+            try_push(steps, Step { after, tag, words: SmallVec::from_slice(words) })?;
             continue;
         };
         let (shape, strides) = axes.split_at(axes.len() / 2);

@@ -72,7 +72,7 @@ pub const ROUTINES: &[Routine] = &[
     }),
     updates("COPY", |cpu, call, out| match call.first {
         Input::Apart(input) => cpu.copy_to(input, out),
-        _ => out.layout().check_copy_onto_itself(),
+        _ => out.layout().check_writable_from(out.layout().element_type()),
     })
     .in_place(InPlace::Derived)
     .on_gpu(|gpu, call, out| done(gpu.copy_to(&call[0], out))),

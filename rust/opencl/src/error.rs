@@ -10,16 +10,7 @@ macro_rules! error {
     };
 }
 
-/// Returns an [`ErrorKind::InvalidArgument`] unless the condition holds.
-macro_rules! require {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            return Err($crate::error::error!(InvalidArgument, $($message)+));
-        }
-    };
-}
-
-pub(crate) use {error, require};
+pub(crate) use {error, tilefold::require};
 
 pub(crate) trait Doing<T> {
     /// Says what the driver was asked to do, in words that follow "could not".

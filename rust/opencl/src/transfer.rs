@@ -27,31 +27,10 @@ impl Gpu {
         })
     }
 
-    /// Overwrites some `bytes` of an array. `fill` gets one piece after another, with its distance from
-    /// the first, and must not use this `Gpu`.
+    /// Shows `visit` each piece of some `bytes` before it goes up, or after it has come down, with its
+    /// distance from the first. `visit` must not use this `Gpu`.
     #[doc(hidden)]
-    pub fn write_with(
-        &self,
-        array: &Array,
-        bytes: Range<u64>,
-        fill: impl FnMut(usize, &mut [u8]) -> Result<()>,
-    ) -> Result<()> {
-        self.transfer(array, bytes, true, fill)
-    }
-
-    /// As [`write_with`](Self::write_with), the other way.
-    #[doc(hidden)]
-    pub fn read_with(
-        &self,
-        array: &Array,
-        bytes: Range<u64>,
-        mut take: impl FnMut(usize, &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        self.transfer(array, bytes, false, |at, piece| take(at, piece))
-    }
-
-    /// Shows `visit` each piece before it goes up, or after it has come down.
-    fn transfer(
+    pub fn transfer(
         &self,
         array: &Array,
         bytes: Range<u64>,

@@ -73,7 +73,7 @@ impl std::error::Error for Error {}
 /// Kept apart, so that a check that passes is only a comparison.
 #[cold]
 #[inline(never)]
-pub(crate) fn refusal(message: fmt::Arguments<'_>) -> Error {
+pub fn refusal(message: fmt::Arguments<'_>) -> Error {
     Error::new(ErrorKind::InvalidArgument, message.to_string())
 }
 
@@ -88,10 +88,12 @@ macro_rules! invalid {
 }
 
 /// Returns an [`ErrorKind::InvalidArgument`] unless the condition holds.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::base::invalid!($($message)+));
+            return Err($crate::backend::refusal(format_args!($($message)+)));
         }
     };
 }

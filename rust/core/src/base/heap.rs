@@ -1,7 +1,7 @@
 //! Allocations that grow with the input, and so may fail. A call makes them before its first write.
 
 use memmap2::MmapMut;
-use smallvec::SmallVec;
+use smallvec::{Array, SmallVec};
 
 use super::{error::*, tuning::*};
 
@@ -22,11 +22,19 @@ pub fn try_zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::out_of_memory::<T>(len))
 }
 
-/// Room for `len` items, which allocates nothing for one.
-pub(crate) fn try_list<T>(len: usize) -> Result<SmallVec<[T; 1]>> {
-    let mut items = SmallVec::new();
-    items.try_reserve_exact(len).map_err(|_| Error::out_of_memory::<T>(len))?;
-    Ok(items)
+/// As [`try_grow`], for a list that allocates nothing while it is short.
+#[inline(always)]
+pub fn try_reserve<A: Array>(items: &mut SmallVec<A>, more: usize) -> Result<()> {
+    // A short call would notice even the asking.
+    if more <= items.capacity() - items.len() {
+        return Ok(());
+    }
+    items.try_reserve(more).map_err(|_| Error::out_of_memory::<A::Item>(items.len() + more))
+}
+
+/// Adds an `item`.
+pub fn try_push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
+    try_grow(items, 1).map(|()| items.push(item))
 }
 
 /// Adds an `item` to a short list, unless it is there already, and returns its position.

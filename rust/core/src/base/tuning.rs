@@ -23,6 +23,9 @@ pub(crate) const BYTES_PER_THREAD: usize = 256 << 10;
 pub(crate) const BYTES_TO_WAKE: usize = 3 << 20;
 /// Jobs that follow each other this closely keep the workers awake.
 pub(crate) const BURST_GAP: Duration = Duration::from_micros(50);
+/// A job is cut until each thread has this many tasks, so that none waits long for the last. With twice
+/// as many, a sum of 2^20 floats takes a fiftieth longer.
+pub(crate) const TASKS_PER_THREAD: usize = 4;
 /// Bounds on one task. Smaller ones fight over the queue, and larger ones leave threads idle.
 pub(crate) const TASK_BYTES: Range<usize> = 64 << 10..1 << 20;
 /// A caller that works alone cuts its job too, so that it can pause between the tasks.
@@ -56,8 +59,6 @@ pub(crate) const MOST_PARTIAL_BYTES: usize = 4 << 20;
 pub(crate) const STRIP_BYTES: usize = 8 << 10;
 /// The same for rows that come from memory, which is a tenth slower to deliver them in shorter runs.
 pub(crate) const STREAMED_STRIP_BYTES: usize = 32 << 10;
-/// Blocks of results are cut until each thread has this many, so that none waits long for the last.
-pub(crate) const BLOCKS_PER_THREAD: usize = 4;
 /// Room of up to this size comes from a thread's workspace, of which it is a quarter.
 pub(crate) const SMALL_ROOM_BYTES: usize = 512 << 10;
 /// The size of a large page on x86-64 and on most of AArch64.
@@ -133,6 +134,9 @@ pub(crate) const SHORT_ARG_GROUP: usize = 32;
 /// Threads read a stretch twice: for the totals of its blocks, and to scan them. This much for each
 /// thread is still cached the second time. The `scan` benchmark at 2^26 shows the effect.
 pub(crate) const SCAN_ROUND_BYTES: usize = 2 << 20;
+/// The outputs that are staged at a time, unless the input is staged in shorter pieces. The two overflow
+/// the first cache even at [`STAGE`], where setting up the pieces takes a twentieth of the time.
+pub(crate) const SCAN_PIECE: usize = 4 * STAGE;
 /// The least number of rows that are scanned together.
 pub(crate) const SCAN_GROUP: usize = 8;
 /// The vectors that are loaded before the earlier ones are stored. Arrays that are allocated one
@@ -231,6 +235,8 @@ pub(crate) const LANE_PIECE: usize = 64;
 pub(crate) const FEW_SLOTS: usize = 2048;
 /// Hashed bins get about this many edges each, so that few pass a crowd's size by chance.
 pub(crate) const EDGES_PER_BIN: usize = 2048;
+/// Counting an edge into its bin takes as long as reading this many bytes.
+pub(crate) const BINNING_BYTES: usize = 32;
 /// With fewer bins, each count would wait for an earlier one.
 pub(crate) const LEAST_BINS: usize = 1024;
 

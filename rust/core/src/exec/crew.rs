@@ -5,7 +5,7 @@
 //! caller never waits for a worker to wake: if none arrives, it does every task itself.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, TryLockError, atomic::AtomicBool, atomic::Ordering};
+use std::sync::{Mutex, MutexGuard, atomic::AtomicBool, atomic::Ordering};
 use std::time::{Duration, Instant};
 
 use super::{Engine, workers::Workers};
@@ -35,11 +35,7 @@ impl Engine {
     }
 
     fn enlist<'a>(&'a self, crew: &mut Crew<'a>, wanted: usize) {
-        let mut pool = match self.pool.try_lock() {
-            Ok(pool) => pool,
-            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-            Err(TryLockError::WouldBlock) => return,
-        };
+        let Some(mut pool) = try_lock(&self.pool) else { return };
         let pays = crew.bytes >= BYTES_TO_WAKE || is_recent(pool.last_job, BURST_GAP);
         // A system that has no threads to give is asked once a second.
         if pays && pool.workers.is_none() && !is_recent(pool.failed_start, Duration::from_secs(1)) {
@@ -92,7 +88,7 @@ impl Crew<'_> {
         if self.is_alone() {
             return self.bytes.div_ceil(LONE_TASK_BYTES).max(1);
         }
-        let share = self.bytes / (8 * self.threads);
+        let share = self.bytes / (TASKS_PER_THREAD * self.threads);
         self.bytes / share.clamp(TASK_BYTES.start, TASK_BYTES.end)
     }
 

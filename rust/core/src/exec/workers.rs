@@ -61,7 +61,7 @@ impl Workers {
         }
         work(true);
         drop(closer);
-        if let Some(panic) = gate.panic.lock().ok().and_then(|mut slot| slot.take()) {
+        if let Some(panic) = lock(&gate.panic).take() {
             resume_unwind(panic);
         }
     }
@@ -90,10 +90,8 @@ impl Gate {
         prefetch_run(self.work.cast::<u8>(), JOB_FRAME_BYTES);
         // SAFETY: the gate was open, so the closure's owner waits until this thread leaves.
         let work = unsafe { &*self.work };
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(false)))
-            && let Ok(mut slot) = self.panic.lock()
-        {
-            *slot = Some(panic);
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(false))) {
+            *lock(&self.panic) = Some(panic);
         }
         self.inside.fetch_sub(1, Ordering::Release);
     }

@@ -97,9 +97,13 @@ impl<'a> Batch<'a> {
         });
     }
 
-    /// Calls `work` on `all` tasks of a pass that is not cut by members, on any threads.
-    pub fn share<I: DoubleEndedIterator + Send>(&mut self, all: I, work: impl Fn(I::Item) + Sync) {
-        self.crew().run(all, work);
+    /// Calls `work` on each of the `tasks` of a pass that is not cut by members, on any threads.
+    pub fn share<I: DoubleEndedIterator + Send>(
+        &mut self,
+        tasks: I,
+        work: impl Fn(I::Item) + Sync,
+    ) {
+        self.crew().run(tasks, work);
     }
 
     /// Fills a row of `totals` for each piece of `len` members, on any threads. `update` gets some whole
@@ -132,7 +136,7 @@ impl<'a> Batch<'a> {
         }
         // Only a fold that could do without its pieces may take memory for them that might not be had.
         let room = if len <= tree.longest { MOST_PARTIAL_BYTES } else { PARTIAL_BYTES };
-        let (wanted, mut piece_len) = (4 * self.engine.threads(), tree.leaf);
+        let (wanted, mut piece_len) = (TASKS_PER_THREAD * self.engine.threads(), tree.leaf);
         while piece_len * tree.radix < len {
             let longer = piece_len * tree.radix;
             let is_short = longer <= tree.longest && self.bytes() / len * longer <= TASK_BYTES.end;

@@ -58,7 +58,7 @@ impl Matrices {
         }
         let result_cost = (terms.len() + 8).saturating_mul(needs.cost);
         let bytes = |results: usize| results.saturating_mul(result_cost) / 64;
-        let enough = BLOCKS_PER_THREAD * engine.threads();
+        let enough = TASKS_PER_THREAD * engine.threads();
         let is_deep = terms.len() / needs.leaf >= enough;
         let is_shared = engine.threads() > 1 && !is_deep && engine.is_worth_cutting(bytes(results));
         let shape = needs.shape(lens, if is_shared { enough.div_ceil(stack) } else { 1 });

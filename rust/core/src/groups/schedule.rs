@@ -89,16 +89,15 @@ type Visit<'v> = &'v (dyn Fn(Range<usize>) + Sync);
 /// Writes the outputs of some elements.
 type Fill<'f> = &'f (dyn Fn(Range<usize>, Claim<'_>) + Sync);
 
-/// Visits pieces of up to `most` of `len` elements, each of which has that `cost`, on any threads.
-pub(crate) fn for_each_piece(engine: &Engine, len: usize, cost: usize, most: usize, visit: Visit) {
-    let crew = engine.crew(len.saturating_mul(cost));
-    crew.run(pieces(0..len, crew.task_len(len).min(most)), visit);
+/// Visits pieces of `len` elements, each of which has that `cost`, on any threads.
+pub(crate) fn for_each_piece(engine: &Engine, len: usize, cost: usize, visit: Visit) {
+    engine.crew(len.saturating_mul(cost)).split(len, visit);
 }
 
 /// As [`for_each_piece`], for pieces of the row-major elements of `out` that fit a staging buffer.
 pub(crate) fn for_each_output(engine: &Engine, cost: usize, out: &mut ViewMut<'_>, fill: Fill<'_>) {
     let (walk, sink) = (out.layout().walk(), Sink::new(engine, out));
-    for_each_piece(engine, walk.len(), cost, usize::MAX, &|task| {
+    for_each_piece(engine, walk.len(), cost, &|task| {
         for piece in pieces(task, STAGE / 4) {
             // SAFETY: each element is in one piece.
             fill(piece.clone(), unsafe { sink.claim(walk.span(piece)) });
@@ -152,9 +151,9 @@ impl Job<'_> {
         if len > whole {
             // Few batches, or large ones, take turns, and each pass over one finds threads for itself.
             let batch_len = if is_columns { batch_lens.end } else { batch_lens.start };
-            let is_few = groups.div_ceil(batch_len) < (4 * engine.threads()).min(len / whole + 1);
+            let enough = (TASKS_PER_THREAD * engine.threads()).min(len / whole + 1);
             let bytes = len.saturating_mul(cost * batch_len.min(groups));
-            if is_few || engine.weigh(bytes) > LONE_TASK_BYTES {
+            if groups.div_ceil(batch_len) < enough || engine.weigh(bytes) > LONE_TASK_BYTES {
                 return run(0..groups, batch_len, true);
             }
         }

@@ -296,7 +296,7 @@ pub(crate) fn add_byte_rows(
 
 #[inline(always)]
 fn byte_terms<I: Isa, const SQUARES: bool>(isa: I, a: &[i8], b: &[i8]) -> i64 {
-    let (sum, done) = sum_byte_terms::<I, SQUARES>(isa, [a, b]).unwrap_or((0, 0));
+    let (sum, done) = sum_byte_terms::<I, SQUARES>(isa, a, b).unwrap_or((0, 0));
     let rest = a[done..].iter().zip(&b[done..]);
     rest.fold(sum, |sum, (&a, &b)| sum.wrapping_add(term::<i32, SQUARES>(a.into(), b.into())))
         .into()

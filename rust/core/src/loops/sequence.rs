@@ -47,7 +47,7 @@ impl<T: Element> Sequence<T> for Tally<T> {
 
     fn total_blocks(kernel: Kernel<T>, source: &Source<'_, T>, span: Span<'_>, totals: &mut [T]) {
         let (block, mut stage) = (kernel.span(BLOCK_LEVEL), Scratch::default());
-        if let Some(values) = source.borrow(span).filter(|_| kernel.is_streaming) {
+        if let Some(values) = kernel.is_streaming.then(|| source.borrow(span)).flatten() {
             return pieces(0..totals.len(), STREAMED_BLOCKS).for_each(|blocks| {
                 let rows = Rows::dense(values, block).skip(blocks.start);
                 kernel.fold_long_rows(rows, &mut stage, &mut totals[blocks]);
@@ -74,6 +74,12 @@ impl<T: Element> Kernel<T> {
     fn fold_long(self, values: &[T]) -> T {
         if !self.is_ordered() {
             return self.fold_unordered(self.identity(), values);
+        }
+        let (tiles, zero) = (values.len() >> self.tile().trailing_zeros(), self.identity());
+        // A few tiles need two levels, and would notice the setting up of a tally.
+        if tiles < MAX_GROUP.min(self.tile()) {
+            let whole = self.fold_tiles(zero, values, &mut [zero; MAX_GROUP][..tiles]);
+            return self.apply(self.serial(zero, &values[tiles * self.tile()..]), whole);
         }
         let mut tally = Tally::new(self);
         tally.extend(values);

@@ -1,6 +1,6 @@
 //! The results that folds by key and windows share.
 
-use super::stats::Stat;
+use super::{call::check_output, stats::Stat};
 use crate::{base::*, view::*};
 
 /// What is made of the values of a group by key, or of a window.
@@ -30,8 +30,7 @@ impl Aggregate {
         match self {
             Self::Op(op) => {
                 require!(op != Op::Product, "op = PRODUCT, but {call} takes SUM, MEAN, MIN or MAX");
-                op.check_types(input.element_type(), out.element_type())?;
-                out.check_writable()
+                check_output(op, input, out)
             }
             Self::Stat(stat) => {
                 require!(

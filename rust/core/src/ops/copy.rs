@@ -57,8 +57,7 @@ impl Engine {
             let bytes = bytemuck::cast_slice_mut(&mut copy);
             self.copy_to(view, &mut ViewMut::with_layout(bytes, layout)?)?;
             let start = copy.as_mut_ptr().cast();
-            try_grow(copies, 1)?;
-            copies.push(copy);
+            try_push(copies, copy)?;
             Ok(start)
         };
         // SAFETY: the caller keeps the copies.

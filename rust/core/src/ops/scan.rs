@@ -242,7 +242,7 @@ impl<'a, T: Element> Scanner<'a, T> {
     /// Continues `state` over the only line of `part`, on this thread.
     #[inline(never)]
     fn stretch(&self, state: &mut impl Sequence<T>, part: &Part, out: Claim, seen: &mut [i8; 1]) {
-        let piece_len = self.source.piece_len(part.line(0)).min(out.piece_len());
+        let piece_len = self.source.piece_len(part.line(0)).min(out.piece_len().max(SCAN_PIECE));
         let mut prefixes = Scratch::default();
         for (piece, out) in out.by_columns(piece_len) {
             self.write(&part.slice(piece), out, seen, &mut |values, out| {

@@ -12,7 +12,7 @@ pub(crate) const EXP_STEP: usize = 32;
 pub(crate) fn exponentiate<T: Real>(target: Target, values: &mut [T], wanted: [*const T; 2]) {
     debug_assert!(values.len().is_multiple_of(EXP_STEP));
     vectorized!(target, isa => {
-        // This aligns the frame. A vector that is spilled across two pages costs a fifth of the time.
+        // This aligns the frame, so that no spilled vector straddles two cache lines or pages.
         std::hint::black_box(&mut Pack::<_, T>::splat(isa.simd(), 0.0));
         // Floats fill both vectors here, since one chain of operations would leave most units idle.
         let (simd, half) = (isa.simd(), super::WIDEST / size_of::<T>());

@@ -227,7 +227,11 @@ pub(crate) fn narrow_to_halves<I: Isa>(_: I, _: [f32; 32]) -> Option<[u16; 32]> 
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub fn sum_byte_terms<I: Isa, const SQUARES: bool>(_: I, _: [&[i8]; 2]) -> Option<(i32, usize)> {
+pub fn sum_byte_terms<I: Isa, const SQUARES: bool>(
+    _: I,
+    _: &[i8],
+    _: &[i8],
+) -> Option<(i32, usize)> {
     None
 }
 

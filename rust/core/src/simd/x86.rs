@@ -114,11 +114,15 @@ pub(super) fn pick_lesser<I: Isa, T: Element>([a, b]: Pair<I, T>) -> Option<I::V
 /// The sum of the products, or of the squared differences, of the first bytes, and how many those are. The
 /// compiler would use half of each multiplication of pairs.
 #[inline(always)]
-pub fn sum_byte_terms<I: Isa, const SQUARES: bool>(isa: I, of: [&[i8]; 2]) -> Option<(i32, usize)> {
+pub fn sum_byte_terms<I: Isa, const SQUARES: bool>(
+    isa: I,
+    a: &[i8],
+    b: &[i8],
+) -> Option<(i32, usize)> {
     macro_rules! with {
         ($len:literal, $widen:ident, $minus:ident, $pairs:ident, $plus:ident) => {{
-            let (mut sums, a) = (cast([0_i16; $len]), of[0].as_chunks::<$len>().0);
-            for (a, b) in a.iter().zip(of[1].as_chunks::<$len>().0) {
+            let (mut sums, a) = (cast([0_i16; $len]), a.as_chunks::<$len>().0);
+            for (a, b) in a.iter().zip(b.as_chunks::<$len>().0) {
                 // SAFETY: the level has these instructions.
                 unsafe {
                     let (a, b) = ($widen(cast(*a)), $widen(cast(*b)));

@@ -66,14 +66,9 @@ impl Layout {
         self.check_distinct()
     }
 
-    /// All that there is to do for a copy whose input is its output.
+    /// Checks that it can be an output. It may be a mask only if its `input` is one.
     #[doc(hidden)]
-    pub fn check_copy_onto_itself(&self) -> Result<()> {
-        self.check_writable_from(self.element_type())
-    }
-
-    /// As [`check_writable`](Self::check_writable), for an output that may be a mask if its `input` is one.
-    pub(crate) fn check_writable_from(&self, input: ElementType) -> Result<()> {
+    pub fn check_writable_from(&self, input: ElementType) -> Result<()> {
         if self.element_type() != ElementType::Bool {
             return self.check_writable();
         }
@@ -133,14 +128,6 @@ impl Layout {
 
 pub(crate) fn same_shape(a: &[Axis], b: &[Axis]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.len == b.len)
-}
-
-/// Checks the output of an operation that only moves elements.
-pub(crate) fn check_same_type(input: &Layout, out: &Layout) -> Result<()> {
-    let (needed, found) = (input.element_type().as_number(), out.element_type());
-    let is_same = found == needed || found == input.element_type();
-    require!(is_same, "out holds {found}, but must hold {needed}");
-    Ok(())
 }
 
 /// The lengths of the axes that both shapes stretch to.

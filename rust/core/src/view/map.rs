@@ -114,7 +114,6 @@ impl Job {
                     // The last chunk may overlap the one before it.
                     let at = next.min(last);
                     let results = formula(a.chunk(at), b.chunk(at), c.chunk(at));
-
                     out.add(at).cast::<[R; CHUNK]>().write_unaligned(results);
                     next += CHUNK;
                 }
@@ -170,9 +169,9 @@ impl Map {
     /// the operands, unless it has the very elements of one, and all rows are whole chunks that need no staging.
     #[inline(always)]
     pub unsafe fn apply(self, target: Target, mut shape: Shape, out: Matrix, operands: &[Matrix]) {
-        let (mut sides, count) = ([out; 4], 1 + operands.len());
-        debug_assert_eq!(count, (0..4).filter(|&side| self.width(side) > 0).count());
-        sides[1..count].iter_mut().zip(operands).for_each(|(side, &operand)| *side = operand);
+        let operand = |at: usize| operands.get(at).copied().unwrap_or(out);
+        let (mut sides, count) = ([out, operand(0), operand(1), operand(2)], 1 + operands.len());
+        assert_eq!(count, (0..4).filter(|&side| self.width(side) > 0).count());
         if shape == [1, 1] {
             sides[0].strides = [1, 1];
         } else if shape[1] == 1 {

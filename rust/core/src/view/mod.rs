@@ -223,7 +223,7 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     }
 
     /// The elements as a slice, if they are contiguous, aligned `T`s in native order.
-    #[inline]
+    #[inline(always)]
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
         let start = self.slice_start::<T>(self.storage().ok()?)?;
         // SAFETY: the elements are aligned `T`s with no gaps, and the view is borrowed.
@@ -234,11 +234,14 @@ impl<M: Deref<Target = [u8]>> Strided<M> {
     fn slice_start<T: Element>(&self, memory: Memory) -> Option<*mut T> {
         let layout = &self.layout;
         let is_plain = layout.encoding == T::TYPE.into() && layout.order == ByteOrder::Native;
-        match (is_plain && layout.is_contiguous()).then_some(layout.size())? {
-            0 => Some(std::ptr::dangling_mut()),
-            _ => Some(memory.address()?.wrapping_add(layout.origin).cast::<T>())
-                .filter(|start| start.is_aligned()),
+        let len = (is_plain && layout.is_contiguous()).then_some(layout.size())?;
+        if len == 0 {
+            return Some(std::ptr::dangling_mut());
         }
+        // This spells out `Stored::plain_address`, since a short call would notice a `Stored`.
+        assert!(layout.origin + len * size_of::<T>() <= layout.places.end, "a slice left its view");
+        let start = memory.address()?.wrapping_add(layout.origin).cast::<T>();
+        start.is_aligned().then_some(start)
     }
 
     pub(crate) fn contents(&self) -> Contents<'_> {
@@ -290,7 +293,7 @@ impl<'a> Input<'a> {
     pub(crate) fn source<T: Element>(self, engine: &Engine, sink: Sink<'a>) -> Source<'a, T> {
         match self {
             Self::Apart(view) => Source::new(engine, view),
-            Self::InPlace => sink.source(),
+            Self::InPlace => with_width!(sink.element(), W => sink.source::<W>().cast()),
         }
     }
 

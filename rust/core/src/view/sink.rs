@@ -116,7 +116,7 @@ impl<'a> Claim<'a> {
         Some(self.sink.stored.plain_address(offsets)?)
     }
 
-    /// The longest piece of a sequence that one [`write`](Self::write) should cover.
+    /// The longest piece of a sequence that a [`write`](Self::write) covers in place, or within the first cache.
     pub fn piece_len(&self) -> usize {
         if self.address().is_some() { usize::MAX } else { STAGE }
     }

@@ -4,10 +4,10 @@
 use std::time::{Duration, Instant};
 use std::{cell::Cell, cell::RefCell, ops::Range, ptr, sync::OnceLock};
 
-use tilefold::backend::{Lender, Zeros};
+use tilefold::backend::{Lender, Zeros, try_push};
 
 use super::permit::{self, Collector::WorksAround, Permit};
-use crate::{env::*, heap, operand::Part, settings::AccessMode};
+use crate::{env::*, operand::Part, settings::AccessMode};
 
 /// How long a collection may have to wait for a call, apart from the task that is running then.
 const LONGEST_PIN: Duration = Duration::from_millis(20);
@@ -163,7 +163,7 @@ unsafe impl Lender for Arrays<'_> {
             && part.requests.get() == part.len / REQUEST_BYTES + 2
             && let Ok(mut table) = Zeros::new::<u8>(part.len)
             && let copy = table.items().as_mut_ptr()
-            && heap::push(&mut self.tables.borrow_mut(), table).is_ok()
+            && try_push(&mut self.tables.borrow_mut(), table).is_ok()
         {
             // SAFETY: the copy gets all its bytes and outlives the call, and the loan is only read.
             unsafe {

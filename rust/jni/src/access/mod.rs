@@ -12,9 +12,9 @@ mod permit;
 use std::{mem::MaybeUninit, ptr};
 
 use smallvec::SmallVec;
-use tilefold::{Engine, Input, Result, View, ViewMut, backend::lend};
+use tilefold::{Engine, Input, Result, View, ViewMut, backend::lend, backend::try_reserve};
 
-use crate::{access::arrays::Arrays, env::*, heap, invalid, operand::*, settings, steps::Step};
+use crate::{access::arrays::Arrays, env::*, invalid, operand::*, settings, steps::Step};
 pub use permit::token_pins;
 
 /// An array of up to this many bytes is quicker to copy than to pin safely.
@@ -103,7 +103,7 @@ pub unsafe fn with_views(
             if is_in_place {
                 views[0] = View::new::<i8>(&[]);
             }
-            heap::reserve(&mut outs, outputs.len())?;
+            try_reserve(&mut outs, outputs.len())?;
             for output in outputs {
                 // In place, the input has the same elements, and the shape that counts.
                 let shaped = if is_in_place { &inputs[0] } else { output };
@@ -148,7 +148,7 @@ fn view_inputs<'a>(
     mut steps: &[Step],
     views: &mut SmallVec<[View<'a>; 4]>,
 ) -> Result<()> {
-    heap::reserve(views, inputs.len())?;
+    try_reserve(views, inputs.len())?;
     // SAFETY: a part is inside its storage or its copy.
     let again = |part: usize| Ok(unsafe { View::lent(&inputs[part].loan, inputs[part].layout()?) });
     for (index, input) in inputs.iter().enumerate() {
@@ -158,7 +158,7 @@ fn view_inputs<'a>(
             && step.after == index + 1
         {
             let derived = step.derive(&mut || views.pop(), &again)?;
-            heap::reserve(views, inputs.len() - index)?;
+            try_reserve(views, inputs.len() - index)?;
             views.push(derived);
             steps = rest;
         }

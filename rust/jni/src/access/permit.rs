@@ -10,7 +10,7 @@
 //! So callers pin one after another, under the lock of the [`Watch`], and at most one is ever queued.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::collisions::{CALM, Collisions};
@@ -66,7 +66,8 @@ impl Permit {
             AccessMode::Copy => false,
             AccessMode::Auto if known().is_some_and(|known| known != Collector::GivesUp) => true,
             AccessMode::Auto => {
-                if let Some(mut watch) = try_lock()
+                let attempt = |_| crate::try_lock(&WATCH).ok_or_else(std::hint::spin_loop).ok();
+                if let Some(mut watch) = (0..TRIES).find_map(attempt)
                     && watch.admits(env)
                 {
                     return pin().then(|| watch.hand_out());
@@ -87,17 +88,6 @@ impl Permit {
             watch.holders -= 1;
         }
     }
-}
-
-fn try_lock() -> Option<MutexGuard<'static, Watch>> {
-    for _ in 0..TRIES {
-        match WATCH.try_lock() {
-            Ok(watch) => return Some(watch),
-            Err(TryLockError::Poisoned(poisoned)) => return Some(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => std::hint::spin_loop(),
-        }
-    }
-    None
 }
 
 impl Watch {

@@ -2,11 +2,13 @@
 
 mod transfer;
 
-use tilefold::{Input, Layout, MAX_ELEMENTS, Result, ScatterPlan, View, ViewMut};
+use tilefold::{
+    Input, Layout, MAX_ELEMENTS, Result, ScatterPlan, View, ViewMut, backend::try_push,
+};
 use tilefold_opencl::{Array, Gpu, devices, preferred_device};
 
 use crate::{access::Writes, env::*, handle::*, native::*, routines::*, steps::Step};
-use crate::{handle, heap, invalid, operand, settings, tag};
+use crate::{handle, invalid, operand, settings, tag};
 
 type Device = Handle<Gpu>;
 type Held = Handle<Array>;
@@ -83,7 +85,7 @@ impl Program {
         let (mut parts, mut steps) = (Vec::new(), Vec::new());
         operand::decode(&env.longs(words), 0, &mut steps, |_, handle, layout| {
             // SAFETY: the caller vouches for the array.
-            heap::push(&mut parts, (unsafe { Handle::held(handle as i64) }, layout))
+            try_push(&mut parts, (unsafe { Handle::held(handle as i64) }, layout))
         })?;
         Ok(Self { parts, steps })
     }

@@ -54,7 +54,7 @@ pub fn upload(env: Env, gpu: Device, to: Longs, of: Object, head: i64, shape: i6
         Ok(())
     })?;
     let send = |array: &Array, layout: &Layout, is_presence: bool| {
-        gpu.write_with(array, bytes_of(layout), |at, piece| {
+        gpu.transfer(array, bytes_of(layout), true, |at, piece| {
             let (elements, layout) = piece_of(layout, at, piece.len());
             // The flags of absent elements are absent too, and so are not written.
             if is_presence {
@@ -103,7 +103,7 @@ pub fn download(env: Env, gpu: Device, of: Longs, to: Object, head: i64, shape: 
     let flags = Recipe::presence(input)?.as_ref().map(store).transpose()?;
     let (array, layout) = values.as_ref().map_or(from.last(), |(array, layout)| (array, layout));
     if is_flat && flags.is_none() {
-        return gpu.read_with(array, bytes_of(layout), |at, piece| {
+        return gpu.transfer(array, bytes_of(layout), false, |at, piece| {
             let (elements, own) = piece_of(layout, at, piece.len());
             let piece = View::with_layout(piece, own)?;
             host.write(|engine, out| {

@@ -129,16 +129,17 @@ impl<T: Element> Slots<'_, T> {
         let (table, picks) = batch.carried.rows();
         let (table, mut slots) = (table.as_chunks::<WIDTH>().0, self.reborrow());
         let (first, count) = (slots.first, slots.len() / WIDTH);
-        for (edge, target) in batch.targets.iter().enumerate() {
+        let step = |(target, row): (&i32, Option<&[T; WIDTH]>)| {
             let slot = load_once(target).wrapping_sub(first);
-            if slot < count
-                && let Some(&row) = table.get(picks.map_or(edge, |picks| load_once(&picks[edge])))
-            {
+            if let Some(&row) = row.filter(|_| slot < count) {
                 let totals = slots.run(slot * WIDTH, WIDTH);
-                for column in 0..WIDTH {
-                    totals[column] = O::apply(totals[column], row[column]);
-                }
+                (0..WIDTH).for_each(|at| totals[at] = O::apply(totals[at], row[at]));
             }
+        };
+        let (targets, picked) = (batch.targets, |pick| table.get(load_once(pick)));
+        match picks.map(|picks| &picks[..targets.len()]) {
+            Some(picks) => zip(targets, picks.iter().map(picked)).for_each(step),
+            None => zip(targets, table.iter().map(Some)).for_each(step),
         }
     }
 

@@ -147,75 +147,87 @@ impl<'a, T: Element, W: Weight<T>> WindowEdges<'a, T, W> {
     ///
     /// Each source must be a row of the values.
     pub unsafe fn gather(self, members: &[Member], out: &mut Slots<'_, T>) {
-        let Kernel { op, target, .. } = self.kernel;
-        let is_sum = matches!(op, Op::Sum | Op::Mean);
-        let may_crowd = || T::TYPE == ElementType::F32 && is_sum;
-        let is_crowded = |member: &&Member| may_crowd() && member.degree as usize > CROWD;
-        for team in teams(members) {
-            if out.width == 1 {
-                // SAFETY: the caller vouches for the sources.
-                unsafe {
-                    self.gather_values(
-                        &team,
-                        team.members.iter().take_while(is_crowded).count(),
-                        out,
-                    )
-                };
-            } else {
-                team.for_each_lane(|lane| {
-                    let totals = out.row(lane.member.slot);
-                    if self.start == Start::Identity {
-                        totals.fill(self.kernel.identity());
-                    }
-                    if const { !T::TYPE.is_float() } {
-                        self.scatter_lane(lane, totals);
-                    } else if is_crowded(&&lane.member) {
-                        self.gather_crowded_row(lane, totals);
-                    } else if is_sum {
-                        vectorized!(target, isa => self.gather_row::<_, Add>(isa, lane, totals));
-                    } else {
-                        with_operator!(op, O => vectorized!(narrow target, isa => {
-                            self.gather_row::<_, O>(isa, lane, totals)
-                        }));
-                    }
-                });
-            }
-            if const { T::TYPE.is_float() } && op == Op::Mean {
-                team.for_each_lane(|lane| {
-                    if !is_crowded(&&lane.member) {
-                        self.finish_means(lane, out.row(lane.member.slot));
-                    }
-                });
-            }
+        let op = self.kernel.op;
+        if out.width == 1 {
+            // SAFETY: the caller vouches for the sources.
+            unsafe { with_operator!(op, O => self.gather_values::<O>(members, out)) };
+        }
+        let is_mean = const { T::TYPE.is_float() } && op == Op::Mean;
+        for team in teams(if out.width > 1 || is_mean { members } else { &[] }) {
+            team.for_each_lane(|lane| {
+                let totals = out.row(lane.member.slot);
+                if totals.len() > 1 {
+                    self.gather_wide(lane, totals);
+                }
+                if is_mean && !self.is_crowded(lane.member) {
+                    self.finish_means(lane, totals);
+                }
+            });
         }
     }
 
-    /// Combines the single values of a team, whose first members may be `crowded`.
+    fn is_sum(&self) -> bool {
+        matches!(self.kernel.op, Op::Sum | Op::Mean)
+    }
+
+    fn is_crowded(&self, member: Member) -> bool {
+        T::TYPE == ElementType::F32 && self.is_sum() && member.degree as usize > CROWD
+    }
+
+    /// Combines the rows of one member into its `totals`.
+    #[inline(always)]
+    fn gather_wide(self, lane: Lane<'_>, totals: &mut [T]) {
+        let Kernel { op, target, .. } = self.kernel;
+        if self.start == Start::Identity {
+            totals.fill(self.kernel.identity());
+        }
+        if const { !T::TYPE.is_float() } {
+            self.scatter_lane(lane, totals);
+        } else if self.is_crowded(lane.member) {
+            self.gather_crowded_row(lane, totals);
+        } else if self.is_sum() {
+            vectorized!(target, isa => self.gather_row::<_, Add>(isa, lane, totals));
+        } else {
+            with_operator!(op, O => vectorized!(narrow target, isa => {
+                self.gather_row::<_, O>(isa, lane, totals)
+            }));
+        }
+    }
+
+    /// Combines single values. The first members of a team may be crowded.
     ///
     /// # Safety
     ///
     /// Each source must be an index into the values.
-    unsafe fn gather_values(self, team: &Team<'_>, crowded: usize, out: &mut Slots<'_, T>) {
-        let mut totals = [self.kernel.identity(); TEAM];
+    #[inline(never)]
+    unsafe fn gather_values<O: Operator>(self, members: &[Member], out: &mut Slots<'_, T>) {
         let (first, mut out) = (out.first, out.reborrow());
+        // Unlike `Slots::row`, this needs no multiplication by the width.
         let place = |member: &Member| member.slot as usize - first;
-        let kept = if self.start == Start::Output { team.members } else { &[] };
-        zip(&mut totals, kept).for_each(|(total, member)| *total = out.run(place(member), 1)[0]);
-        let wide = (T::TYPE == ElementType::F32 && crowded > 0).then(|| totals.map(T::to_f64));
-        if crowded < team.members.len() {
-            // SAFETY: the caller vouches for the sources.
-            unsafe {
-                with_operator!(self.kernel.op, O => self.advance_team::<T, O>(team, &mut totals))
-            };
+        for team @ Team { members, .. } in teams(members) {
+            let mut totals = [O::identity(); TEAM];
+            let kept = if self.start == Start::Output { members } else { &[] };
+            for (total, member) in zip(&mut totals, kept) {
+                *total = *out.element(place(member)).expect("it is in the window");
+            }
+            let is_crowded = |&&member: &&Member| O::IS_SUM && self.is_crowded(member);
+            let crowded = members.iter().take_while(is_crowded).count();
+            let wide = (crowded > 0).then(|| totals.map(T::to_f64));
+            if crowded < members.len() {
+                // SAFETY: the caller vouches for the sources.
+                unsafe { self.advance_team::<T, O>(&team, &mut totals) };
+            }
+            if const { T::TYPE as u8 == ElementType::F32 as u8 && O::IS_SUM }
+                && let Some(mut wide) = wide
+            {
+                // SAFETY: as above.
+                unsafe { self.advance_team::<f64, Add>(&team, &mut wide) };
+                (0..crowded).for_each(|at| totals[at] = self.round_crowded(wide[at], members[at]));
+            }
+            for (&total, member) in zip(&totals, members) {
+                *out.element(place(member)).expect("it is in the window") = total;
+            }
         }
-        if const { T::TYPE as u8 == ElementType::F32 as u8 }
-            && let Some(mut wide) = wide
-        {
-            // SAFETY: as above.
-            unsafe { self.advance_team::<f64, Add>(team, &mut wide) };
-            (0..crowded).for_each(|at| totals[at] = self.round_crowded(wide[at], team.members[at]));
-        }
-        zip(totals, team.members).for_each(|(total, member)| out.run(place(member), 1)[0] = total);
     }
 
     fn round_crowded(&self, sum: f64, member: Member) -> T {

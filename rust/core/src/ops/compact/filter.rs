@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::{Reader, Writer};
 use crate::loops::compact::selection::{MAX_ROWS, Selection, infinity};
 use crate::{base::*, exec::Engine, loops::*, view::*};
@@ -144,7 +146,9 @@ impl Writer<'_> {
     /// infinite, and fills the rest.
     fn keep<T: Element>(&self, from: &[Input<'_>], mask: Option<&Mask<'_>>) -> Result<usize> {
         let Self { engine, sink, ref walk, width, .. } = *self;
-        let (mut inputs, mut lens) = (try_list(from.len())?, try_list(from.len())?);
+        let (mut inputs, mut lens) = (SmallVec::<[_; 1]>::new(), SmallVec::<[_; 1]>::new());
+        try_reserve(&mut inputs, from.len())?;
+        try_reserve(&mut lens, from.len())?;
         for stream in from {
             let in_place = || Reader { source: sink.source::<T>(), walk: walk.clone(), width };
             inputs.push(stream.view().map_or_else(in_place, |view| Reader::new(engine, view)));

@@ -98,7 +98,9 @@ impl<'a> Writer<'a> {
         let (layout, mut shape, mut input_rows) = (out.layout(), None, 0_usize);
         for (index, stream) in streams.into_iter().enumerate() {
             let (first, row) = stream.rows("a stream")?;
-            check_same_type(stream, layout)?;
+            let (own, found) = (stream.element_type(), layout.element_type());
+            let needed = own.as_number();
+            require!(found == needed || found == own, "out holds {found}, but must hold {needed}");
             let expected = *shape.get_or_insert(row);
             require!(
                 same_shape(row, expected),

@@ -27,29 +27,26 @@ pub(super) struct Found {
 }
 
 impl Found {
-    pub fn new(first: Table) -> Self {
-        Self { first, second: None, centres: Vec::new() }
-    }
-
-    /// Makes the second pass, if any of `all` the outcomes needs it.
-    pub fn add_squares(&mut self, engine: &Engine, of: &GroupBy, all: &[Outcome]) -> Result<()> {
-        let mut columns = Vec::new();
+    /// Follows the `first` pass with a second, if any of `all` the outcomes needs it.
+    pub fn new(engine: &Engine, first: Table, of: &GroupBy, all: &[Outcome]) -> Result<Self> {
+        let (mut found, mut columns) =
+            (Self { first, second: None, centres: Vec::new() }, Vec::new());
         for (outcome, (_, values)) in all.iter().zip(&of.folds) {
             if let &Outcome::Spread(_, sum, count) = outcome
-                && self.centres.iter().all(|known| known.0 != sum)
+                && found.centres.iter().all(|known| known.0 != sum)
             {
-                self.centres.push((sum, self.find_centres(engine, sum, count)?));
+                found.centres.push((sum, found.find_centres(engine, sum, count)?));
                 columns.push(values);
             }
         }
         if !columns.is_empty() {
             let mut second = Pass::new(&of.keys, of.groups);
-            for (values, (_, centres)) in columns.into_iter().zip(&self.centres) {
+            for (values, (_, centres)) in columns.into_iter().zip(&found.centres) {
                 second.squares(values, centres);
             }
-            self.second = Some(second.run(engine)?);
+            found.second = Some(second.run(engine)?);
         }
-        Ok(())
+        Ok(found)
     }
 
     fn find_centres(&self, engine: &Engine, sum: usize, count: usize) -> Result<Vec<i64>> {
@@ -76,7 +73,7 @@ impl Found {
     pub fn check_fit(&self, engine: &Engine, outcome: &Outcome, out: ElementType) -> Result<()> {
         let (&Outcome::Sum(total), false) = (outcome, out.is_float()) else { return Ok(()) };
         let (limit, first) = (1_i128 << (8 * out.width() - 1), AtomicUsize::new(usize::MAX));
-        for_each_piece(engine, self.first.groups, 64, usize::MAX, &|mut groups| {
+        for_each_piece(engine, self.first.groups, 64, &|mut groups| {
             let sums = self.first.column(total, groups.clone());
             let found = groups.find(|&group| !(-limit..limit).contains(&sums.whole(group)));
             first.fetch_min(found.unwrap_or(usize::MAX), Ordering::Relaxed);

@@ -102,8 +102,7 @@ impl<'a> GroupBy<'a> {
                     },
                 });
             }
-            let mut found = Found::new(first.run(engine)?);
-            found.add_squares(engine, self, &outcomes)?;
+            let found = Found::new(engine, first.run(engine)?, self, &outcomes)?;
             for (outcome, out) in outcomes.iter().zip(&*outs) {
                 found.check_fit(engine, outcome, out.layout().element_type())?;
             }

@@ -104,7 +104,7 @@ impl<'a> Pass<'a> {
         let (cost, room) = (cost + 24 * slot.len, self.joint.count() + 2 * slot.len + 2);
         let (space, failure) = (Space::for_threads::<Lane>(engine, room)?, Earliest::default());
         let fill = |filling: &Filling<'_>| {
-            for_each_piece(engine, self.len, cost, usize::MAX, &|rows| {
+            for_each_piece(engine, self.len, cost, &|rows| {
                 space.with(room, |room| {
                     failure.note(self.add_rows(engine.target, rows.clone(), filling, room).err())
                 })
@@ -201,7 +201,7 @@ impl<'a> Pass<'a> {
         let (readings, lanes) = room.split_at_mut(self.joint.count());
         let (mut groups, rests) = (Scratch::<i32>::default(), bytemuck::cast_mut(rests));
         let (groups, mut is_first) = (cast_slice_mut(groups.take(KEYED_ROWS)), true);
-        filling.shares.with(|share| {
+        filling.with_share(|share| {
             for rows in pieces(rows, KEYED_ROWS) {
                 let (block, are_inside) = self.read(target, rows.clone(), readings, groups);
                 if !are_inside {

@@ -70,13 +70,17 @@ pub(super) struct Filling<'a> {
     slot: Slot,
     /// The slots of each group in a thread's own table.
     copies: usize,
-    pub shares: Rooms<Share>,
+    shares: Rooms<Share>,
     /// A shared table, in stripes of two to the power of `stripe_bits` groups.
     stripes: Vec<Mutex<&'a mut [i64]>>,
     stripe_bits: u32,
 }
 
 impl Filling<'_> {
+    pub fn with_share<R>(&self, work: impl FnOnce(&mut Share) -> R) -> R {
+        self.shares.with(work)
+    }
+
     /// Adds a column of `lanes` to each of `groups`. As many lanes again follow as room.
     pub fn add(
         &self,

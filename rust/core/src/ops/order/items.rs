@@ -95,8 +95,6 @@ pub(super) trait Orderer<K: Item>: Sync {
     /// The work of one item, in bytes read from the cache.
     const COST: usize;
 
-    fn items(&self) -> &dyn Items<K>;
-
     /// Takes the `items` of groups that one thread orders by itself, and the number in each.
     fn of_short(&self, part: &Part<'_>, items: &mut [K], counts: &mut [i64], out: Claim<'_>);
 
@@ -104,7 +102,13 @@ pub(super) trait Orderer<K: Item>: Sync {
     fn of_long(&self, batch: &mut Batch<'_>, room: &mut [K], out: Claim<'_>);
 
     /// Takes all working memory before the first write.
-    fn run(&self, engine: &Engine, mut groups: Groups<'_>, sink: Sink<'_>) -> Result<()> {
+    fn run(
+        &self,
+        engine: &Engine,
+        items: &dyn Items<K>,
+        mut groups: Groups,
+        sink: Sink,
+    ) -> Result<()> {
         let (len, count) = (groups.longest(engine, Self::COST)?, groups.grid().groups.len());
         // The longest groups that one thread takes: even if others are idle, and at all.
         let alone = (2 * SORT_PIECE / engine.weigh(1)).max(16);
@@ -128,8 +132,8 @@ pub(super) trait Orderer<K: Item>: Sync {
             let counts = counts.take(part.count());
             space.with(part.len(), |room| {
                 match counts {
-                    [count] => *count = self.items().read_line(part, room) as i64,
-                    _ => self.items().read(part, room, counts),
+                    [count] => *count = items.read_line(part, room) as i64,
+                    _ => items.read(part, room, counts),
                 }
                 self.of_short(part, room, counts, out.all());
             });

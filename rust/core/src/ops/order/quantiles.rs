@@ -84,8 +84,8 @@ impl Engine {
                 let source = Source::<T>::new(self, input);
                 let items = &Keys { target: self.target, source, flip: 0 };
                 let nan = T::TYPE.is_float().then_some(<T as Ranked>::Key::MAX);
-                let between = between::<T>;
-                Selector { items, q, sorted, is_single, nan, between }.run(self, groups, sink)
+                let selector = Selector { items, q, sorted, is_single, nan, between: between::<T> };
+                selector.run(self, items, groups, sink)
             })
         })
     }
@@ -149,10 +149,6 @@ struct Bracket<'a, K> {
 
 impl<K: Item + Element> Orderer<K> for Selector<'_, K> {
     const COST: usize = SELECT_BYTES;
-
-    fn items(&self) -> &dyn Items<K> {
-        self.items
-    }
 
     fn of_short(&self, part: &Part<'_>, keys: &mut [K], counts: &mut [i64], mut out: Claim<'_>) {
         for (row, count) in part.rows().zip(&mut *counts) {

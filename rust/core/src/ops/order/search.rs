@@ -183,7 +183,7 @@ fn histogram<K: Item>([edges, values]: &[Numbers<'_>; 2], out: &mut ViewMut<'_>)
     let threads = engine.threads_for(values.walk.len().saturating_mul(32));
     let tallies = Rooms::new(threads, || Zeros::new::<i64>(len + 1))?;
     let source = Source::<f64>::new(engine, values.view);
-    for_each_piece(engine, values.walk.len(), 32, usize::MAX, &|task| {
+    for_each_piece(engine, values.walk.len(), 32, &|task| {
         tallies.with(|tally| {
             let (mut stage, mut flags) = Default::default();
             let [mut room, mut places] = <[Scratch<i64>; 2]>::default();

@@ -67,19 +67,20 @@ impl Engine {
         let groups = Groups::lines(layout, axis, None, out.layout())?;
         let sink = Sink::new(self, out);
         let value_type = view.as_ref().map_or(element, View::value_type);
-        self.call(input.views(), || with_ranked!(value_type, T => {
-            let in_place = || with_width!(element, W => sink.source::<W>().cast());
-            let source = view.as_ref().map_or_else(in_place, |view| Source::<T>::new(self, view));
-            let keys = order.keys(self, source);
-            let emit = |items: &mut [<T as Ranked>::Key], out: Claim<'_>| {
-                let (flip, values) = (keys.flip, cast_slice_mut::<_, T>(items));
-                vectorized!(narrow self.target, _isa => for value in values {
-                    *value = T::of_key(bytemuck::cast(*value), flip);
-                });
-                out.store::<T>(cast_slice(items));
-            };
-            Sorter { items: &keys, emit: &emit, pads: false }.run(self, groups, sink)
-        }))
+        self.call(input.views(), || {
+            with_ranked!(value_type, T => {
+                let source = view.as_ref().map_or(input, Input::Apart).source::<T>(self, sink);
+                let keys = order.keys(self, source);
+                let emit = |items: &mut [<T as Ranked>::Key], out: Claim<'_>| {
+                    let (flip, values) = (keys.flip, cast_slice_mut::<_, T>(items));
+                    vectorized!(narrow self.target, _isa => for value in values {
+                        *value = T::of_key(bytemuck::cast(*value), flip);
+                    });
+                    out.store::<T>(cast_slice(items));
+                };
+                Sorter { items: &keys, emit: &emit, pads: false }.run(self, &keys, groups, sink)
+            })
+        })
     }
 
     /// Writes the positions that sort each line along `axis`. Equal elements keep their order. Absent ones
@@ -103,9 +104,9 @@ impl Engine {
         self.call(&[input], || with_ranked!(input.value_type(), T => {
             let items = &order.keys(self, Source::<T>::new(self, input));
             if const { size_of::<T>() == 4 } && len <= 1 << 31 {
-                Sorter::<i64> { items, emit: &emit_positions, pads: true }.run(self, groups, sink)
+                Sorter::<i64> { items, emit: &emit_positions, pads: true }.run(self, items, groups, sink)
             } else {
-                Sorter::<i128> { items, emit: &emit_positions, pads: true }.run(self, groups, sink)
+                Sorter::<i128> { items, emit: &emit_positions, pads: true }.run(self, items, groups, sink)
             }
         }))
     }
@@ -152,10 +153,6 @@ struct Sorter<'a, K: Item> {
 
 impl<K: Item> Orderer<K> for Sorter<'_, K> {
     const COST: usize = SORT_BYTES;
-
-    fn items(&self) -> &dyn Items<K> {
-        self.items
-    }
 
     fn of_short(&self, part: &Part<'_>, items: &mut [K], counts: &mut [i64], mut out: Claim<'_>) {
         let len = part.members.len();

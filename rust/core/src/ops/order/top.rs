@@ -83,18 +83,25 @@ impl Engine {
         self.find_top(op, input, groups, k, out)
     }
 
-    fn find_top(&self, op: Op, view: &View, by: Groups, k: usize, out: &mut ViewMut) -> Result<()> {
+    fn find_top(
+        &self,
+        op: Op,
+        input: &View,
+        groups: Groups,
+        k: usize,
+        out: &mut ViewMut,
+    ) -> Result<()> {
         let (is_empty, sink) = (out.layout().size() == 0, Sink::new(self, out));
-        self.call(&[view, by.offsets().unwrap_or(view)], || {
+        self.call(&[input, groups.offsets().unwrap_or(input)], || {
             if is_empty {
                 // The offsets are still checked.
-                return by.run(self, &Needs::rows(0), sink, &|_, _| {}).map(drop);
+                return groups.run(self, &Needs::rows(0), sink, &|_, _| {}).map(drop);
             }
-            with_ranked!(view.value_type(), T => {
+            with_ranked!(input.value_type(), T => {
                 let greatest = if T::TYPE.is_float() { T::from_f64(f64::NAN) } else { T::GREATEST };
                 let (worst, flip) = if op == Op::Max { (T::LEAST, 0) } else { (greatest, -1) };
-                let source = Source::<T>::new(self, view).absent_as(worst);
-                Search { target: self.target, source, flip, k }.run(self, by, sink)
+                let source = Source::<T>::new(self, input).absent_as(worst);
+                Search { target: self.target, source, flip, k }.run(self, groups, sink)
             })
         })
     }

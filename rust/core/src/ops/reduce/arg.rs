@@ -74,10 +74,11 @@ impl<T: Element> Folder<'_, T> {
     fn find(&self, batch: &mut Batch<'_>, out: Claim<'_>) {
         let (kernel, mut room, mut stage) = (self.kernel, Scratch::default(), Scratch::default());
         let bests: &mut [Best] = room.take_any(batch.part.count());
-        // A long row is searched once, in the piece that has its extreme.
-        let leaf = if batch.part.runs_down() { kernel.tile() } else { kernel.span(BLOCK_LEVEL) };
-        let is_long = batch.is_cut() || batch.part.members.len() > 4 * leaf;
-        let defers = is_long && !batch.part.runs_down();
+        let (part, block) = (&batch.part, kernel.span(BLOCK_LEVEL));
+        let leaf = if part.runs_down() { kernel.tile() } else { block };
+        // A long row is searched once, from the block that has its extreme.
+        let is_long = || part.members.len() > self.source.piece_len(part.line(0)).min(4 * block);
+        let defers = !part.runs_down() && (batch.is_cut() || is_long());
         let merge = |rows: &mut [Best], bests: &mut [Best]| {
             bests.copy_from_slice(&rows[..bests.len()]);
             for row in rows.chunks_exact(bests.len()) {
@@ -88,7 +89,8 @@ impl<T: Element> Folder<'_, T> {
                 }
             }
         };
-        let tree = Tree { leaf, radix: 2, longest: if defers { 4 * leaf } else { 1 << 30 } };
+        // Columns number their rows in 32 bits.
+        let tree = Tree { leaf, radix: 2, longest: 1 << 30 };
         batch.fold(tree, bests, &|part, bests| self.update(part, defers, bests), &merge);
         let (part, indices) = (&batch.part, stage.take(bests.len()));
         for (group, (index, &mut [bits, first])) in indices.iter_mut().zip(bests).enumerate() {
@@ -106,10 +108,8 @@ impl<T: Element> Folder<'_, T> {
     fn update(&self, part: &Part<'_>, defers: bool, bests: &mut [Best]) {
         let (kernel, source, mut stage) = (self.kernel, &self.source, Scratch::default());
         let found = |extreme: T, first: Option<usize>| {
-            [
-                extreme.to_raw() as i64,
-                first.map_or(NO_MEMBER, |at| (part.members.start + at) as i64),
-            ]
+            let member = first.map_or(NO_MEMBER, |at| (part.members.start + at) as i64);
+            [extreme.to_raw() as i64, member]
         };
         if part.runs_down() {
             let mut firsts = Scratch::default();
@@ -123,22 +123,17 @@ impl<T: Element> Folder<'_, T> {
         }
         for (group, best) in bests.iter_mut().enumerate() {
             let line = part.line(group);
-            let is_one_piece = !defers && line.len() <= source.piece_len(line);
-            let values = is_one_piece.then(|| source.read(line, &mut stage));
-            let (extreme, block) = match values {
-                Some(values) => (kernel.fold(values), 0),
-                None => self.best_block(line),
+            let (extreme, first) = if defers {
+                self.best_block(line)
+            } else {
+                let values = source.read(line, &mut stage);
+                let extreme = kernel.fold(values);
+                (extreme, find(kernel.target, values, extreme).unwrap_or(0))
             };
-            let first = match (source.presence(), values) {
-                // An absent element reads as the identity, so that is held by the first one that is present.
-                (Some(flags), _) if kernel.identity().attains(extreme) => {
-                    self.find_in(&flags, line, 1_i8)
-                }
-                _ if defers => Some(block),
-                (_, Some(values)) => find(kernel.target, values, extreme).or(Some(0)),
-                (_, None) => self.find_in(source, line, extreme).or(Some(0)),
-            };
-            *best = found(extreme, first);
+            // An absent element reads as the identity, so that is held by the first one that is present.
+            let flags = source.presence().filter(|_| kernel.identity().attains(extreme));
+            *best =
+                found(extreme, flags.map_or(Some(first), |flags| self.find_in(&flags, line, 1_i8)));
         }
     }
 

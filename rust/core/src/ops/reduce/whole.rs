@@ -1,7 +1,5 @@
 //! Reducing all of a slice or a view.
 
-use std::panic::resume_unwind;
-
 use crate::loops::matrices::{BYTE_DEPTH, Pairing, add_byte_rows};
 use crate::{base::*, exec::Engine, groups::*, loops::*, ops::call::one_result, view::*};
 
@@ -29,7 +27,7 @@ impl Engine {
             let values: &[T] = bytemuck::cast_slice(bytes);
             if bytes.len() > BYTES_PER_THREAD {
                 let sum = self.whole(Op::Sum, &View::new(values), element);
-                sum.unwrap_or_else(|error| resume_unwind(Box::new(error)))
+                sum.unwrap_or_else(|error| panic!("{error}"))
             } else {
                 in_default_mode(|| Kernel::new(self, Op::Sum).fold(values).into())
             }

@@ -80,12 +80,9 @@ impl Fold<'_> {
                 let counts = self.counts(&block, room, counts);
                 let keys = tree.grow(Merge::Greatest, room, |states| {
                     let states = &mut states[..len];
-                    match extremes.element.is_float() {
-                        true => {
-                            self.source.cast::<f64>().copy(part.region(), cast_slice_mut(states))
-                        }
-                        false => self.source.copy(part.region(), states),
-                    }
+                    with_type!(extremes.element.is_float(), T => {
+                        self.source.cast::<T>().copy(part.region(), cast_slice_mut(states))
+                    }, true => f64, false => i64);
                     extremes.to_keys(target, flags, states);
                 });
                 extremes.finish(target, self.types, counts, keys);

@@ -58,10 +58,7 @@ impl Engine {
         let groups =
             Groups::lines(view.as_ref().map_or(layout, View::layout), axis, None, out.layout())?;
         let sink = Sink::new(self, out);
-        let source = view.as_ref().map_or_else(
-            || with_width!(element, W => sink.source::<W>().cast()),
-            |view| Source::new(self, view),
-        );
+        let source = view.as_ref().map_or(input, Input::Apart).source(self, sink);
         let fold = Fold { target: self.target, aggregate, source, types: [own, element], width };
         self.call(input.views(), || {
             let is_in_place = input.view().is_none_or(View::is_overwritten);
@@ -99,7 +96,7 @@ impl<'a> Roller<'a> {
         let lanes = (16 * WINDOW_BLOCK / span)
             .clamp(1, if span < LINE_LANES { WINDOW_BLOCK / span } else { LINE_LANES / 4 })
             .min(lines.max(1));
-        let round = (4 * engine.threads() * block.max(32 * least)).min(len);
+        let round = (TASKS_PER_THREAD * engine.threads() * block.max(32 * least)).min(len);
         let staged =
             || Space::for_tasks::<i64>(engine, lines, round.next_multiple_of(block) * lanes);
         let rounds = (is_in_place && len > 4 * block).then(staged).transpose()?;
@@ -156,13 +153,18 @@ impl<'a> Roller<'a> {
         }
     }
 
-    /// Gives `emit` the results for a `range` of members, a block at a time, with their places among those.
-    fn blocks(&self, part: &Part, range: Range<usize>, emit: &mut dyn FnMut(Range<usize>, &[i64])) {
+    /// Gives `emit` the results for some `members`, a block at a time, with their places among those.
+    fn blocks(
+        &self,
+        part: &Part,
+        members: Range<usize>,
+        emit: &mut dyn FnMut(Range<usize>, &[i64]),
+    ) {
         let lines = if part.runs_down() { part.count() } else { 1 };
         let block = self.block.min((self.block / lines).max(4 * self.reach)).max(1);
-        for outputs in pieces(range.clone(), block).rev() {
+        for outputs in pieces(members.clone(), block).rev() {
             let read = part.with_members(outputs.start.saturating_sub(self.reach)..outputs.end);
-            let places = outputs.start - range.start..outputs.end - range.start;
+            let places = outputs.start - members.start..outputs.end - members.start;
             let first = outputs.start - read.members.start;
             self.space.with(self.fold.room(read.len()), |room| {
                 emit(places.clone(), self.fold.results(&read, first, room))

@@ -40,11 +40,12 @@ impl Edges<'_> {
         bins.iter_mut().for_each(|count| *count = (*count).min(1 << 30));
     }
 
-    /// As [`combine_crowded`](Self::combine_crowded), with one thread that adds while another counts. It gives
-    /// up, with both tables as they were, where a slot looks crowded. From the output it counts no `hits`.
+    /// As [`combine_crowded`](Self::combine_crowded), but it adds and counts apart, so two threads can. It gives
+    /// up, with both tables as they were, where a slot looks crowded. It counts `hits` only if the totals
+    /// start from the identity, and not from what the output had `before`.
     pub fn combine_uncrowded(
         &self,
-        start: Start,
+        before: Option<&[f32]>,
         totals: &mut [f32],
         hits: &mut [i64],
     ) -> Result<Option<bool>> {
@@ -52,31 +53,37 @@ impl Edges<'_> {
             return Ok(None);
         }
         let (kernel, width, mut later) = (Kernel::new(self.engine, Op::Sum), self.width, self.runs);
-        let (mut sums, mut bins, mut is_valid) =
-            (try_with_capacity(totals.len())?, self.new_bins()?, true);
-        sums.extend_from_slice(totals);
+        let (mut bins, mut is_valid) = (self.new_bins()?, true);
         let first = later.take_front(later.len / 16).unwrap_or(Runs::listed(&[]));
         for (runs, most) in [(first, CROWD / 16), (later, CROWD)] {
             for round in (Self { runs, ..*self }).rounds::<f32>() {
-                let add = &mut || is_valid &= round.combine(kernel, Slots::new(&mut sums, width));
-                let count = &mut || match start {
-                    Start::Output => round.count_into(&mut bins),
-                    Start::Identity => _ = round.count_hits(hits),
+                let add = &mut || is_valid &= round.combine(kernel, Slots::new(totals, width));
+                let count = &mut || match before {
+                    Some(_) => round.count_into(&mut bins),
+                    None => _ = round.count_hits(hits),
                 };
-                let (tasks, bytes): ([&mut (dyn FnMut() + Send); 2], _) =
-                    ([add, count], round.runs.len * 32);
-                lender::steady(|| self.engine.crew(bytes).run(tasks.into_iter(), |task| task()));
+                let tasks: [&mut (dyn FnMut() + Send); 2] = [add, count];
+                // Counting ends first, and its thread falls asleep. So even in a burst it must pay for waking.
+                let bytes = round.runs.len * BINNING_BYTES;
+                let crew = self.engine.crew(if self.engine.weigh(bytes) < BYTES_TO_WAKE {
+                    0
+                } else {
+                    bytes
+                });
+                lender::steady(|| crew.run(tasks.into_iter(), |task| task()));
             }
-            let has_crowd = match start {
-                Start::Output => bins.iter().any(|&count| count as usize > most),
-                Start::Identity => hits.iter().any(|&count| count as usize > most),
-            };
-            if has_crowd {
-                hits.fill(0);
-                return Ok(None);
+            match before {
+                Some(before) if bins.iter().any(|&count| count as usize > most) => {
+                    totals.copy_from_slice(before)
+                }
+                None if hits.iter().any(|&count| count as usize > most) => {
+                    totals.fill(kernel.identity())
+                }
+                _ => continue,
             }
+            hits.fill(0);
+            return Ok(None);
         }
-        totals.copy_from_slice(&sums);
         Ok(Some(is_valid))
     }
 

@@ -257,21 +257,28 @@ impl ScatterPlan {
         self.run(engine, op, Start::Identity, values, out)
     }
 
-    fn run(&self, on: &Engine, op: Op, start: Start, of: &View, out: &mut ViewMut) -> Result<()> {
-        let (engine, values, &Self { in_size, out_size, .. }) = (on, of.layout(), self);
-        check_types(op, values, out.layout())?;
+    fn run(
+        &self,
+        engine: &Engine,
+        op: Op,
+        start: Start,
+        values: &View,
+        out: &mut ViewMut,
+    ) -> Result<()> {
+        let &Self { in_size, out_size, .. } = self;
+        check_types(op, values.layout(), out.layout())?;
         let element = out.layout().element_type();
         if let Some(weight) = self.weight_type() {
             let (fits, wider) = (weight.widens_to(element), || weight.wider_types(|_| true));
             require!(fits, "out holds {element}, but the plan's {weight} weights need {}", wider());
         }
-        let Shape { rows, slots, .. } = Shape::of(values, out.layout())?;
+        let Shape { rows, slots, .. } = Shape::of(values.layout(), out.layout())?;
         require!(rows == in_size, "values has {rows} rows, but the plan's inSize is {in_size}");
         let slots = slots.unwrap_or(out_size);
         require!(slots == out_size, "out has {slots} rows, but the plan's outSize is {out_size}");
         let weights = self.weights.as_ref().map(EdgeWeights::view);
-        let call = PlanCall { engine, op, start, values: of, weights: weights.as_ref(), out_size };
-        engine.call(&[of], || self.scatter(call, out))
+        let call = PlanCall { engine, op, start, values, weights: weights.as_ref(), out_size };
+        engine.call(&[values], || self.scatter(call, out))
     }
 
     fn scatter(&self, call: PlanCall<'_>, out: &mut ViewMut<'_>) -> Result<()> {

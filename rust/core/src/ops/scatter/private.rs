@@ -61,7 +61,8 @@ impl Edges<'_> {
         let mut is_valid = None;
         if self.may_crowd(op, T::TYPE) {
             let totals = bytemuck::cast_slice_mut(&mut totals);
-            is_valid = self.combine_uncrowded(start, totals, &mut hits)?;
+            let before = (start == Start::Output).then(|| bytemuck::cast_slice(&before));
+            is_valid = self.combine_uncrowded(before, totals, &mut hits)?;
             if is_valid.is_none() && self.is_likely_crowded()? {
                 is_valid = Some(self.combine_crowded(op, totals, &mut hits)?);
             }
@@ -98,17 +99,10 @@ impl Edges<'_> {
         }
         for group in self.engine.rounds(0..hits.len(), group_len * LINE).flatten() {
             let (first, hits) = (group * group_len, hits[group]);
-            let (sums, shrunk) =
-                (&mut sums[first..][..group_len], shrunk.get(first..).unwrap_or(&[]));
-            if shrunk.is_empty() {
-                sums.iter_mut().for_each(|sum| *sum = mean_of(*sum, hits));
-            }
-            for (sum, &shrunk) in sums.iter_mut().zip(shrunk) {
-                *sum = if sum.is_finite() {
-                    mean_of(*sum, hits)
-                } else {
-                    mean_of_shrunk(shrunk, hits)
-                };
+            let means = &mut sums[first..][..group_len];
+            means.iter_mut().for_each(|sum| *sum = mean_of(*sum, hits));
+            for (mean, &shrunk) in means.iter_mut().zip(shrunk.get(first..).unwrap_or(&[])) {
+                *mean = if mean.is_finite() { *mean } else { mean_of_shrunk(shrunk, hits) };
             }
         }
         Ok(())

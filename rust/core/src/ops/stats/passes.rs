@@ -175,7 +175,9 @@ impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
     /// As [`sum_exp`](Self::sum_exp), with the logarithm of the true sum.
     pub fn log_sum_exp(&mut self, greatest: &mut [f64], out: Option<*const u8>, logs: &mut [f64]) {
         self.sum_exp(greatest, out, logs);
-        take_logs(self.values.target, logs);
+        vectorized!(self.values.target, _isa => for sum in logs {
+            *sum = unbiased_log(*sum);
+        });
     }
 
     /// Writes every element's output. With `greatest`, the formula gets the exponentials that
@@ -208,12 +210,6 @@ impl<'a, 'b, T: Real> Passes<'a, 'b, T> {
             }
         });
     }
-}
-
-fn take_logs(target: Target, sums: &mut [f64]) {
-    vectorized!(target, _isa => for sum in sums {
-        *sum = unbiased_log(*sum);
-    });
 }
 
 /// The biased exponentials of a tile's values, less their group's `greatest`.

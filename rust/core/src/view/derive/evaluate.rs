@@ -56,7 +56,14 @@ impl Block {
 
     /// Gives its memory to later steps, which then find it in the cache.
     pub fn release(&mut self) {
-        self.memory = Scratch::default();
+        (self.memory, self.shape) = (Scratch::default(), [0; 2]);
+    }
+
+    /// Itself, having checked that it still has its values.
+    #[inline(always)]
+    fn live(&self) -> &Self {
+        assert!(self.shape[0] > 0, "a block was released before its last reader");
+        self
     }
 
     /// Whether its values outlast it.
@@ -272,7 +279,7 @@ impl<'a> Frame<'a> {
         match &self.recipe.steps[step].action {
             &Action::Load(leaf) => self.load(&self.recipe.leaves[leaf], to, out),
             &Action::Gather { leaf, index, rows, stride } => {
-                let (index, room) = (&earlier[index], &mut Block::default());
+                let (index, room) = (earlier[index].live(), &mut Block::default());
                 let is_long = index.element == ElementType::I64;
                 let element = if is_long { ElementType::I64 } else { ElementType::I32 };
                 let (leaf, rows) = (&self.recipe.leaves[leaf], Axis { len: rows, stride });
@@ -307,8 +314,11 @@ impl<'a> Frame<'a> {
             let element =
                 if at == 0 && class == Class::Choice { ElementType::Bool } else { domain };
             let is_twin = at == 1 && class != Class::Choice && std::ptr::eq(operand, operands[0]);
-            matrices[at] =
-                if is_twin { matrices[0] } else { self.converted(operand, element, room).matrix };
+            matrices[at] = if is_twin {
+                matrices[0]
+            } else {
+                self.converted(operand.live(), element, room).matrix
+            };
         }
         // A test gives just 0 and 1, which are bytes as well as a mask.
         let is_mask = to.is_some_and(|all| all.element == ElementType::Bool);
@@ -335,7 +345,7 @@ impl<'a> Frame<'a> {
     pub fn convert(&self, block: &Block, out: &Block) {
         let conversion = Conversion::reading(block.element.into(), ByteOrder::Native, out.element);
         // SAFETY: the block stretches to the shape of `out`, and is apart from it.
-        unsafe { conversion.apply(self.target, out.shape, block.matrix, out.matrix) }
+        unsafe { conversion.apply(self.target, out.shape, block.live().matrix, out.matrix) }
     }
 
     #[inline(always)]

@@ -16,7 +16,8 @@ pub enum Class {
     Choice,
 }
 
-/// Picks the map of a formula for the type `$domain`, which it knows as `T`.
+/// Picks the map of a formula for the type `$domain`, which it knows as `T`. Integers get 512-bit vectors only
+/// as `wide_numbers`, since each copy makes the library larger.
 macro_rules! for_types {
     (numbers, $domain:expr, $($formula:tt)+) => {
         match $domain.is_float() {
@@ -24,6 +25,7 @@ macro_rules! for_types {
             false => with_width!($domain, T => map!(narrow $($formula)+)),
         }
     };
+    (wide_numbers, $domain:expr, $($formula:tt)+) => { with_element!($domain, T => map!($($formula)+)) };
     (floats, $domain:expr, $($formula:tt)+) => { with_float!($domain, T => map!($($formula)+)) };
     (widths, $domain:expr, $($formula:tt)+) => { with_width!($domain, T => map!($($formula)+)) };
     (masks, $domain:expr, $($formula:tt)+) => { map!($($formula)+) };
@@ -106,7 +108,7 @@ functions! {
     Max: Same of numbers, |a: T, b: T| -> T { a.greater(b) }, "GREATER(a, b)";
     Less: Test of numbers, |a: T, b: T| -> i8 { i8::from(a < b) }, "a < b";
     Equal: Test of numbers, |a: T, b: T| -> i8 { i8::from(a == b) }, "a == b";
-    Between: Test of numbers, |a: T, b: T, c: T| -> i8 { i8::from((b <= a) & (a <= c)) },
+    Between: Test of wide_numbers, |a: T, b: T, c: T| -> i8 { i8::from((b <= a) & (a <= c)) },
         "(b <= a) & (a <= c)";
     IsNumber: Test of floats, |a: T| -> i8 { i8::from(!a.is_nan()) }, "a == a";
     And: Test of masks, |a: i8, b: i8| -> i8 { i8::from((a != 0) & (b != 0)) },

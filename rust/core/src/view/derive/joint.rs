@@ -118,11 +118,9 @@ impl<'a> Joint<'a> {
                 uses.iter().enumerate().filter(|(_, used)| used.0.is_some())
             {
                 let Step { element, action, .. } = recipe.steps[step];
-                let aim = |room: &mut Block, (start, element)| {
-                    room.point(element, shape, Matrix::rows(start, LEN))
-                };
-                let first = readings.first().map(|&reading| aim(room, found.starts[reading]));
-                frame.evaluate(step, element, &mut blocks, first.map(|()| &*room));
+                let first =
+                    readings.first().map(|&reading| aim(room, shape, found.starts[reading]));
+                frame.evaluate(step, element, &mut blocks, first);
                 let block = &blocks[step];
                 let is_whole = block.is_borrowed() && block.shape == shape;
                 if is_whole && matches!(action, Action::Load(_)) {
@@ -133,8 +131,7 @@ impl<'a> Joint<'a> {
                     if is_whole && block.element == found.starts[reading].1 {
                         found.starts[reading].0 = block.matrix.start;
                     } else {
-                        aim(room, found.starts[reading]);
-                        frame.convert(block, room);
+                        frame.convert(block, aim(room, shape, found.starts[reading]));
                     }
                 }
                 for &done in action.operands().iter().chain([&step]) {
@@ -146,4 +143,10 @@ impl<'a> Joint<'a> {
         }
         found
     }
+}
+
+/// Points `room` at a `start` that has a row of that `shape`.
+fn aim(room: &mut Block, shape: [usize; 2], (start, element): (*const u8, ElementType)) -> &Block {
+    room.point(element, shape, Matrix::rows(start, shape[1]));
+    room
 }

@@ -70,11 +70,9 @@ impl Number {
     }
 
     fn rounded(self, float: ElementType) -> Scalar {
-        in_default_mode(|| match (self, float == ElementType::F32) {
-            (Self::Whole(value), true) => (value as f32).into(),
-            (Self::Whole(value), false) => (value as f64).into(),
-            (Self::Real(value), true) => (value as f32).into(),
-            (Self::Real(value), false) => value.into(),
+        in_default_mode(|| match self {
+            Self::Whole(value) => with_float!(float, T => (value as T).into()),
+            Self::Real(value) => with_float!(float, T => T::from_f64(value).into()),
         })
     }
 

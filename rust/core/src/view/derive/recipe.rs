@@ -239,8 +239,8 @@ impl Recipe {
             let [first, last] = [0, values.len() - 1].map(|at| self.steps[values[at]].range);
             range = bounds_after(function, first, last);
             let ranges = values.iter().map(|&step| self.steps[step].range);
-            let all = ranges.fold(range, |[a, b], [c, d]| [a.min(c), b.max(d)]);
-            domain = narrowest(if class == Class::Ring { range } else { all });
+            domain =
+                narrowest(if class == Class::Ring { range } else { ranges.fold(range, union) });
             // A constant that has the right type needs no converting for each block.
             for step in values {
                 let Step { action, range: [value, _], .. } = self.steps[*step];

@@ -100,6 +100,10 @@ pub(super) fn narrowest(range: Bounds) -> ElementType {
     narrow.into_iter().find(|&element| holds(element, range)).unwrap_or(ElementType::I64)
 }
 
+pub(super) fn union([a, b]: Bounds, [c, d]: Bounds) -> Bounds {
+    [a.min(c), b.max(d)]
+}
+
 /// Bounds on what `function` gives for integers within `a` and `b`. What may leave `i64` wraps.
 pub(super) fn bounds_after(function: Function, a: Bounds, b: Bounds) -> Bounds {
     let ([a, b], [c, d]) = (a.map(i128::from), b.map(i128::from));

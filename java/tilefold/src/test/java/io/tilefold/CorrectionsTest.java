@@ -58,18 +58,29 @@ class CorrectionsTest {
 
   @Test
   void oneCrowdAmongManySlotsIsFoundEarlyOrLate() {
-    int slots = 3000;
-    int n = 16 * slots;
+    // The longer one adds and counts on two threads.
+    for (int slots : ints(3000, 9000)) {
+      findsOneCrowd(slots, 16 * slots);
+    }
+  }
+
+  private static void findsOneCrowd(int slots, int n) {
     for (int crowd : ints(4096, 4097)) {
       for (int first : ints(0, n - crowd)) {
         int[] index = new int[n];
         float[] right = new float[slots];
+        float[] added = filled(slots, 7f);
         for (int i = 0; i < n; i++) {
           index[i] = i >= first && i < first + crowd ? 0 : 2 + i % (slots - 2);
           right[index[i]] += 0.1f;
+          added[index[i]] += 0.1f;
         }
         right[0] = crowd == 4096 ? right[0] : (float) (crowd * (double) 0.1f);
+        added[0] = crowd == 4096 ? added[0] : (float) (7 + crowd * (double) 0.1f);
         float[] values = filled(n, 0.1f);
+        float[] onto = filled(slots, 7f);
+        Scatter.into(Op.SUM, View.of(values), View.of(index), View.of(onto));
+        assertSameBits(added, onto);
         assertSameBits(right, Scatter.sum(values, index, slots));
         float[] out = filled(slots, 7f);
         Scatter.reduce(Op.SUM, View.of(values), View.of(index), View.of(out));
