@@ -9,13 +9,13 @@ impl<T: Element> Kernel<T> {
     /// Stores a row of `width` totals for each segment of at most a tile of rows, and returns whether
     /// it skipped any longer one. `values` has the rows from the first of `bounds` to the last.
     pub fn fold_segments(self, values: &[T], width: usize, bounds: &[i64], out: &mut [T]) -> bool {
-        let (tile, fills_widest) = (self.tile(), width * size_of::<T>() >= WIDEST);
+        let tile = self.tile();
         if width == 1 {
             return with_unscaled!(self.op, T, O => vectorized!(narrow self.target, isa => {
                 O::on(isa).fold_values(values, bounds, tile, out)
             }));
         }
-        with_unscaled!(self.op, T, O => vectorized!(wide if fills_widest, self.target, isa => {
+        with_unscaled!(self.op, T, O => vectorized!(wide if width * size_of::<T>() >= WIDEST, self.target, isa => {
             let (values, width, origin, tile, mut has_long) = (values, width, bounds[0], tile, false);
             for (index, pair) in bounds.windows(2).enumerate() {
                 let (first, len) = ((pair[0] - origin) as usize, (pair[1] - pair[0]) as usize);
