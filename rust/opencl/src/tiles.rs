@@ -50,9 +50,11 @@ impl Tiles<'_> {
 
     /// Queues the result of each group.
     pub fn fold(&mut self, shape: &Shape, source: &Source, out: &Operand) -> Result<()> {
-        let above = self.level_above(shape)?;
-        self.fold_tiles(shape, source, above.as_ref().map_or(out, |(_, totals)| totals))?;
-        above.map_or(Ok(()), |(above, totals)| self.fold(&above, &Source::stored(&totals), out))
+        let Some((above, totals)) = self.level_above(shape)? else {
+            return self.fold_tiles(shape, source, out);
+        };
+        self.fold_tiles(shape, source, &totals)?;
+        self.fold(&above, &Source::stored(&totals), out)
     }
 
     /// The total of the only group, unless it is a mean or a floating product. The host folds the last

@@ -65,24 +65,22 @@ impl Edges<'_> {
                 let tasks: [&mut (dyn FnMut() + Send); 2] = [add, count];
                 // Counting ends first, and its thread falls asleep. So even in a burst it must pay for waking.
                 let bytes = round.runs.len * BINNING_BYTES;
-                let crew = self.engine.crew(if self.engine.weigh(bytes) < BYTES_TO_WAKE {
-                    0
-                } else {
-                    bytes
-                });
+                let pays = self.engine.weigh(bytes) >= BYTES_TO_WAKE;
+                let crew = self.engine.crew(if pays { bytes } else { 0 });
                 lender::steady(|| crew.run(tasks.into_iter(), |task| task()));
             }
-            match before {
-                Some(before) if bins.iter().any(|&count| count as usize > most) => {
-                    totals.copy_from_slice(before)
+            let has_crowd = match before {
+                Some(_) => bins.iter().any(|&count| count as usize > most),
+                None => hits.iter().any(|&count| count as usize > most),
+            };
+            if has_crowd {
+                match before {
+                    Some(before) => totals.copy_from_slice(before),
+                    None => totals.fill(kernel.identity()),
                 }
-                None if hits.iter().any(|&count| count as usize > most) => {
-                    totals.fill(kernel.identity())
-                }
-                _ => continue,
+                hits.fill(0);
+                return Ok(None);
             }
-            hits.fill(0);
-            return Ok(None);
         }
         Ok(Some(is_valid))
     }
